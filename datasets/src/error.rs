@@ -1,0 +1,67 @@
+//! Errors that name their cause and the next step, on one line.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a repository or a lake could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("{} is not a git repository; give the path or URL of a clone", .0.display())]
+    NotARepository(PathBuf),
+    #[error("{} has no commits on any branch; commit or fetch first", .0.display())]
+    EmptyRepository(PathBuf),
+    #[error("{} is a shallow clone, which lacks the history; run `git fetch --unshallow` in it (in GitHub Actions, check out with `fetch-depth: 0`)", .0.display())]
+    ShallowClone(PathBuf),
+    #[error("{} is a partial clone, which lacks old file contents; run `git fetch --refetch --no-filter` in it, or clone without --filter", .0.display())]
+    PartialClone(PathBuf),
+    #[error("{} uses {format}, which prlake cannot read; {remedy}", path.display())]
+    UnsupportedRepository { path: PathBuf, format: &'static str, remedy: &'static str },
+    #[error("no branch matches {wanted:?}; the repository has {known}")]
+    UnknownBranch { wanted: String, known: String },
+    #[error("the branch pattern {pattern:?} is not a valid glob: {cause}")]
+    BadPattern { pattern: String, cause: String },
+    #[error("{0:?} cannot name a repository; give 1 to 80 printable characters with --name")]
+    BadName(String),
+    #[error("the lake already holds another repository named {0}; choose a name for this one with --name")]
+    NameTaken(String),
+    #[error("could not {doing}: {cause}; check the clone with `git fsck`")]
+    Git { doing: String, cause: String },
+    #[error(
+        "could not fetch {url}: {cause}; check the URL and your git credentials, or give the path of a clone"
+    )]
+    Fetch { url: String, cause: String },
+    #[error("the lake {0} is not a folder on disk; give a folder with --lake")]
+    UnsupportedLake(String),
+    #[error("could not write to the lake {}: {cause}; check its permissions and free space, or choose another with --lake", lake.display())]
+    LakeWrite { lake: PathBuf, cause: String },
+    #[error("could not read {file} in the lake: {cause}; restore the file, or ingest into a new lake")]
+    LakeRead { file: String, cause: String },
+    #[error("the lake has format version {found}, and this prlake reads up to {supported}; upgrade prlake")]
+    NewerFormat { found: u32, supported: u32 },
+    #[error("another writer changed {0} meanwhile, so nothing was committed; run the command again")]
+    Fenced(String),
+    #[error("could not encode a table: {0}")]
+    Arrow(#[from] datafusion::arrow::error::ArrowError),
+    #[error("could not encode a table: {0}")]
+    Parquet(#[from] datafusion::parquet::errors::ParquetError),
+}
+
+/// Says what was being done when git failed.
+pub(crate) trait Doing<T> {
+    fn doing(self, what: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Doing<T> for Result<T, E> {
+    fn doing(self, what: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::Git { doing: what.to_string(), cause: cause.to_string() })
+    }
+}
+
+pub(crate) fn unreadable<E: Display>(file: impl Display) -> impl Fn(E) -> Error {
+    move |cause| Error::LakeRead { file: file.to_string(), cause: cause.to_string() }
+}

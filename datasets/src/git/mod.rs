@@ -1,0 +1,16 @@
+//! Reads a git repository through gix.
+
+mod branch_names;
+mod content;
+pub(crate) mod diff;
+mod hunks;
+mod mirror;
+pub(crate) mod refs;
+mod remote;
+mod renames;
+mod trial;
+
+pub(crate) use content::{Content, path_text};
+pub use mirror::Mirror;
+pub use remote::{fetch, is_url, name_from_url};
+pub use trial::{Edit, Trial};

@@ -1,0 +1,123 @@
+//! Tries a cherry-pick on one file, in memory.
+
+use gix::ObjectId;
+use gix::diff::blob::{Algorithm, InternedInput};
+use gix::merge::blob::Resolution;
+use gix::merge::blob::builtin_driver::text;
+
+use super::Mirror;
+
+/// Each earlier change costs a merge, and a fix that needs more than this is ported by hand.
+const MOST_EARLIER: usize = 60;
+const MOST_NEEDED: usize = 6;
+
+/// What one change did to one file.
+#[derive(Debug, Clone)]
+pub struct Edit {
+    /// The change.
+    pub merge_sha: String,
+    /// The file's blob before it. `None` if the change added the file.
+    pub old_blob: Option<String>,
+    /// The file's blob after it. `None` if the change deleted the file.
+    pub new_blob: Option<String>,
+}
+
+/// The outcome of a trial.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Trial {
+    /// Whether the edit merges with no conflict.
+    pub is_clean: bool,
+    /// Earlier changes after which it does, oldest first. Empty if no few of them are enough.
+    pub needs: Vec<String>,
+}
+
+/// A file's bytes, or `None` where there is no such file.
+type Version = Option<Vec<u8>>;
+
+struct Step {
+    old: Version,
+    new: Version,
+}
+
+impl Mirror {
+    /// Applies `fix` to the blob `ours`. On a conflict, looks among `earlier` (oldest first) for
+    /// the changes that have to go first. `None` if the mirror lacks a blob of the fix.
+    pub fn trial(&self, ours: Option<&str>, fix: &Edit, earlier: &[Edit]) -> Option<Trial> {
+        let repo = self.handle();
+        let load = |id: Option<&str>| -> Option<Version> {
+            let Some(id) = id else { return Some(None) };
+            Some(Some(repo.find_object(ObjectId::from_hex(id.as_bytes()).ok()?).ok()?.detach().data))
+        };
+        let step = |edit: &Edit| {
+            Some(Step { old: load(edit.old_blob.as_deref())?, new: load(edit.new_blob.as_deref())? })
+        };
+        if ours == fix.old_blob.as_deref() || ours == fix.new_blob.as_deref() {
+            return Some(Trial { is_clean: true, needs: Vec::new() });
+        }
+        let (ours, fix) = (load(ours)?, step(fix)?);
+        if apply(&ours, &fix).is_some() {
+            return Some(Trial { is_clean: true, needs: Vec::new() });
+        }
+        let earlier = &earlier[earlier.len().saturating_sub(MOST_EARLIER)..];
+        let steps: Vec<Step> = earlier.iter().map(step).collect::<Option<_>>().unwrap_or_default();
+        let needs = needed(ours, &steps, &fix).unwrap_or_default();
+        Some(Trial {
+            is_clean: false,
+            needs: needs.into_iter().map(|at| earlier[at].merge_sha.clone()).collect(),
+        })
+    }
+}
+
+/// `None` on a conflict.
+fn apply(ours: &Version, step: &Step) -> Option<Version> {
+    if *ours == step.old || *ours == step.new {
+        return Some(step.new.clone());
+    }
+    if step.old == step.new && ours.is_some() {
+        return Some(ours.clone());
+    }
+    let versions = [ours.as_deref()?, step.old.as_deref()?, step.new.as_deref()?];
+    if versions.iter().any(|bytes| bytes.contains(&0)) {
+        return None;
+    }
+    let mut merged = Vec::new();
+    let options = text::Options { diff_algorithm: Algorithm::Histogram, ..Default::default() };
+    let [current, ancestor, other] = versions;
+    let resolution = gix::merge::blob::builtin_driver::text(
+        &mut merged,
+        &mut InternedInput::default(),
+        text::Labels::default(),
+        current,
+        ancestor,
+        other,
+        options,
+    );
+    (resolution != Resolution::Conflict).then_some(Some(merged))
+}
+
+/// Replays the steps that apply, then bisects for the shortest replay after which the fix does.
+/// Its last step is needed, and the search repeats for that step and the fix together.
+fn needed(ours: Version, steps: &[Step], fix: &Step) -> Option<Vec<usize>> {
+    let mut replays = vec![ours];
+    for (at, step) in steps.iter().enumerate() {
+        replays.push(apply(&replays[at], step).unwrap_or_else(|| replays[at].clone()));
+    }
+    let mut needs: Vec<usize> = Vec::new();
+    let mut limit = replays.len();
+    while needs.len() <= MOST_NEEDED {
+        let conflicts = |start: &Version| {
+            let mut picks = needs.iter().map(|&at| &steps[at]).chain([fix]);
+            picks.try_fold(start.clone(), |version, step| apply(&version, step)).is_none()
+        };
+        if !conflicts(&replays[0]) {
+            return Some(needs);
+        }
+        let shortest = replays[..limit].partition_point(conflicts);
+        if shortest == limit {
+            return None;
+        }
+        needs.insert(0, shortest.checked_sub(1)?);
+        limit = shortest;
+    }
+    None
+}

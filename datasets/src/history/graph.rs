@@ -1,0 +1,173 @@
+//! Reads every commit of the branches, numbers them, and finds the change that landed each.
+
+use chrono::{DateTime, Datelike};
+use foldhash::HashMap;
+use gix::ObjectId;
+use gix::objs::CommitRef;
+use prlake_udfs::Reach;
+
+use crate::Result;
+use crate::error::Doing;
+use crate::git::Content;
+use crate::git::refs::Tip;
+use crate::tables::Timestamp;
+
+/// Each branch numbers its own commits from a multiple of this, so that one branch's growth does
+/// not renumber another, and rewrite its files.
+const ORDINALS_PER_BRANCH: i64 = 1 << 32;
+/// The last second of the year 9999. Readers reject later times, and broken commits have them.
+const LATEST_SECOND: i64 = 253_402_300_799;
+
+/// A commit.
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub id: ObjectId,
+    pub tree: ObjectId,
+    /// Indexes into [`Graph::nodes`].
+    pub parents: Vec<usize>,
+    pub author: String,
+    pub author_email: String,
+    pub authored_at: Timestamp,
+    pub committer: String,
+    pub committed_at: Timestamp,
+    pub message: String,
+    pub ordinal: i64,
+    pub reach: Reach,
+    /// The first branch that contains it, as an index into the tips.
+    pub home: usize,
+    /// The first branch that has it on its first-parent line, which makes it a change.
+    pub line: Option<usize>,
+    /// The change that first landed it.
+    pub landed_by: usize,
+}
+
+/// All commits, parents first.
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    pub nodes: Vec<Node>,
+    pub index: HashMap<ObjectId, usize>,
+    /// The node at the tip of each branch, the trunk's first.
+    pub tips: Vec<usize>,
+}
+
+pub(super) fn time(seconds: i64) -> Timestamp {
+    DateTime::from_timestamp(seconds.clamp(0, LATEST_SECOND), 0).unwrap_or_default()
+}
+
+impl Node {
+    /// Reads a commit, and returns it with its parents' ids.
+    pub(super) fn read(repo: &gix::Repository, id: ObjectId) -> Result<(Self, Vec<ObjectId>)> {
+        let object = repo.find_object(id).doing(format_args!("read commit {id}"))?;
+        let commit =
+            CommitRef::from_bytes(&object.data, id.kind()).doing(format_args!("parse commit {id}"))?;
+        let encoding = commit.encoding.and_then(|label| encoding_rs::Encoding::for_label(label));
+        let text = |bytes: &[u8]| match encoding.filter(|encoding| *encoding != encoding_rs::UTF_8) {
+            Some(encoding) => encoding.decode(bytes).0.trim().to_owned(),
+            None => Content::decode(bytes.trim_ascii()),
+        };
+        let (author, committer) =
+            (commit.author().unwrap_or_default(), commit.committer().unwrap_or_default());
+        let node = Self {
+            id,
+            tree: commit.tree(),
+            parents: Vec::new(),
+            author: text(author.name),
+            author_email: text(author.email),
+            authored_at: time(author.seconds()),
+            committer: text(committer.name),
+            committed_at: time(committer.seconds()),
+            message: text(commit.message),
+            ordinal: 0,
+            reach: Reach::default(),
+            home: 0,
+            line: None,
+            landed_by: usize::MAX,
+        };
+        Ok((node, commit.parents().collect()))
+    }
+
+    pub fn subject(&self) -> &str {
+        self.message.lines().next().unwrap_or_default().trim_end()
+    }
+
+    pub fn year(&self) -> i64 {
+        self.committed_at.year().into()
+    }
+
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+}
+
+impl Graph {
+    pub fn read(repo: &gix::Repository, tips: &[Tip]) -> Result<Self> {
+        let mut graph = Self::default();
+        for (branch, tip) in tips.iter().enumerate() {
+            graph.add_ancestors(repo, tip.id, branch)?;
+            graph.tips.push(graph.index[&tip.id]);
+            let mut next = Some(graph.tips[branch]);
+            while let Some(node) = next.map(|at| &mut graph.nodes[at]).filter(|node| node.line.is_none()) {
+                node.line = Some(branch);
+                next = node.parents.first().copied();
+            }
+        }
+        graph.assign_changes();
+        Ok(graph)
+    }
+
+    /// Depth first and first parent first, so that a change's ancestors are one run of ordinals.
+    fn add_ancestors(&mut self, repo: &gix::Repository, tip: ObjectId, branch: usize) -> Result<()> {
+        let first = self.nodes.len();
+        let mut pending = Vec::new();
+        if !self.index.contains_key(&tip) {
+            pending.push(Node::read(repo, tip)?);
+        }
+        while let Some((mut node, parents)) = pending.pop() {
+            if let Some(&unread) = parents.iter().find(|parent| !self.index.contains_key(*parent)) {
+                pending.push((node, parents));
+                pending.push(Node::read(repo, unread)?);
+                continue;
+            }
+            node.parents = parents.iter().map(|parent| self.index[parent]).collect();
+            node.ordinal = branch as i64 * ORDINALS_PER_BRANCH + (self.nodes.len() - first) as i64;
+            node.reach =
+                Reach::of_commit(Some(node.ordinal), node.parents.iter().map(|&at| &self.nodes[at].reach));
+            node.home = branch;
+            self.index.insert(node.id, self.nodes.len());
+            self.nodes.push(node);
+        }
+        Ok(())
+    }
+
+    /// Earlier changes claim first, so a fix on a branch stays the branch's when it is merged back.
+    fn assign_changes(&mut self) {
+        for change in 0..self.nodes.len() {
+            let mut pending = Vec::from_iter(self.nodes[change].line.map(|_| change));
+            while let Some(at) = pending.pop() {
+                if self.nodes[at].landed_by == usize::MAX {
+                    self.nodes[at].landed_by = change;
+                    pending.extend(&self.nodes[at].parents);
+                }
+            }
+        }
+    }
+
+    /// The newest change of the trunk that a release branch contains.
+    pub fn fork(&self, branch: usize) -> Option<&Node> {
+        let reach = &self.nodes[self.tips[branch]].reach;
+        let mut trunk = std::iter::successors(Some(&self.nodes[self.tips[0]]), |node| {
+            Some(&self.nodes[*node.parents.first()?])
+        });
+        trunk.find(|node| reach.contains(node.ordinal))
+    }
+
+    /// The branch of the change that landed a commit.
+    pub fn branch_of(&self, commit: usize) -> usize {
+        self.nodes[self.nodes[commit].landed_by].line.unwrap_or_default()
+    }
+
+    pub fn roots(&self) -> Vec<String> {
+        let roots = self.nodes.iter().filter(|node| node.home == 0 && node.parents.is_empty());
+        roots.map(|node| node.id.to_string()).collect()
+    }
+}

@@ -1,0 +1,114 @@
+//! Places each tag in the graph.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use gix::ObjectId;
+use prlake_udfs::{Reach, Version};
+
+use super::graph::time;
+use super::{Graph, Node};
+use crate::git::refs::Refs;
+use crate::tables::{Release, Timestamp};
+
+/// The tags that point to commits, oldest first.
+pub(crate) struct Releases {
+    pub rows: Vec<Release>,
+    /// The earliest final release that contains each node, as an index into `rows`.
+    first: Vec<Option<usize>>,
+}
+
+/// Where a tag's commit meets the ingested branches.
+struct Anchor {
+    commit: ObjectId,
+    at: Timestamp,
+    /// The commit itself, or its nearest ancestors in the graph.
+    nodes: Vec<usize>,
+}
+
+impl Releases {
+    pub fn read(repo: &gix::Repository, refs: &Refs, graph: &Graph) -> Self {
+        let mut series: HashMap<String, usize> = HashMap::default();
+        for version in refs.tags.keys().filter_map(|tag| Version::parse(tag)) {
+            *series.entry(version.series).or_default() += 1;
+        }
+        let commonest = series
+            .iter()
+            .max_by_key(|(name, count)| (**count, std::cmp::Reverse(*name)))
+            .map(|(name, _)| name);
+        let branch_versions: BTreeMap<Vec<u64>, usize> = refs
+            .branches
+            .iter()
+            .enumerate()
+            .filter_map(|(at, tip)| Some((Version::parse(&tip.name)?.numbers, at)))
+            .collect();
+
+        // A tag of a blob, or of a commit that the clone lacks, is no release.
+        let anchors = refs.tags.iter().filter_map(|(tag, &id)| Some((tag, Anchor::read(repo, id, graph)?)));
+        let mut placed: Vec<(Release, Vec<usize>)> = anchors
+            .map(|(tag, anchor)| {
+                let version = Version::parse(tag);
+                let is_primary =
+                    version.as_ref().is_some_and(|v| v.series.is_empty() || Some(&v.series) == commonest);
+                let extended = version.as_ref().filter(|_| is_primary).and_then(|version| {
+                    (1..=version.numbers.len())
+                        .rev()
+                        .find_map(|parts| branch_versions.get(&version.numbers[..parts]).copied())
+                });
+                let made_on = anchor.nodes.iter().map(|&node| graph.branch_of(node)).max();
+                let release = Release {
+                    tag: tag.clone(),
+                    sha: anchor.commit.to_string(),
+                    ordinal: graph.index.get(&anchor.commit).map(|&node| graph.nodes[node].ordinal),
+                    branch: extended.or(made_on).map(|branch| refs.branches[branch].name.clone()),
+                    version: version.as_ref().map(Version::dotted),
+                    is_prerelease: version.as_ref().is_some_and(Version::is_prerelease),
+                    is_primary,
+                    released_at: anchor.at,
+                    reach: Reach::of_commit(None, anchor.nodes.iter().map(|&node| &graph.nodes[node].reach))
+                        .bounds()
+                        .to_vec(),
+                };
+                (release, anchor.nodes)
+            })
+            .collect();
+        placed.sort_by_cached_key(|(release, _)| {
+            (release.released_at, Version::parse(&release.tag).map(|version| version.key()))
+        });
+
+        let mut first = vec![None; graph.nodes.len()];
+        for (at, (release, nodes)) in placed.iter().enumerate() {
+            let mut pending =
+                if release.is_primary && !release.is_prerelease { nodes.clone() } else { Vec::new() };
+            while let Some(node) = pending.pop() {
+                if first[node].is_none() {
+                    first[node] = Some(at);
+                    pending.extend(&graph.nodes[node].parents);
+                }
+            }
+        }
+        Self { rows: placed.into_iter().map(|(release, _)| release).collect(), first }
+    }
+
+    pub fn first_release(&self, node: usize) -> Option<String> {
+        self.first[node].map(|at| self.rows[at].tag.clone())
+    }
+}
+
+impl Anchor {
+    fn read(repo: &gix::Repository, id: ObjectId, graph: &Graph) -> Option<Self> {
+        let object = repo.find_object(id).ok()?;
+        let tagger = object.try_to_tag_ref().ok().and_then(|tag| Some(tag.tagger().ok()??.seconds()));
+        let commit = object.peel_to_kind(gix::object::Kind::Commit).ok()?.id;
+        let at = tagger.map(time).or_else(|| Some(Node::read(repo, commit).ok()?.0.committed_at))?;
+        let (mut nodes, mut seen, mut pending) = (Vec::new(), foldhash::HashSet::default(), vec![commit]);
+        while let Some(id) = pending.pop() {
+            match graph.index.get(&id) {
+                Some(&node) => nodes.push(node),
+                None if seen.insert(id) => pending.extend(Node::read(repo, id).ok()?.1),
+                None => {}
+            }
+        }
+        Some(Self { commit, at, nodes })
+    }
+}

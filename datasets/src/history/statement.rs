@@ -1,0 +1,190 @@
+//! The ways in which a commit message refers to another commit, pull request or issue.
+
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexSet};
+
+use super::pattern;
+use super::title::split_numbers;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    BackportOf,
+    Reverts,
+    Relands,
+    Fixes,
+    FollowsUp,
+    Closes,
+}
+
+impl Kind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::BackportOf => "backport_of",
+            Self::Reverts => "reverts",
+            Self::Relands => "relands",
+            Self::Fixes => "fixes",
+            Self::FollowsUp => "follows_up",
+            Self::Closes => "closes",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target<'a> {
+    Sha(&'a str),
+    Number(i64),
+    Subject(&'a str),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Statement<'a> {
+    pub kind: Kind,
+    pub target: Target<'a>,
+    pub evidence: &'static str,
+}
+
+/// In a form, `SHA` and `NUM` stand for what is named, and `REFS` for a list of either.
+const FORMS: &[(Kind, &str, &str)] = &[
+    (
+        Kind::BackportOf,
+        "partial_trailer",
+        r"(?i)\bpartial(?:ly)? (?:cherry[- ]?pick|backport)(?:ed)? (?:of|from) (?:commit |PR )?REFS",
+    ),
+    (
+        Kind::BackportOf,
+        "trailer",
+        r"(?im)(?:^|[(\[]|this is an? )(?:manual(?:ly)? )?(?:cherry[- ]?pick|back-?port|forward-?port)(?:ed|s)?:?(?: of| from)?:? (?:commits? |PRs? )?REFS",
+    ),
+    (
+        Kind::BackportOf,
+        "trailer",
+        r"(?im)^\s*(?:upstream-commit|original-commit|x-original-commit|backport-of|rebased-from): *REFS",
+    ),
+    (Kind::BackportOf, "trailer", r"(?im)^\s*commit SHA upstream|^\s*\[ ?upstream commit SHA ?\]"),
+    (
+        Kind::BackportOf,
+        "head_branch",
+        r"\AMerge .*[/' ](?:backport[-/](?:pr-?)?|cherry-?pick-|automated-cherry-pick-of-#|auto-backport-of-pr-|patchback/backports/\S+/pr-)NUM(?:[-/']|\s|\z)",
+    ),
+    (Kind::BackportOf, "title", r"\[PR #NUM/[0-9a-f]+ backport\]"),
+    (Kind::BackportOf, "title", r"(?im)^\[[^\]\n]+\]:? (?:backport|cherry[- ]?pick)(?: of)? (?:PRs? )?REFS"),
+    (Kind::Reverts, "trailer", r"(?i)\bthis (?:partially )?reverts\s+(?:commits?\s+|PR )?REFS"),
+    (Kind::Reverts, "text", r"(?im)^(?:\[[^\]\n]+\] )?reverts?:? (?:commit |PR |[\w.-]+/[\w.-]+)?REFS"),
+    (Kind::Reverts, "head_branch", r"\AMerge .*/revert-NUM-"),
+    (Kind::Fixes, "trailer", r"(?im)^fixes:? +(?:commit )?SHA"),
+    (
+        Kind::Fixes,
+        "text",
+        r"(?i)\b(?:regression|regressed|introduced|broken|broke|caused)(?: was)?(?: introduced)?\s+(?:in|by|from|since|with)\s+(?:commit\s+|PR\s+)?REFS",
+    ),
+    (Kind::FollowsUp, "text", r"(?i)\bfollow[- ]?up(?:\s+(?:to|of|for|on))?:?\s+(?:commit\s+|PR\s+)?REFS"),
+    (
+        Kind::Closes,
+        "text",
+        r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:issue )?(?:#|gh-|https?://\S+/issues/)NUM",
+    ),
+];
+const ONE_REF: &str =
+    r"(?:(?:#|gh-|https?://\S+/pull/)[0-9]{1,9}|(?:https?://\S+/commit/)?[0-9a-f]{7,40})(?-u:\b)";
+
+static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let expand = |form: &str| {
+        form.replace("REFS", &format!(r"({ONE_REF}(?:(?:,\s*|,?\s+and\s+| ){ONE_REF})*)"))
+            .replace("SHA", r"([0-9a-f]{7,40})\b")
+            .replace("NUM", r"([0-9]{1,9})\b")
+            // A Unicode word boundary would force the slowest engine on any text that is not ASCII.
+            .replace(r"(?-u:\b)", r"\b")
+            .replace(r"\b", r"(?-u:\b)")
+    };
+    FORMS.iter().map(|form| pattern(&expand(form.2))).collect()
+});
+static ANY_FORM: LazyLock<RegexSet> =
+    LazyLock::new(|| RegexSet::new(PATTERNS.iter().map(Regex::as_str)).expect("valid patterns"));
+static QUOTED_SUBJECT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^(?:\[[^\]]*\]:? *)*(?i:(revert)|re-?apply|re-?land):? "(.+)"$"#));
+
+/// Everything that `message` states, strongest evidence first.
+pub(super) fn statements(message: &str) -> Vec<Statement<'_>> {
+    let mut found = Vec::new();
+    for form in ANY_FORM.matches(message) {
+        let (kind, evidence, source) = FORMS[form];
+        for captures in PATTERNS[form].captures_iter(message) {
+            let named = captures.iter().skip(1).flatten().next().map_or("", |named| named.as_str());
+            let words =
+                named.split([',', ' ', '\n', '\r', '\t']).filter(|word| !word.is_empty() && *word != "and");
+            let targets = words.filter_map(|word| target(word, source.contains("NUM")));
+            found.extend(targets.map(|target| Statement { kind, target, evidence }));
+        }
+    }
+    let subject = split_numbers(message.lines().next().unwrap_or_default().trim_end()).0;
+    if let Some(quoted) = QUOTED_SUBJECT.captures(subject) {
+        let kind = if quoted.get(1).is_some() { Kind::Reverts } else { Kind::Relands };
+        found.extend(quoted.get(2).map(|subject| Statement {
+            kind,
+            target: Target::Subject(subject.as_str()),
+            evidence: "title",
+        }));
+    }
+    found
+}
+
+fn target(word: &str, is_number: bool) -> Option<Target<'_>> {
+    let last = word.rsplit(['#', '-', '/']).next()?;
+    if is_number || (last.len() < word.len() && !word.contains("/commit/")) {
+        return last.parse().ok().map(Target::Number);
+    }
+    Some(Target::Sha(last))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Kind::*;
+    use super::Target::*;
+    use super::*;
+
+    #[test]
+    fn each_form_of_record_is_read() {
+        let cases = [
+            ("x\n\n(cherry picked from commit 0123abc)", BackportOf, Sha("0123abc")),
+            ("x\n\n(This is a cherry-pick of 0123abc.)", BackportOf, Sha("0123abc")),
+            ("x\n\nUpstream-commit: 0123abc", BackportOf, Sha("0123abc")),
+            ("x\n\ncommit 0123abc upstream.", BackportOf, Sha("0123abc")),
+            ("x\n\nPartial cherry-pick of 0123abc", BackportOf, Sha("0123abc")),
+            ("Merge pull request #9 from ann/backport-5", BackportOf, Number(5)),
+            ("Merge pull request #9 from bot/cherry-pick-5-to-release/1.7", BackportOf, Number(5)),
+            ("Merge pull request #9 from acme/patchback/backports/9.1.x/0123abc/pr-5", BackportOf, Number(5)),
+            ("[PR #5/0123abc backport][3.9] x", BackportOf, Number(5)),
+            ("x\n\nBackport of #5", BackportOf, Number(5)),
+            ("x\n\nThis reverts commit 0123abc.", Reverts, Sha("0123abc")),
+            ("x\n\nReverts acme/tool#5", Reverts, Number(5)),
+            ("Revert \"Stop it (#5)\" (#6)", Reverts, Subject("Stop it (#5)")),
+            ("Reland \"Stop it\"", Relands, Subject("Stop it")),
+            ("x\n\nFixes: 0123abc (\"Add it\")", Fixes, Sha("0123abc")),
+            ("x\n\nA regression introduced in #5.", Fixes, Number(5)),
+            ("x\n\nFollow-up to https://example.org/acme/tool/pull/5", FollowsUp, Number(5)),
+            ("x\n\nFixes #5", Closes, Number(5)),
+        ];
+        for (message, kind, target) in cases {
+            let found: Vec<_> = statements(message).iter().map(|found| (found.kind, found.target)).collect();
+            assert_eq!(found, [(kind, target)], "{message}");
+        }
+    }
+
+    #[test]
+    fn a_list_names_each_of_its_items() {
+        let targets: Vec<_> = statements("Backport #5, #6 and #7").iter().map(|found| found.target).collect();
+        assert_eq!(targets, [Number(5), Number(6), Number(7)]);
+    }
+
+    #[test]
+    fn talk_of_a_backport_is_no_record() {
+        for message in [
+            "x\n\nWe cannot backport #5 here.",
+            "Merge pull request #9 from ann/backport-1.7-fixes",
+            "x\n\nFixes acme/other#5",
+        ] {
+            assert_eq!(statements(message), [], "{message}");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Fills the tables that are made from the whole graph on every run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::Utc;
+use prlake_udfs::Version;
+
+use super::diffs::Read;
+use crate::Result;
+use crate::git::refs::Refs;
+use crate::history::{self, Graph, Landed, Releases};
+use crate::lake::{Partition, Writer};
+use crate::tables::{Branch, Change, Commit};
+
+pub(super) fn write(
+    writer: &mut Writer,
+    refs: &Refs,
+    graph: &Graph,
+    changes: &BTreeMap<usize, Landed<'_>>,
+    releases: Releases,
+    mut read: Read,
+) -> Result<()> {
+    let name = |branch: usize| refs.branches[branch].name.as_str();
+    let links = history::links(graph, changes);
+    let mut issues: BTreeMap<String, BTreeSet<i64>> = BTreeMap::new();
+    for (_, link) in links.iter().filter(|(_, link)| link.kind == "closes") {
+        issues.entry(link.merge_sha.clone()).or_default().extend(link.target_number);
+    }
+    writer.replace(&grouped(
+        links.into_iter().map(|(branch, link)| (Partition::of_branch(name(branch)), link)),
+    ))?;
+
+    writer.replace(&grouped(changes.iter().map(|(&at, change)| {
+        let (node, totals) = (&graph.nodes[at], read.totals.remove(&at).unwrap_or_default());
+        let writer_of_it = change.commits.first().map_or(node, |&first| &graph.nodes[first]);
+        let merge_sha = node.id.to_string();
+        let row = Change {
+            ordinal: node.ordinal,
+            pr_number: change.number,
+            title: change.title.to_owned(),
+            body: change.body.to_owned(),
+            author: writer_of_it.author.clone(),
+            author_email: writer_of_it.author_email.clone(),
+            labels: Vec::new(),
+            linked_issues: issues.remove(&merge_sha).into_iter().flatten().collect(),
+            merged_at: node.committed_at,
+            first_release: releases.first_release(at),
+            is_merge: node.is_merge(),
+            head_branch: change.head_branch.map(str::to_owned),
+            head_ordinal: if let [_, head] = node.parents[..] {
+                Some(graph.nodes[head].ordinal)
+            } else {
+                None
+            },
+            commit_count: change.commits.len() as i64,
+            files: totals.files,
+            additions: totals.additions,
+            deletions: totals.deletions,
+            touches_source: totals.touches_source,
+            diff_read: totals.depth.as_str().to_owned(),
+            unread_files: totals.unread_files,
+            merge_sha,
+        };
+        (Partition::of_year(name(change.branch), node.year()), row)
+    })))?;
+
+    writer.replace(&grouped(graph.nodes.iter().enumerate().map(|(at, node)| {
+        let patch = read.patches.remove(&at);
+        let row = Commit {
+            sha: node.id.to_string(),
+            ordinal: node.ordinal,
+            parents: node.parents.iter().map(|&parent| graph.nodes[parent].id.to_string()).collect(),
+            author: node.author.clone(),
+            author_email: node.author_email.clone(),
+            authored_at: node.authored_at,
+            committer: node.committer.clone(),
+            committed_at: node.committed_at,
+            subject: node.subject().to_owned(),
+            message: node.message.clone(),
+            merge_sha: graph.nodes[node.landed_by].id.to_string(),
+            touches_source: patch.as_ref().map(|patch| patch.touches_source),
+            patch_id: patch.and_then(|patch| patch.id),
+        };
+        (Partition::of_year(name(node.home), node.year()), row)
+    })))?;
+
+    writer.replace(&BTreeMap::from([(Partition::default(), branches(refs, graph))]))?;
+    writer.replace(&BTreeMap::from([(Partition::default(), releases.rows)]))
+}
+
+fn grouped<R>(rows: impl Iterator<Item = (Partition, R)>) -> BTreeMap<Partition, Vec<R>> {
+    let mut groups: BTreeMap<Partition, Vec<R>> = BTreeMap::new();
+    rows.for_each(|(partition, row)| groups.entry(partition).or_default().push(row));
+    groups
+}
+
+fn branches(refs: &Refs, graph: &Graph) -> Vec<Branch> {
+    // One commit from a clock that was years ahead must not move every window past the real history.
+    let times = || graph.nodes.iter().filter(|node| node.line.is_some()).map(|node| node.committed_at);
+    let plausible = Utc::now() + chrono::TimeDelta::days(365);
+    let as_of = times().filter(|time| *time < plausible).max().or(times().max()).unwrap_or_default();
+    let row = |(at, tip): (usize, &crate::git::refs::Tip)| {
+        let (node, fork) = (&graph.nodes[graph.tips[at]], (at > 0).then(|| graph.fork(at)).flatten());
+        Branch {
+            branch: tip.name.clone(),
+            is_trunk: at == 0,
+            is_named: tip.is_named,
+            version: Version::parse(&tip.name).map(|version| version.dotted()),
+            tip_sha: node.id.to_string(),
+            tip_at: node.committed_at,
+            fork_sha: fork.map(|fork| fork.id.to_string()),
+            fork_ordinal: fork.map(|fork| fork.ordinal),
+            forked_at: fork.map(|fork| fork.committed_at),
+            reach: node.reach.bounds().to_vec(),
+            as_of,
+        }
+    };
+    refs.branches.iter().enumerate().map(row).collect()
+}

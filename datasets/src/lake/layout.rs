@@ -1,0 +1,82 @@
+//! Where each file of a lake goes.
+
+use object_store::path::Path;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::error::unreadable;
+
+pub(super) const SNAPSHOTS: &str = "_snapshots";
+const RETIRED: &str = "_retired";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+
+/// The partition values of a file, below its repository.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Partition {
+    /// The value of `branch=`, where the table has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The value of `year=`, where the table has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub year: Option<i64>,
+}
+
+impl Partition {
+    /// The partition of a branch.
+    pub fn of_branch(branch: &str) -> Self {
+        Self { branch: Some(branch.to_owned()), year: None }
+    }
+
+    /// The partition of a branch and a year.
+    pub fn of_year(branch: &str, year: i64) -> Self {
+        Self { year: Some(year), ..Self::of_branch(branch) }
+    }
+}
+
+/// Percent-encodes a name. Readers guess a folder's type from its spelling, so the first letter
+/// of what could pass for a number, a date or null is escaped too.
+pub(super) fn encode(name: &str) -> String {
+    let is_keyword = ["null", "epoch", "infinity", "inf", "__hive_default_partition__"]
+        .contains(&name.to_lowercase().as_str());
+    let could_be_typed = is_keyword || name.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '.');
+    match name.split_at_checked(1).filter(|_| could_be_typed) {
+        Some((first, rest)) => format!("%{:02X}{}", first.as_bytes()[0], utf8_percent_encode(rest, ESCAPED)),
+        None => utf8_percent_encode(name, ESCAPED).to_string(),
+    }
+}
+
+pub(super) fn repo_folder(table: &str, repo: &str) -> String {
+    format!("{table}/repo={}", encode(repo))
+}
+
+pub(super) fn new_file_path(table: &str, repo: &str, partition: &Partition) -> String {
+    let branch = partition.branch.as_deref().map(|branch| format!("/branch={}", encode(branch)));
+    let year = partition.year.map(|year| format!("/year={year}"));
+    let folder = repo_folder(table, repo) + &branch.unwrap_or_default() + &year.unwrap_or_default();
+    format!("{folder}/{}.parquet", uuid::Uuid::new_v4().simple())
+}
+
+/// Whether prlake made up this file's name. Other files in a table's folder are never removed.
+pub(super) fn is_data_file(path: &Path) -> bool {
+    let stem = path.filename().and_then(|name| name.strip_suffix(".parquet"));
+    stem.is_some_and(|stem| uuid::Uuid::try_parse(stem).is_ok())
+}
+
+/// Takes a path as it is spelt on disk. `Path::from` would escape its `%` again.
+pub(super) fn store_path(path: &str) -> Result<Path> {
+    Path::parse(path).map_err(unreadable(path))
+}
+
+/// Where a file is during its grace period, after a newer snapshot replaced it.
+pub fn retired_path(path: &Path) -> Path {
+    Path::from(RETIRED).parts().chain(path.parts()).collect()
+}
+
+pub(super) fn snapshot_path(number: u64) -> Path {
+    format!("{SNAPSHOTS}/{number:020}.json").into()
+}
+
+pub(super) fn snapshot_number(path: &Path) -> Option<u64> {
+    path.filename()?.strip_suffix(".json")?.parse().ok()
+}

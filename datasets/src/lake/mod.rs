@@ -1,0 +1,85 @@
+//! The lake: immutable Parquet files, and the snapshots that commit them.
+
+mod layout;
+mod lock;
+mod parquet_file;
+mod snapshot;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures::TryStreamExt;
+use object_store::local::LocalFileSystem;
+use object_store::memory::InMemory;
+use object_store::{ObjectStore, ObjectStoreExt};
+
+pub use layout::{Partition, retired_path};
+pub use snapshot::{DataFile, FORMAT_VERSION, RepoState, Snapshot, Source};
+pub use writer::Writer;
+
+use crate::error::unreadable;
+use crate::{Error, Result};
+
+/// A place that holds the tables of any number of repositories.
+#[derive(Debug, Clone)]
+pub struct Lake {
+    root: PathBuf,
+}
+
+impl Lake {
+    /// Names a lake by its folder or `file:` URL. Nothing is created until it is written to.
+    pub fn at(location: impl AsRef<Path>) -> Result<Self> {
+        let location = location.as_ref();
+        let unsupported = || Error::UnsupportedLake(location.display().to_string());
+        let folder = match location.to_str().filter(|text| text.contains("://")) {
+            Some(url) => {
+                let url = url::Url::parse(url).ok().filter(|url| url.scheme() == "file");
+                url.and_then(|url| url.to_file_path().ok()).ok_or_else(unsupported)?
+            }
+            None => location.to_owned(),
+        };
+        let root = std::path::absolute(folder).map_err(|_| unsupported())?;
+        if root.exists() && !root.is_dir() {
+            return Err(unsupported());
+        }
+        Ok(Self { root })
+    }
+
+    /// The lake's folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The store in which the paths of a snapshot resolve.
+    pub fn store(&self) -> Result<Arc<dyn ObjectStore>> {
+        if !self.root.exists() {
+            return Ok(Arc::new(InMemory::new()));
+        }
+        let store = LocalFileSystem::new_with_prefix(&self.root).map_err(unreadable(self.root.display()))?;
+        Ok(Arc::new(store.with_automatic_cleanup(true)))
+    }
+
+    /// The newest snapshot. A lake that was never written has an empty one, numbered 0.
+    pub async fn snapshot(&self) -> Result<Snapshot> {
+        let store = self.store()?;
+        let folder = layout::SNAPSHOTS.into();
+        let listed: Vec<_> = store.list(Some(&folder)).try_collect().await.map_err(unreadable(&folder))?;
+        let Some(number) = listed.iter().filter_map(|file| layout::snapshot_number(&file.location)).max()
+        else {
+            return Ok(Snapshot::default());
+        };
+        let path = layout::snapshot_path(number);
+        let file = store.get(&path).await.map_err(unreadable(&path))?;
+        Snapshot::parse(path.as_ref(), &file.bytes().await.map_err(unreadable(&path))?)
+    }
+
+    /// Whether a writer of `repo` is at work, or was cut before it had cleaned up.
+    pub fn has_unfinished_writer(&self, repo: &str) -> bool {
+        lock::holder(&self.root, repo).is_some()
+    }
+
+    fn unwritable<E: std::fmt::Display>(&self) -> impl Fn(E) -> Error {
+        |cause| Error::LakeWrite { lake: self.root.clone(), cause: cause.to_string() }
+    }
+}

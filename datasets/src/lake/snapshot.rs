@@ -1,0 +1,106 @@
+//! The file that says what a lake holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Partition;
+use crate::error::unreadable;
+use crate::tables::{Day, Table, Timestamp};
+use crate::{Error, Result};
+
+/// The newest lake format that this release reads, and the one that it writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// One committed state of a lake.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The version of the lake format.
+    pub format: u32,
+    /// Counts up from 1.
+    pub number: u64,
+    /// The repositories, by name.
+    pub repos: BTreeMap<String, RepoState>,
+}
+
+/// What a lake holds of one repository.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RepoState {
+    /// The id of the writer that committed this state. It fences out one that began earlier.
+    pub writer: String,
+    /// Where and how the repository was read.
+    pub source: Source,
+    /// The files of each table.
+    pub tables: BTreeMap<String, Vec<DataFile>>,
+    /// The days that have a stored report, which may have no rows.
+    pub report_days: BTreeSet<Day>,
+    /// Replaced files that running queries may still read, and when each was replaced.
+    pub retired: BTreeMap<String, Timestamp>,
+}
+
+/// What ingest remembers from one run to the next.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// The git directory that was read.
+    pub mirror: PathBuf,
+    /// The trunk's root commits, which identify the repository.
+    pub roots: Vec<String>,
+    /// The trunk, if it was named.
+    pub trunk: Option<String>,
+    /// The patterns of the branches that were named.
+    pub branches: BTreeSet<String>,
+    /// The bound on diffs, if there is one.
+    pub since: Option<Timestamp>,
+    /// The version of the rules that turned diffs into rows.
+    pub reader_version: u32,
+    /// A hash of the refs and options that were read. While it holds, there is nothing new.
+    pub fingerprint: String,
+    /// The text of prlake's own files at the trunk's tip, by path.
+    pub committed_files: BTreeMap<String, String>,
+}
+
+/// One Parquet file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DataFile {
+    /// Its path below the lake, as spelt on disk.
+    pub path: String,
+    /// Its partition values, decoded.
+    #[serde(flatten)]
+    pub partition: Partition,
+    /// Its size.
+    pub bytes: u64,
+    /// How many rows it has.
+    pub rows: u64,
+    /// A hash of its rows, by which ingest sees that a partition need not be written again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+}
+
+impl Snapshot {
+    pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let Versioned { format } = serde_json::from_slice(bytes).map_err(unreadable(path))?;
+        if format > FORMAT_VERSION {
+            return Err(Error::NewerFormat { found: format, supported: FORMAT_VERSION });
+        }
+        serde_json::from_slice(bytes).map_err(unreadable(path))
+    }
+}
+
+impl RepoState {
+    /// The files of one table.
+    pub fn files(&self, table: &Table) -> &[DataFile] {
+        self.tables.get(table.name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn paths(&self) -> BTreeSet<&str> {
+        self.tables.values().flatten().map(|file| file.path.as_str()).collect()
+    }
+}

@@ -1,0 +1,145 @@
+//! Adds, replaces, filters and compacts the files of a table.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+
+use datafusion::arrow::array::{BooleanArray, RecordBatch};
+use datafusion::arrow::compute::filter_record_batch;
+use object_store::ObjectStoreExt;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Writer;
+use crate::Result;
+use crate::error::unreadable;
+use crate::lake::{DataFile, Partition, layout, parquet_file};
+use crate::tables::{Row, Table};
+
+/// A partition may have this many files under [`SMALL_FILE_BYTES`] before they become one.
+const MOST_SMALL_FILES: usize = 4;
+const SMALL_FILE_BYTES: u64 = 512 << 10;
+
+impl Writer {
+    /// Reads the named columns of a file, or all of them if none is named.
+    pub fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
+        let path = layout::store_path(&file.path)?;
+        let bytes = self.runtime.block_on(async { self.store.get(&path).await?.bytes().await });
+        parquet_file::decode(bytes.map_err(unreadable(&path))?, columns).map_err(|cause| match cause {
+            crate::Error::Parquet(cause) => unreadable(&path)(cause),
+            other => other,
+        })
+    }
+
+    /// Writes a file without listing it. Several threads may do this at once.
+    pub(crate) fn put(
+        &self,
+        table: &Table,
+        partition: &Partition,
+        batches: &[RecordBatch],
+    ) -> Result<DataFile> {
+        let bytes = parquet_file::encode(table, batches)?;
+        let file = DataFile {
+            path: layout::new_file_path(table.name, &self.repo, partition),
+            partition: partition.clone(),
+            bytes: bytes.len() as u64,
+            rows: batches.iter().map(|batch| batch.num_rows() as u64).sum(),
+            digest: None,
+        };
+        let path = layout::store_path(&file.path)?;
+        self.runtime.block_on(self.store.put(&path, bytes.into())).map_err(self.lake.unwritable())?;
+        Ok(file)
+    }
+
+    pub(crate) fn files_mut(&mut self, table: &Table) -> &mut Vec<DataFile> {
+        self.state.tables.entry(table.name.to_owned()).or_default()
+    }
+
+    /// Adds rows to a partition. Columns are matched by name.
+    pub fn append(&mut self, table: &Table, partition: &Partition, batches: &[RecordBatch]) -> Result<()> {
+        let file = self.put(table, partition, batches)?;
+        self.files_mut(table).push(file);
+        Ok(())
+    }
+
+    /// Makes a table hold exactly these rows. A partition whose rows are the same is left alone.
+    pub fn replace<R: Row + Sync>(&mut self, partitions: &BTreeMap<Partition, Vec<R>>) -> Result<()> {
+        let filled = partitions.par_iter().filter(|(_, rows)| !rows.is_empty());
+        let files = filled.map(|(partition, rows)| {
+            let mut hasher = Xxh3::new();
+            rows.hash(&mut hasher);
+            let digest = Some(format!("{:016x}", hasher.finish()));
+            let mut held = self.state.files(R::TABLE).iter();
+            match held.find(|file| file.partition == *partition && file.digest == digest) {
+                Some(same) => Ok(same.clone()),
+                None => Ok(DataFile { digest, ..self.put(R::TABLE, partition, &[R::batch(rows)?])? }),
+            }
+        });
+        *self.files_mut(R::TABLE) = files.collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Drops the rows that `keep` rejects, judged by `columns`, from the partitions that `within`
+    /// accepts. Only the files that lose a row are written again.
+    pub fn retain(
+        &mut self,
+        table: &Table,
+        within: impl Fn(&Partition) -> bool + Sync,
+        columns: &[&str],
+        keep: impl Fn(&RecordBatch, usize) -> bool + Sync,
+    ) -> Result<()> {
+        let files = self.state.files(table).par_iter().map(|file| {
+            if !within(&file.partition) {
+                return Ok(Some(file.clone()));
+            }
+            let keys = self.read(file, columns)?;
+            let kept: BooleanArray = (0..keys.num_rows()).map(|row| Some(keep(&keys, row))).collect();
+            match kept.true_count() {
+                0 => Ok(None),
+                count if count == keys.num_rows() => Ok(Some(file.clone())),
+                _ => self
+                    .put(table, &file.partition, &[filter_record_batch(&self.read(file, &[])?, &kept)?])
+                    .map(Some),
+            }
+        });
+        *self.files_mut(table) = files.filter_map(Result::transpose).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Merges the small files of each partition that has many.
+    pub fn compact(&mut self, table: &Table) -> Result<()> {
+        let partitions: BTreeSet<Partition> =
+            self.state.files(table).iter().map(|file| file.partition.clone()).collect();
+        for partition in partitions {
+            let is_small = |file: &DataFile| file.partition == partition && file.bytes < SMALL_FILE_BYTES;
+            let small: Vec<&DataFile> =
+                self.state.files(table).iter().filter(|file| is_small(file)).collect();
+            if small.len() > MOST_SMALL_FILES {
+                let batches =
+                    small.into_iter().map(|file| self.read(file, &[])).collect::<Result<Vec<_>>>()?;
+                self.files_mut(table).retain(|file| !is_small(file));
+                self.append(table, &partition, &batches)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves a table with no rows one file, at `partition`, because a glob that matches nothing
+    /// is an error to most readers.
+    pub(crate) fn keep_readable(&mut self, table: &Table, partition: &Partition) -> Result<()> {
+        self.files_mut(table).retain(|file| file.rows > 0);
+        if !self.state.files(table).is_empty() {
+            return Ok(());
+        }
+        match self
+            .base
+            .files(table)
+            .iter()
+            .find(|file| file.rows == 0 && file.partition == *partition)
+            .cloned()
+        {
+            Some(empty) => self.files_mut(table).push(empty),
+            None => self.append(table, partition, &[])?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,163 @@
+//! The tables that come from the commit graph and its messages.
+
+use super::Timestamp;
+
+table! {
+    /// The trunk or a release branch.
+    Branch in "branches" by Repo {
+        /// Its name, without a remote's prefix.
+        branch: String,
+        /// Whether it is the default branch.
+        is_trunk: bool,
+        /// Whether it was named with `--branch`, and so is reported on however old.
+        is_named: bool,
+        /// The version in its name, such as `1.7`.
+        version: Option<String>,
+        /// Its newest commit.
+        tip_sha: String,
+        /// When that was committed.
+        tip_at: Timestamp,
+        /// The newest change of the trunk that it contains.
+        fork_sha: Option<String>,
+        /// That change's ordinal.
+        fork_ordinal: Option<i64>,
+        /// When that change was merged.
+        forked_at: Option<Timestamp>,
+        /// The ordinals of the commits that it contains, for `reaches`: the first and last of each run.
+        reach: Vec<i64>,
+        /// The time of the repository's newest change, from which "the last N days" count back.
+        as_of: Timestamp,
+    }
+}
+
+table! {
+    /// A tag.
+    Release in "releases" by Repo {
+        /// Its name.
+        tag: String,
+        /// The commit that it points to.
+        sha: String,
+        /// That commit's ordinal. Null if no ingested branch contains it.
+        ordinal: Option<i64>,
+        /// The branch whose version it extends, else the branch that it was made on.
+        branch: Option<String>,
+        /// The numbers in its name, such as `2.4.0`.
+        version: Option<String>,
+        /// Whether it is a development version, alpha, beta or release candidate.
+        is_prerelease: bool,
+        /// Whether it is a version of the project itself, not of a part such as `api/v1.2.0`.
+        is_primary: bool,
+        /// The date of the tag, or of its commit if it has none.
+        released_at: Timestamp,
+        /// The ordinals of the commits that it contains, for `reaches`.
+        reach: Vec<i64>,
+    }
+}
+
+table! {
+    /// A commit. It is stored once: with the trunk if the trunk contains it, else with the oldest
+    /// branch that does.
+    Commit in "commits" by BranchYear {
+        /// Its id.
+        sha: String,
+        /// Its place in an order where parents come first. It can change between ingests.
+        ordinal: i64,
+        /// Its parents' ids, first parent first.
+        parents: Vec<String>,
+        /// Who wrote it.
+        author: String,
+        /// The author's e-mail address.
+        author_email: String,
+        /// When it was written.
+        authored_at: Timestamp,
+        /// Who committed it.
+        committer: String,
+        /// When it was committed.
+        committed_at: Timestamp,
+        /// The first line of its message.
+        subject: String,
+        /// Its whole message.
+        message: String,
+        /// The change that first landed it.
+        merge_sha: String,
+        /// The `patch_id` of its source files, or of its other files if it has none. Null if its
+        /// diff was not read.
+        patch_id: Option<String>,
+        /// Whether it edits a source file. Null if its diff was not read.
+        touches_source: Option<bool>,
+    }
+}
+
+table! {
+    /// A change: one first-parent commit of a branch, with all that it merged. A change that
+    /// several branches share is stored with the trunk, else with the oldest of them.
+    Change in "pr_history" by BranchYear {
+        /// The id of the first-parent commit.
+        merge_sha: String,
+        /// That commit's ordinal.
+        ordinal: i64,
+        /// The number of its pull or merge request. Null for a direct push.
+        pr_number: Option<i64>,
+        /// Its title, without the number.
+        title: String,
+        /// The rest of its message.
+        body: String,
+        /// Who wrote it: for a merge, the author of its first commit.
+        author: String,
+        /// The author's e-mail address.
+        author_email: String,
+        /// Its labels. Git records none, so this is empty for a change read from git.
+        labels: Vec<String>,
+        /// The issues that its messages say it closes.
+        linked_issues: Vec<i64>,
+        /// When it was committed to the branch.
+        merged_at: Timestamp,
+        /// The earliest final release that contains it. Backports of it do not count.
+        first_release: Option<String>,
+        /// Whether it is a merge commit.
+        is_merge: bool,
+        /// The branch that it merged, as its message names it.
+        head_branch: Option<String>,
+        /// The ordinal of its second parent, if it has exactly two.
+        head_ordinal: Option<i64>,
+        /// How many commits it landed, merges aside.
+        commit_count: i64,
+        /// The paths that it changed.
+        files: Vec<String>,
+        /// Lines added, in the files that were read.
+        additions: i64,
+        /// Lines removed, in the files that were read.
+        deletions: i64,
+        /// Whether it changed a source file.
+        touches_source: bool,
+        /// How much of its diff the lake has: `hunks`, `files` or `none`. `--since` bounds this.
+        diff_read: String,
+        /// How many of its files could not be read: absent from the clone, or too large.
+        unread_files: i64,
+    }
+}
+
+table! {
+    /// A relation that a commit's message or author line states. It is stored with the branch of
+    /// the commit's change.
+    Link in "links" by Branch {
+        /// The commit that states it.
+        sha: String,
+        /// That commit's change.
+        merge_sha: String,
+        /// That commit's ordinal.
+        ordinal: i64,
+        /// `backport_of`, `reverts`, `relands` (it reverts a revert of the target), `fixes` (the
+        /// target caused the bug), `follows_up` or `closes` (an issue).
+        kind: String,
+        /// The commit that it names. As written, if the lake has no such commit.
+        target_sha: Option<String>,
+        /// That commit's change, if the lake has it.
+        target_merge_sha: Option<String>,
+        /// The number of that change's pull request, or the number that was written.
+        target_number: Option<i64>,
+        /// How it is stated: `trailer`, `partial_trailer`, `head_branch`, `title`, `text`,
+        /// `same_author_date` or `same_subject`. The last is a hint, not proof.
+        evidence: String,
+    }
+}

@@ -1,0 +1,1 @@
+//! Repository history as a lakehouse: backport gaps and code history in SQL

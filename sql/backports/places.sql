@@ -1,0 +1,102 @@
+-- The edits that decide each fix: the hunks of its most significant kind of file. Backports drop
+-- or rewrite changelogs, tests and docs. A file with no hunks (binary, unread, only renamed) is
+-- one edit, judged by its blob id.
+CREATE TEMP TABLE edits AS
+WITH
+touched AS (
+    SELECT c.* FROM fixes f JOIN file_changes c ON c.merge_sha = f.merge_sha
+    WHERE f.diff_read = 'hunks' AND (c.class = 'source' OR NOT f.touches_source OR c.class IN ('build', 'config'))
+),
+text_hunks AS (
+    SELECT h.merge_sha, h.path, h.kind, h.symbol, h.new_start, h.hunk
+    FROM fixes f JOIN hunks h ON h.merge_sha = f.merge_sha
+    WHERE h.class NOT IN ('vendored', 'generated') AND (h.class IN ('source', 'build', 'config') OR NOT f.touches_source)
+    UNION ALL
+    -- Dependency updates are large, and their build files decide them.
+    SELECT h.merge_sha, h.path, h.kind, h.symbol, h.new_start, h.hunk
+    FROM (SELECT merge_sha FROM touched GROUP BY merge_sha HAVING NOT bool_or(class IN ('source', 'build', 'config'))) f
+    JOIN hunks h ON h.merge_sha = f.merge_sha
+    WHERE h.class IN ('vendored', 'generated')
+),
+ranked AS (
+    SELECT
+        t.merge_sha, t.path, t.old_path, t.status, t.class, t.old_blob_id, t.blob_id,
+        h.kind, h.symbol, h.new_start, h.hunk,
+        CASE
+            WHEN t.old_blob_id = t.blob_id THEN 9
+            WHEN t.class = 'source' AND coalesce(h.kind, 'code') = 'code' THEN 1
+            WHEN t.class = 'source' AND h.kind = 'import' THEN 2
+            WHEN t.class IN ('build', 'config') AND coalesce(h.kind, 'code') = 'code' THEN 3
+            WHEN t.class IN ('source', 'build', 'config') THEN 4
+            WHEN t.class = 'vendored' THEN 5
+            WHEN t.class = 'test' THEN 6
+            ELSE 7
+        END AS significance
+    FROM text_hunks h RIGHT JOIN touched t ON t.merge_sha = h.merge_sha AND t.path = h.path
+),
+deciding AS (
+    SELECT *, edit_keys(hunk) AS keys
+    FROM (SELECT *, min(significance) OVER (PARTITION BY merge_sha) AS best FROM ranked)
+    WHERE significance = best
+)
+SELECT
+    CAST(row_number() OVER (ORDER BY merge_sha, path, new_start) AS BIGINT) AS edit,
+    merge_sha, path, old_path, status, class, old_blob_id, blob_id, symbol, new_start, hunk, keys,
+    CAST(greatest(cardinality(keys), 1) AS DOUBLE) AS size
+FROM deciding;
+
+CREATE TEMP TABLE tip_files AS
+SELECT f.branch, f.path, f.class, f.blob_id, coalesce(a.lineage, f.path) AS lineage
+FROM path_aliases a
+RIGHT JOIN (SELECT * FROM files WHERE branch IN (SELECT branch FROM cases)) f ON f.path = a.path;
+
+-- Where each edit's file is on each branch: at its own path, else under a name that it once had.
+CREATE TEMP TABLE named_places AS
+WITH
+wanted AS (
+    SELECT e.edit, c.branch, e.path, coalesce(a.lineage, e.path) AS lineage
+    FROM path_aliases a RIGHT JOIN edits e ON e.path = a.path JOIN cases c ON c.merge_sha = e.merge_sha
+),
+same_lineage AS (
+    SELECT
+        w.edit, w.branch, f.path, f.lineage, f.blob_id,
+        rank() OVER (PARTITION BY w.edit, w.branch ORDER BY f.path = w.path DESC) AS preference
+    FROM tip_files f JOIN wanted w ON w.branch = f.branch AND w.lineage = f.lineage
+)
+SELECT edit, branch, path, lineage, blob_id FROM same_lineage WHERE preference = 1;
+
+-- Other source files that hold the rare lines of a hunk: its code may have moved.
+CREATE TEMP TABLE moved_places AS
+WITH
+sought AS (
+    SELECT edit, merge_sha, unnest(line_keys(hunk_lines(hunk, 'all'))) AS key FROM edits
+    WHERE class = 'source' AND $depth <> 'symbol'
+),
+source_files AS (SELECT * FROM tip_files WHERE class = 'source'),
+lines AS (
+    SELECT b.blob_id, unnest(line_keys(b.text)) AS key
+    FROM (SELECT DISTINCT blob_id FROM source_files) f JOIN blobs b ON b.blob_id = f.blob_id
+    WHERE b.class = 'source'
+),
+rare_lines AS (
+    SELECT * FROM (
+        SELECT l.blob_id, l.key, count(*) OVER (PARTITION BY l.key) AS holders
+        FROM (SELECT DISTINCT key FROM sought) s JOIN lines l ON l.key = s.key
+    )
+    WHERE holders <= 4 * (SELECT count(DISTINCT branch) + 1 FROM cases)
+),
+holders AS (
+    SELECT s.edit, s.merge_sha, r.blob_id, sum(rarity(r.holders, 1000)) AS score
+    FROM rare_lines r JOIN sought s ON s.key = r.key
+    GROUP BY s.edit, s.merge_sha, r.blob_id
+),
+ranked AS (
+    SELECT
+        h.edit, f.branch, f.path, f.lineage, f.blob_id,
+        row_number() OVER (PARTITION BY h.edit, f.branch ORDER BY h.score DESC, f.path) AS preference
+    FROM (SELECT merge_sha, branch FROM cases WHERE NOT is_inherited) c
+    JOIN (source_files f JOIN holders h ON h.blob_id = f.blob_id) ON c.merge_sha = h.merge_sha AND c.branch = f.branch
+)
+SELECT r.edit, r.branch, r.path, r.lineage, r.blob_id
+FROM named_places n RIGHT ANTI JOIN ranked r ON n.edit = r.edit AND n.branch = r.branch AND n.path = r.path
+WHERE r.preference <= 2;

@@ -1,0 +1,62 @@
+-- Needs `report`, `span` and `folded`. The summary, the gate and the rows in reading order.
+
+CREATE TEMP TABLE summary AS
+WITH
+counts AS (
+    SELECT
+        branch,
+        count(*) FILTER (WHERE verdict = 'gap' AND dismissed IS NULL AND tier = 'wanted') AS wanted_gaps,
+        count(*) FILTER (WHERE verdict = 'gap' AND dismissed IS NULL AND tier = 'unmarked') AS unmarked_gaps,
+        count(*) FILTER (WHERE verdict = 'gap' AND dismissed IS NULL AND tier = 'other') AS other_gaps,
+        count(*) FILTER (WHERE verdict = 'pending' AND dismissed IS NULL) AS pending,
+        count(*) FILTER (WHERE verdict = 'unknown' AND dismissed IS NULL) AS unknown,
+        count(*) FILTER (WHERE verdict = 'covered') AS covered,
+        count(*) FILTER (WHERE verdict = 'covered' AND backport_sha IS NOT NULL AND first_tag IS NULL) AS unreleased,
+        count(*) FILTER (WHERE verdict = 'not_affected') AS not_affected,
+        count(*) FILTER (WHERE verdict IN ('gap', 'pending', 'unknown') AND dismissed IS NOT NULL) AS dismissed
+    FROM report GROUP BY branch
+)
+SELECT
+    p.branch, p.is_trunk, p.policy, p.basis, p.active_at, r.branch IS NOT NULL AS is_reported,
+    coalesce(c.wanted_gaps, 0) AS wanted_gaps, coalesce(c.unmarked_gaps, 0) AS unmarked_gaps,
+    coalesce(c.other_gaps, 0) AS other_gaps, coalesce(c.pending, 0) AS pending, coalesce(c.unknown, 0) AS unknown,
+    coalesce(c.covered, 0) AS covered, coalesce(c.unreleased, 0) AS unreleased,
+    coalesce(c.not_affected, 0) AS not_affected, coalesce(c.dismissed, 0) AS dismissed,
+    coalesce(f.changes, 0) AS no_source
+FROM policies p
+LEFT JOIN reported_branches r ON r.branch = p.branch
+LEFT JOIN counts c ON c.branch = p.branch
+LEFT JOIN folded f ON f.branch = p.branch
+ORDER BY p.age;
+
+CREATE TEMP TABLE refuse_empty_gate AS
+SELECT 'there is no release branch to check; name them with `prlake ingest --branch GLOB`' AS message
+FROM (SELECT count(*) AS branches FROM reported_branches WHERE NOT is_trunk OR cardinality($branch) > 0)
+WHERE $check AND branches = 0;
+
+CREATE TEMP TABLE verdict AS
+SELECT CASE WHEN failing > 0 THEN 'fail' ELSE 'pass' END AS verdict, failing
+FROM (SELECT count(*) AS failing FROM report WHERE tier = 'wanted' AND dismissed IS NULL AND array_has($fail_on, verdict))
+WHERE $check;
+
+CREATE TEMP TABLE notes AS
+SELECT 'No release branch was found. Name them with `prlake ingest <clone> --branch GLOB`.' AS note
+FROM (SELECT count(*) AS branches FROM policies WHERE NOT is_trunk) WHERE branches = 0
+UNION ALL
+SELECT concat('Covers the changes from ', to_char(since, '%Y-%m-%d'), ' to ', to_char(as_of, '%Y-%m-%d'), ', the newest in the lake.') FROM span;
+
+-- With `new`, only the rows that an earlier stored report lacks or judged otherwise.
+WITH
+earlier AS (
+    SELECT merge_sha, branch, verdict FROM backport_gaps WHERE $new AND day = $earlier_day
+)
+SELECT r.*, e.verdict AS previous_verdict
+FROM policies p
+JOIN report r ON r.branch = p.branch
+LEFT JOIN earlier e ON e.merge_sha = r.merge_sha AND e.branch = r.branch
+WHERE NOT $new OR e.verdict IS DISTINCT FROM r.verdict
+ORDER BY
+    array_position(['gap', 'unknown', 'pending', 'covered', 'not_affected'], r.verdict),
+    r.dismissed IS NOT NULL,
+    array_position(['wanted', 'unmarked', 'other'], r.tier),
+    r.is_security DESC, r.merged_at DESC, r.merge_sha, p.age;

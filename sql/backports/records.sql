@@ -1,0 +1,73 @@
+-- The commits of each fix. A patch id of a lone test or changelog commit says nothing of the fix.
+CREATE TEMP TABLE fix_commits AS
+SELECT
+    m.merge_sha, m.sha, m.ordinal, m.patch_id,
+    m.sha <> m.merge_sha AND cardinality(m.parents) < 2 AS is_part
+FROM fixes f JOIN commits m ON m.merge_sha = f.merge_sha
+WHERE m.sha = m.merge_sha OR coalesce(m.touches_source, true) OR NOT f.touches_source;
+
+-- Each commit on a branch that says it copies a commit of a fix, or has the same patch id.
+CREATE TEMP TABLE copies AS
+WITH
+claims AS (
+    SELECT f.merge_sha, f.sha AS original, l.merge_sha AS backport_sha, l.sha, l.evidence
+    FROM fix_commits f JOIN links l ON l.target_sha = f.sha
+    WHERE l.kind = 'backport_of'
+    UNION ALL
+    SELECT f.merge_sha, f.sha, m.merge_sha, m.sha, 'patch_id'
+    FROM fix_commits f JOIN commits m ON m.patch_id = f.patch_id
+    WHERE m.merge_sha <> f.merge_sha
+)
+SELECT c.merge_sha, o.branch, c.original, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source
+FROM claims c JOIN own_changes o ON o.merge_sha = c.backport_sha;
+
+CREATE TEMP TABLE recorded AS
+WITH
+backports AS (
+    SELECT
+        merge_sha, branch,
+        bool_or(evidence NOT IN ('patch_id', 'same_subject')) AS is_stated,
+        bool_or(evidence = 'patch_id') AS has_patch_id,
+        bool_or(original = merge_sha AND evidence NOT IN ('partial_trailer', 'same_subject')) AS names_whole,
+        bool_or(original = merge_sha AND evidence = 'patch_id') AS is_identical,
+        bool_or(evidence = 'partial_trailer') AS says_partial,
+        bool_or(touches_source) AS touches_source,
+        first_value(backport_sha ORDER BY evidence = 'same_subject', ordinal DESC) AS backport_sha
+    FROM copies GROUP BY merge_sha, branch
+),
+left_out AS (
+    SELECT b.merge_sha, b.branch, array_agg(f.sha ORDER BY f.ordinal) AS commits
+    FROM backports b
+    JOIN fix_commits f ON f.merge_sha = b.merge_sha AND f.is_part
+    LEFT JOIN copies c ON c.branch = b.branch AND c.original = f.sha
+    WHERE c.sha IS NULL
+    GROUP BY b.merge_sha, b.branch
+)
+SELECT b.*, l.commits AS missing_commits
+FROM backports b LEFT JOIN left_out l ON l.merge_sha = b.merge_sha AND l.branch = b.branch;
+
+-- The fixes whose last recorded event on a branch, the trunk included, is a revert.
+CREATE TEMP TABLE reverted AS
+WITH
+carriers AS (
+    SELECT merge_sha, sha FROM fix_commits
+    UNION SELECT merge_sha, sha FROM copies WHERE evidence <> 'same_subject'
+    UNION SELECT merge_sha, backport_sha FROM copies WHERE evidence <> 'same_subject'
+),
+stated AS (
+    SELECT c.merge_sha, l.merge_sha AS event_sha, l.ordinal, l.kind = 'reverts' AS is_revert
+    FROM carriers c JOIN links l ON l.target_sha = c.sha
+    WHERE l.kind IN ('reverts', 'relands') AND l.merge_sha <> l.target_merge_sha
+),
+events AS (
+    SELECT s.merge_sha, b.branch, s.event_sha, s.ordinal, s.is_revert
+    FROM policies b JOIN stated s ON reaches(b.reach, s.ordinal)
+    UNION ALL
+    SELECT c.merge_sha, c.branch, c.backport_sha, m.ordinal, false
+    FROM copies c JOIN commits m ON m.sha = c.sha WHERE c.evidence <> 'same_subject'
+),
+latest AS (
+    SELECT *, row_number() OVER (PARTITION BY merge_sha, branch ORDER BY ordinal DESC, is_revert DESC) AS recency
+    FROM events
+)
+SELECT merge_sha, branch, event_sha AS revert_sha FROM latest WHERE recency = 1 AND is_revert;

@@ -1,0 +1,61 @@
+-- Needs `pairs` (merge_sha, branch). Gives each change in it with what its text says about it.
+CREATE TEMP TABLE fixes AS
+WITH
+changes AS (
+    SELECT c.* FROM (SELECT DISTINCT merge_sha FROM pairs) p JOIN pr_history c ON c.merge_sha = p.merge_sha
+),
+texts AS (
+    SELECT
+        m.merge_sha,
+        bool_or(regexp_like(m.message, $security_pattern)) AS names_vulnerability,
+        bool_or(regexp_like(m.message, $fix_text_pattern)) AS has_fix_text,
+        -- In a long series one "fix lint" says nothing about the whole.
+        avg(CASE WHEN regexp_like(m.subject, $fix_title_pattern) AND NOT regexp_like(m.subject, $chore_pattern) THEN 1.0 ELSE 0.0 END)
+            FILTER (WHERE cardinality(m.parents) < 2 AND m.touches_source) >= 0.5 AS has_fix_commits,
+        string_agg(m.message, chr(10)) FILTER (WHERE regexp_like(m.message, $marker_pattern)) AS marked_text
+    FROM (SELECT DISTINCT merge_sha FROM pairs) p JOIN commits m ON m.merge_sha = p.merge_sha
+    GROUP BY m.merge_sha
+),
+fragments AS (
+    SELECT
+        f.merge_sha,
+        bool_or(regexp_like(f.path, $fix_fragment_pattern)) AS has_fix_fragment,
+        bool_or(regexp_like(f.path, $feature_fragment_pattern)) AS has_feature_fragment,
+        bool_or(regexp_like(f.path, $security_pattern)) AS has_security_fragment
+    FROM (SELECT DISTINCT merge_sha FROM pairs) p JOIN file_changes f ON f.merge_sha = p.merge_sha
+    WHERE f.status = 'added' AND f.class = 'docs'
+    GROUP BY f.merge_sha
+)
+SELECT
+    c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.title, c.author,
+    c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, t.marked_text,
+    t.names_vulnerability OR regexp_like(c.title, $security_pattern) OR coalesce(g.has_security_fragment, false)
+        OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern) AS is_security,
+    CASE
+        WHEN g.has_fix_fragment THEN 'fix_fragment'
+        WHEN g.has_feature_fragment OR regexp_like(c.title, $chore_pattern) THEN NULL
+        WHEN regexp_like(c.title, $fix_title_pattern) THEN 'fix_title'
+        WHEN t.has_fix_commits OR t.has_fix_text THEN 'fix_text'
+    END AS fix_signal
+FROM changes c
+JOIN texts t ON t.merge_sha = c.merge_sha
+LEFT JOIN fragments g ON g.merge_sha = c.merge_sha;
+
+-- Each label or trailer that asks for a backport, with each version that it names, if any.
+CREATE TEMP TABLE marks AS
+WITH
+written AS (
+    SELECT merge_sha, mark FROM (SELECT merge_sha, unnest(string_to_array(marked_text, chr(10))) AS mark FROM fixes)
+    WHERE regexp_like(mark, $marker_pattern)
+    UNION ALL
+    SELECT merge_sha, mark FROM (SELECT merge_sha, unnest(labels) AS mark FROM fixes)
+    WHERE regexp_like(mark, $label_pattern)
+),
+versions AS (
+    SELECT merge_sha, unnest(string_to_array(
+        trim(regexp_replace(mark, '(?s).*?(?:([0-9]+(?:\.[0-9]+)+|[0-9]+\.x)|$)', '\1 ', 'g')), ' ')) AS version
+    FROM written
+)
+SELECT DISTINCT merge_sha, version_key(version) AS version_key FROM versions
+UNION
+SELECT merge_sha, NULL FROM written WHERE NOT regexp_like(mark, '[0-9]\.[0-9x]');

@@ -1,0 +1,78 @@
+-- Why each row matters, and so which tier of the report it is in.
+CREATE TEMP TABLE tiered AS
+WITH
+marked AS (
+    SELECT
+        m.merge_sha, b.branch,
+        coalesce(bool_or(m.version_key = version_key(b.branch)), false) AS by_name
+    FROM policies b JOIN marks m ON m.version_key IS NULL OR m.version_key <= coalesce(version_key(b.branch), m.version_key)
+    GROUP BY m.merge_sha, b.branch
+),
+oldest_backport AS (
+    SELECT v.merge_sha, max(b.age) AS age
+    FROM policies b JOIN verdicts v ON v.branch = b.branch
+    WHERE v.verdict = 'covered' AND v.backport_sha IS NOT NULL
+    GROUP BY v.merge_sha
+),
+-- The fix names a change as its cause or its first part, and the branch got that by a backport.
+follow_ups AS (
+    SELECT l.merge_sha, o.branch, max(o.merge_sha) AS follows_sha
+    FROM fixes f
+    JOIN links l ON l.merge_sha = f.merge_sha AND l.kind IN ('fixes', 'follows_up')
+    JOIN links backport ON backport.target_merge_sha = l.target_merge_sha AND backport.kind = 'backport_of'
+    JOIN own_changes o ON o.merge_sha = backport.merge_sha
+    GROUP BY l.merge_sha, o.branch
+),
+trunk_reverts AS (
+    SELECT r.merge_sha, r.revert_sha FROM policies b JOIN reverted r ON r.branch = b.branch WHERE b.is_trunk
+),
+dismissed AS (
+    SELECT f.merge_sha, b.branch, max(d.reason) AS reason
+    FROM dismissals d
+    JOIN fixes f ON f.pr_number = d.pr_number OR starts_with(f.merge_sha, d.sha)
+    JOIN policies b ON regexp_like(b.branch, d.pattern)
+    GROUP BY f.merge_sha, b.branch
+),
+joined AS (
+    SELECT
+        v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge,
+        f.is_security, f.touches_source, f.fix_signal,
+        b.policy, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
+        m.merge_sha IS NOT NULL AS is_marked, coalesce(m.by_name, false) AS is_marked_by_name,
+        coalesce(o.age > b.age, false) AS is_on_older,
+        CASE WHEN NOT b.is_trunk THEN coalesce(u.follows_sha, CASE WHEN f.fix_signal IS NOT NULL THEN v.written_by END) END AS follows_sha,
+        CASE WHEN NOT b.is_trunk THEN t.revert_sha END AS trunk_revert_sha,
+        d.reason AS dismissed
+    FROM verdicts v
+    JOIN fixes f ON f.merge_sha = v.merge_sha
+    JOIN reported_branches b ON b.branch = v.branch
+    LEFT JOIN marked m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
+    LEFT JOIN oldest_backport o ON o.merge_sha = v.merge_sha
+    LEFT JOIN follow_ups u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
+    LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha
+    LEFT JOIN dismissed d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
+),
+explained AS (
+    SELECT *,
+        CASE
+            WHEN is_security THEN 'security'
+            WHEN is_trunk THEN 'branch_only'
+            WHEN is_marked THEN 'marked'
+            WHEN is_on_older THEN 'on_older_branch'
+            WHEN follows_sha IS NOT NULL THEN 'follow_up'
+            WHEN reason = 'partial' AND fix_signal IS NOT NULL THEN 'partly_backported'
+            ELSE coalesce(fix_signal, 'change')
+        END AS why
+    FROM joined
+)
+SELECT *,
+    CASE
+        WHEN policy = 'security' AND NOT (is_security OR is_marked_by_name) THEN 'other'
+        WHEN trunk_revert_sha IS NOT NULL AND verdict <> 'covered' THEN 'other'
+        WHEN why IN ('security', 'marked') THEN 'wanted'
+        WHEN NOT touches_source THEN 'other'
+        WHEN why IN ('on_older_branch', 'follow_up', 'branch_only', 'partly_backported') THEN 'wanted'
+        WHEN fix_signal IS NOT NULL THEN 'unmarked'
+        ELSE 'other'
+    END AS tier
+FROM explained;

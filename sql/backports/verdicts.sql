@@ -1,0 +1,179 @@
+-- One verdict for each row of `pairs` (merge_sha, branch).
+
+-- include: backports/signals.sql
+-- include: backports/ancestry.sql
+-- include: backports/records.sql
+-- include: backports/places.sql
+-- include: backports/presence.sql
+-- include: backports/branch_history.sql
+
+-- What became of each edit on each branch, by the lines at the tip and then by the history.
+CREATE TEMP TABLE findings AS
+WITH
+echoed AS (
+    SELECT
+        edit, branch, max(made) AS made, max(undone) AS undone,
+        first_value(change_sha ORDER BY made DESC, ordinal DESC) AS made_by,
+        first_value(change_sha ORDER BY undone DESC, ordinal DESC) AS undone_by,
+        max(ordinal) FILTER (WHERE undone >= 0.8) > coalesce(max(ordinal) FILTER (WHERE made >= 0.6), -1) AS is_undone,
+        first_value(change_sha ORDER BY wrote DESC, ordinal DESC) FILTER (WHERE wrote > 0) AS written_by
+    FROM echoes GROUP BY edit, branch
+)
+SELECT
+    t.*, e.size, coalesce(h.made, 0) AS made, h.made_by, h.undone_by, h.written_by, o.introduced_by,
+    coalesce(h.is_undone, false) AS is_undone,
+    CASE
+        WHEN t.state = 'present' THEN 'applied'
+        WHEN t.state = 'unreadable' THEN 'unreadable'
+        WHEN t.state = 'absent' AND t.exact AND t.removed IS NOT NULL THEN 'lacking'
+        -- The branch made the edit, and has since moved or rewritten those lines.
+        WHEN h.made >= 0.6 AND NOT coalesce(h.is_undone, false) AND (t.state <> 'absent' OR NOT t.exact OR t.added_anywhere >= 0.6)
+            THEN 'rewritten'
+        WHEN o.introduced_by IS NOT NULL THEN 'newer_code'
+        WHEN t.state = 'absent' THEN 'lacking'
+        WHEN t.state = 'diverged' THEN 'diverged'
+        WHEN e.status = 'added' THEN 'new_file'
+        ELSE 'no_code'
+    END AS finding
+FROM echoed h
+RIGHT JOIN (edits e JOIN at_tip t ON t.edit = e.edit) ON h.edit = t.edit AND h.branch = t.branch
+LEFT JOIN origins o ON o.edit = t.edit AND o.branch = t.branch;
+
+CREATE TEMP TABLE tallies AS
+WITH
+counts AS (
+    SELECT
+        merge_sha, branch, count(*) AS hunks, sum(size) AS size,
+        count(*) FILTER (WHERE finding IN ('applied', 'rewritten')) AS applied,
+        count(*) FILTER (WHERE finding = 'rewritten') AS rewritten,
+        count(*) FILTER (WHERE finding = 'lacking') AS lacking,
+        count(*) FILTER (WHERE finding = 'lacking' AND exact) AS lacking_exactly,
+        count(*) FILTER (WHERE finding = 'diverged') AS diverged,
+        count(*) FILTER (WHERE finding = 'new_file') AS new_files,
+        count(*) FILTER (WHERE finding = 'unreadable') AS unreadable,
+        count(*) FILTER (WHERE path IS NOT NULL AND NOT is_moved AND coalesce(symbol_found, true)) AS symbols_found,
+        bool_and(exact) AS is_exact,
+        sum(CASE WHEN finding IN ('applied', 'rewritten') THEN size ELSE 0 END) AS applied_size,
+        sum(CASE WHEN finding = 'lacking' THEN size ELSE 0 END) AS lacking_size,
+        sum(CASE WHEN finding = 'diverged' THEN size ELSE 0 END) AS diverged_size,
+        sum(CASE WHEN finding <> 'no_code' THEN size ELSE 0 END) AS relevant_size,
+        max(undone_by) FILTER (WHERE finding = 'lacking' AND is_undone) AS undone_by,
+        bool_or(finding = 'lacking' AND is_undone AND made >= 0.6) AS was_applied,
+        first_value(written_by ORDER BY size DESC, edit) FILTER (WHERE finding = 'lacking' AND written_by IS NOT NULL) AS written_by,
+        first_value(introduced_by ORDER BY size DESC, edit) FILTER (WHERE finding = 'newer_code') AS introduced_by
+    FROM findings GROUP BY merge_sha, branch
+),
+likeness AS (
+    SELECT h.merge_sha, h.branch, h.change_sha, h.ordinal, sum(h.made * e.size) AS made_size
+    FROM edits e JOIN echoes h ON h.edit = e.edit
+    WHERE h.made >= 0.4
+    GROUP BY h.merge_sha, h.branch, h.change_sha, h.ordinal
+),
+likest AS (
+    SELECT
+        merge_sha, branch, max(made_size) AS made_size,
+        first_value(change_sha ORDER BY made_size DESC, ordinal DESC) AS change_sha
+    FROM likeness GROUP BY merge_sha, branch
+)
+SELECT c.*, l.change_sha AS likest_sha, coalesce(l.made_size, 0) AS made_size
+FROM likest l RIGHT JOIN counts c ON c.merge_sha = l.merge_sha AND c.branch = l.branch;
+
+-- The first rule that holds gives the reason, and the reason gives the verdict.
+CREATE TEMP TABLE verdicts AS
+WITH
+unread AS (
+    SELECT branch, max(merged_at) AS until FROM own_changes WHERE diff_read <> 'hunks' GROUP BY branch
+),
+evidence AS (
+    SELECT
+        c.merge_sha, c.branch, c.is_ancestor, c.is_inherited, f.diff_read, f.pr_number,
+        coalesce(t.hunks, 0) AS hunks, coalesce(t.applied, 0) AS applied, coalesce(t.lacking, 0) AS lacking,
+        t.rewritten, t.lacking_exactly, t.diverged, t.new_files, t.unreadable, t.symbols_found, t.is_exact,
+        t.applied_size, t.lacking_size, t.diverged_size, t.relevant_size, t.made_size, t.size,
+        t.undone_by, t.was_applied, t.written_by, t.introduced_by, t.likest_sha,
+        coalesce(r.is_stated, false) AS is_stated, coalesce(r.has_patch_id, false) AS has_patch_id,
+        r.is_identical, r.says_partial, r.missing_commits, r.backport_sha AS recorded_sha,
+        coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
+        coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
+        v.revert_sha,
+        coalesce(t.applied - t.rewritten > 0 AND t.lacking + t.diverged + t.rewritten = 0, false) AS lines_agree,
+        coalesce(t.made_size >= 0.5 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
+        coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history
+    FROM fixes f
+    JOIN cases c ON c.merge_sha = f.merge_sha
+    LEFT JOIN tallies t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
+    LEFT JOIN recorded r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
+    LEFT JOIN reverted v ON v.merge_sha = c.merge_sha AND v.branch = c.branch
+    LEFT JOIN unread u ON u.branch = c.branch
+),
+reasoned AS (
+    SELECT *,
+        CASE
+            WHEN revert_sha IS NOT NULL AND NOT lines_agree AND (is_ancestor OR is_stated OR has_patch_id) THEN 'backport_reverted'
+            WHEN undone_by IS NOT NULL AND applied = 0 AND (is_ancestor OR is_stated OR was_applied) THEN 'backport_reverted'
+            WHEN is_ancestor AND NOT is_inherited AND applied = 0 AND lacking_exactly > 0 AND lacking_exactly = hunks THEN 'merge_dropped'
+            WHEN is_ancestor THEN 'in_ancestry'
+
+            WHEN is_stated AND says_partial AND NOT lines_agree THEN 'partial'
+            WHEN is_stated AND NOT is_whole AND (lacking + diverged + new_files + unreadable > 0 OR hunks = 0) THEN 'partial'
+            WHEN is_stated AND NOT record_has_code AND lacking > 0 THEN 'partial'
+            WHEN is_identical AND (applied > 0 OR lacking = 0) THEN CASE WHEN is_stated THEN 'backported' ELSE 'same_patch' END
+            WHEN (is_stated OR is_echoed OR has_patch_id) AND applied > 0 AND lacking_exactly > 0 THEN 'partial'
+            WHEN is_stated AND applied = 0 AND lacking > 0 THEN 'backport_rewritten'
+            WHEN is_stated THEN 'backported'
+
+            WHEN diff_read <> 'hunks' THEN 'diff_unread'
+            WHEN hunks = 0 THEN 'no_edits'
+            WHEN $depth = 'symbol' THEN CASE WHEN symbols_found > 0 OR new_files = hunks THEN 'symbol_present' ELSE 'code_absent' END
+            WHEN has_patch_id AND is_whole AND lacking = 0 THEN 'same_patch'
+            WHEN is_echoed AND unreadable = 0 AND applied_size >= lacking_size + diverged_size THEN 'same_edit'
+            WHEN is_echoed AND lacking > 0 THEN 'partial'
+            WHEN lacking > 0 THEN 'fix_absent'
+            WHEN unreadable > 0 THEN 'file_unreadable'
+            WHEN diverged > 0 AND has_unread_history THEN 'diff_unread'
+            WHEN diverged > 0 THEN 'code_diverged'
+            WHEN new_files = hunks THEN 'fix_absent'
+            WHEN introduced_by IS NOT NULL THEN 'introduced_later'
+            WHEN applied > 0 AND applied_size >= 0.5 * size THEN 'patch_present'
+            ELSE 'code_absent'
+        END AS reason
+    FROM evidence
+),
+judged AS (
+    SELECT *,
+        CASE
+            WHEN reason IN ('in_ancestry', 'backported', 'backport_rewritten', 'same_patch', 'same_edit') THEN 'covered'
+            WHEN reason IN ('code_absent', 'introduced_later', 'patch_present', 'no_edits') THEN 'not_affected'
+            WHEN reason IN ('diff_unread', 'file_unreadable') THEN 'unknown'
+            ELSE 'gap'
+        END AS verdict
+    FROM reasoned
+),
+open_backports AS (
+    SELECT upstream_pr_number, base_branch, max(number) AS number
+    FROM gh_items WHERE kind = 'pr' AND state = 'open' GROUP BY upstream_pr_number, base_branch
+)
+SELECT
+    j.merge_sha, j.branch, j.is_ancestor, j.hunks, j.applied, j.lacking, j.written_by, p.number AS open_pr,
+    CASE WHEN p.number IS NOT NULL THEN 'pending' ELSE j.verdict END AS verdict,
+    CASE WHEN p.number IS NOT NULL THEN 'backport_open' ELSE j.reason END AS reason,
+    CASE
+        WHEN p.number IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'no_edits') THEN true
+        WHEN j.reason IN ('fix_absent', 'patch_present', 'partial', 'merge_dropped') THEN coalesce(j.is_exact, false)
+        ELSE j.reason = 'backport_reverted' AND j.revert_sha IS NOT NULL
+    END AS exact,
+    CASE
+        WHEN p.number IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'diff_unread') THEN 'record'
+        WHEN $depth = 'history' AND j.reason IN ('fix_absent', 'patch_present', 'merge_dropped', 'no_edits') THEN 'exact'
+        ELSE $depth
+    END AS depth,
+    CASE
+        WHEN j.reason IN ('backported', 'backport_rewritten', 'same_patch') THEN j.recorded_sha
+        WHEN j.reason IN ('partial', 'backport_reverted') AND (j.is_stated OR j.has_patch_id) THEN j.recorded_sha
+        WHEN j.reason IN ('same_edit', 'partial', 'backport_reverted') THEN j.likest_sha
+    END AS backport_sha,
+    CASE WHEN j.reason = 'backport_reverted' THEN coalesce(j.revert_sha, j.undone_by) END AS revert_sha,
+    CASE WHEN j.reason = 'introduced_later' THEN j.introduced_by END AS introduced_by,
+    CASE WHEN j.reason = 'partial' AND NOT j.is_whole THEN j.missing_commits END AS missing_commits
+FROM open_backports p
+RIGHT JOIN judged j ON p.upstream_pr_number = j.pr_number AND p.base_branch = j.branch AND j.verdict IN ('gap', 'unknown');

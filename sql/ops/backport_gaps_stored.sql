@@ -1,0 +1,24 @@
+-- The latest stored report, in the shape of a fresh one.
+
+-- include: backports/policies.sql
+
+CREATE TEMP TABLE refuse_no_report AS
+SELECT 'no report is stored yet; run `prlake backport-gaps --store` first' AS message WHERE $stored_day IS NULL;
+
+CREATE TEMP TABLE report AS
+SELECT * EXCLUDE (day, repo) FROM backport_gaps
+WHERE day = $stored_day
+    AND (cardinality($branch) = 0 OR branch IN (SELECT branch FROM asked_branches))
+    AND CASE $scope WHEN 'wanted' THEN tier = 'wanted' WHEN 'fixes' THEN tier <> 'other' ELSE true END
+    AND merged_at >= coalesce($since, merged_at);
+
+CREATE TEMP TABLE span AS
+SELECT min(merged_at) AS since, max(merged_at) AS as_of FROM report HAVING false;
+
+CREATE TEMP TABLE folded AS
+SELECT branch, 0 AS changes FROM policies;
+
+CREATE TEMP TABLE notes_stored AS
+SELECT concat('This is the report stored on ', CAST($stored_day AS VARCHAR), '.') AS note;
+
+-- include: backports/presentation.sql

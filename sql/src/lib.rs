@@ -1,0 +1,66 @@
+//! The SQL plans behind prlake's ops and views.
+//!
+//! A **script** is any number of stages and then one query. A **stage** is a
+//! `CREATE TEMP TABLE name AS ...` statement: it runs once, and later statements read its rows.
+//! A line `-- include: <file>` stands for that file, so that ops share their steps.
+
+macro_rules! embed {
+    ($($path:literal),+ $(,)?) => { &[$(($path, include_str!(concat!("../", $path)))),+] };
+}
+
+/// Every SQL file, by its path in this crate.
+pub const FILES: &[(&str, &str)] = embed![
+    "backports/ancestry.sql",
+    "backports/branch_history.sql",
+    "backports/places.sql",
+    "backports/policies.sql",
+    "backports/presence.sql",
+    "backports/presentation.sql",
+    "backports/records.sql",
+    "backports/report.sql",
+    "backports/signals.sql",
+    "backports/tiers.sql",
+    "backports/verdicts.sql",
+    "ops/backport_gap.sql",
+    "ops/backport_gaps.sql",
+    "ops/backport_gaps_stored.sql",
+    "ops/history.sql",
+    "views/backports.sql",
+];
+
+/// The embedded text of a file.
+pub fn file(path: &str) -> Option<&'static str> {
+    FILES.iter().find(|file| file.0 == path).map(|file| file.1)
+}
+
+/// The script at `path` with its includes filled in. `read` gives the text of a file; the error
+/// is the path of one that it could not give.
+pub fn script(path: &str, read: &dyn Fn(&str) -> Option<String>) -> Result<String, String> {
+    let mut text = String::new();
+    for line in read(path).ok_or(path)?.split_inclusive('\n') {
+        match line.strip_prefix("-- include:") {
+            Some(included) => text += &script(included.trim(), read)?,
+            None => text += line,
+        }
+    }
+    Ok(text)
+}
+
+/// A query that is offered as a table.
+#[derive(Debug, Clone, Copy)]
+pub struct View {
+    /// Its name in SQL.
+    pub name: &'static str,
+    /// What a row is: the comment that opens its file.
+    pub about: &'static str,
+    /// Its query.
+    pub sql: &'static str,
+}
+
+/// Every view.
+pub fn views() -> impl Iterator<Item = View> {
+    FILES.iter().filter_map(|&(path, sql)| {
+        let name = path.strip_prefix("views/")?.strip_suffix(".sql")?;
+        Some(View { name, about: sql.lines().next()?.trim_start_matches("-- "), sql })
+    })
+}

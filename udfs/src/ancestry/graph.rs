@@ -1,0 +1,57 @@
+//! The commit graph behind `is_ancestor` and `merge_base`.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use super::Reach;
+
+/// The shortest abbreviation of a commit id that git accepts.
+const SHORTEST_PREFIX: usize = 4;
+
+/// Commits by id, each with its [`Reach`].
+#[derive(Debug, Default)]
+pub struct CommitGraph {
+    ordinals: BTreeMap<String, usize>,
+    commits: Vec<(String, Reach)>,
+}
+
+impl CommitGraph {
+    /// Adds a commit. Parents must be added first: one that is not known is ignored.
+    pub fn push<'a>(&mut self, sha: &str, parents: impl IntoIterator<Item = &'a str>) {
+        if self.ordinals.contains_key(sha) {
+            return;
+        }
+        let ordinal = self.commits.len();
+        let known = parents.into_iter().filter_map(|parent| self.ordinals.get(parent));
+        let reach = Reach::of_commit(Some(ordinal as i64), known.map(|&i| &self.commits[i].1));
+        self.ordinals.insert(sha.to_owned(), ordinal);
+        self.commits.push((sha.to_owned(), reach));
+    }
+
+    /// Whether `ancestor` is `descendant` or one of its ancestors. `None` if either is unknown.
+    pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Option<bool> {
+        Some(self.commits[self.find(descendant)?].1.contains(self.find(ancestor)? as i64))
+    }
+
+    /// A best common ancestor. `None` if there is none or either commit is unknown.
+    pub fn merge_base(&self, a: &str, b: &str) -> Option<&str> {
+        let common = self.commits[self.find(a)?].1.newest_common(&self.commits[self.find(b)?].1)?;
+        Some(&self.commits[common as usize].0)
+    }
+
+    /// Looks up a full id, or an abbreviation that only one commit has.
+    fn find(&self, id: &str) -> Option<usize> {
+        if let Some(&ordinal) = self.ordinals.get(id) {
+            return Some(ordinal);
+        }
+        let prefix = id.to_ascii_lowercase();
+        let mut matches = self
+            .ordinals
+            .range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded))
+            .take_while(|(sha, _)| sha.starts_with(&prefix));
+        match (matches.next(), matches.next()) {
+            (Some((_, &ordinal)), None) if prefix.len() >= SHORTEST_PREFIX => Some(ordinal),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Aligns an image of a hunk with a stretch of a file (Smith-Waterman, over lines).
+
+use std::ops::Range;
+
+use super::line::Line;
+
+/// What a line of the file costs when it stands between two matched lines.
+const GAP_COST: f32 = 0.12;
+
+/// A line of an image, weighted by how rare it is in the file at hand.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Probe<'a> {
+    pub line: Line<'a>,
+    pub is_context: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Alignment {
+    /// The matched weight, less the gaps.
+    pub score: f32,
+    /// The score as a share of the image's weight.
+    pub fit: f32,
+    /// The share of the context's weight that matched.
+    pub context: f32,
+    /// Every line is there, unchanged, with nothing between.
+    pub exact: bool,
+    /// The lines of the file that the image covers, with room for its unmatched ends.
+    pub span: Range<usize>,
+    /// The line of the file where the first edit is or would be.
+    pub edit_at: usize,
+}
+
+pub(super) fn align(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
+    let lines = &file[window.clone()];
+    let width = lines.len() + 1;
+    let mut scores = vec![0f32; (image.len() + 1) * width];
+    let (mut best, mut row, mut column) = (0.0, 0, 0);
+    for (i, probe) in image.iter().enumerate() {
+        for (j, line) in lines.iter().enumerate() {
+            let matched = scores[i * width + j] + probe.line.likeness(line) * probe.line.weight;
+            let gap = scores[(i + 1) * width + j] - GAP_COST;
+            let score = matched.max(scores[i * width + j + 1]).max(gap);
+            scores[(i + 1) * width + j + 1] = score;
+            if score > best {
+                (best, row, column) = (score, i + 1, j + 1);
+            }
+        }
+    }
+
+    let mut matches = Vec::new();
+    while row > 0 && column > 0 && scores[row * width + column] > 0.0 {
+        let (score, probe) = (scores[row * width + column], &image[row - 1]);
+        let likeness = probe.line.likeness(&lines[column - 1]);
+        if score == scores[(row - 1) * width + column - 1] + likeness * probe.line.weight {
+            (row, column) = (row - 1, column - 1);
+            if likeness > 0.0 {
+                matches.push((row, window.start + column, likeness));
+            }
+        } else if score == scores[(row - 1) * width + column] {
+            row -= 1;
+        } else {
+            column -= 1;
+        }
+    }
+    matches.reverse();
+    summarise(image, file.len(), best, &matches)
+}
+
+/// `matches` holds the index in the image, the index in the file and the likeness of each pair.
+fn summarise(
+    image: &[Probe<'_>],
+    file_length: usize,
+    score: f32,
+    matches: &[(usize, usize, f32)],
+) -> Alignment {
+    let (Some(first), Some(last)) = (matches.first(), matches.last()) else {
+        return Alignment::default();
+    };
+    let context_weight = |probe: &Probe<'_>| if probe.is_context { probe.line.weight } else { 0.0 };
+    let matched_context: f32 =
+        matches.iter().map(|&(i, _, likeness)| likeness * context_weight(&image[i])).sum();
+    let first_edit = image.iter().position(|probe| !probe.is_context).unwrap_or(image.len() / 2);
+    // Unmatched ends get a few lines of room only, or a long image would take in other code.
+    let room = |unmatched: usize| unmatched.min(4);
+    Alignment {
+        score,
+        fit: score / image.iter().map(|probe| probe.line.weight).sum::<f32>(),
+        context: matched_context / image.iter().map(context_weight).sum::<f32>().max(f32::EPSILON),
+        exact: matches.len() == image.len()
+            && last.1 - first.1 + 1 == image.len()
+            && matches.iter().all(|pair| pair.2 == 1.0),
+        span: first.1.saturating_sub(room(first.0))
+            ..(last.1 + 1 + room(image.len() - 1 - last.0)).min(file_length),
+        edit_at: matches.iter().find(|pair| pair.0 >= first_edit).unwrap_or(last).1,
+    }
+}

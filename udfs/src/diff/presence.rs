@@ -1,0 +1,328 @@
+//! Decides whether a file holds the before or the after image of a hunk.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+
+use super::align::{Alignment, Probe, align};
+use super::line::{Line, for_each_phrase};
+use super::{EditKind, Hunk, Side, definition_name, enclosing_definition};
+
+/// A line that a file repeats more often than this suggests no place.
+const MOST_REPEATS: usize = 40;
+/// How many places in a file are aligned in full.
+const PLACES_TRIED: usize = 4;
+/// How far a place may be longer than the hunk, at each end.
+const SLACK: usize = 12;
+/// Alignment is quadratic, so a longer hunk is judged by its phrases in the whole file.
+const LONGEST_ALIGNED: usize = 600;
+/// What standing in the hunk's own function is worth, against a fit from 0 to 1.
+const SAME_SYMBOL_BONUS: f32 = 0.3;
+/// Below this fit, the place is not in the file.
+const LEAST_FIT: f32 = 0.34;
+/// Shares of an edit from which it counts as there, and up to which it counts as not there.
+const MOSTLY: f32 = 0.7;
+const HARDLY: f32 = 0.35;
+
+/// What a file shows of a hunk.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum State {
+    /// The edit is made.
+    Present,
+    /// The old code is there, without the edit.
+    Absent,
+    /// The place is there, but holds neither form.
+    Diverged,
+    /// The place is not in this file.
+    #[default]
+    Missing,
+}
+
+impl State {
+    /// The name that SQL sees.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Present => "present",
+            Self::Absent => "absent",
+            Self::Diverged => "diverged",
+            Self::Missing => "missing",
+        }
+    }
+}
+
+/// A [`State`] with its evidence. Shares run from 0 to 1.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Presence {
+    /// The conclusion.
+    pub state: State,
+    /// The image that `state` names is there line for line, whitespace aside.
+    pub exact: bool,
+    /// The share of the closer image that is there.
+    pub fit: f32,
+    /// The share of the context that is there.
+    pub context: f32,
+    /// The share of what the hunk removes that is at the place, if it removes anything.
+    pub removed: Option<f32>,
+    /// The share of what the hunk adds that is at the place, if it adds anything.
+    pub added: Option<f32>,
+    /// The share of what the hunk adds that is anywhere in the file.
+    pub added_anywhere: Option<f32>,
+    /// The line number of the place.
+    pub line: Option<usize>,
+    /// Whether the file defines the function that the hunk's header names, if it names one.
+    pub symbol_found: Option<bool>,
+}
+
+/// A file, indexed once for any number of hunks.
+pub struct Text<'a> {
+    raw: Vec<&'a str>,
+    /// The lines that are not blank, between a start and an end marker.
+    lines: Vec<Line<'a>>,
+    /// For each of `lines`, its index in `raw`.
+    raw_index: Vec<usize>,
+    /// The key and index of each of `lines`, sorted.
+    by_key: Vec<(u64, usize)>,
+    phrases: OnceCell<HashMap<u64, i32>>,
+    definitions: OnceCell<HashSet<&'a str>>,
+}
+
+/// Both images aligned at one place.
+struct Place {
+    before: Alignment,
+    after: Alignment,
+    /// `None` where the hunk names no function, or the file does not define it.
+    in_symbol: Option<bool>,
+}
+
+impl Place {
+    fn closer(&self) -> &Alignment {
+        // Where one image holds the other, both can be exact: the longer explains more.
+        let rank = |image: &Alignment| (image.exact, if image.exact { image.score } else { image.fit });
+        if rank(&self.after) > rank(&self.before) { &self.after } else { &self.before }
+    }
+
+    fn is_after(&self) -> bool {
+        std::ptr::eq(self.closer(), &self.after)
+    }
+
+    /// Of two equal places the unfixed one wins, so that a fixed twin hides no gap.
+    fn rank(&self) -> f32 {
+        let bonus = if self.in_symbol == Some(true) { SAME_SYMBOL_BONUS } else { 0.0 };
+        self.closer().fit + bonus + if self.is_after() { 0.0 } else { 0.001 }
+    }
+}
+
+fn count_phrases<'a>(lines: impl Iterator<Item = &'a str>) -> HashMap<u64, i32> {
+    let mut counts = HashMap::default();
+    lines.for_each(|line| for_each_phrase(line, |phrase| *counts.entry(phrase).or_default() += 1));
+    counts
+}
+
+/// The share of the phrases that only one image has (`sign` is 1 for after, -1 for before) that
+/// `found` has too, beyond what the `other` image accounts for.
+fn share(
+    changes: &HashMap<u64, i32>,
+    sign: i32,
+    other: &HashMap<u64, i32>,
+    found: &HashMap<u64, i32>,
+) -> Option<f32> {
+    let (mut wanted, mut there) = (0, 0);
+    for (phrase, change) in changes.iter().filter(|(_, change)| change.signum() == sign) {
+        let beyond = found.get(phrase).unwrap_or(&0) - other.get(phrase).unwrap_or(&0);
+        wanted += change.abs();
+        there += beyond.clamp(0, change.abs());
+    }
+    (wanted > 0).then(|| there as f32 / wanted as f32)
+}
+
+impl<'a> Text<'a> {
+    /// Indexes a file.
+    pub fn new(text: &'a str) -> Self {
+        let raw: Vec<&str> = text.lines().collect();
+        let solid = raw.iter().enumerate().filter_map(|(i, line)| Some((i, Line::new(line)?)));
+        let (raw_index, lines): (Vec<_>, Vec<_>) = [(0, Line::START)]
+            .into_iter()
+            .chain(solid)
+            .chain([(raw.len().saturating_sub(1), Line::END)])
+            .unzip();
+        let mut by_key: Vec<_> = lines.iter().enumerate().map(|(i, line)| (line.key, i)).collect();
+        by_key.sort_unstable();
+        Self { raw, lines, raw_index, by_key, phrases: OnceCell::new(), definitions: OnceCell::new() }
+    }
+
+    /// Looks for `hunk` in the file.
+    pub fn presence(&self, hunk: &Hunk<'_>) -> Presence {
+        let changes = hunk.phrase_changes();
+        let (old, new) = (count_phrases(hunk.image(Side::Removed)), count_phrases(hunk.image(Side::Added)));
+        let whole = self.phrases.get_or_init(|| count_phrases(self.raw.iter().copied()));
+        let mut found = Presence {
+            added_anywhere: share(&changes, 1, &old, whole),
+            symbol_found: hunk.symbol.map(|name| self.defines(name)),
+            ..Presence::default()
+        };
+        let (before, after) = (self.probes(hunk, Side::Removed), self.probes(hunk, Side::Added));
+
+        let is_new_file = hunk.image(Side::Removed).next().is_none();
+        if is_new_file || hunk.lines.len() > LONGEST_ALIGNED {
+            (found.added, found.removed) = (found.added_anywhere, share(&changes, -1, &new, whole));
+            found.context = self.share_of_lines(hunk.side(Side::Context));
+            let fits = [Side::Removed, Side::Added].map(|side| self.share_of_lines(hunk.image(side)));
+            found.fit = fits[0].max(fits[1]);
+            if found.fit >= LEAST_FIT {
+                found.state = state_by_shares(&found, fits[1] > fits[0]);
+                found.exact = found.fit == 1.0 && found.state != State::Diverged;
+                found.line = Some(1);
+            }
+            return found;
+        }
+
+        let symbol = hunk.symbol.filter(|_| found.symbol_found == Some(true));
+        let Some(place) = self.best_place(&before, &after, symbol) else {
+            return found;
+        };
+        let closer = place.closer();
+        let here = count_phrases(self.lines[closer.span.clone()].iter().map(|line| line.text));
+        (found.fit, found.context) = (closer.fit, closer.context);
+        (found.added, found.removed) = (share(&changes, 1, &old, &here), share(&changes, -1, &new, &here));
+        if !closer.exact && closer.fit < LEAST_FIT * if place.in_symbol == Some(true) { 0.6 } else { 1.0 } {
+            return found;
+        }
+        found.line = Some(self.raw_index[closer.edit_at] + 1);
+        found.state = match (hunk.kind(), closer.exact, place.is_after()) {
+            (EditKind::Whitespace, ..) => self.state_of_whitespace(hunk),
+            (_, true, true) => State::Present,
+            (_, true, false) => State::Absent,
+            (_, false, is_after) => state_by_shares(&found, is_after),
+        };
+        // The same lines in another function, or with nothing of their context, are other code.
+        let is_anchored =
+            place.in_symbol.unwrap_or(found.context >= HARDLY) || found.context >= 0.99 && symbol.is_none();
+        if found.state == State::Present && !is_anchored {
+            found.state = State::Diverged;
+        }
+        found.exact = closer.exact && found.state != State::Diverged && place.in_symbol != Some(false);
+        found
+    }
+
+    fn defines(&self, name: &str) -> bool {
+        self.definitions
+            .get_or_init(|| self.raw.iter().filter_map(|line| definition_name(line)).collect())
+            .contains(name)
+    }
+
+    fn positions(&self, key: u64) -> &[(u64, usize)] {
+        let rest = &self.by_key[self.by_key.partition_point(|entry| entry.0 < key)..];
+        &rest[..rest.partition_point(|entry| entry.0 == key)]
+    }
+
+    fn share_of_lines<'h>(&self, lines: impl Iterator<Item = &'h str>) -> f32 {
+        let (mut there, mut all) = (0.0, 0.0);
+        for line in lines.filter_map(Line::new) {
+            all += line.weight;
+            there += if self.positions(line.key).is_empty() { 0.0 } else { line.weight };
+        }
+        there / f32::max(all, f32::EPSILON)
+    }
+
+    /// One image. A hunk that lacks context at one end is at that end of its file.
+    fn probes<'h>(&self, hunk: &Hunk<'h>, side: Side) -> Vec<Probe<'h>> {
+        let edge = |line, end: Option<&(Side, &str)>| {
+            end.is_some_and(|end| end.0 != Side::Context).then_some(Probe { line, is_context: true })
+        };
+        let lines = hunk.lines.iter().filter(|line| line.0 == side || line.0 == Side::Context);
+        let probes = lines.filter_map(|&(side, text)| {
+            let mut line = Line::new(text)?;
+            line.weight /= (self.positions(line.key).len().clamp(1, 16) as f32).sqrt();
+            Some(Probe { line, is_context: side == Side::Context })
+        });
+        edge(Line::START, hunk.lines.first())
+            .into_iter()
+            .chain(probes)
+            .chain(edge(Line::END, hunk.lines.last()))
+            .collect()
+    }
+
+    fn best_place(&self, before: &[Probe<'_>], after: &[Probe<'_>], symbol: Option<&str>) -> Option<Place> {
+        let mut windows = self.windows(before, symbol);
+        windows.extend(self.windows(after, symbol));
+        windows.sort_by_key(|window| (window.start, window.end));
+        windows.dedup();
+        let places = windows.into_iter().map(|window| {
+            let mut place = Place {
+                before: align(before, &self.lines, window.clone()),
+                after: align(after, &self.lines, window),
+                in_symbol: None,
+            };
+            place.in_symbol = symbol.map(|name| self.is_in(name, place.closer()));
+            place
+        });
+        places.filter(|place| place.closer().score > 0.0).max_by(|a, b| a.rank().total_cmp(&b.rank()))
+    }
+
+    /// Whether any part of an alignment is inside the definition of `name`.
+    fn is_in(&self, name: &str, alignment: &Alignment) -> bool {
+        let names = |at: usize| definition_name(self.raw.get(at).unwrap_or(&"")) == Some(name);
+        let first_lines = alignment.span.start..=alignment.edit_at;
+        first_lines
+            .map(|i| self.raw_index[i])
+            .any(|at| names(at) || enclosing_definition(&self.raw, at).is_some_and(names))
+    }
+
+    /// The stretches of the file that most of the image's lines point to.
+    fn windows(&self, image: &[Probe<'_>], symbol: Option<&str>) -> Vec<Range<usize>> {
+        let mut votes: HashMap<isize, f32> = HashMap::default();
+        for (i, probe) in image.iter().enumerate() {
+            let positions = self.positions(probe.line.key);
+            for &(_, at) in positions.iter().filter(|_| positions.len() <= MOST_REPEATS) {
+                *votes.entry(at as isize - i as isize).or_default() += probe.line.weight;
+            }
+        }
+        let mut votes: Vec<(isize, f32)> = votes.into_iter().collect();
+        votes.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let strongest = votes.first().map_or(0.0, |vote| vote.1);
+        votes.retain(|vote| vote.1 >= strongest / 3.0);
+
+        let in_symbol = |start: isize| {
+            let at = self.raw_index
+                [(start + image.len() as isize / 2).clamp(0, self.lines.len() as isize - 1) as usize];
+            symbol.is_some()
+                && enclosing_definition(&self.raw, at).and_then(|at| definition_name(self.raw[at])) == symbol
+        };
+        let own = votes.iter().skip(PLACES_TRIED).take(MOST_REPEATS).find(|vote| in_symbol(vote.0));
+        let slack = (SLACK + image.len() / 4) as isize;
+        let clamp = |at: isize| at.clamp(0, self.lines.len() as isize) as usize;
+        let starts = votes.iter().take(PLACES_TRIED).chain(own).map(|vote| vote.0);
+        starts.map(|start| clamp(start - slack)..clamp(start + image.len() as isize + slack)).collect()
+    }
+
+    /// A hunk that only edits whitespace is compared letter for letter.
+    fn state_of_whitespace(&self, hunk: &Hunk<'_>) -> State {
+        let holds = |side| {
+            let image: Vec<&str> = hunk.image(side).collect();
+            !image.is_empty() && self.raw.windows(image.len()).any(|window| window == image)
+        };
+        match (holds(Side::Removed), holds(Side::Added)) {
+            (false, true) => State::Present,
+            (true, false) => State::Absent,
+            _ => State::Diverged,
+        }
+    }
+}
+
+/// The state at a place that holds neither image exactly.
+fn state_by_shares(found: &Presence, is_closer_to_after: bool) -> State {
+    match (found.added, found.removed) {
+        (Some(added), removed)
+            if added >= MOSTLY && removed.is_none_or(|left| left <= HARDLY) && is_closer_to_after =>
+        {
+            State::Present
+        }
+        (None, Some(removed)) if removed <= HARDLY && found.context >= 0.99 && is_closer_to_after => {
+            State::Present
+        }
+        (added, Some(removed)) if removed >= 0.5 && added.is_none_or(|there| there <= 0.5) => State::Absent,
+        (Some(added), None) if added <= HARDLY => State::Absent,
+        _ => State::Diverged,
+    }
+}

@@ -1,1 +1,44 @@
-//! Repository history as a lakehouse: backport gaps and code history in SQL
+//! Repository history as a lakehouse.
+//!
+//! An [`Engine`] ingests git repositories into a **lake** of Parquet files, and answers questions
+//! about them. A ready-made question is an **op**: a SQL script and a struct of arguments. Any
+//! other is asked in SQL, where each op is a table function.
+//!
+//! ```no_run
+//! use prlake::{Engine, IngestOptions, Repos, ops::BackportGaps};
+//!
+//! # async fn report() -> prlake::Result<()> {
+//! let engine = Engine::open("lake")?;
+//! engine.ingest("pytest".as_ref(), IngestOptions::default(), ()).await?;
+//! for row in engine.run(&BackportGaps::default(), Repos::Only).await?.rows()? {
+//!     println!("{} on {}: {}", row["title"], row["branch"], row["verdict"]);
+//! }
+//! # Ok(())
+//! # }
+//! ```
+
+mod answer;
+#[doc(hidden)]
+pub mod cli;
+mod date;
+pub mod demo;
+mod engine;
+mod error;
+pub mod ops;
+pub mod output;
+mod query;
+pub mod schema;
+mod script;
+mod session;
+pub mod settings;
+
+pub use answer::{Answer, Epistemic, Part, Row, Skipped};
+pub use datafusion::{self, arrow};
+pub use date::Date;
+pub use engine::{Engine, Explanation, Repos};
+pub use error::{Error, Result};
+pub use prlake_datasets as datasets;
+pub use prlake_datasets::ingest::{Options as IngestOptions, Progress, Summary as IngestSummary};
+pub use query::{Rows, SqlSession, Statement};
+pub use script::StagePlan;
+pub use session::functions;

@@ -30,8 +30,8 @@ recent_work AS (
     WHERE c.touches_source GROUP BY c.branch
 ),
 overridden AS (
-    SELECT b.branch, first_value(o.policy ORDER BY length(o.pattern) DESC) AS policy
-    FROM branches b JOIN policy_overrides o ON regexp_like(b.branch, o.pattern)
+    SELECT b.branch, first_value(o.policy ORDER BY length(o.glob) DESC, o.glob) AS policy
+    FROM branches b JOIN policy_overrides o ON regexp_like(b.branch, o.pattern) OR regexp_like(b.version, o.pattern)
     GROUP BY b.branch
 ),
 facts AS (

@@ -1,4 +1,4 @@
--- Needs `report`, `span` and `folded`. The summary, the gate and the rows in reading order.
+-- Needs `report` and `folded`. The summary, the gate and the rows in reading order.
 
 CREATE TEMP TABLE summary AS
 WITH
@@ -17,7 +17,7 @@ counts AS (
     FROM report GROUP BY branch
 )
 SELECT
-    p.branch, p.is_trunk, p.policy, p.basis, p.active_at, r.branch IS NOT NULL AS is_reported,
+    p.branch, p.version, p.is_trunk, p.policy, p.basis, p.active_at, r.branch IS NOT NULL AS is_reported,
     coalesce(c.wanted_gaps, 0) AS wanted_gaps, coalesce(c.unmarked_gaps, 0) AS unmarked_gaps,
     coalesce(c.other_gaps, 0) AS other_gaps, coalesce(c.pending, 0) AS pending, coalesce(c.unknown, 0) AS unknown,
     coalesce(c.covered, 0) AS covered, coalesce(c.unreleased, 0) AS unreleased,
@@ -32,18 +32,36 @@ ORDER BY p.age;
 CREATE TEMP TABLE refuse_empty_gate AS
 SELECT 'there is no release branch to check; name them with `prlake ingest --branch GLOB`' AS message
 FROM (SELECT count(*) AS branches FROM reported_branches WHERE NOT is_trunk OR cardinality($branch) > 0)
-WHERE $check AND branches = 0;
+WHERE $check AND branches = 0 AND NOT $is_one_of_all;
 
 CREATE TEMP TABLE verdict AS
 SELECT CASE WHEN failing > 0 THEN 'fail' ELSE 'pass' END AS verdict, failing
 FROM (SELECT count(*) AS failing FROM report WHERE tier = 'wanted' AND dismissed IS NULL AND array_has($fail_on, verdict))
 WHERE $check;
 
+-- Patterns choose the rows of every scope but `all`.
+CREATE TEMP TABLE epistemic AS
+SELECT
+    CASE
+        WHEN $depth = 'symbol' THEN 'lower_bound'
+        WHEN $scope = 'all' AND bool_and(exact) THEN 'exact'
+        ELSE 'heuristic'
+    END AS epistemic
+FROM report;
+
 CREATE TEMP TABLE notes AS
+SELECT concat('The check ', CASE WHEN failing > 0 THEN 'fails' ELSE 'passes' END, '. Open rows of wanted fixes: ', failing, '.') AS note
+FROM verdict;
+
+CREATE TEMP TABLE notes_new AS
+SELECT coalesce(
+    'Only what is new since the report of ' || CAST($earlier_day AS VARCHAR) || ' is listed.',
+    'No earlier report is stored, so every row is new.') AS note
+WHERE $new;
+
+CREATE TEMP TABLE notes_branches AS
 SELECT 'No release branch was found. Name them with `prlake ingest <clone> --branch GLOB`.' AS note
-FROM (SELECT count(*) AS branches FROM policies WHERE NOT is_trunk) WHERE branches = 0
-UNION ALL
-SELECT concat('Covers the changes from ', to_char(since, '%Y-%m-%d'), ' to ', to_char(as_of, '%Y-%m-%d'), ', the newest in the lake.') FROM span;
+FROM (SELECT count(*) AS branches FROM policies WHERE NOT is_trunk) WHERE branches = 0;
 
 -- With `new`, only the rows that an earlier stored report lacks or judged otherwise.
 WITH

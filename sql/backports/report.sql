@@ -67,7 +67,7 @@ first_tags AS (
 )
 SELECT
     w.pr_number, w.merge_sha, w.branch, w.verdict, w.reason, w.exact, w.depth, w.title, w.author, w.merged_at,
-    w.source_branch, w.tier, w.why, w.is_security, w.touches_source, w.policy,
+    w.source_branch, w.tier, w.why, w.fix_signal, w.is_security, w.touches_source, w.policy,
     w.backport_sha, coalesce(w.open_pr, w.backport_pr) AS backport_pr, w.revert_sha, w.introduced_by,
     w.follows_sha, w.trunk_revert_sha, t.tag AS first_tag,
     w.hunks, w.applied AS hunks_applied, w.lacking AS hunks_lacking,

@@ -30,7 +30,7 @@ dismissed AS (
     SELECT f.merge_sha, b.branch, max(d.reason) AS reason
     FROM dismissals d
     JOIN fixes f ON f.pr_number = d.pr_number OR starts_with(f.merge_sha, d.sha)
-    JOIN policies b ON regexp_like(b.branch, d.pattern)
+    JOIN policies b ON regexp_like(b.branch, d.pattern) OR regexp_like(b.version, d.pattern)
     GROUP BY f.merge_sha, b.branch
 ),
 joined AS (

@@ -43,6 +43,10 @@ CREATE TEMP TABLE chosen AS SELECT *, true AS is_tried FROM tiered;
 
 -- include: backports/report.sql
 
+CREATE TEMP TABLE epistemic AS
+SELECT CASE WHEN bool_and(exact) THEN 'exact' WHEN $depth = 'symbol' THEN 'lower_bound' ELSE 'heuristic' END AS epistemic
+FROM report;
+
 CREATE TEMP TABLE notes AS
 SELECT DISTINCT 'What was named is a backport, so this is about its original.' AS note FROM originals WHERE is_by_backport
 UNION ALL

@@ -60,4 +60,9 @@ WHERE $scope IS DISTINCT FROM 'all' AND verdict = 'gap' AND tier = 'other' AND p
 GROUP BY branch;
 
 -- include: backports/report.sql
+
+CREATE TEMP TABLE notes_span AS
+SELECT concat('Covers the changes from ', to_char(since, '%Y-%m-%d'), ' to ', to_char(as_of, '%Y-%m-%d'), ', the newest in the lake.') AS note
+FROM span;
+
 -- include: backports/presentation.sql

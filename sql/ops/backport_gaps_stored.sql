@@ -12,9 +12,6 @@ WHERE day = $stored_day
     AND CASE $scope WHEN 'wanted' THEN tier = 'wanted' WHEN 'fixes' THEN tier <> 'other' ELSE true END
     AND merged_at >= coalesce($since, merged_at);
 
-CREATE TEMP TABLE span AS
-SELECT min(merged_at) AS since, max(merged_at) AS as_of FROM report HAVING false;
-
 CREATE TEMP TABLE folded AS
 SELECT branch, 0 AS changes FROM policies;
 

@@ -58,6 +58,8 @@ FROM (SELECT unnest($pr) AS number) a LEFT ANTI JOIN pr_history c ON c.pr_number
 CREATE TEMP TABLE skipped AS
 SELECT DISTINCT 'older_changes' AS leg, 'diff_unread' AS cause FROM line WHERE diff_read = 'none';
 
+CREATE TEMP TABLE epistemic AS SELECT 'lower_bound' AS epistemic FROM skipped;
+
 CREATE TEMP TABLE notes AS
 SELECT concat('No change on ', branch, ' touched "', $path, '". Paths are relative to the root of the repository.') AS note
 FROM tip WHERE $path IS NOT NULL AND (SELECT count(*) FROM touches) = 0;

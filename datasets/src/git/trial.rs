@@ -39,14 +39,23 @@ struct Step {
     new: Version,
 }
 
+/// Runs trials on one thread, and shares the mirror's caches between them.
+pub struct Trials(gix::Repository);
+
 impl Mirror {
+    /// Prepares for any number of trial cherry-picks.
+    pub fn trials(&self) -> Trials {
+        Trials(self.handle())
+    }
+}
+
+impl Trials {
     /// Applies `fix` to the blob `ours`. On a conflict, looks among `earlier` (oldest first) for
     /// the changes that have to go first. `None` if the mirror lacks a blob of the fix.
-    pub fn trial(&self, ours: Option<&str>, fix: &Edit, earlier: &[Edit]) -> Option<Trial> {
-        let repo = self.handle();
+    pub fn run(&self, ours: Option<&str>, fix: &Edit, earlier: &[Edit]) -> Option<Trial> {
         let load = |id: Option<&str>| -> Option<Version> {
             let Some(id) = id else { return Some(None) };
-            Some(Some(repo.find_object(ObjectId::from_hex(id.as_bytes()).ok()?).ok()?.detach().data))
+            Some(Some(self.0.find_object(ObjectId::from_hex(id.as_bytes()).ok()?).ok()?.detach().data))
         };
         let step = |edit: &Edit| {
             Some(Step { old: load(edit.old_blob.as_deref())?, new: load(edit.new_blob.as_deref())? })

@@ -69,7 +69,7 @@ pub(super) fn store_path(path: &str) -> Result<Path> {
 }
 
 /// Where a file is during its grace period, after a newer snapshot replaced it.
-pub fn retired_path(path: &Path) -> Path {
+pub(super) fn retired_path(path: &Path) -> Path {
     Path::from(RETIRED).parts().chain(path.parts()).collect()
 }
 

@@ -3,6 +3,7 @@
 mod layout;
 mod lock;
 mod parquet_file;
+mod reader;
 mod snapshot;
 mod writer;
 
@@ -14,7 +15,7 @@ use object_store::local::LocalFileSystem;
 use object_store::memory::InMemory;
 use object_store::{ObjectStore, ObjectStoreExt};
 
-pub use layout::{Partition, retired_path};
+pub use layout::Partition;
 pub use snapshot::{DataFile, FORMAT_VERSION, RepoState, Snapshot, Source};
 pub use writer::Writer;
 
@@ -51,8 +52,13 @@ impl Lake {
         &self.root
     }
 
-    /// The store in which the paths of a snapshot resolve.
-    pub fn store(&self) -> Result<Arc<dyn ObjectStore>> {
+    /// A read-only store in which the paths of a snapshot resolve, also for a while after a newer
+    /// snapshot has replaced them.
+    pub fn reader(&self) -> Result<Arc<dyn ObjectStore>> {
+        Ok(Arc::new(reader::Reader(self.store()?)))
+    }
+
+    fn store(&self) -> Result<Arc<dyn ObjectStore>> {
         if !self.root.exists() {
             return Ok(Arc::new(InMemory::new()));
         }

@@ -80,6 +80,13 @@ pub struct DataFile {
     pub digest: Option<String>,
 }
 
+impl DataFile {
+    /// Its path in the lake's store.
+    pub fn location(&self) -> Result<object_store::path::Path> {
+        super::layout::store_path(&self.path)
+    }
+}
+
 impl Snapshot {
     pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]

@@ -35,6 +35,9 @@ table! {
         /// Why the row is in scope: `security`, `marked`, `on_older_branch`, `follow_up`,
         /// `branch_only`, `partly_backported`, `fix_title`, `fix_fragment`, `fix_text` or `change`.
         why: String,
+        /// What makes the change look like a fix, whatever else puts it in scope: `fix_title`,
+        /// `fix_fragment` or `fix_text`.
+        fix_signal: Option<String>,
         /// Whether the fix is about security.
         is_security: bool,
         /// Whether the fix changes a source file.

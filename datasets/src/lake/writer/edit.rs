@@ -22,7 +22,7 @@ const SMALL_FILE_BYTES: u64 = 512 << 10;
 impl Writer {
     /// Reads the named columns of a file, or all of them if none is named.
     pub fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
-        let path = layout::store_path(&file.path)?;
+        let path = file.location()?;
         let bytes = self.runtime.block_on(async { self.store.get(&path).await?.bytes().await });
         parquet_file::decode(bytes.map_err(unreadable(&path))?, columns).map_err(|cause| match cause {
             crate::Error::Parquet(cause) => unreadable(&path)(cause),
@@ -45,7 +45,7 @@ impl Writer {
             rows: batches.iter().map(|batch| batch.num_rows() as u64).sum(),
             digest: None,
         };
-        let path = layout::store_path(&file.path)?;
+        let path = file.location()?;
         self.runtime.block_on(self.store.put(&path, bytes.into())).map_err(self.lake.unwritable())?;
         Ok(file)
     }

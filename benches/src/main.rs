@@ -1,0 +1,133 @@
+//! Runs prlake beside git on a clone, and prints times, peak memory and ratios.
+
+mod measure;
+
+use std::io::Result;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::Parser;
+use measure::{cost, median, output};
+
+/// Each calls one family of functions on many rows, and returns how many.
+const FUNCTIONS: [(&str, &str); 4] = [
+    ("tokens", "SELECT count(tokens(message)) FROM commits"),
+    ("is_ancestor", "SELECT count(is_ancestor(c.sha, r.sha)) FROM releases r CROSS JOIN commits c"),
+    ("patch_id", "SELECT count(coalesce(patch_id(hunk), '')) FROM hunks"),
+    (
+        "hunk_presence",
+        "SELECT count(hunk_presence(h.hunk, b.text)) FROM (SELECT * FROM hunks WHERE year >= (SELECT max(year) - 1 FROM hunks)) h
+         JOIN files f ON f.path = h.path AND f.branch = h.branch JOIN blobs b ON b.blob_id = f.blob_id",
+    ),
+];
+
+/// Runs prlake beside git on a clone. Build both first: cargo build --release --workspace
+#[derive(Parser)]
+struct Arguments {
+    /// The repository to measure on. It is only read
+    clone: PathBuf,
+    /// How often to run each command. The median is printed
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+}
+
+struct Bench {
+    clone: PathBuf,
+    runs: usize,
+    program: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+impl Bench {
+    fn lake(&self, run: usize) -> PathBuf {
+        self.scratch.path().join(format!("lake{run}"))
+    }
+
+    fn prlake(&self, lake: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(arguments).arg("--lake").arg(lake);
+        command
+    }
+
+    fn git(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(&self.clone).args(arguments);
+        command
+    }
+
+    /// The lines of a query's one column.
+    fn column(&self, query: &str) -> Result<Vec<String>> {
+        let csv = output(&mut self.prlake(&self.lake(0), &["sql", "--format=csv", query]))?;
+        Ok(csv.lines().skip(1).map(str::to_owned).collect())
+    }
+
+    fn time(&self, arguments: &[&str]) -> Result<measure::Cost> {
+        median(self.runs, |_| cost(&mut self.prlake(&self.lake(0), arguments), &[0]))
+    }
+
+    fn ingest(&self) -> Result<()> {
+        let ours =
+            median(self.runs, |run| cost(self.prlake(&self.lake(run), &["ingest"]).arg(&self.clone), &[0]))?;
+        println!("ingest of {} commits: {ours}", self.column("SELECT count(*) FROM commits")?[0]);
+        let tips = self.column("SELECT tip_sha FROM branches")?;
+        match median(self.runs, |_| cost(self.git(&["log", "-p"]).args(&tips), &[0])) {
+            Ok(git) => {
+                println!("git log -p: {git}; ingest takes {:.2} times that", ours.seconds / git.seconds)
+            }
+            Err(_) => println!("git log -p: no baseline, because it fails on this clone"),
+        }
+        Ok(())
+    }
+
+    fn reports(&self) -> Result<()> {
+        println!("default report: {}", self.time(&["backport-gaps"])?);
+        let ours = self.time(&["backport-gaps", "--scope=all", "--days=365"])?;
+        let pairs = self.column(
+            "SELECT merge_sha || ' ' || tip_sha FROM backport_gaps(scope => 'all', days => 365) JOIN branches USING (branch)",
+        )?;
+        println!("a year, scope all, {} rows: {ours}", pairs.len());
+
+        // What a merge writes goes to the scratch folder, not into the clone.
+        let objects =
+            output(&mut self.git(&["rev-parse", "--path-format=absolute", "--git-path", "objects"]))?;
+        let (mut seconds, mut failed) = (0.0, 0);
+        for (fix, tip) in pairs.iter().filter_map(|pair| pair.split_once(' ')) {
+            let mut merge =
+                self.git(&["merge-tree", "--write-tree", &format!("--merge-base={fix}^"), tip, fix]);
+            merge
+                .env("GIT_OBJECT_DIRECTORY", self.scratch.path())
+                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects.trim());
+            match cost(&mut merge, &[0, 1]) {
+                Ok(merge) => seconds += merge.seconds,
+                Err(_) => failed += 1,
+            }
+        }
+        let ratio = seconds / ours.seconds;
+        println!(
+            "git merge-tree for each row ({failed} failed, and are not counted): {seconds:.1} s; the report is {ratio:.1} times faster"
+        );
+        Ok(())
+    }
+
+    fn functions(&self) -> Result<()> {
+        for (name, query) in FUNCTIONS {
+            println!("{name} on {} rows: {}", self.column(query)?[0], self.time(&["sql", query])?);
+        }
+        Ok(())
+    }
+}
+
+fn main() -> Result<()> {
+    let Arguments { clone, runs } = Arguments::parse();
+    let bench = Bench {
+        clone,
+        runs,
+        program: std::env::current_exe()?.with_file_name("prlake"),
+        scratch: tempfile::tempdir()?,
+    };
+    bench.ingest()?;
+    if !bench.column("SELECT branch FROM branches WHERE NOT is_trunk")?.is_empty() {
+        bench.reports()?;
+    }
+    bench.functions()
+}

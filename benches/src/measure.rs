@@ -1,0 +1,45 @@
+//! Times whole processes.
+
+use std::fmt;
+use std::io::{Error, Result};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use wait4::Wait4;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    pub peak_bytes: u64,
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2} s, {} MB", self.seconds, self.peak_bytes / 1_000_000)
+    }
+}
+
+/// Runs a command with its output thrown away. It must exit with one of `codes`.
+pub fn cost(command: &mut Command, codes: &[i32]) -> Result<Cost> {
+    let began = Instant::now();
+    let used = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
+    if !used.status.code().is_some_and(|code| codes.contains(&code)) {
+        return Err(Error::other(format!("{command:?} ended with {}", used.status)));
+    }
+    Ok(Cost { seconds: began.elapsed().as_secs_f64(), peak_bytes: used.rusage.maxrss })
+}
+
+/// The run of median time.
+pub fn median(runs: usize, run: impl FnMut(usize) -> Result<Cost>) -> Result<Cost> {
+    let mut costs = (0..runs.max(1)).map(run).collect::<Result<Vec<_>>>()?;
+    costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    Ok(costs[costs.len() / 2])
+}
+
+pub fn output(command: &mut Command) -> Result<String> {
+    let done = command.output()?;
+    if !done.status.success() {
+        return Err(Error::other(String::from_utf8_lossy(&done.stderr).into_owned()));
+    }
+    Ok(String::from_utf8_lossy(&done.stdout).into_owned())
+}

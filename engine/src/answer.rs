@@ -1,0 +1,101 @@
+//! What an op or a query returns.
+
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::json::WriterBuilder;
+use datafusion::arrow::json::writer::JsonArray;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::output::Document;
+use crate::{Error, Result};
+
+/// One row as a JSON object. Indexing it by a name that it lacks gives null.
+pub type Row = Value;
+
+/// How far an answer can be trusted, from most to least.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Epistemic {
+    /// It follows from the records, with no estimate.
+    #[default]
+    Exact,
+    /// What it lists is right, but there may be more.
+    LowerBound,
+    /// It rests on likeness or on patterns.
+    Heuristic,
+}
+
+/// A part of the question that could not be checked.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// What was left out.
+    pub leg: String,
+    /// Why.
+    pub cause: String,
+}
+
+/// What an op says about one repository, beside its rows.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Part {
+    /// The repository.
+    pub repo: String,
+    /// The op's conclusion, if it draws one: `pass` or `fail` for a gate.
+    pub verdict: Option<String>,
+    /// How far the rows can be trusted.
+    pub epistemic: Epistemic,
+    /// Sentences for the reader.
+    pub notes: Vec<String>,
+    /// What could not be checked.
+    pub skipped: Vec<Skipped>,
+    /// Totals, if the op has any: for backports, a row per branch.
+    pub summary: Vec<Row>,
+}
+
+/// The rows of an op or a query, and what is known about them.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The rows. An op's first column is `repo`.
+    pub items: RecordBatch,
+    /// One for each run of an op on a repository.
+    pub parts: Vec<Part>,
+    /// The number of the lake's snapshot that was read.
+    pub snapshot: u64,
+    pub(crate) layout: Option<Layout>,
+}
+
+/// Lays one repository's rows out for a person.
+pub(crate) type Layout = fn(&Part, &[Row]) -> Document;
+
+impl Answer {
+    /// The items as JSON objects.
+    pub fn rows(&self) -> Result<Vec<Row>> {
+        rows(std::slice::from_ref(&self.items))
+    }
+
+    /// `fail` if any repository's gate failed, else the first verdict.
+    pub fn verdict(&self) -> Option<&str> {
+        let verdicts = || self.parts.iter().filter_map(|part| part.verdict.as_deref());
+        verdicts().find(|&verdict| verdict == "fail").or_else(|| verdicts().next())
+    }
+
+    /// The least trust that any part deserves.
+    pub fn epistemic(&self) -> Epistemic {
+        self.parts.iter().map(|part| part.epistemic).max().unwrap_or_default()
+    }
+}
+
+pub(crate) fn rows(batches: &[RecordBatch]) -> Result<Vec<Row>> {
+    let mut writer = WriterBuilder::new().with_explicit_nulls(true).build::<_, JsonArray>(Vec::new());
+    batches.iter().try_for_each(|batch| writer.write(batch))?;
+    writer.finish()?;
+    serde_json::from_slice(&writer.into_inner()).map_err(|cause| Error::Sql(cause.to_string()))
+}
+
+/// The text in a column of a row. Empty for null.
+pub(crate) fn text<'a>(row: &'a Row, column: &str) -> &'a str {
+    row[column].as_str().unwrap_or_default()
+}

@@ -1,0 +1,26 @@
+use std::path::PathBuf;
+
+use crate::ops::BackportGaps;
+use crate::{Repos, Result};
+
+use super::common::{Common, cache_folder};
+
+/// Build a small repository that shows each verdict, and report on it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  prlake demo --format markdown")]
+pub struct Demo {
+    /// Where to put the repository and its lake. The default is in your cache folder
+    folder: Option<PathBuf>,
+}
+
+impl Demo {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let folder = self.folder.unwrap_or_else(|| cache_folder().join("demo"));
+        let lake = common.lake.clone().unwrap_or_else(|| folder.join("lake"));
+        let engine = crate::demo::build(&folder.join("demo.git"), &lake).await?;
+        common.print(&engine.run(&BackportGaps::default(), Repos::Named(crate::demo::NAME.into())).await?)?;
+        let lake = format!("--lake '{}'", engine.lake().root().to_string_lossy().replace('\'', r"'\''"));
+        super::tell(&format!("\nTry next:\n  prlake backport-gap --pr 12 {lake}\n  prlake sql {lake}"));
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! The command line. Each file is one command; the ops' commands come from their registry.
+
+mod common;
+mod demo;
+mod dismiss;
+mod explain;
+mod ingest;
+mod op;
+mod progress;
+mod shell;
+mod sql;
+mod tables;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use crate::{Error, Result, ops};
+use clap::{Args, FromArgMatches, Subcommand};
+
+use common::Common;
+
+#[derive(Subcommand)]
+enum Command {
+    Ingest(ingest::Ingest),
+    Sql(sql::Sql),
+    Tables(tables::Tables),
+    Dismiss(dismiss::Dismiss),
+    Demo(demo::Demo),
+}
+
+fn command() -> clap::Command {
+    let ops = clap::Command::new("prlake").subcommands(ops::all().iter().map(op::command));
+    Common::augment_args(Command::augment_subcommands(ops).subcommand(explain::command()))
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Turns a repository's history into Parquet, and answers questions about it in SQL")
+        .long_about(None)
+        .after_help("Start with `prlake demo`, or `prlake backport-gaps <path|url>`.\nExit codes: 0, 1 for a failed gate, 2 for an error.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+}
+
+async fn run() -> Result<ExitCode> {
+    let matches = command().get_matches();
+    let unparsed = |cause: clap::Error| Error::Argument(cause.to_string());
+    let common = Common::from_arg_matches(&matches).map_err(unparsed)?;
+    match matches.subcommand() {
+        Some(("explain", matches)) => explain::run(&common, matches).await?,
+        Some((name, matches)) if !Command::has_subcommand(name) => {
+            return op::run(&common, ops::find(name)?, matches).await;
+        }
+        _ => match Command::from_arg_matches(&matches).map_err(unparsed)? {
+            Command::Ingest(ingest) => ingest.run(&common).await?,
+            Command::Sql(sql) => sql.run(&common).await?,
+            Command::Tables(tables) => tables.run(&common).await?,
+            Command::Dismiss(dismiss) => dismiss.run(&common).await?,
+            Command::Demo(demo) => demo.run(&common).await?,
+        },
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Planning recurses over a query's expressions.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Runs the command with this process's arguments.
+pub fn main() -> ExitCode {
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();
+    let outcome = runtime.map_err(Error::io("start threads")).and_then(|runtime| {
+        let outcome = runtime.block_on(runtime.spawn(run()));
+        runtime.shutdown_background();
+        outcome?
+    });
+    match outcome {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            tell_error(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe)
+}
+
+/// Writes a line to stderr, which may be closed.
+fn tell(line: &str) {
+    writeln!(std::io::stderr(), "{}", crate::output::printable(line)).ok();
+}
+
+fn tell_error(error: &Error) {
+    tell(&format!("error: {}", error.to_string().lines().map(str::trim).collect::<Vec<_>>().join(" ")));
+}

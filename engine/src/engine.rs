@@ -1,0 +1,168 @@
+//! The library's entry point.
+
+use std::path::{Path, PathBuf};
+
+use prlake_datasets::git::Mirror;
+use prlake_datasets::lake::{Lake, RepoState, Snapshot};
+use tokio::runtime::Handle;
+
+use crate::error::suggestion;
+use crate::ops::{Op, Run, Target};
+use crate::settings::Sources;
+use crate::{Answer, Error, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan};
+
+/// Which of a lake's repositories a question is about.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Repos {
+    /// The only one. It is an error if the lake has several.
+    #[default]
+    Only,
+    /// The one of this name. The owner may be left out if no other has the same name.
+    Named(String),
+    /// Every one.
+    All,
+}
+
+/// How an op answers.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Its script, with the shared steps filled in.
+    pub sql: String,
+    /// The plan of each stage.
+    pub stages: Vec<StagePlan>,
+}
+
+/// A lake, and where its settings come from. Each question reads the newest snapshot.
+#[derive(Debug, Clone)]
+pub struct Engine {
+    pub(crate) lake: Lake,
+    pub(crate) sources: Sources,
+    pub(crate) sql_folder: Option<PathBuf>,
+}
+
+impl Engine {
+    /// Opens the lake in a folder, which need not exist yet.
+    pub fn open(lake: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { lake: Lake::at(lake)?, sources: Sources::default(), sql_folder: None })
+    }
+
+    /// Takes settings from `sources` too, not only from the files committed to each repository.
+    pub fn with_sources(self, sources: Sources) -> Self {
+        Self { sources, ..self }
+    }
+
+    /// Reads the ops' SQL files from `folder`, so that they can be changed with no rebuild.
+    pub fn with_sql_folder(self, folder: Option<PathBuf>) -> Self {
+        Self { sql_folder: folder, ..self }
+    }
+
+    /// The lake.
+    pub fn lake(&self) -> &Lake {
+        &self.lake
+    }
+
+    /// Brings the lake up to date with the git repository at `clone`.
+    pub async fn ingest(
+        &self,
+        clone: &Path,
+        options: IngestOptions,
+        progress: impl Progress + Send + 'static,
+    ) -> Result<IngestSummary> {
+        let (mirror, lake, runtime) = (Mirror::open(clone)?, self.lake.clone(), Handle::current());
+        let work = move || prlake_datasets::ingest::ingest(&mirror, &lake, &options, &runtime, &progress);
+        Ok(tokio::task::spawn_blocking(work).await??)
+    }
+
+    /// Runs an op.
+    pub async fn run(&self, op: &dyn Op, repos: Repos) -> Result<Answer> {
+        op.check()?;
+        let snapshot = self.lake.snapshot().await?;
+        let mut runs = Vec::new();
+        for (repo, state) in self.select(&snapshot, &repos)? {
+            let run = Run::of(self, op, &self.target(repo, state, &repos)?).await?;
+            run.store(&self.lake).await?;
+            runs.push(run);
+        }
+        Run::answer(&runs, snapshot.number)
+    }
+
+    /// Runs an op on one repository to show its plans, with each operator's rows and time if
+    /// `with_metrics`. It stores nothing, and works on an empty lake.
+    pub async fn explain(&self, op: &dyn Op, repos: Repos, with_metrics: bool) -> Result<Explanation> {
+        let (snapshot, empty) = (self.lake.snapshot().await?, RepoState::default());
+        let (repo, state) =
+            if snapshot.repos.is_empty() { ("", &empty) } else { self.select(&snapshot, &repos)?[0] };
+        let run = Run::unchecked(self, op, &self.target(repo, state, &repos)?).await?;
+        Ok(Explanation { stages: run.plans(with_metrics), sql: run.sql })
+    }
+
+    /// Starts a SQL session on the newest snapshot. Its tables hold the repository that is named,
+    /// and else all of them.
+    pub async fn session(&self, repos: Repos) -> Result<SqlSession> {
+        SqlSession::start(self.clone(), repos).await
+    }
+
+    /// Runs SQL on all repositories, and returns the rows of its last statement.
+    pub async fn sql(&self, sql: &str) -> Result<Answer> {
+        let session = self.session(Repos::Only).await?;
+        let mut last = Err(Error::Argument("there is no statement to run".into()));
+        for statement in SqlSession::parse(sql)? {
+            last = Ok(session.execute(statement).await?.collect().await?);
+        }
+        last
+    }
+
+    pub(crate) fn target<'a>(
+        &self,
+        repo: &'a str,
+        state: &'a RepoState,
+        repos: &Repos,
+    ) -> Result<Target<'a>> {
+        let (settings, dismissals) = self.sources.for_repo(repo, state)?;
+        Ok(Target { repo, state, settings, dismissals, is_one_of_all: *repos == Repos::All })
+    }
+
+    /// Never empty.
+    pub(crate) fn select<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        repos: &Repos,
+    ) -> Result<Vec<(&'a str, &'a RepoState)>> {
+        let mut all: Vec<_> = snapshot.repos.iter().map(|(name, state)| (name.as_str(), state)).collect();
+        let names = || snapshot.repos.keys().map(String::as_str);
+        if all.is_empty() {
+            let lake = self.lake.root().display();
+            return Err(Error::NotFound(format!(
+                "the lake {lake} is empty; fill it with `prlake ingest <path|url>`"
+            )));
+        }
+        match repos {
+            Repos::Only if all.len() > 1 => {
+                let some = names().take(8).collect::<Vec<_>>().join(", ");
+                let count = all.len();
+                Err(Error::Argument(format!(
+                    "the lake has {count} repositories; choose one with --repo, such as {some}"
+                )))
+            }
+            Repos::Named(wanted) => {
+                let is_exact = snapshot.repos.contains_key(wanted);
+                let is_like = |name: &str| {
+                    [name, name.rsplit('/').next().unwrap_or(name)]
+                        .iter()
+                        .any(|name| name.eq_ignore_ascii_case(wanted))
+                };
+                all.retain(|&(name, _)| if is_exact { name == wanted } else { is_like(name) });
+                if all.len() == 1 {
+                    return Ok(all);
+                }
+                Err(Error::NotFound(format!(
+                    "the lake has no repository {wanted:?}; {}",
+                    suggestion(wanted, names())
+                )))
+            }
+            _ => Ok(all),
+        }
+    }
+}

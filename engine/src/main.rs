@@ -1,0 +1,8 @@
+//! The `prlake` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    prlake::cli::main()
+}

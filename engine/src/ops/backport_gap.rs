@@ -1,0 +1,53 @@
+//! The `backport_gap` op.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::backports::with_inputs;
+use super::{Depth, Op, Plan, Target};
+use crate::output::layouts;
+use crate::{Error, Result};
+
+/// Show where one fix stands on each release branch, with the evidence hunk by hunk.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct BackportGap {
+    /// The fix's pull request, or that of one of its backports.
+    pub pr: Option<u32>,
+    /// The id of one of the fix's commits, or its first digits.
+    pub commit: Option<String>,
+    /// An issue that the fix closes.
+    pub issue: Option<u32>,
+    /// Answer for these branches or versions. The default is those that are maintained.
+    pub branch: Vec<String>,
+    /// How far the code is compared. The default is `history`.
+    pub depth: Option<Depth>,
+}
+
+impl Op for BackportGap {
+    fn check(&self) -> Result<()> {
+        let named = [self.pr.is_some(), self.commit.is_some(), self.issue.is_some()];
+        if named.iter().filter(|&&is_given| is_given).count() != 1 {
+            return Err(Error::Argument("name the fix with one of --pr, --commit and --issue".into()));
+        }
+        match self.commit.as_deref().map(str::trim) {
+            Some(id) if id.len() < 4 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                Err(Error::Argument(format!("{id:?} is not a commit id; give at least 4 of its hex digits")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn plan(&self, target: &Target<'_>) -> Result<Plan> {
+        with_inputs(
+            Plan::new("ops/backport_gap.sql", layouts::backport_gap),
+            target,
+            &self.branch,
+            self.depth,
+        )?
+        .bind("pr", self.pr.map(i64::from))?
+        .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
+        .bind("issue", self.issue.map(i64::from))
+    }
+}

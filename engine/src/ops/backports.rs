@@ -1,0 +1,66 @@
+//! The arguments and inputs that the backport ops share.
+
+use prlake_datasets::git::Mirror;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::plan::{column, word};
+use super::{Plan, Target};
+use crate::Result;
+use crate::settings::branch_regex;
+
+/// How far the code is compared where no record decides.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Depth {
+    /// Do the functions or files that the fix touches exist on the branch?
+    Symbol,
+    /// For each hunk, are the old lines there, or the new ones?
+    Exact,
+    /// Also read the branch's own history.
+    #[default]
+    History,
+}
+
+/// Binds what `sql/backports/` reads.
+pub(super) fn with_inputs(
+    mut plan: Plan,
+    target: &Target<'_>,
+    branch: &[String],
+    depth: Option<Depth>,
+) -> Result<Plan> {
+    let (settings, dismissals) = (&target.settings, &target.dismissals);
+    let git_dir = &target.state.source.mirror;
+    plan.mirror = Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir);
+    for (name, pattern) in settings.patterns() {
+        plan = plan.bind(name, pattern.to_owned())?;
+    }
+    let has_mirror = plan.mirror.is_some();
+    plan.bind("has_mirror", has_mirror)?
+        .bind("branch", branch.to_vec())?
+        .bind("depth", word(depth.unwrap_or_default()))?
+        .bind("no_texts", Vec::<String>::new())?
+        .bind_days("idle", settings.idle_days)
+        .bind_days("grace", settings.grace_days)
+        .with_table(
+            "policy_overrides",
+            [
+                ("glob", column(settings.policies.keys().cloned())),
+                ("pattern", column(settings.policies.keys().map(|glob| branch_regex(glob)))),
+                ("policy", column(settings.policies.values().map(word))),
+            ],
+        )?
+        .with_table(
+            "dismissals",
+            [
+                ("pr_number", column(dismissals.iter().map(|entry| entry.pr.map(i64::from)))),
+                (
+                    "sha",
+                    column(dismissals.iter().map(|entry| entry.commit.as_deref().map(str::to_lowercase))),
+                ),
+                ("pattern", column(dismissals.iter().map(|entry| entry.branches_regex()))),
+                ("reason", column(dismissals.iter().map(|entry| entry.reason.clone()))),
+            ],
+        )
+}

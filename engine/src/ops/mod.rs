@@ -1,0 +1,93 @@
+//! The ops. Each is a SQL script and a struct of arguments, from which its subcommand, its SQL
+//! table function and its reference page derive.
+
+mod backport_gap;
+mod backport_gaps;
+mod backports;
+mod history;
+mod plan;
+mod run;
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub use backport_gap::BackportGap;
+pub use backport_gaps::{BackportGaps, Failing, Scope};
+pub use backports::Depth;
+pub use history::History;
+pub(crate) use plan::{Plan, Target, column};
+pub(crate) use run::Run;
+
+use crate::error::suggestion;
+use crate::schema::Shape;
+use crate::{Error, Result};
+
+/// The arguments of an op. Only prlake implements it.
+pub trait Op: Send + Sync {
+    /// Refuses arguments that do not go together.
+    fn check(&self) -> Result<()>;
+
+    /// The script and the values of its parameters.
+    #[doc(hidden)]
+    fn plan(&self, target: &Target<'_>) -> Result<Plan>;
+}
+
+type Reader = fn(&Shape, Map<String, Value>) -> Result<Box<dyn Op>, String>;
+
+/// An op, as surfaces see it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Its name in `snake_case`.
+    pub name: &'static str,
+    /// What it does, and its arguments.
+    pub shape: Shape,
+    /// Command-line arguments that show it at work.
+    pub example: &'static str,
+    reader: Reader,
+}
+
+impl Entry {
+    fn of<T: Op + JsonSchema + DeserializeOwned + 'static>(
+        name: &'static str,
+        example: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            example,
+            shape: Shape::of::<T>(),
+            reader: |shape, typed| Ok(Box::new(shape.read::<T>("argument", typed)?)),
+        }
+    }
+
+    /// The op with these arguments. Numbers may be given as text, and a list as one value.
+    pub fn with_arguments(&self, arguments: Map<String, Value>) -> Result<Box<dyn Op>> {
+        (self.reader)(&self.shape, arguments).map_err(Error::Argument)
+    }
+}
+
+/// Every op.
+pub fn all() -> &'static [Entry] {
+    static OPS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+        vec![
+            Entry::of::<BackportGaps>("backport_gaps", "https://github.com/pytest-dev/pytest --check"),
+            Entry::of::<BackportGap>("backport_gap", "--pr 1234 --branch 2.1"),
+            Entry::of::<History>("history", "--path src/main.rs --limit 5"),
+        ]
+    });
+    &OPS
+}
+
+/// The op of this name, in either `snake_case` or `kebab-case`.
+pub fn find(name: &str) -> Result<&'static Entry> {
+    let name = name.to_lowercase().replace('-', "_");
+    all().iter().find(|op| op.name == name).ok_or_else(|| {
+        Error::Argument(format!(
+            "there is no op {name:?}; {}",
+            suggestion(&name, all().iter().map(|op| op.name))
+        ))
+    })
+}

@@ -1,0 +1,145 @@
+//! Runs an op on one repository, and reads the stages that have a meaning by their name:
+//!
+//! | Stage | Columns | Meaning |
+//! |---|---|---|
+//! | `refuse_*` | `message` | any row ends the op with that error |
+//! | `notes*` | `note` | sentences for the reader |
+//! | `skipped` | `leg`, `cause` | what could not be checked |
+//! | `epistemic`, `verdict` | the same | as in the answer |
+//! | `summary` | any | totals |
+//! | `report` | those of `backport_gaps` | what `store` writes |
+
+use std::iter::{once, repeat_n};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch};
+use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::{Field, Schema};
+use prlake_datasets::lake::{Lake, Partition, Writer};
+use prlake_datasets::tables::{Cell, Day, Row as _, StoredGap};
+use tokio::runtime::Handle;
+
+use super::{Op, Plan, Target, column};
+use crate::answer::{rows, text};
+use crate::script::{self, Held, RESULT};
+use crate::{Answer, Engine, Error, Part, Result, Row, StagePlan, session};
+
+pub(crate) struct Run {
+    pub sql: String,
+    repo: String,
+    plan: Plan,
+    stages: Vec<Held>,
+}
+
+impl Run {
+    pub async fn of(engine: &Engine, op: &dyn Op, target: &Target<'_>) -> Result<Self> {
+        Self::start(engine, op, target, |stage| {
+            let refusals =
+                if stage.name.starts_with("refuse_") { rows(&stage.batches())? } else { Vec::new() };
+            refusals.first().map_or(Ok(()), |row| {
+                let prefix = if target.is_one_of_all { format!("{}: ", target.repo) } else { String::new() };
+                Err(Error::NotFound(prefix + text(row, "message")))
+            })
+        })
+        .await
+    }
+
+    /// Goes on past a refusal.
+    pub async fn unchecked(engine: &Engine, op: &dyn Op, target: &Target<'_>) -> Result<Self> {
+        Self::start(engine, op, target, |_| Ok(())).await
+    }
+
+    async fn start(
+        engine: &Engine,
+        op: &dyn Op,
+        target: &Target<'_>,
+        inspect: impl Fn(&Held) -> Result<()>,
+    ) -> Result<Self> {
+        let plan = op.plan(target)?;
+        let sql = script::text(plan.script, engine.sql_folder.as_deref())?;
+        let ctx = session::context(session::op_config(), &engine.lake, &[(target.repo, target.state)])?;
+        ctx.register_udf(session::trial_pick(plan.mirror.clone()).into());
+        for (name, batch) in &plan.tables {
+            ctx.register_batch(*name, batch.clone())?;
+        }
+        let stages = script::run(&ctx, &sql, &plan.parameters, inspect).await?;
+        Ok(Self { sql, repo: target.repo.to_owned(), plan, stages })
+    }
+
+    pub fn plans(&self, with_metrics: bool) -> Vec<StagePlan> {
+        self.stages.iter().map(|stage| stage.explain(with_metrics)).collect()
+    }
+
+    pub fn would_store(&self) -> bool {
+        self.plan.store_day.is_some()
+    }
+
+    /// Replaces the day's rows of `backport_gaps` with the report, if the op asks for that.
+    pub async fn store(&self, lake: &Lake) -> Result<()> {
+        let Some(day) = self.plan.store_day else { return Ok(()) };
+        let report = self.stage_with("report", "day", day)?;
+        let (lake, repo, runtime) = (lake.clone(), self.repo.clone(), Handle::current());
+        let write = move || {
+            let mut writer = Writer::begin(&lake, &repo, runtime, &|_| ())?;
+            let is_other_day = |days: &RecordBatch, row| Day::read(days.column(0), row) != Some(day);
+            writer.retain(StoredGap::TABLE, |_| true, &["day"], is_other_day)?;
+            writer.append(StoredGap::TABLE, &Partition::default(), &[report])?;
+            writer.compact(StoredGap::TABLE)?;
+            writer.state.report_days.insert(day);
+            writer.commit()
+        };
+        tokio::task::spawn_blocking(write).await??;
+        Ok(())
+    }
+
+    /// Joins the runs of one op. There is at least one.
+    pub fn answer(runs: &[Self], snapshot: u64) -> Result<Answer> {
+        let items = runs
+            .iter()
+            .map(|run| run.stage_with(RESULT, "repo", run.repo.clone()))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Answer {
+            items: concat_batches(items[0].schema_ref(), &items)?,
+            parts: runs.iter().map(Self::part).collect::<Result<_>>()?,
+            snapshot,
+            layout: Some(runs[0].plan.layout),
+        })
+    }
+
+    fn part(&self) -> Result<Part> {
+        let unreadable = |cause: serde_json::Error| Error::Sql(cause.to_string());
+        let first = |name: &str| Ok::<_, Error>(self.rows(name)?.first().map(|row| row[name].clone()));
+        let mut skipped: Vec<_> = serde_json::from_value(self.rows("skipped")?.into()).map_err(unreadable)?;
+        skipped.sort();
+        Ok(Part {
+            repo: self.repo.clone(),
+            verdict: first("verdict")?.and_then(|verdict| Some(verdict.as_str()?.to_owned())),
+            epistemic: first("epistemic")?
+                .map(serde_json::from_value)
+                .transpose()
+                .map_err(unreadable)?
+                .unwrap_or_default(),
+            notes: self.rows("notes")?.iter().map(|row| text(row, "note").to_owned()).collect(),
+            skipped,
+            summary: self.rows("summary")?,
+        })
+    }
+
+    /// The rows of the stages `name` and `name_*`.
+    fn rows(&self, name: &str) -> Result<Vec<Row>> {
+        let named = self.stages.iter().filter(|stage| stage.name.split('_').next() == Some(name));
+        rows(&named.flat_map(Held::batches).collect::<Vec<_>>())
+    }
+
+    /// A stage's rows, after a column that has one value.
+    fn stage_with<T: Cell + Clone>(&self, stage: &str, name: &str, value: T) -> Result<RecordBatch> {
+        let held = self.stages.iter().find(|held| held.name == stage);
+        let held = held.ok_or_else(|| Error::Sql(format!("{} has no stage {stage}", self.plan.script)))?;
+        let batch = concat_batches(&held.schema, &held.batches())?;
+        let fields = held.schema.fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
+        let fields: Vec<Field> = once(Field::new(name, T::data_type(), true)).chain(fields).collect();
+        let columns: Vec<ArrayRef> =
+            once(column(repeat_n(value, batch.num_rows()))).chain(batch.columns().iter().cloned()).collect();
+        Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
+    }
+}

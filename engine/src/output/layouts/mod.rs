@@ -1,0 +1,72 @@
+//! How each op's rows are laid out for a person.
+
+mod evidence;
+mod report;
+
+pub(crate) use evidence::backport_gap;
+pub(crate) use report::{backport_gaps, every_backport};
+
+use super::{Document, Style};
+use crate::answer::text;
+use crate::{Part, Row};
+
+fn short(sha: &str) -> &str {
+    sha.get(..12).unwrap_or(sha)
+}
+
+fn day<'a>(row: &'a Row, column: &str) -> &'a str {
+    text(row, column).get(..10).unwrap_or_default()
+}
+
+/// The pull request in one column, or else the commit in another.
+fn change(row: &Row, number: &str, sha: &str) -> String {
+    row[number].as_i64().map_or_else(|| short(text(row, sha)).to_owned(), |number| format!("#{number}"))
+}
+
+fn items<'a>(row: &'a Row, column: &str) -> impl Iterator<Item = &'a Row> {
+    row[column].as_array().into_iter().flatten()
+}
+
+fn texts<'a>(row: &'a Row, column: &str) -> Vec<&'a str> {
+    items(row, column).filter_map(Row::as_str).collect()
+}
+
+/// Groups rows by a column, in the order of their first rows.
+fn group_by<'a>(rows: impl IntoIterator<Item = &'a Row>, column: &str) -> Vec<Vec<&'a Row>> {
+    let (mut groups, mut places) = (Vec::<Vec<&Row>>::new(), std::collections::HashMap::new());
+    for row in rows {
+        let place = *places.entry(text(row, column)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(row);
+    }
+    groups
+}
+
+pub(crate) fn history(part: &Part, rows: &[Row]) -> Document {
+    let has_renames = rows.iter().any(|row| row["path"] != rows[0]["path"]);
+    let lines = rows.iter().map(|row| {
+        vec![
+            change(row, "pr_number", "merge_sha"),
+            day(row, "merged_at").into(),
+            text(row, "title").into(),
+            text(row, "author").into(),
+            format!("+{} -{}", row["additions"], row["deletions"]),
+            text(row, "first_release").into(),
+            if has_renames { text(row, "path") } else { "" }.into(),
+        ]
+    });
+    let columns = [
+        ("Change", Style::Plain),
+        ("Merged", Style::Plain),
+        ("Title", Style::Clipped),
+        ("Author", Style::Wrapped),
+        ("Lines", Style::Plain),
+        ("Released", Style::Plain),
+        ("Path", Style::Code),
+    ];
+    let mut document = Document::default();
+    document.title(format!("History in {}", part.repo));
+    document.sparse_table(&columns, lines.collect());
+    document.lines(part.remarks());
+    document
+}

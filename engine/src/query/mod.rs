@@ -1,0 +1,182 @@
+//! SQL that users write. It reads the lake and calls ops, and writes nothing.
+
+mod calls;
+mod catalog;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch, StringArray};
+use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::execution::SendableRecordBatchStream;
+use datafusion::execution::context::SQLOptions;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::prelude::SessionContext;
+use datafusion::sql::parser::{self, DFParser};
+use datafusion::sql::sqlparser::ast;
+use futures::{StreamExt, TryStreamExt, stream};
+use prlake_datasets::lake::{RepoState, Snapshot};
+use prlake_udfs::SharedGraph;
+
+use crate::ops::Run;
+use crate::script::Held;
+use crate::{Answer, Engine, Error, Part, Repos, Result, session};
+
+const LONGEST_SQL: usize = 1 << 20;
+
+/// One parsed statement.
+#[derive(Debug, Clone)]
+pub struct Statement(parser::Statement);
+
+/// The rows of a statement, as they are computed.
+pub struct Rows {
+    stream: SendableRecordBatchStream,
+    parts: Vec<Part>,
+    snapshot: u64,
+}
+
+impl Rows {
+    /// The columns. A statement that returns nothing has none.
+    pub fn schema(&self) -> SchemaRef {
+        self.stream.schema()
+    }
+
+    /// What the ops that the statement called have to say.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// The next rows.
+    pub async fn next(&mut self) -> Result<Option<RecordBatch>> {
+        Ok(self.stream.try_next().await?)
+    }
+
+    /// All the rows that are left.
+    pub async fn collect(self) -> Result<Answer> {
+        let schema = self.schema();
+        let items = concat_batches(&schema, &self.stream.try_collect::<Vec<_>>().await?)?;
+        Ok(Answer { items, parts: self.parts, snapshot: self.snapshot, layout: None })
+    }
+}
+
+/// Runs statements on one snapshot. Temporary tables last as long as it does.
+pub struct SqlSession {
+    engine: Engine,
+    repos: Repos,
+    snapshot: Snapshot,
+    ctx: SessionContext,
+    graph: SharedGraph,
+    calls: AtomicUsize,
+}
+
+impl SqlSession {
+    pub(crate) async fn start(engine: Engine, repos: Repos) -> Result<Self> {
+        let snapshot = engine.lake.snapshot().await?;
+        let readable = Self::readable(&engine, &snapshot, &repos)?;
+        let ctx = session::context(session::config(), &engine.lake, &readable)?;
+        let graph = SharedGraph::default();
+        prlake_udfs::register_ancestry(&ctx, &graph);
+        for view in prlake_sql::views() {
+            ctx.register_table(view.name, ctx.sql(view.sql).await?.into_view())?;
+        }
+        Ok(Self { engine, repos, snapshot, ctx, graph, calls: AtomicUsize::new(0) })
+    }
+
+    fn readable<'a>(
+        engine: &Engine,
+        snapshot: &'a Snapshot,
+        repos: &Repos,
+    ) -> Result<Vec<(&'a str, &'a RepoState)>> {
+        match repos {
+            Repos::Named(_) => engine.select(snapshot, repos),
+            _ => Ok(snapshot.repos.iter().map(|(name, state)| (name.as_str(), state)).collect()),
+        }
+    }
+
+    /// Splits text of up to 1 MiB into its statements.
+    pub fn parse(sql: &str) -> Result<Vec<Statement>> {
+        if sql.len() > LONGEST_SQL {
+            return Err(Error::Argument("the SQL is longer than 1 MiB; split it".into()));
+        }
+        Ok(DFParser::parse_sql(sql)?.into_iter().map(Statement).collect())
+    }
+
+    /// Whether the lake has no repository.
+    pub fn is_empty(&self) -> bool {
+        self.snapshot.repos.is_empty()
+    }
+
+    /// The DataFusion session, with the lake's tables and prlake's functions but not its ops.
+    pub fn context(&self) -> &SessionContext {
+        &self.ctx
+    }
+
+    /// Runs a query, `EXPLAIN`, `DESCRIBE`, `SHOW`, `SET` or `CREATE TEMP TABLE name AS query`.
+    pub async fn execute(&self, Statement(mut statement): Statement) -> Result<Rows> {
+        let (runs, parts) = self.call_ops(&mut statement).await?;
+        let text = statement.to_string().to_lowercase();
+        if self.graph.get().is_none() && ["is_ancestor", "merge_base"].iter().any(|name| text.contains(name))
+        {
+            self.graph.set(session::load_graph(&self.ctx).await?).ok();
+        }
+        let plan = match statement {
+            parser::Statement::Statement(inner) if is_temporary_table(&inner) => {
+                if let ast::Statement::CreateTable(ast::CreateTable { name, query: Some(query), .. }) = *inner
+                {
+                    let name = datafusion::common::TableReference::parse_str(&name.to_string());
+                    Held::run(self.ctx.clone(), name.table().to_owned(), query).await?;
+                }
+                datafusion::logical_expr::LogicalPlanBuilder::empty(false).build()?
+            }
+            statement => self.ctx.state().statement_to_plan(statement).await.map_err(with_hint)?,
+        };
+        refuse_writes(&plan)?;
+        let explains = match &plan {
+            LogicalPlan::Explain(_) => Some(false),
+            LogicalPlan::Analyze(_) => Some(true),
+            _ => None,
+        };
+        let mut rows = self.ctx.execute_logical_plan(plan).await?.execute_stream().await?;
+        if let Some(with_metrics) = explains {
+            rows = after_stage_plans(rows, &runs, with_metrics)?;
+        }
+        Ok(Rows { stream: rows, parts, snapshot: self.snapshot.number })
+    }
+}
+
+fn is_temporary_table(statement: &ast::Statement) -> bool {
+    matches!(statement, ast::Statement::CreateTable(table) if table.temporary && table.query.is_some())
+}
+
+fn with_hint(error: datafusion::error::DataFusionError) -> Error {
+    match Error::from(error) {
+        Error::Sql(cause) if cause.starts_with("table") && cause.ends_with("not found") => {
+            Error::Sql(cause.replace("datafusion.public.", "") + "; `prlake tables` lists the tables")
+        }
+        other => other,
+    }
+}
+
+pub(crate) fn refuse_writes(plan: &LogicalPlan) -> Result<()> {
+    SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).verify_plan(plan).map_err(|_| {
+        Error::Sql("SQL only reads the lake; keep rows with CREATE TEMP TABLE name AS query, or save them with --format".into())
+    })
+}
+
+/// An op has run by the time its caller is planned, so `EXPLAIN` lists its stages first.
+fn after_stage_plans(
+    rows: SendableRecordBatchStream,
+    runs: &[Run],
+    with_metrics: bool,
+) -> Result<SendableRecordBatchStream> {
+    let stages: Vec<_> = runs.iter().flat_map(|run| run.plans(with_metrics)).collect();
+    let columns: Vec<ArrayRef> = vec![
+        Arc::new(StringArray::from_iter_values(stages.iter().map(|stage| format!("stage {}", stage.stage)))),
+        Arc::new(StringArray::from_iter_values(stages.iter().map(|stage| &stage.plan))),
+    ];
+    let schema = rows.schema();
+    let first = RecordBatch::try_new(schema.clone(), columns)?;
+    Ok(Box::pin(RecordBatchStreamAdapter::new(schema, stream::iter([Ok(first)]).chain(rows))))
+}

@@ -1,0 +1,62 @@
+//! A DataFusion session over some of a lake's repositories. It can read nothing else.
+
+mod graph;
+mod table;
+mod trial;
+
+use std::sync::Arc;
+
+use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::prelude::{SessionConfig, SessionContext};
+use prlake_datasets::lake::{Lake, RepoState};
+use prlake_datasets::tables;
+use prlake_udfs::{Manual, SharedGraph};
+
+pub(crate) use graph::load_graph;
+pub(crate) use trial::trial_pick;
+
+use crate::Result;
+use table::LakeTable;
+
+const LAKE_URL: &str = "lake://snapshot";
+
+/// The manual of each SQL function that prlake adds.
+pub fn functions() -> Vec<Manual> {
+    let all = prlake_udfs::pure_functions()
+        .into_iter()
+        .chain(prlake_udfs::ancestry_functions(&SharedGraph::default()));
+    all.map(|function| function.manual()).collect()
+}
+
+/// The configuration for queries that people write.
+pub(crate) fn config() -> SessionConfig {
+    let mut config = SessionConfig::new().with_information_schema(true);
+    config.options_mut().execution.time_zone = Some("UTC".into());
+    config
+}
+
+/// The configuration for ops. Their joins are written with the small side first, which DataFusion
+/// cannot tell from file sizes; its keys then filter the Parquet scan on the other side.
+pub(crate) fn op_config() -> SessionConfig {
+    let mut config = config().with_repartition_joins(false);
+    let options = config.options_mut();
+    options.optimizer.join_reordering = false;
+    options.optimizer.enable_leaf_expression_pushdown = false;
+    options.execution.parquet.pushdown_filters = true;
+    config
+}
+
+pub(crate) fn context(
+    config: SessionConfig,
+    lake: &Lake,
+    repos: &[(&str, &RepoState)],
+) -> Result<SessionContext> {
+    let ctx = SessionContext::new_with_config(config);
+    let url = ObjectStoreUrl::parse(LAKE_URL)?;
+    ctx.register_object_store(url.as_ref(), lake.reader()?);
+    for table in tables::all() {
+        ctx.register_table(table.name, Arc::new(LakeTable::new(table, url.clone(), repos)?))?;
+    }
+    prlake_udfs::register(&ctx);
+    Ok(ctx)
+}

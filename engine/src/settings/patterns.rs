@@ -1,0 +1,44 @@
+//! The default patterns. They match ASCII word boundaries, which keeps the regex engine on its
+//! fast path for messages in any script.
+
+pub(super) const SECURITY: &str = concat!(
+    r"(?im-u)\bCVE-\d{4}-\d{4,}|\bGHSA(-\w{4}){3}|^Merge commit from fork|\.security\.\w+$|/security/\d",
+    r"|^\[?(security|sec)[\]:(]|\bsecurity (fix|issue|bug|hole|vulnerabilit|advisory)",
+);
+
+pub(super) const SECURITY_LABEL: &str = r"(?im-u)^(\w+[:/] ?)?(security|vulnerability|cve)\b";
+
+pub(super) const MARKER: &str = concat!(
+    r"(?im-u)^ *(cc: *<?(\w+-)?stable\b|backport(-to|-through)?: *(v?\d|yes|all|[a-z]+[-/]v?\d)|backpatch-through:|pick-to:|mfc after:)",
+    r"|\b(should|must|needs to) be backported\b",
+);
+
+pub(super) const LABEL: &str = concat!(
+    r"(?i-u)^((needs?|to|pending)[-_ :/]*(backport|cherry[-_ ]?pick)|backport([-_ :/]+(to|candidate|needed|v?\d)|$)",
+    r"|cherry[-_ ]?pick([-_ :/]+(candidate|v?\d)|$))|backport[-_ ]candidate",
+);
+
+pub(super) const FIX_TITLE: &str = concat!(
+    r"(?i-u)\b(fix(es|ed|ing)?|bug(fix)?|hotfix|regression|crash(es|ing)?|panics?|segfault|leak(s|ed|ing)?|deadlock|race",
+    r"|hangs?|overflow|underflow|corrupt\w*|use[- ]after[- ]free|double[- ]free|out[- ]of[- ]bounds|(null|nil) (pointer|deref\w*)",
+    r"|avoid|prevent|don'?t|do not|never|correct(ly)?|incorrect(ly)?|wrong(ly)?|properly|broken|missing|work ?around",
+    r"|handle|ensure|tolerate|guard|reject|restore|preserve|respect|honou?r)\b",
+);
+
+pub(super) const FIX_TEXT: &str = concat!(
+    r"(?im-u)^fixes: *[0-9a-f]{7,}|\b(regression|segfaults?|deadlocks?|use[- ]after[- ]free|memory leak|data race|race condition)\b",
+    r"|\b(fix(es|ed)?|caus(es?|ed|ing)|leads? to|results? in) (an? |the |this )?(\w+ )?(bug|crash|panic|leak|hang|race|corruption)",
+);
+
+pub(super) const CHORE: &str = concat!(
+    r"(?i-u)^\[?(build|chore|ci|docs?|style|tests?|refactor|feat|enh|sty|tst|deps|gha|typing|pre-commit\.ci)(\([\w ,./-]*\))?!?[:\]]",
+    r"|^bump\b|\b(typos?|spelling|grammar|lint(ers?|ing)?|flaky|formatting|whitespace|codespell|mypy|godoc|docstrings?|comments?)\b",
+);
+
+pub(super) const FIX_FRAGMENT: &str =
+    r"(?i-u)[./](bugfix|bug|fix|fixed|false_positive|false_negative)(\.\d+)?(\.\w+)?$|/(bugfix(es)?|fixed)/";
+
+pub(super) const FEATURE_FRAGMENT: &str = concat!(
+    r"(?i-u)\.(feature|new_feature|new_check|improvement|breaking|deprecation|removal|doc|contrib|misc|internal|packaging|vendor)",
+    r"(\.\d+)?(\.\w+)?$",
+);

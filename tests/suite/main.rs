@@ -1,0 +1,24 @@
+//! The integration tests. They are one program, because each program links all of DataFusion.
+
+mod backport_code;
+mod backport_gate;
+mod backport_records;
+mod backport_report;
+mod bad_input;
+mod docs;
+mod history;
+mod ingest;
+mod lake;
+mod output;
+mod properties;
+mod settings;
+mod sql;
+mod support;
+
+#[test]
+fn no_test_file_is_forgotten() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/suite")).unwrap() {
+        let name = entry.unwrap().path().file_stem().unwrap().to_string_lossy().into_owned();
+        assert!(name == "main" || include_str!("main.rs").contains(&format!("mod {name};")), "{name}");
+    }
+}

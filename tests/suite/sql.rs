@@ -1,0 +1,124 @@
+//! `prlake sql`, ops as table functions, and `explain`.
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn with_gap() -> Repo {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    repo
+}
+
+#[tokio::test]
+async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
+    let repo = with_gap();
+    let cases = [
+        (
+            "backport_gaps",
+            json!({"scope": "all", "since": "2025-01-01"}),
+            "scope => 'all', since => DATE '2025-01-01'",
+            "--scope all --since 2025-01-01",
+        ),
+        (
+            "backport_gap",
+            json!({"pr": 7, "branch": ["1.x"]}),
+            "pr => 3 + 4, branch => ['1.x']",
+            "--pr 7 --branch 1.x",
+        ),
+        (
+            "history",
+            json!({"path": "src/sum.rs"}),
+            "path => 'src/sum.rs', repo => 'tool'",
+            "--path src/sum.rs",
+        ),
+    ];
+    assert_eq!(cases.len(), prlake::ops::all().len());
+    for (op, arguments, in_sql, flags) in cases {
+        let rows = repo.op(op, arguments).await;
+        assert!(!rows.is_empty());
+        assert_eq!(
+            repo.engine().sql(&format!("SELECT * FROM {op}({in_sql})")).await.unwrap().rows().unwrap(),
+            rows
+        );
+        let printed = Outcome::of(
+            repo.program().args([&op.replace('_', "-"), "--format=jsonl"]).args(flags.split(' ')),
+        )
+        .ok();
+        assert_eq!(printed.lines().map(|line| line.parse().unwrap()).collect::<Vec<prlake::Row>>(), rows);
+    }
+}
+
+#[tokio::test]
+async fn ops_join_with_tables_and_with_each_other() {
+    let query = "CREATE TEMP TABLE gaps AS SELECT * FROM backport_gaps();
+        SELECT gaps.branch, history.status, f.additions FROM gaps
+        JOIN history(path => 'src/sum.rs') ON history.merge_sha = gaps.merge_sha
+        JOIN file_changes f ON f.merge_sha = gaps.merge_sha";
+    assert_eq!(with_gap().sql(query).await, "1.x modified 1");
+}
+
+#[test]
+fn explain_shows_parquet_scans_and_the_udfs() {
+    let repo = with_gap();
+    let op = repo.run(&["explain", "backport-gaps"]).ok();
+    let (script, plans) = op.split_once("\nStage ").unwrap();
+    assert!(script.contains("CREATE TEMP TABLE verdicts AS"));
+    for plans in [plans, &repo.run(&["sql", "EXPLAIN SELECT * FROM backport_gaps()"]).ok()] {
+        for word in ["file_type=parquet", "hunk_presence(", "reaches(", "rarity("] {
+            assert!(plans.contains(word), "{word}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn sql_writes_nothing_and_says_what_is_wrong() {
+    let repo = with_gap();
+    repo.ingest().await;
+    let copy = format!("COPY commits TO '{}/out.csv'", repo.home().display());
+    let deep = format!("SELECT {}1{}", "(".repeat(500), ")".repeat(500));
+    let cases = [
+        ("DROP TABLE commits", "SQL only reads the lake"),
+        ("DELETE FROM commits", "SQL only reads the lake"),
+        ("CREATE EXTERNAL TABLE t STORED AS CSV LOCATION 'a.csv'", "SQL only reads the lake"),
+        (&copy, "SQL only reads the lake"),
+        ("SELECT * FROM backport_gaps(store => true)", "SQL only reads the lake"),
+        ("SELECT * FROM backport_gaps('all')", "name each argument, as in backport_gaps(scope => ...)"),
+        ("SELECT * FROM backport_gaps(scop => 'all')", "there is no argument \"scop\"; did you mean scope?"),
+        ("SELECT * FROM backport_gaps(scope => fixes)", "scope takes a constant"),
+        ("SELECT * FROM comits", "table 'comits' not found; `prlake tables` lists the tables"),
+        ("SELECT rarity('a')", "call it as rarity(df, n)"),
+        (&deep, "recursion limit"),
+        (&" ".repeat(2 << 20), "longer than 1 MiB"),
+    ];
+    for (query, message) in cases {
+        let error = repo.engine().sql(query).await.unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+    assert!(!repo.home().join("out.csv").exists());
+}
+
+#[tokio::test]
+async fn functions_take_nulls_and_every_string_type() {
+    let repo = with_gap();
+    for manual in prlake::functions() {
+        let nulls = vec!["NULL"; manual.syntax.split(',').count()].join(", ");
+        let name = manual.syntax.split('(').next().unwrap();
+        assert_eq!(repo.sql(&format!("SELECT {name}({nulls}) IS NULL AS is_null")).await, "true", "{name}");
+    }
+    for kind in ["Utf8", "LargeUtf8", "Utf8View", "Dictionary(Int32, Utf8)"] {
+        let query = format!("SELECT file_class(arrow_cast(path, '{kind}')) AS class FROM files LIMIT 1");
+        assert_eq!(repo.sql(&query).await, "source", "{kind}");
+    }
+}
+
+#[test]
+fn statements_come_from_a_file_or_stdin() {
+    let repo = with_gap();
+    repo.run(&["ingest"]).ok();
+    repo.write("query.sql", "\u{feff}-- Two results\r\nSELECT max(pr_number) AS pr FROM pr_history;\r\n;\r\nselect 'a;b' as text\r\n");
+    let expected = "{\"pr\":7}\n{\"text\":\"a;b\"}\n";
+    assert_eq!(repo.run(&["sql", "--file", "query.sql", "--format=jsonl"]).ok(), expected);
+    let input = std::fs::File::open(repo.path().join("query.sql")).unwrap();
+    assert_eq!(Outcome::of(repo.program().args(["sql", "--format=jsonl"]).stdin(input)).ok(), expected);
+}

@@ -1,0 +1,72 @@
+//! A builder of git repositories, and ways to ask prlake about them.
+
+mod duckdb;
+mod program;
+mod repo;
+
+pub use duckdb::duckdb;
+pub use program::{Outcome, prlake};
+pub use repo::{Edit, Repo, add, edit, rename};
+
+use prlake::Row;
+
+/// A file long enough for its hunks to have context and functions.
+pub const SUM: &str = "\
+fn total(items: &[u32]) -> u32 {
+    let mut running_total = 0;
+    for item in items.iter().copied() {
+        running_total = running_total + item;
+    }
+    report_progress(items.len(), running_total);
+    running_total
+}
+
+fn average(items: &[u32]) -> u32 {
+    let number_of_items = items.len() as u32;
+    let sum_of_items = total(items);
+    trace_division(sum_of_items, number_of_items);
+    sum_of_items / number_of_items
+}
+
+fn largest(items: &[u32]) -> u32 {
+    let mut sorted_items = items.to_vec();
+    sorted_items.sort_unstable();
+    trace_sorting(&sorted_items);
+    sorted_items[sorted_items.len() - 1]
+}
+";
+
+pub fn overflow_fix() -> Edit {
+    edit("src/sum.rs", "running_total + item", "running_total.saturating_add(item)")
+}
+
+pub fn division_fix() -> Edit {
+    edit(
+        "src/sum.rs",
+        "sum_of_items / number_of_items",
+        "sum_of_items.checked_div(number_of_items).unwrap_or(0)",
+    )
+}
+
+pub fn index_fix() -> Edit {
+    edit(
+        "src/sum.rs",
+        "sorted_items[sorted_items.len() - 1]",
+        "sorted_items.last().copied().unwrap_or_default()",
+    )
+}
+
+/// The named columns of each row, a row to a line. Null is `-`.
+pub fn lines(rows: &[Row], columns: &str) -> String {
+    let cell = |value: &Row| match value {
+        Row::String(text) => text.clone(),
+        Row::Null => "-".into(),
+        other => other.to_string(),
+    };
+    let line = |row: &Row| {
+        let cells =
+            columns.split(' ').map(|name| cell(row.get(name).unwrap_or_else(|| panic!("no column {name}"))));
+        cells.collect::<Vec<_>>().join(" ")
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -8,7 +8,7 @@ use tokio::runtime::Handle;
 
 use crate::error::suggestion;
 use crate::ops::{Op, Run, Target};
-use crate::settings::Sources;
+use crate::settings::{Settings, Sources};
 use crate::{Answer, Error, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan};
 
 /// Which of a lake's repositories a question is about.
@@ -70,9 +70,31 @@ impl Engine {
         options: IngestOptions,
         progress: impl Progress + Send + 'static,
     ) -> Result<IngestSummary> {
-        let (mirror, lake, runtime) = (Mirror::open(clone)?, self.lake.clone(), Handle::current());
-        let work = move || prlake_datasets::ingest::ingest(&mirror, &lake, &options, &runtime, &progress);
-        Ok(tokio::task::spawn_blocking(work).await??)
+        let (mirror, engine, runtime) = (Mirror::open(clone)?, self.clone(), Handle::current());
+        tokio::task::spawn_blocking(move || {
+            let read = |settings: Settings, mut options: IngestOptions| {
+                options.trunk = options.trunk.or(settings.trunk);
+                options.branches.extend(settings.branches);
+                prlake_datasets::ingest::ingest(&mirror, &engine.lake, &options, &runtime, &progress)
+            };
+            let local = engine.sources.local(Some(mirror.git_dir()))?;
+            let first = read(local.clone(), options.clone())?;
+            // The settings that are committed to a bare clone are known only now.
+            let state =
+                runtime.block_on(engine.lake.snapshot())?.repos.remove(&first.repo).unwrap_or_default();
+            let own = engine.sources.settings_of(&first.repo, &state)?;
+            if (&own.trunk, &own.branches) == (&local.trunk, &local.branches) {
+                return Ok(first);
+            }
+            let mut options = options;
+            (options.name, options.rebuild) = (Some(first.repo), false);
+            let mut second = read(own, options)?;
+            second.is_changed |= first.is_changed;
+            second.diffs_read += first.diffs_read;
+            second.unread_files += first.unread_files;
+            Ok(second)
+        })
+        .await?
     }
 
     /// Runs an op.
@@ -120,7 +142,8 @@ impl Engine {
         state: &'a RepoState,
         repos: &Repos,
     ) -> Result<Target<'a>> {
-        let (settings, dismissals) = self.sources.for_repo(repo, state)?;
+        let (settings, dismissals) =
+            (self.sources.settings_of(repo, state)?, self.sources.dismissals_of(repo, state)?);
         Ok(Target { repo, state, settings, dismissals, is_one_of_all: *repos == Repos::All })
     }
 

@@ -1,74 +1,93 @@
--- What the branches' own changes did to the files in question, phrase by phrase.
-CREATE TEMP TABLE branch_phrases AS
+-- Where the branch's history may show each edit: in the file that fits it best, and in its own.
+CREATE TEMP TABLE searched AS
+WITH
+files AS (
+    SELECT edit, branch, lineage, symbol_found AND state <> 'present' AS has_symbol FROM at_tip
+    UNION ALL
+    SELECT n.edit, n.branch, n.lineage, true
+    FROM at_tip t JOIN named_places n ON n.edit = t.edit AND n.branch = t.branch WHERE t.is_moved
+)
+SELECT DISTINCT *, CAST(dense_rank() OVER (ORDER BY edit, lineage, has_symbol) AS BIGINT) AS place
+FROM files WHERE $depth = 'history';
+
+CREATE TEMP TABLE branch_hunks AS
 WITH
 paths AS (
-    SELECT DISTINCT t.lineage, coalesce(a.path, t.lineage) AS path
-    FROM (SELECT DISTINCT lineage FROM at_tip WHERE $depth = 'history') t
-    LEFT JOIN path_aliases a ON a.lineage = t.lineage
+    SELECT DISTINCT s.lineage, coalesce(a.path, s.lineage) AS path
+    FROM (SELECT DISTINCT lineage FROM searched) s LEFT JOIN path_aliases a ON a.lineage = s.lineage
 ),
 own_hunks AS (
-    SELECT h.* FROM (SELECT DISTINCT merge_sha FROM own_changes) o JOIN hunks h ON h.merge_sha = o.merge_sha
+    SELECT o.ordinal, h.path, h.symbol, h.hunk
+    FROM (SELECT DISTINCT merge_sha, ordinal FROM own_changes) o JOIN hunks h ON h.merge_sha = o.merge_sha
 )
-SELECT h.merge_sha, p.lineage, h.symbol, unnest(edit_keys(h.hunk)) AS key
-FROM paths p JOIN own_hunks h ON h.path = p.path;
+SELECT h.ordinal, p.lineage, h.symbol, h.hunk FROM paths p JOIN own_hunks h ON h.path = p.path;
 
--- For each edit and each change of the branch, the share of the edit that the change makes, and
--- the share that it undoes.
+-- For each edit and each change of the branch, the share of the edit's phrases that the change
+-- makes too, and the share that it undoes.
 CREATE TEMP TABLE echoes AS
 WITH
-places AS (SELECT DISTINCT edit, lineage, symbol_found FROM at_tip),
 fix_phrases AS (
-    SELECT e.edit, e.merge_sha, e.symbol, e.size, p.lineage, p.symbol_found, unnest(e.keys) AS key
-    FROM places p JOIN edits e ON e.edit = p.edit
-    WHERE p.lineage IN (SELECT lineage FROM branch_phrases)
+    SELECT p.place, p.lineage, CASE WHEN p.has_symbol THEN e.symbol END AS function, unnest(e.keys) AS key
+    FROM edits e JOIN (SELECT DISTINCT place, edit, lineage, has_symbol FROM searched) p ON p.edit = e.edit
+),
+branch_phrases AS (
+    SELECT DISTINCT * FROM (SELECT ordinal, lineage, symbol, unnest(edit_keys(hunk)) AS key FROM branch_hunks)
 ),
 shared AS (
-    SELECT DISTINCT
-        f.edit, f.lineage, f.size, f.key, b.merge_sha AS change_sha, b.key = f.key AS is_same,
-        coalesce(f.symbol_found, false) AS symbol_found,
-        -- The same words in another function are another edit.
-        NOT coalesce(f.symbol_found AND f.symbol <> b.symbol, false) AS is_in_place
-    FROM branch_phrases b JOIN fix_phrases f ON f.lineage = b.lineage AND abs(f.key) = abs(b.key)
-    WHERE b.merge_sha <> f.merge_sha
+    SELECT DISTINCT f.place, b.ordinal, f.key, b.key = f.key AS is_same
+    FROM fix_phrases f JOIN branch_phrases b ON f.lineage = b.lineage AND abs(f.key) = abs(b.key)
+    -- The same words in another function are another edit.
+    WHERE coalesce(f.function = b.symbol, true)
+),
+counts AS (
+    SELECT
+        place, ordinal, count(*) FILTER (WHERE is_same) AS made, count(*) FILTER (WHERE NOT is_same) AS undone,
+        count(*) FILTER (WHERE NOT is_same AND key < 0) AS wrote
+    FROM shared GROUP BY place, ordinal
+),
+targets AS (
+    SELECT s.place, s.branch, e.edit, e.merge_sha, e.size FROM edits e JOIN searched s ON s.edit = e.edit
 ),
 shares AS (
-    SELECT
-        edit, lineage, symbol_found, change_sha,
-        count(*) FILTER (WHERE is_same AND is_in_place) / max(size) AS made,
-        count(*) FILTER (WHERE NOT is_same AND is_in_place) / max(size) AS undone,
-        count(*) FILTER (WHERE NOT is_same AND is_in_place AND key < 0) AS wrote
-    FROM shared GROUP BY edit, lineage, symbol_found, change_sha
+    SELECT t.*, c.ordinal, c.made / t.size AS made, c.undone / t.size AS undone, c.wrote
+    FROM targets t JOIN counts c ON c.place = t.place WHERE greatest(c.made, c.undone) >= 0.2 * t.size
 )
-SELECT t.edit, t.merge_sha, t.branch, s.change_sha, o.ordinal, s.made, s.undone, s.wrote
-FROM (SELECT * FROM shares WHERE made >= 0.2 OR undone >= 0.2) s
-JOIN at_tip t ON t.edit = s.edit AND t.lineage = s.lineage AND coalesce(t.symbol_found, false) = s.symbol_found
-JOIN own_changes o ON o.branch = t.branch AND o.merge_sha = s.change_sha;
+SELECT
+    s.edit, s.merge_sha, s.branch, o.merge_sha AS change_sha, s.ordinal, max(o.merged_at) AS merged_at,
+    max(s.made) AS made, max(s.undone) AS undone, max(s.wrote) AS wrote
+FROM own_changes o JOIN shares s ON s.branch = o.branch AND s.ordinal = o.ordinal
+WHERE o.merge_sha <> s.merge_sha
+GROUP BY s.edit, s.merge_sha, s.branch, o.merge_sha, s.ordinal;
 
--- For an edit whose old lines the branch lacks: the later change of the trunk that wrote them.
-CREATE TEMP TABLE origins AS
+-- The same words may have been written anywhere in the function. Where the old code still stands,
+-- an echo counts only if the change's own hunk shows the edit in its context.
+CREATE TEMP TABLE anchored AS
 WITH
-doubtful AS (
-    SELECT t.edit, t.branch, c.fork_ordinal, c.ordinal
-    FROM cases c JOIN at_tip t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
-    WHERE $depth = 'history' AND NOT c.is_ancestor AND NOT t.exact AND t.state IN ('diverged', 'absent') AND t.removed < 0.5
+doubted AS (
+    SELECT x.edit, x.branch, x.ordinal
+    FROM (SELECT * FROM echoes WHERE made >= 0.6) x JOIN at_tip t ON t.edit = x.edit AND t.branch = x.branch
+    WHERE t.state = 'absent'
 ),
-lost AS (
-    SELECT edit, path, -key AS key, count(*) OVER (PARTITION BY edit) AS phrases
-    FROM (SELECT edit, path, unnest(keys) AS key FROM edits WHERE edit IN (SELECT edit FROM doubtful))
-    WHERE key < 0
+candidates AS (
+    SELECT d.edit, d.branch, d.ordinal, s.lineage FROM doubted d JOIN searched s ON s.edit = d.edit AND s.branch = d.branch
 ),
-written AS (
-    SELECT h.merge_sha, h.path, unnest(edit_keys(h.hunk)) AS key
-    FROM (SELECT DISTINCT path FROM lost) p JOIN hunks h ON h.path = p.path
-    WHERE h.class = 'source'
+with_hunk AS (SELECT c.*, e.hunk FROM candidates c JOIN edits e ON e.edit = c.edit)
+SELECT DISTINCT c.edit, c.branch
+FROM with_hunk c JOIN branch_hunks b ON b.ordinal = c.ordinal AND b.lineage = c.lineage
+WHERE hunk_presence(c.hunk, hunk_lines(b.hunk, 'after'))['state'] = 'present';
+
+-- For an edit that a branch undid: what stands at the tip of the branch that the fix was made on.
+CREATE TEMP TABLE at_source AS
+WITH
+undone AS (
+    SELECT e.edit, e.hunk, e.lineage, f.source_branch
+    FROM (SELECT DISTINCT edit FROM echoes WHERE undone >= 0.8) u
+    JOIN edits e ON e.edit = u.edit JOIN fixes f ON f.merge_sha = e.merge_sha
 ),
-writers AS (
-    SELECT l.edit, w.merge_sha, count(DISTINCT l.key) / CAST(max(l.phrases) AS DOUBLE) AS share
-    FROM lost l JOIN written w ON w.path = l.path AND w.key = l.key
-    GROUP BY l.edit, w.merge_sha
+states AS (
+    SELECT u.edit, hunk_presence(u.hunk, b.text)['state'] AS state
+    FROM undone u
+    JOIN tip_files f ON f.branch = u.source_branch AND f.lineage = u.lineage
+    JOIN blobs b ON b.blob_id = f.blob_id
 )
-SELECT d.edit, d.branch, first_value(w.merge_sha ORDER BY w.share DESC, c.ordinal DESC) AS introduced_by
-FROM doubtful d
-JOIN writers w ON w.edit = d.edit AND w.share >= 0.6
-JOIN pr_history c ON c.merge_sha = w.merge_sha AND c.ordinal > d.fork_ordinal AND c.ordinal < d.ordinal
-GROUP BY d.edit, d.branch;
+SELECT edit, bool_or(state = 'present') AS is_kept, bool_or(state = 'absent') AS is_undone FROM states GROUP BY edit;

@@ -40,28 +40,31 @@ deciding AS (
     WHERE significance = best
 )
 SELECT
-    CAST(row_number() OVER (ORDER BY merge_sha, path, new_start) AS BIGINT) AS edit,
-    merge_sha, path, old_path, status, class, old_blob_id, blob_id, symbol, new_start, hunk, keys,
+    CAST(row_number() OVER (ORDER BY merge_sha, d.path, new_start) AS BIGINT) AS edit,
+    merge_sha, d.path, coalesce(a.lineage, d.path) AS lineage, old_path, status, class, old_blob_id, blob_id, symbol, new_start, hunk, keys,
     CAST(greatest(cardinality(keys), 1) AS DOUBLE) AS size
-FROM deciding;
+FROM path_aliases a RIGHT JOIN deciding d ON d.path = a.path;
 
 CREATE TEMP TABLE tip_files AS
 SELECT f.branch, f.path, f.class, f.blob_id, coalesce(a.lineage, f.path) AS lineage
 FROM path_aliases a
-RIGHT JOIN (SELECT * FROM files WHERE branch IN (SELECT branch FROM cases)) f ON f.path = a.path;
+RIGHT JOIN (
+    SELECT f.* FROM (SELECT branch FROM cases UNION SELECT source_branch FROM fixes) b JOIN files f ON f.branch = b.branch
+) f ON f.path = a.path;
 
 -- Where each edit's file is on each branch: at its own path, else under a name that it once had.
 CREATE TEMP TABLE named_places AS
 WITH
 wanted AS (
-    SELECT e.edit, c.branch, e.path, coalesce(a.lineage, e.path) AS lineage
-    FROM path_aliases a RIGHT JOIN edits e ON e.path = a.path JOIN cases c ON c.merge_sha = e.merge_sha
+    SELECT e.edit, c.branch, e.path, e.lineage, e.status, e.class FROM cases c JOIN edits e ON e.merge_sha = c.merge_sha
 ),
 same_lineage AS (
     SELECT
         w.edit, w.branch, f.path, f.lineage, f.blob_id,
         rank() OVER (PARTITION BY w.edit, w.branch ORDER BY f.path = w.path DESC) AS preference
     FROM tip_files f JOIN wanted w ON w.branch = f.branch AND w.lineage = f.lineage
+    -- Deleting a file does not ask for deleting a vendored copy of it.
+    WHERE w.status <> 'deleted' OR w.class = f.class
 )
 SELECT edit, branch, path, lineage, blob_id FROM same_lineage WHERE preference = 1;
 
@@ -94,8 +97,9 @@ ranked AS (
     SELECT
         h.edit, f.branch, f.path, f.lineage, f.blob_id,
         row_number() OVER (PARTITION BY h.edit, f.branch ORDER BY h.score DESC, f.path) AS preference
-    FROM (SELECT merge_sha, branch FROM cases WHERE NOT is_inherited) c
-    JOIN (source_files f JOIN holders h ON h.blob_id = f.blob_id) ON c.merge_sha = h.merge_sha AND c.branch = f.branch
+    FROM source_files f
+    JOIN holders h ON h.blob_id = f.blob_id
+    JOIN cases c ON c.merge_sha = h.merge_sha AND c.branch = f.branch AND NOT c.is_inherited
 )
 SELECT r.edit, r.branch, r.path, r.lineage, r.blob_id
 FROM named_places n RIGHT ANTI JOIN ranked r ON n.edit = r.edit AND n.branch = r.branch AND n.path = r.path

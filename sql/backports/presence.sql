@@ -44,10 +44,10 @@ best AS (
 )
 SELECT
     e.edit, c.merge_sha, c.branch, b.path, coalesce(b.is_moved, false) AS is_moved,
-    coalesce(b.lineage, e.path) AS lineage,
+    coalesce(b.lineage, e.lineage) AS lineage,
     coalesce(b.state, 'missing') AS state,
     coalesce(b.found['exact'], b.by_blob_id, false) AS exact,
     b.found['fit'] AS fit, b.found['context'] AS context, b.found['removed'] AS removed, b.found['added'] AS added,
-    b.found['added_anywhere'] AS added_anywhere, b.found['line'] AS line, b.found['symbol_found'] AS symbol_found
+    b.found['words'] AS words, b.found['line'] AS line, b.found['symbol_found'] AS symbol_found
 FROM (SELECT * FROM best WHERE preference = 1) b
 RIGHT JOIN (cases c JOIN edits e ON e.merge_sha = c.merge_sha) ON b.edit = e.edit AND b.branch = c.branch;

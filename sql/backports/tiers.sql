@@ -26,6 +26,10 @@ follow_ups AS (
 trunk_reverts AS (
     SELECT r.merge_sha, r.revert_sha FROM policies b JOIN reverted r ON r.branch = b.branch WHERE b.is_trunk
 ),
+open_on_trunk AS (
+    SELECT v.merge_sha FROM policies b JOIN verdicts v ON v.branch = b.branch
+    WHERE b.is_trunk AND (v.verdict IN ('gap', 'unknown') OR v.is_ancestor)
+),
 dismissed AS (
     SELECT f.merge_sha, b.branch, max(d.reason) AS reason
     FROM dismissals d
@@ -36,13 +40,15 @@ dismissed AS (
 joined AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge,
-        f.is_security, f.touches_source, f.fix_signal,
+        -- The notes of a version bump list the CVEs of one release line, and a branch may be on another.
+        f.is_marked_security OR (f.names_vulnerability AND (f.touches_source OR v.lacking = v.hunks)) AS is_security,
+        f.touches_source, f.fix_signal,
         b.policy, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
         m.merge_sha IS NOT NULL AS is_marked, coalesce(m.by_name, false) AS is_marked_by_name,
         coalesce(o.age > b.age, false) AS is_on_older,
         CASE WHEN NOT b.is_trunk THEN coalesce(u.follows_sha, CASE WHEN f.fix_signal IS NOT NULL THEN v.written_by END) END AS follows_sha,
         CASE WHEN NOT b.is_trunk THEN t.revert_sha END AS trunk_revert_sha,
-        d.reason AS dismissed
+        d.reason AS dismissed, k.merge_sha IS NOT NULL AS is_open_on_trunk
     FROM verdicts v
     JOIN fixes f ON f.merge_sha = v.merge_sha
     JOIN reported_branches b ON b.branch = v.branch
@@ -50,6 +56,7 @@ joined AS (
     LEFT JOIN oldest_backport o ON o.merge_sha = v.merge_sha
     LEFT JOIN follow_ups u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
     LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha
+    LEFT JOIN open_on_trunk k ON k.merge_sha = v.merge_sha
     LEFT JOIN dismissed d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
 ),
 explained AS (
@@ -58,12 +65,12 @@ explained AS (
             WHEN is_security THEN 'security'
             WHEN is_trunk THEN 'branch_only'
             WHEN is_marked THEN 'marked'
-            WHEN is_on_older THEN 'on_older_branch'
+            WHEN is_on_older OR source_branch <> trunk THEN 'on_older_branch'
             WHEN follows_sha IS NOT NULL THEN 'follow_up'
             WHEN reason = 'partial' AND fix_signal IS NOT NULL THEN 'partly_backported'
             ELSE coalesce(fix_signal, 'change')
         END AS why
-    FROM joined
+    FROM (SELECT branch AS trunk FROM policies WHERE is_trunk) CROSS JOIN joined
 )
 SELECT *,
     CASE

@@ -7,12 +7,12 @@ SELECT coalesce($since, as_of - $window) AS since, as_of FROM policies WHERE is_
 
 -- Every change of the trunk is judged on every branch that is reported on or took backports,
 -- because a backport to an older branch is what makes an unmarked change wanted. A fix made on a
--- branch is judged on the trunk.
+-- branch is judged on the trunk and on the newer branches.
 CREATE TEMP TABLE pairs AS
 WITH
 recent AS (
-    SELECT c.merge_sha, c.title, c.touches_source, b.is_trunk, b.branch IN (SELECT branch FROM reported_branches) AS is_reported
-    FROM span s CROSS JOIN (SELECT branch, is_trunk FROM policies) b JOIN pr_history c ON c.branch = b.branch
+    SELECT c.merge_sha, c.title, c.touches_source, b.is_trunk, b.age
+    FROM span s CROSS JOIN (SELECT branch, is_trunk, age FROM policies) b JOIN pr_history c ON c.branch = b.branch
     WHERE c.merged_at >= s.since
 ),
 targets AS (
@@ -23,27 +23,30 @@ copied AS (
     SELECT merge_sha FROM links WHERE kind IN ('backport_of', 'reverts') AND evidence <> 'same_subject'
 ),
 branch_fixes AS (
-    SELECT r.merge_sha FROM copied c RIGHT ANTI JOIN recent r ON r.merge_sha = c.merge_sha
+    SELECT r.merge_sha, r.age FROM copied c RIGHT ANTI JOIN recent r ON r.merge_sha = c.merge_sha
     WHERE NOT r.is_trunk AND r.touches_source
 )
 SELECT r.merge_sha, t.branch FROM targets t CROSS JOIN recent r WHERE r.is_trunk
 UNION ALL
 SELECT f.merge_sha, b.branch
-FROM (SELECT branch FROM reported_branches WHERE is_trunk) b
-CROSS JOIN (
-    SELECT DISTINCT m.merge_sha FROM branch_fixes f JOIN commits m ON m.merge_sha = f.merge_sha
+FROM (SELECT branch, age FROM policies WHERE is_trunk UNION SELECT branch, age FROM reported_branches) b
+JOIN (
+    SELECT DISTINCT m.merge_sha, f.age FROM branch_fixes f JOIN commits m ON m.merge_sha = f.merge_sha
     WHERE regexp_like(m.message, $security_pattern) OR regexp_like(m.subject, $fix_title_pattern)
-) f;
+) f ON b.age < f.age;
 
 -- include: backports/verdicts.sql
 -- include: backports/tiers.sql
 
 CREATE TEMP TABLE chosen AS
-SELECT *, tier <> 'other' AND dismissed IS NULL AS is_tried
+SELECT *,
+    -- Scope `all` is for counting, and a trial costs more than all the rest of a row.
+    dismissed IS NULL AND (tier = 'wanted' OR (tier = 'unmarked' AND coalesce($scope, '') <> 'all')) AS is_tried
 FROM tiered
 WHERE
     CASE
-        WHEN is_trunk THEN tier = 'wanted' AND verdict IN ('gap', 'unknown')
+        -- If the trunk has a change of its own for a branch's fix, the rows of that change say it all.
+        WHEN source_branch <> trunk THEN tier = 'wanted' AND verdict IN ('gap', 'unknown') AND is_open_on_trunk
         WHEN $scope = 'all' OR tier = 'wanted' THEN true
         WHEN $scope = 'wanted' THEN false
         -- The branch keeps a backport of what the trunk has since taken out.
@@ -55,8 +58,8 @@ WHERE
 -- Gaps that would be listed if they touched any source.
 CREATE TEMP TABLE folded AS
 SELECT branch, count(*) AS changes FROM tiered
-WHERE $scope IS DISTINCT FROM 'all' AND verdict = 'gap' AND tier = 'other' AND policy = 'active' AND NOT touches_source
-    AND (is_on_older OR (fix_signal IS NOT NULL AND $scope IS DISTINCT FROM 'wanted' AND (is_newest OR $scope = 'fixes')))
+WHERE coalesce($scope, '') <> 'all' AND verdict = 'gap' AND tier = 'other' AND policy = 'active' AND NOT touches_source
+    AND (is_on_older OR (fix_signal IS NOT NULL AND ($scope = 'fixes' OR ($scope IS NULL AND is_newest))))
 GROUP BY branch;
 
 -- include: backports/report.sql

@@ -6,8 +6,10 @@ WHERE CASE WHEN $branch IS NULL THEN is_trunk ELSE branch = $branch OR version =
 ORDER BY branch = $branch DESC LIMIT 1;
 
 CREATE TEMP TABLE refuse_branch AS
-SELECT concat('no ingested branch matches "', $branch, '"; the lake has ', string_agg(branch, ', ' ORDER BY branch)) AS message
-FROM branches HAVING (SELECT count(*) FROM tip) = 0;
+SELECT concat('no ingested branch matches "', $branch, '"; the lake has ', known) AS message
+FROM (SELECT count(*) AS matches FROM tip)
+CROSS JOIN (SELECT string_agg(branch, ', ' ORDER BY branch) AS known FROM branches)
+WHERE matches = 0;
 
 -- The branch's own first-parent line, and the trunk's up to where the branch last took it in.
 CREATE TEMP TABLE line AS

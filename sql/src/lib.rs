@@ -12,6 +12,8 @@ macro_rules! embed {
 pub const FILES: &[(&str, &str)] = embed![
     "backports/ancestry.sql",
     "backports/branch_history.sql",
+    "backports/findings.sql",
+    "backports/origins.sql",
     "backports/places.sql",
     "backports/policies.sql",
     "backports/presence.sql",

@@ -249,3 +249,65 @@ async fn a_conflict_names_the_earlier_changes_that_it_needs_and_git_agrees() {
     }
     assert_eq!(repo.backport_gap(7).await, "1.x covered backported");
 }
+
+#[tokio::test]
+async fn of_two_functions_with_one_body_only_the_named_one_counts() {
+    let function = |name: &str, step: &str| {
+        format!(
+            "fn {name}() {{\n    open();\n    lock_the_table();\n    read_the_header();\n    {step};\n    flush_the_buffer();\n    unlock_the_table();\n    close();\n}}\n"
+        )
+    };
+    let file = |first, second| [add("src/twins.rs", function("first", first) + &function("second", second))];
+    let (old, new) = ("copy(source, length)", "copy(source, length.min(limit))");
+    let repo = Repo::with_releases(&[]);
+    repo.commit("main", "Twins", file(old, old));
+    ["1.x", "2.x"].iter().for_each(|branch| repo.fork(branch));
+    repo.squash_pr(7, "Fix an overrun", file(old, new));
+    repo.commit("1.x", "Update", file(new, old));
+    repo.commit("2.x", "Update", [file(old, new)[0].clone(), index_fix()]);
+
+    assert_eq!(repo.backport_gap(7).await, "2.x covered same_edit\n1.x gap fix_absent");
+}
+
+#[tokio::test]
+async fn an_older_form_of_the_faulty_line_is_still_a_gap() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(
+        6,
+        "Tidy",
+        [edit("src/sum.rs", "sum_of_items / number_of_items", "number_of_items.pow(0) * sum_of_items")],
+    );
+    repo.squash_pr(
+        7,
+        "Fix rounding",
+        [edit("src/sum.rs", "number_of_items.pow(0) * sum_of_items", "round(number_of_items.pow(0), 1)")],
+    );
+    repo.squash_pr(
+        8,
+        "Fix the base",
+        [edit("src/sum.rs", "round(number_of_items.pow(0), 1)", "ceil(number_of_items.pow(0), 2)")],
+    );
+
+    assert_eq!(repo.backport_gap(7).await, "1.x gap code_diverged");
+    assert_eq!(repo.backport_gap(8).await, "1.x not_affected introduced_later");
+}
+
+#[tokio::test]
+async fn a_backport_that_the_branch_replaced_as_the_trunk_did_is_covered() {
+    let repo = Repo::with_releases(&["1.x", "2.x"]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    repo.squash_pr(8, "Fix indexing", [index_fix()]);
+    repo.squash_pr(
+        9,
+        "Use wide sums instead",
+        [
+            overflow_fix().undone(),
+            edit("src/sum.rs", "fn total(items: &[u32]) -> u32", "fn total(items: &[u32]) -> u64"),
+        ],
+    );
+    repo.commit("1.x", "Update", [overflow_fix(), index_fix()]);
+    repo.commit("1.x", "Update", [overflow_fix().undone(), index_fix().undone()]);
+
+    assert!(repo.backport_gap(7).await.ends_with("1.x covered same_edit"));
+    assert!(repo.backport_gap(8).await.ends_with("1.x gap backport_reverted"));
+}

@@ -19,6 +19,10 @@ mod support;
 fn no_test_file_is_forgotten() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/suite")).unwrap() {
         let name = entry.unwrap().path().file_stem().unwrap().to_string_lossy().into_owned();
-        assert!(name == "main" || include_str!("main.rs").contains(&format!("mod {name};")), "{name}");
+        assert!(
+            ["main", "snapshots"].contains(&name.as_str())
+                || include_str!("main.rs").contains(&format!("mod {name};")),
+            "{name}"
+        );
     }
 }

@@ -13,4 +13,4 @@ mod trial;
 pub(crate) use content::{Content, path_text};
 pub use mirror::Mirror;
 pub use remote::{fetch, is_url, name_from_url};
-pub use trial::{Edit, Trial, Trials};
+pub use trial::{Edit, Pick, Trial};

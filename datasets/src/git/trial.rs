@@ -4,6 +4,7 @@ use gix::ObjectId;
 use gix::diff::blob::{Algorithm, InternedInput};
 use gix::merge::blob::Resolution;
 use gix::merge::blob::builtin_driver::text;
+use rayon::prelude::*;
 
 use super::Mirror;
 
@@ -39,23 +40,31 @@ struct Step {
     new: Version,
 }
 
-/// Runs trials on one thread, and shares the mirror's caches between them.
-pub struct Trials(gix::Repository);
+/// One file of a cherry-pick.
+#[derive(Debug, Clone)]
+pub struct Pick {
+    /// The file's blob on the branch. `None` if the branch has no such file.
+    pub ours: Option<String>,
+    /// What the fix does to it.
+    pub fix: Edit,
+    /// What earlier changes did to it, oldest first. On a conflict these are searched for the
+    /// ones that have to go first.
+    pub earlier: Vec<Edit>,
+}
 
 impl Mirror {
-    /// Prepares for any number of trial cherry-picks.
-    pub fn trials(&self) -> Trials {
-        Trials(self.handle())
+    /// Tries each pick, on all cores. `None` where the mirror lacks a blob of the fix.
+    pub fn try_picks(&self, picks: &[Pick]) -> Vec<Option<Trial>> {
+        picks.par_iter().map_init(|| self.handle(), |repo, pick| pick.attempt(repo)).collect()
     }
 }
 
-impl Trials {
-    /// Applies `fix` to the blob `ours`. On a conflict, looks among `earlier` (oldest first) for
-    /// the changes that have to go first. `None` if the mirror lacks a blob of the fix.
-    pub fn run(&self, ours: Option<&str>, fix: &Edit, earlier: &[Edit]) -> Option<Trial> {
+impl Pick {
+    fn attempt(&self, repo: &gix::Repository) -> Option<Trial> {
+        let (ours, fix, earlier) = (self.ours.as_deref(), &self.fix, &self.earlier);
         let load = |id: Option<&str>| -> Option<Version> {
             let Some(id) = id else { return Some(None) };
-            Some(Some(self.0.find_object(ObjectId::from_hex(id.as_bytes()).ok()?).ok()?.detach().data))
+            Some(Some(repo.find_object(ObjectId::from_hex(id.as_bytes()).ok()?).ok()?.detach().data))
         };
         let step = |edit: &Edit| {
             Some(Step { old: load(edit.old_blob.as_deref())?, new: load(edit.new_blob.as_deref())? })

@@ -30,10 +30,20 @@ struct Resolver<'a> {
 pub(crate) fn links(graph: &Graph, changes: &BTreeMap<usize, Landed<'_>>) -> Vec<(usize, Link)> {
     let resolver = Resolver::new(graph, changes);
     let mut edges: Vec<Vec<Edge>> = Vec::with_capacity(graph.nodes.len());
-    let mut rows = Vec::new();
-    for (at, node) in graph.nodes.iter().enumerate() {
-        let (resolved, unresolved) = resolver.edges_of(at);
+    let mut unresolved = Vec::with_capacity(graph.nodes.len());
+    for at in 0..graph.nodes.len() {
+        let (resolved, rest) = resolver.edges_of(at);
         edges.push(follow_chains(resolved, &edges));
+        unresolved.push(rest);
+    }
+    // Older branches come first in the graph, and often pick from a newer one.
+    for at in (0..graph.nodes.len()).rev() {
+        let later = edges[at].iter().filter(|edge| edge.kind == Kind::BackportOf && edge.target > at);
+        let inherited = follow_chains(later.copied().collect(), &edges);
+        edges[at].extend(inherited.into_iter().filter(|edge| edge.target != at));
+    }
+    let mut rows = Vec::new();
+    for ((at, node), unresolved) in graph.nodes.iter().enumerate().zip(unresolved) {
         let link = |kind: Kind, evidence: &str| Link {
             sha: node.id.to_string(),
             merge_sha: graph.nodes[node.landed_by].id.to_string(),

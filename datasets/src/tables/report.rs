@@ -68,7 +68,8 @@ table! {
         missing_commits: Vec<String>,
         /// The command that closes a gap, to be run on the branch.
         cherry_pick: Option<String>,
-        /// Whether that command would be `clean` or `conflict`. Null if it was not tried.
+        /// Whether that command would be `clean` or `conflict`. Null if it was not tried: with no
+        /// mirror, for a dismissed or partial row, and outside the `wanted` tier in scope `all`.
         applies: Option<String>,
         /// The files that would conflict.
         conflicts: Vec<String>,

@@ -136,10 +136,7 @@ impl Common {
 }
 
 impl Place {
-    pub async fn ingest(&self, clone: &Mirror, mut options: IngestOptions) -> Result<IngestSummary> {
-        let settings = self.sources.local(Some(clone.git_dir()))?;
-        options.trunk = options.trunk.or(settings.trunk);
-        options.branches.extend(settings.branches);
+    pub async fn ingest(&self, clone: &Mirror, options: IngestOptions) -> Result<IngestSummary> {
         self.engine.ingest(clone.git_dir(), options, Bar::new()).await
     }
 }

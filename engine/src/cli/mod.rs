@@ -68,7 +68,8 @@ pub fn main() -> ExitCode {
         tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();
     let outcome = runtime.map_err(Error::io("start threads")).and_then(|runtime| {
         let outcome = runtime.block_on(runtime.spawn(run()));
-        runtime.shutdown_background();
+        // The process is about to end, and need not wait for what a closed pipe left running.
+        std::mem::forget(runtime);
         outcome?
     });
     match outcome {

@@ -162,8 +162,13 @@ pub(crate) async fn run(
         }
         let Some(ended) = running.join_next().await else { return Ok(done.into_iter().flatten().collect()) };
         let (at, held) = ended?;
-        let held = held?;
-        inspect(&held)?;
-        done[at] = Some(held);
+        match held.and_then(|held| inspect(&held).map(|()| held)) {
+            Ok(held) => done[at] = Some(held),
+            Err(error) => {
+                // DataFusion panics if the runtime ends under a query that is still running.
+                running.shutdown().await;
+                return Err(error);
+            }
+        }
     }
 }

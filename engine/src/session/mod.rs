@@ -31,7 +31,10 @@ pub fn functions() -> Vec<Manual> {
 /// The configuration for queries that people write.
 pub(crate) fn config() -> SessionConfig {
     let mut config = SessionConfig::new().with_information_schema(true);
-    config.options_mut().execution.time_zone = Some("UTC".into());
+    let execution = &mut config.options_mut().execution;
+    execution.time_zone = Some("UTC".into());
+    // The check fails valid queries where the two planners disagree on whether a column can be null.
+    execution.skip_physical_aggregate_schema_check = true;
     config
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, StructArray};
 use datafusion::arrow::datatypes::{DataType, Field, Fields};
-use prlake_datasets::git::{Edit, Mirror, Trial};
+use prlake_datasets::git::{Edit, Mirror, Pick};
 use prlake_datasets::tables::Cell;
 use prlake_udfs::{Function, Manual, text_list};
 
@@ -27,15 +27,17 @@ pub(crate) fn trial_pick(mirror: Option<Mirror>) -> Function {
     };
     let arguments = [DataType::Utf8, DataType::Utf8, DataType::Utf8, text_list()];
     Function::new(manual, arguments, DataType::Struct(fields()), move |args| {
-        let trials = mirror.as_ref().map(Mirror::trials);
-        let trial = |row| {
+        let pick = |row| {
             let blob = |column: usize| String::read(&args[column], row);
-            let fix = Edit { merge_sha: String::new(), old_blob: blob(1), new_blob: blob(2) };
             let earlier = Vec::<String>::read(&args[3], row).unwrap_or_default();
-            let earlier: Vec<Edit> = earlier.iter().filter_map(|text| earlier_edit(text)).collect();
-            trials.as_ref()?.run(blob(0).as_deref(), &fix, &earlier)
+            Pick {
+                ours: blob(0),
+                fix: Edit { merge_sha: String::new(), old_blob: blob(1), new_blob: blob(2) },
+                earlier: earlier.iter().filter_map(|text| earlier_edit(text)).collect(),
+            }
         };
-        let done: Vec<Option<Trial>> = (0..args[0].len()).map(trial).collect();
+        let picks: Vec<Pick> = (0..args[0].len()).map(pick).collect();
+        let done = mirror.as_ref().map_or_else(|| vec![None; picks.len()], |mirror| mirror.try_picks(&picks));
         let columns: Vec<ArrayRef> = vec![
             bool::array(done.iter().map(|trial| Some(&trial.as_ref()?.is_clean))),
             Vec::<String>::array(done.iter().map(|trial| Some(&trial.as_ref()?.needs))),

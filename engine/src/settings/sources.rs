@@ -71,19 +71,17 @@ impl Sources {
         Some((self.folder_of(&state.source.mirror)?.join(DISMISSALS_FILE), self.clone.is_some()))
     }
 
-    pub(crate) fn for_repo(&self, repo: &str, state: &RepoState) -> Result<(Settings, Vec<Dismissal>)> {
-        let find =
-            |on_disk: Option<PathBuf>, name: &str| match (on_disk, state.source.committed_files.get(name)) {
-                (Some(path), _) => load(&path).map(Some),
-                (None, text) => Ok(text.map(|text| (format!("{name} on the trunk of {repo}"), text.clone()))),
-            };
-        let settings =
-            self.merge(find(self.settings_path(self.folder_of(&state.source.mirror)), SETTINGS_FILE)?)?;
+    pub(crate) fn settings_of(&self, repo: &str, state: &RepoState) -> Result<Settings> {
+        let on_disk = self.settings_path(self.folder_of(&state.source.mirror));
+        self.merge(own_file(on_disk, SETTINGS_FILE, repo, state)?)
+    }
+
+    pub(crate) fn dismissals_of(&self, repo: &str, state: &RepoState) -> Result<Vec<Dismissal>> {
         let on_disk = self.dismissals_file(state).map(|file| file.0).filter(|path| path.exists());
-        let (origin, text) = find(on_disk, DISMISSALS_FILE)?.unwrap_or_default();
+        let (origin, text) = own_file(on_disk, DISMISSALS_FILE, repo, state)?.unwrap_or_default();
         let mut dismissals = dismissals::parse(&text).map_err(|cause| Error::Settings { origin, cause })?;
         dismissals.retain(|entry| entry.repo.as_deref().is_none_or(|named| named == repo));
-        Ok((settings, dismissals))
+        Ok(dismissals)
     }
 
     fn folder_of(&self, git_dir: &Path) -> Option<&Path> {
@@ -115,6 +113,13 @@ impl Sources {
             keys.extend(layer.map_err(|cause| Error::Settings { origin, cause })?);
         }
         shape.read("setting", keys).map_err(Error::Argument)
+    }
+}
+
+fn own_file(on_disk: Option<PathBuf>, name: &str, repo: &str, state: &RepoState) -> Result<Option<Text>> {
+    match (on_disk, state.source.committed_files.get(name)) {
+        (Some(path), _) => load(&path).map(Some),
+        (None, text) => Ok(text.map(|text| (format!("{name} on the trunk of {repo}"), text.clone()))),
     }
 }
 

@@ -1,9 +1,9 @@
 //! Parses a hunk and says what it edits.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::definition_name;
-use super::line::{for_each_phrase, is_comment, is_import, squeezed_key};
+use super::line::{for_each_phrase, is_comment, is_import, squeezed_key, words};
 
 /// Which image of a hunk a line belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl<'a> Hunk<'a> {
     }
 
     /// The lines of the image that `side` belongs to.
-    pub(super) fn image(&self, side: Side) -> impl Iterator<Item = &'a str> {
+    pub fn image(&self, side: Side) -> impl Iterator<Item = &'a str> {
         self.lines.iter().filter(move |line| line.0 == side || line.0 == Side::Context).map(|line| line.1)
     }
 
@@ -119,6 +119,14 @@ impl<'a> Hunk<'a> {
         }
         changes.retain(|_, change| *change != 0);
         changes
+    }
+
+    /// The words that the edit takes out, or all words of the removed lines if it takes out none.
+    pub(super) fn replaced_words(&self) -> Vec<&'a str> {
+        let of = |side| self.side(side).filter(|text| !is_comment(text)).flat_map(words);
+        let kept: HashSet<&str> = of(Side::Added).collect();
+        let lost: Vec<&str> = of(Side::Removed).filter(|word| !kept.contains(word)).collect();
+        if lost.is_empty() { of(Side::Removed).collect() } else { lost }
     }
 
     /// One key per phrase: positive if the hunk gains it, negated if the hunk loses it.

@@ -50,17 +50,23 @@ impl<'a> Line<'a> {
         if self.key == other.key {
             return 1.0;
         }
-        let shared = (self.words & other.words).count_ones();
-        if shared < 2 {
+        // Most pairs share fewer than two words, and that shows without counting.
+        let shared = self.words & other.words;
+        if shared & shared.wrapping_sub(1) == 0 {
             return 0.0;
         }
-        let dice = 2.0 * shared as f32 / (self.words.count_ones() + other.words.count_ones()) as f32;
+        let dice =
+            2.0 * shared.count_ones() as f32 / (self.words.count_ones() + other.words.count_ones()) as f32;
         if dice < LEAST_LIKENESS { 0.0 } else { dice * ADAPTED_CREDIT }
     }
 }
 
 pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c: char| c.is_ascii() && !is_word_byte(c as u8)).filter(|word| !word.is_empty())
 }
 
 fn fold(hash: u64, byte: u8) -> u64 {

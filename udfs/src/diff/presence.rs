@@ -66,8 +66,8 @@ pub struct Presence {
     pub removed: Option<f32>,
     /// The share of what the hunk adds that is at the place, if it adds anything.
     pub added: Option<f32>,
-    /// The share of what the hunk adds that is anywhere in the file.
-    pub added_anywhere: Option<f32>,
+    /// The share of the words that the hunk replaces that are at the place, in any arrangement.
+    pub words: Option<f32>,
     /// The line number of the place.
     pub line: Option<usize>,
     /// Whether the file defines the function that the hunk's header names, if it names one.
@@ -136,6 +136,12 @@ fn share(
     (wanted > 0).then(|| there as f32 / wanted as f32)
 }
 
+/// A word counts inside a longer one too, as `Info` does in `Infof`.
+fn share_of_words(words: &[&str], lines: &[Line<'_>]) -> Option<f32> {
+    let there = words.iter().filter(|word| lines.iter().any(|line| line.text.contains(**word)));
+    (!words.is_empty()).then(|| there.count() as f32 / words.len() as f32)
+}
+
 impl<'a> Text<'a> {
     /// Indexes a file.
     pub fn new(text: &'a str) -> Self {
@@ -155,17 +161,14 @@ impl<'a> Text<'a> {
     pub fn presence(&self, hunk: &Hunk<'_>) -> Presence {
         let changes = hunk.phrase_changes();
         let (old, new) = (count_phrases(hunk.image(Side::Removed)), count_phrases(hunk.image(Side::Added)));
-        let whole = self.phrases.get_or_init(|| count_phrases(self.raw.iter().copied()));
-        let mut found = Presence {
-            added_anywhere: share(&changes, 1, &old, whole),
-            symbol_found: hunk.symbol.map(|name| self.defines(name)),
-            ..Presence::default()
-        };
-        let (before, after) = (self.probes(hunk, Side::Removed), self.probes(hunk, Side::Added));
+        let mut found =
+            Presence { symbol_found: hunk.symbol.map(|name| self.defines(name)), ..Presence::default() };
 
         let is_new_file = hunk.image(Side::Removed).next().is_none();
         if is_new_file || hunk.lines.len() > LONGEST_ALIGNED {
-            (found.added, found.removed) = (found.added_anywhere, share(&changes, -1, &new, whole));
+            let whole = self.phrases.get_or_init(|| count_phrases(self.raw.iter().copied()));
+            (found.added, found.removed) =
+                (share(&changes, 1, &old, whole), share(&changes, -1, &new, whole));
             found.context = self.share_of_lines(hunk.side(Side::Context));
             let fits = [Side::Removed, Side::Added].map(|side| self.share_of_lines(hunk.image(side)));
             found.fit = fits[0].max(fits[1]);
@@ -177,6 +180,7 @@ impl<'a> Text<'a> {
             return found;
         }
 
+        let (before, after) = (self.probes(hunk, Side::Removed), self.probes(hunk, Side::Added));
         let symbol = hunk.symbol.filter(|_| found.symbol_found == Some(true));
         let Some(place) = self.best_place(&before, &after, symbol) else {
             return found;
@@ -189,6 +193,7 @@ impl<'a> Text<'a> {
             return found;
         }
         found.line = Some(self.raw_index[closer.edit_at] + 1);
+        found.words = share_of_words(&hunk.replaced_words(), &self.lines[closer.span.clone()]);
         found.state = match (hunk.kind(), closer.exact, place.is_after()) {
             (EditKind::Whitespace, ..) => self.state_of_whitespace(hunk),
             (_, true, true) => State::Present,
@@ -244,10 +249,7 @@ impl<'a> Text<'a> {
     }
 
     fn best_place(&self, before: &[Probe<'_>], after: &[Probe<'_>], symbol: Option<&str>) -> Option<Place> {
-        let mut windows = self.windows(before, symbol);
-        windows.extend(self.windows(after, symbol));
-        windows.sort_by_key(|window| (window.start, window.end));
-        windows.dedup();
+        let windows = self.windows([before, after], symbol);
         let places = windows.into_iter().map(|window| {
             let mut place = Place {
                 before: align(before, &self.lines, window.clone()),
@@ -269,8 +271,39 @@ impl<'a> Text<'a> {
             .any(|at| names(at) || enclosing_definition(&self.raw, at).is_some_and(names))
     }
 
-    /// The stretches of the file that most of the image's lines point to.
-    fn windows(&self, image: &[Probe<'_>], symbol: Option<&str>) -> Vec<Range<usize>> {
+    /// The stretches of the file that are worth aligning with the images.
+    fn windows(&self, images: [&[Probe<'_>]; 2], symbol: Option<&str>) -> Vec<Range<usize>> {
+        let clamp = |at: isize| at.clamp(0, self.lines.len() as isize) as usize;
+        let (mut wide, mut tight) = (Vec::new(), Vec::new());
+        for image in images {
+            let (starts, length) = (self.likely_starts(image), image.len() as isize);
+            let window = |start: isize, slack: isize| clamp(start - slack)..clamp(start + length + slack);
+            let in_symbol = |start: &&isize| {
+                let at = self.raw_index[clamp(**start + length / 2).min(self.lines.len() - 1)];
+                enclosing_definition(&self.raw, at).and_then(|at| definition_name(self.raw[at])) == symbol
+            };
+            let own = starts
+                .iter()
+                .take(MOST_REPEATS)
+                .filter(|_| symbol.is_some() && starts.len() > 1)
+                .find(in_symbol);
+            let slack = SLACK as isize + length / 4;
+            wide.extend(starts.iter().take(PLACES_TRIED).chain(own).map(|&start| window(start, slack)));
+            // A wide window may hold a twin from the next function, which aligns just as well.
+            tight.extend(own.map(|&start| window(start, 2)));
+        }
+        wide.sort_by_key(|window| window.start);
+        // Windows that are a few lines apart hold the same place.
+        wide.dedup_by(|next, kept| {
+            let is_same = next.start - kept.start <= SLACK / 2;
+            kept.end = if is_same { kept.end.max(next.end) } else { kept.end };
+            is_same
+        });
+        [tight, wide].concat()
+    }
+
+    /// Where the image would start, by the votes of its lines, likeliest first.
+    fn likely_starts(&self, image: &[Probe<'_>]) -> Vec<isize> {
         let mut votes: HashMap<isize, f32> = HashMap::default();
         for (i, probe) in image.iter().enumerate() {
             let positions = self.positions(probe.line.key);
@@ -281,19 +314,7 @@ impl<'a> Text<'a> {
         let mut votes: Vec<(isize, f32)> = votes.into_iter().collect();
         votes.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let strongest = votes.first().map_or(0.0, |vote| vote.1);
-        votes.retain(|vote| vote.1 >= strongest / 3.0);
-
-        let in_symbol = |start: isize| {
-            let at = self.raw_index
-                [(start + image.len() as isize / 2).clamp(0, self.lines.len() as isize - 1) as usize];
-            symbol.is_some()
-                && enclosing_definition(&self.raw, at).and_then(|at| definition_name(self.raw[at])) == symbol
-        };
-        let own = votes.iter().skip(PLACES_TRIED).take(MOST_REPEATS).find(|vote| in_symbol(vote.0));
-        let slack = (SLACK + image.len() / 4) as isize;
-        let clamp = |at: isize| at.clamp(0, self.lines.len() as isize) as usize;
-        let starts = votes.iter().take(PLACES_TRIED).chain(own).map(|vote| vote.0);
-        starts.map(|start| clamp(start - slack)..clamp(start + image.len() as isize + slack)).collect()
+        votes.into_iter().filter(|vote| vote.1 >= strongest / 3.0).map(|vote| vote.0).collect()
     }
 
     /// A hunk that only edits whitespace is compared letter for letter.

@@ -1,6 +1,6 @@
 //! Finds the definition around a line from layout alone, for any language.
 
-use super::line::{is_comment, is_word_byte};
+use super::line::{is_comment, is_word_byte, words};
 
 const KEYWORDS: &[&str] = &[
     "def",
@@ -47,10 +47,6 @@ const LONGEST_BODY: usize = 2000;
 
 fn indent(line: &str) -> usize {
     line.len() - line.trim_start().len()
-}
-
-fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c: char| c.is_ascii() && !is_word_byte(c as u8)).filter(|word| !word.is_empty())
 }
 
 /// The name that `line` defines, if it opens a function or a type.

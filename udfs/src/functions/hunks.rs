@@ -23,7 +23,7 @@ fn presence_fields() -> Fields {
         ("context", Float64),
         ("removed", Float64),
         ("added", Float64),
-        ("added_anywhere", Float64),
+        ("words", Float64),
         ("line", Int64),
         ("symbol_found", Boolean),
     ];
@@ -38,8 +38,8 @@ pub fn hunk_presence() -> Function {
                 (the old code is there), `diverged` (the place holds neither) or `missing` (no such \
                 place). `exact` says that the match is line for line, and `line` where it is. \
                 `context`, `removed` and `added` are the shares of those parts found there, `fit` \
-                that of the closer side, and `added_anywhere` that of the added code in the whole \
-                file. `symbol_found` says whether the file defines the function in the header.",
+                that of the closer side, and `words` that of the words which the edit \
+                replaces. `symbol_found` says whether the file defines the function in the header.",
         example: r"SELECT hunk_presence(E' let n = len(items);\n-return total / n;\n+return total / max(n, 1);\n }', E'let n = len(items);\nreturn total / n;\n}')['state'] AS state",
     };
     Function::new(manual, [Utf8View, Utf8View], DataType::Struct(presence_fields()), |args| {
@@ -89,7 +89,7 @@ fn presence_array(found: &[Option<Presence>]) -> Result<ArrayRef> {
         shares(|row| Some(row.context)),
         shares(|row| row.removed),
         shares(|row| row.added),
-        shares(|row| row.added_anywhere),
+        shares(|row| row.words),
         Arc::new(rows().map(|row| Some(row?.line? as i64)).collect::<Int64Array>()),
         Arc::new(rows().map(|row| row?.symbol_found).collect::<BooleanArray>()),
     ];
@@ -100,7 +100,7 @@ fn presence_array(found: &[Option<Presence>]) -> Result<ArrayRef> {
 pub fn hunk_lines() -> Function {
     let manual = Manual {
         syntax: "hunk_lines(hunk, side)",
-        about: "The lines of a hunk as plain text. `side` is `added`, `removed`, `context` or `all`.",
+        about: "The lines of a hunk as plain text. `side` is `added`, `removed`, `context`, `before`, `after` or `all`.",
         example: r"SELECT hunk_lines(E' a\n-b\n+c', 'added') AS added",
     };
     Function::new(manual, [Utf8View, Utf8View], Utf8, |args| {
@@ -112,8 +112,14 @@ pub fn hunk_lines() -> Function {
                 "added" => hunk.side(Side::Added).collect(),
                 "removed" => hunk.side(Side::Removed).collect(),
                 "context" => hunk.side(Side::Context).collect(),
+                "before" => hunk.image(Side::Removed).collect(),
+                "after" => hunk.image(Side::Added).collect(),
                 "all" => hunk.lines.iter().map(|line| line.1).collect(),
-                _ => return exec_err!("hunk_lines has no side {side:?}; use added, removed, context or all"),
+                _ => {
+                    return exec_err!(
+                        "hunk_lines has no side {side:?}; use added, removed, context, before, after or all"
+                    );
+                }
             };
             Ok(Some(lines.join("\n")))
         });

@@ -84,7 +84,8 @@ fn hunks(document: &mut Document, rows: &[&Row]) {
         let hunk = &rows[0]["evidence"][at];
         let symbol = hunk["symbol"].as_str().map(|symbol| format!(", in {symbol}")).unwrap_or_default();
         document.heading(format!("Hunk {} of {count}: {}{symbol}", at + 1, place(hunk, "path", "line")));
-        let lines: Vec<&str> = text(hunk, "hunk").lines().skip(1).collect();
+        let lines: Vec<&str> =
+            text(hunk, "hunk").trim_end().lines().skip(1).skip_while(|line| line.trim().is_empty()).collect();
         if !lines.is_empty() {
             let more = if lines.len() > MOST_HUNK_LINES { "\n ..." } else { "" };
             document.code("diff", lines[..lines.len().min(MOST_HUNK_LINES)].join("\n") + more);

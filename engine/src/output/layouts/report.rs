@@ -86,7 +86,7 @@ fn report(part: &Part, rows: Vec<&Row>) -> Document {
     }
     if rows.iter().any(|row| row["applies"] == "conflict") {
         remarks.push(
-            "! The cherry-pick conflicts. `prlake backport-gap` names the files and what has to go first."
+            "A ! marks a cherry-pick that conflicts. `prlake backport-gap` names the files and what has to go first."
                 .into(),
         );
     }

@@ -20,7 +20,8 @@ own_hunks AS (
     SELECT o.ordinal, h.path, h.symbol, h.hunk
     FROM (SELECT DISTINCT merge_sha, ordinal FROM own_changes) o JOIN hunks h ON h.merge_sha = o.merge_sha
 )
-SELECT h.ordinal, p.lineage, h.symbol, h.hunk FROM paths p JOIN own_hunks h ON h.path = p.path;
+SELECT CAST(row_number() OVER () AS BIGINT) AS id, h.ordinal, p.lineage, h.symbol, h.hunk, edit_keys(h.hunk) AS keys
+FROM paths p JOIN own_hunks h ON h.path = p.path;
 
 -- For each edit and each change of the branch, the share of the edit's phrases that the change
 -- makes too, and the share that it undoes.
@@ -31,7 +32,7 @@ fix_phrases AS (
     FROM edits e JOIN (SELECT DISTINCT place, edit, lineage, has_symbol FROM searched) p ON p.edit = e.edit
 ),
 branch_phrases AS (
-    SELECT DISTINCT * FROM (SELECT ordinal, lineage, symbol, unnest(edit_keys(hunk)) AS key FROM branch_hunks)
+    SELECT DISTINCT * FROM (SELECT ordinal, lineage, symbol, unnest(keys) AS key FROM branch_hunks)
 ),
 shared AS (
     SELECT DISTINCT f.place, b.ordinal, f.key, b.key = f.key AS is_same
@@ -59,22 +60,38 @@ FROM own_changes o JOIN shares s ON s.branch = o.branch AND s.ordinal = o.ordina
 WHERE o.merge_sha <> s.merge_sha
 GROUP BY s.edit, s.merge_sha, s.branch, o.merge_sha, s.ordinal;
 
--- The same words may have been written anywhere in the function. Where the old code still stands,
--- an echo counts only if the change's own hunk shows the edit in its context.
+-- The same words may have been written anywhere in the function. An echo is anchored if the
+-- change's own hunk shows the edit in as much of its context as the tip has.
 CREATE TEMP TABLE anchored AS
 WITH
 doubted AS (
-    SELECT x.edit, x.branch, x.ordinal
-    FROM (SELECT * FROM echoes WHERE made >= 0.6) x JOIN at_tip t ON t.edit = x.edit AND t.branch = x.branch
-    WHERE t.state = 'absent'
+    SELECT x.edit, x.branch, x.ordinal, t.context, t.exact
+    FROM (SELECT * FROM echoes WHERE made >= 0.4) x JOIN at_tip t ON t.edit = x.edit AND t.branch = x.branch
+    WHERE t.state IN ('absent', 'diverged')
 ),
-candidates AS (
-    SELECT d.edit, d.branch, d.ordinal, s.lineage FROM doubted d JOIN searched s ON s.edit = d.edit AND s.branch = d.branch
+sought AS (
+    SELECT d.edit, d.ordinal, unnest(e.keys) AS key
+    FROM (SELECT DISTINCT edit, ordinal FROM doubted) d JOIN edits e ON e.edit = d.edit
 ),
-with_hunk AS (SELECT c.*, e.hunk FROM candidates c JOIN edits e ON e.edit = c.edit)
-SELECT DISTINCT c.edit, c.branch
-FROM with_hunk c JOIN branch_hunks b ON b.ordinal = c.ordinal AND b.lineage = c.lineage
-WHERE hunk_presence(c.hunk, hunk_lines(b.hunk, 'after'))['state'] = 'present';
+phrases AS (
+    SELECT b.id, b.ordinal, unnest(b.keys) AS key
+    FROM (SELECT DISTINCT ordinal FROM doubted) d JOIN branch_hunks b ON b.ordinal = d.ordinal
+),
+ranked AS (
+    SELECT s.edit, s.ordinal, p.id, rank() OVER (PARTITION BY s.edit, s.ordinal ORDER BY count(*) DESC) AS likeness
+    FROM sought s JOIN phrases p ON p.ordinal = s.ordinal AND p.key = s.key
+    GROUP BY s.edit, s.ordinal, p.id
+),
+shown AS (
+    SELECT r.edit, r.ordinal, b.lineage, hunk_presence(e.hunk, hunk_lines(b.hunk, 'after')) AS found
+    FROM (SELECT * FROM ranked WHERE likeness <= 2) r JOIN edits e ON e.edit = r.edit JOIN branch_hunks b ON b.id = r.id
+)
+SELECT DISTINCT d.edit, d.branch
+FROM shown w
+JOIN doubted d ON d.edit = w.edit AND d.ordinal = w.ordinal
+JOIN searched s ON s.edit = d.edit AND s.branch = d.branch AND s.lineage = w.lineage
+WHERE found['context'] >= 0.9 * context AND (found['exact'] OR NOT exact)
+    AND (found['state'] = 'present' OR (found['state'] = 'diverged' AND found['added'] >= 0.5 AND found['removed'] <= 0.35));
 
 -- For an edit that a branch undid: what stands at the tip of the branch that the fix was made on.
 CREATE TEMP TABLE at_source AS

@@ -23,13 +23,16 @@ SELECT
         WHEN t.state = 'unreadable' THEN 'unreadable'
         -- The branch made the edit, and has since moved or rewritten those lines. It may take
         -- the edit out again only as the trunk did.
-        WHEN h.made >= 0.6 AND (t.state <> 'absent' OR a.edit IS NOT NULL)
+        WHEN (a.edit IS NOT NULL OR (h.made >= 0.6 AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < 0.8))))
             AND (NOT coalesce(h.is_undone, false) OR (NOT s.is_kept AND (s.is_undone OR NOT t.exact)))
             THEN 'rewritten'
         WHEN o.introduced_by IS NOT NULL THEN 'newer_code'
+        -- There is room for a new file or top-level declaration on any branch, affected or not.
+        WHEN e.symbol IS NULL AND t.removed IS NULL AND regexp_like(e.hunk, '(?m)^\+[A-Za-z_]') AND e.class = 'source'
+            AND t.state IN ('absent', 'diverged') THEN 'new_code'
         WHEN t.state = 'absent' THEN 'lacking'
         WHEN t.state = 'diverged' THEN 'diverged'
-        WHEN e.status = 'added' THEN 'new_file'
+        WHEN e.status = 'added' THEN 'new_code'
         ELSE 'no_code'
     END AS finding
 FROM echoed h
@@ -48,7 +51,8 @@ counts AS (
         count(*) FILTER (WHERE finding = 'lacking') AS lacking,
         count(*) FILTER (WHERE finding = 'lacking' AND exact) AS lacking_exactly,
         count(*) FILTER (WHERE finding = 'diverged') AS diverged,
-        count(*) FILTER (WHERE finding = 'new_file') AS new_files,
+        count(*) FILTER (WHERE finding = 'new_code') AS new_code,
+        count(*) FILTER (WHERE finding IN ('no_code', 'newer_code')) AS homeless,
         count(*) FILTER (WHERE finding = 'unreadable') AS unreadable,
         count(*) FILTER (WHERE path IS NOT NULL AND NOT is_moved AND coalesce(symbol_found, true)) AS symbols_found,
         bool_and(exact) AS is_exact,

@@ -1,10 +1,11 @@
--- Needs `chosen`: the rows of `tiered` to report, with `is_tried` for those worth a trial.
+-- Needs `chosen`: the rows of `tiered` to report, with `is_tried` for those worth a trial and
+-- `is_traced` for those whose conflicts are worth tracing to earlier changes.
 
 -- Tries each gap's cherry-pick in the mirror, file by file. With no mirror the trial is null.
 CREATE TEMP TABLE trials AS
 WITH
 tried AS (
-    SELECT merge_sha, branch, ordinal, fork_ordinal FROM chosen
+    SELECT merge_sha, branch, ordinal, CASE WHEN is_traced THEN fork_ordinal END AS fork_ordinal FROM chosen
     WHERE $has_mirror AND is_tried AND verdict = 'gap' AND missing_commits IS NULL
 ),
 touched AS (

@@ -19,7 +19,8 @@ evidence AS (
     SELECT
         c.merge_sha, c.branch, c.is_ancestor, c.is_inherited, f.diff_read, f.pr_number,
         coalesce(t.hunks, 0) AS hunks, coalesce(t.applied, 0) AS applied, coalesce(t.lacking, 0) AS lacking,
-        t.rewritten, t.lacking_exactly, t.diverged, t.new_files, t.unreadable, t.symbols_found, t.is_exact,
+        t.rewritten, t.lacking_exactly, t.diverged,
+        CASE WHEN t.homeless = 0 THEN t.new_code ELSE 0 END AS new_code, t.unreadable, t.symbols_found, t.is_exact,
         t.applied_size, t.lacking_size, t.diverged_size, t.relevant_size, t.made_size, t.size,
         t.undone_by, t.was_applied, t.written_by, t.introduced_by, t.likest_sha,
         coalesce(r.is_stated, false) AS is_stated, coalesce(r.has_patch_id, false) AS has_patch_id,
@@ -28,7 +29,7 @@ evidence AS (
         coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
         v.revert_sha,
         coalesce(t.applied - t.rewritten > 0 AND t.lacking + t.diverged + t.rewritten = 0, false) AS lines_agree,
-        coalesce(t.made_size >= 0.5 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
+        coalesce(t.made_size >= 0.4 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
         coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history
     FROM fixes f
     JOIN cases c ON c.merge_sha = f.merge_sha
@@ -46,7 +47,7 @@ reasoned AS (
             WHEN is_ancestor THEN 'in_ancestry'
 
             WHEN is_stated AND says_partial AND NOT lines_agree THEN 'partial'
-            WHEN is_stated AND NOT is_whole AND (lacking + diverged + new_files + unreadable > 0 OR hunks = 0) THEN 'partial'
+            WHEN is_stated AND NOT is_whole AND (lacking + diverged + new_code + unreadable > 0 OR hunks = 0) THEN 'partial'
             WHEN is_stated AND NOT record_has_code AND lacking > 0 THEN 'partial'
             WHEN is_identical AND (applied > 0 OR lacking = 0) THEN CASE WHEN is_stated THEN 'backported' ELSE 'same_patch' END
             WHEN (is_stated OR is_echoed OR has_patch_id) AND applied > 0 AND lacking_exactly > 0 THEN 'partial'
@@ -55,7 +56,7 @@ reasoned AS (
 
             WHEN diff_read <> 'hunks' THEN 'diff_unread'
             WHEN hunks = 0 THEN 'no_edits'
-            WHEN $depth = 'symbol' THEN CASE WHEN symbols_found > 0 OR new_files = hunks THEN 'symbol_present' ELSE 'code_absent' END
+            WHEN $depth = 'symbol' THEN CASE WHEN symbols_found > 0 OR new_code = hunks THEN 'symbol_present' ELSE 'code_absent' END
             WHEN has_patch_id AND is_whole AND lacking = 0 THEN 'same_patch'
             WHEN is_echoed AND unreadable = 0 AND applied_size >= lacking_size + diverged_size THEN 'same_edit'
             WHEN is_echoed AND lacking > 0 THEN 'partial'
@@ -63,7 +64,7 @@ reasoned AS (
             WHEN unreadable > 0 THEN 'file_unreadable'
             WHEN diverged > 0 AND has_unread_history THEN 'diff_unread'
             WHEN diverged > 0 THEN 'code_diverged'
-            WHEN new_files = hunks THEN 'fix_absent'
+            WHEN new_code > 0 THEN 'fix_absent'
             WHEN introduced_by IS NOT NULL THEN 'introduced_later'
             WHEN applied > 0 AND applied_size >= 0.5 * size THEN 'patch_present'
             ELSE 'code_absent'

@@ -39,7 +39,7 @@ JOIN reported_branches b ON NOT (b.is_trunk AND b.branch = c.branch) OR cardinal
 -- include: backports/verdicts.sql
 -- include: backports/tiers.sql
 
-CREATE TEMP TABLE chosen AS SELECT *, true AS is_tried FROM tiered;
+CREATE TEMP TABLE chosen AS SELECT *, true AS is_tried, true AS is_traced FROM tiered;
 
 -- include: backports/report.sql
 

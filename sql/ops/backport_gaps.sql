@@ -41,6 +41,7 @@ JOIN (
 CREATE TEMP TABLE chosen AS
 SELECT *,
     -- Scope `all` is for counting, and a trial costs more than all the rest of a row.
+    coalesce($scope, '') <> 'all' AS is_traced,
     dismissed IS NULL AND (tier = 'wanted' OR (tier = 'unmarked' AND coalesce($scope, '') <> 'all')) AS is_tried
 FROM tiered
 WHERE

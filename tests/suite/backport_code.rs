@@ -311,3 +311,17 @@ async fn a_backport_that_the_branch_replaced_as_the_trunk_did_is_covered() {
     assert!(repo.backport_gap(7).await.ends_with("1.x covered same_edit"));
     assert!(repo.backport_gap(8).await.ends_with("1.x gap backport_reverted"));
 }
+
+#[tokio::test]
+async fn a_new_helper_is_no_sign_that_the_faulty_code_is_there() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(6, "Add retries", [add("src/retry.rs", RETRY)]);
+    let helper = edit(
+        "src/sum.rs",
+        "fn average",
+        "fn capped(shift: u32) -> u32 {\n    shift.min(LARGEST_SHIFT)\n}\n\nfn average",
+    );
+    repo.squash_pr(7, "Fix the delay", [helper, edit("src/retry.rs", "<< attempt", "<< capped(attempt)")]);
+
+    assert_eq!(repo.backport_gap(7).await, "1.x not_affected code_absent");
+}

@@ -29,7 +29,9 @@ static BACKPORT_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static NOT_A_TITLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:#|\* \S+:$|Conflicts:|See merge request|[A-Z][a-z]+(?:-[A-Za-z]+)+: |LGTMs?:)")
+    pattern(
+        r"^(?:#|\* \S+:$|Conflicts:|See merge request|[A-Z][a-z]+(?:-[A-Za-z]+)+: |LGTMs?:|.+ \([0-9]+\):$)",
+    )
 });
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -115,6 +117,7 @@ mod tests {
                 Some(9),
                 Some("Stop the leak"),
             ),
+            ("merge #8 into acme/tool:main\n\nAnn (2):\n  Stop the leak", true, Some(8), None),
             ("Merged PR 10: Stop the leak", false, Some(10), Some("Stop the leak")),
             ("Stop the leak\n\nCloses #40\nCloses #41", false, Some(40), Some("Stop the leak")),
             ("Stop the leak\n\nCloses #41", false, None, Some("Stop the leak")),

@@ -73,7 +73,8 @@ table! {
         applies: Option<String>,
         /// The files that would conflict.
         conflicts: Vec<String>,
-        /// The earlier changes whose edits to those files have to go first, in order.
+        /// The earlier changes whose edits to those files have to go first, in order. Empty in
+        /// scope `all`, and where no six of the last 60 changes to a file are enough.
         needs: Vec<String>,
         /// The reason given for not backporting the fix, if it is dismissed.
         dismissed: Option<String>,

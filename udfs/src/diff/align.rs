@@ -30,6 +30,13 @@ pub(super) struct Alignment {
     pub edit_at: usize,
 }
 
+impl Alignment {
+    /// The fit, less if it rests on a few short lines, such as the braces that end a file.
+    pub fn strength(&self) -> f32 {
+        (if self.exact { 1.0 } else { self.fit.min(0.999) }) * (0.6 + 0.4 * self.score.min(1.0))
+    }
+}
+
 pub(super) fn align(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
     let lines = &file[window.clone()];
     let width = lines.len() + 1;

@@ -114,6 +114,11 @@ pub(super) fn is_import(text: &str) -> bool {
     let is_quoted_path = |word: &str| {
         word.len() > 2 && word.starts_with('"') && word.ends_with('"') && !word.contains(['\\', '%', ','])
     };
+    if !text.ends_with('"')
+        && !["import", "#include", "from", "us"].iter().any(|start| text.starts_with(start))
+    {
+        return false;
+    }
     let words: Vec<&str> = text.split_whitespace().take(4).collect();
     match words.as_slice() {
         ["import" | "#include", _, ..] | ["from", _, "import", ..] => true,

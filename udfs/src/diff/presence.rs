@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::align::{Alignment, Probe, align};
 use super::line::{Line, for_each_phrase};
@@ -98,7 +98,7 @@ struct Place {
 impl Place {
     fn closer(&self) -> &Alignment {
         // Where one image holds the other, both can be exact: the longer explains more.
-        let rank = |image: &Alignment| (image.exact, if image.exact { image.score } else { image.fit });
+        let rank = |image: &Alignment| (image.strength(), if image.exact { image.score } else { 0.0 });
         if rank(&self.after) > rank(&self.before) { &self.after } else { &self.before }
     }
 
@@ -109,12 +109,12 @@ impl Place {
     /// Of two equal places the unfixed one wins, so that a fixed twin hides no gap.
     fn rank(&self) -> f32 {
         let bonus = if self.in_symbol == Some(true) { SAME_SYMBOL_BONUS } else { 0.0 };
-        self.closer().fit + bonus + if self.is_after() { 0.0 } else { 0.001 }
+        self.closer().strength() + bonus + if self.is_after() { 0.0 } else { 0.001 }
     }
 }
 
 fn count_phrases<'a>(lines: impl Iterator<Item = &'a str>) -> HashMap<u64, i32> {
-    let mut counts = HashMap::default();
+    let mut counts = HashMap::with_capacity(128);
     lines.for_each(|line| for_each_phrase(line, |phrase| *counts.entry(phrase).or_default() += 1));
     counts
 }
@@ -160,15 +160,18 @@ impl<'a> Text<'a> {
     /// Looks for `hunk` in the file.
     pub fn presence(&self, hunk: &Hunk<'_>) -> Presence {
         let changes = hunk.phrase_changes();
-        let (old, new) = (count_phrases(hunk.image(Side::Removed)), count_phrases(hunk.image(Side::Added)));
+        let shares = |found: &HashMap<u64, i32>| {
+            let (old, new) =
+                (count_phrases(hunk.image(Side::Removed)), count_phrases(hunk.image(Side::Added)));
+            (share(&changes, 1, &old, found), share(&changes, -1, &new, found))
+        };
         let mut found =
             Presence { symbol_found: hunk.symbol.map(|name| self.defines(name)), ..Presence::default() };
 
         let is_new_file = hunk.image(Side::Removed).next().is_none();
         if is_new_file || hunk.lines.len() > LONGEST_ALIGNED {
             let whole = self.phrases.get_or_init(|| count_phrases(self.raw.iter().copied()));
-            (found.added, found.removed) =
-                (share(&changes, 1, &old, whole), share(&changes, -1, &new, whole));
+            (found.added, found.removed) = shares(whole);
             found.context = self.share_of_lines(hunk.side(Side::Context));
             let fits = [Side::Removed, Side::Added].map(|side| self.share_of_lines(hunk.image(side)));
             found.fit = fits[0].max(fits[1]);
@@ -186,9 +189,15 @@ impl<'a> Text<'a> {
             return found;
         };
         let closer = place.closer();
-        let here = count_phrases(self.lines[closer.span.clone()].iter().map(|line| line.text));
         (found.fit, found.context) = (closer.fit, closer.context);
-        (found.added, found.removed) = (share(&changes, 1, &old, &here), share(&changes, -1, &new, &here));
+        (found.added, found.removed) = if closer.exact {
+            let all_or_none = |sign, is_there| {
+                changes.values().any(|change| change.signum() == sign).then_some(f32::from(is_there))
+            };
+            (all_or_none(1, place.is_after()), all_or_none(-1, !place.is_after()))
+        } else {
+            shares(&count_phrases(self.lines[closer.span.clone()].iter().map(|line| line.text)))
+        };
         if !closer.exact && closer.fit < LEAST_FIT * if place.in_symbol == Some(true) { 0.6 } else { 1.0 } {
             return found;
         }

@@ -117,7 +117,7 @@ fn finding(row: &Row, found: &Row) -> Vec<String> {
         "lacking" => "the old code is there".into(),
         "diverged" => "the place holds other code".into(),
         "newer_code" => format!("its code was written later{}", by("introduced_by")),
-        "new_file" => "the new file is not there".into(),
+        "new_code" => "the new file or declaration is not there".into(),
         "no_code" => "no such code".into(),
         other => other.into(),
     };

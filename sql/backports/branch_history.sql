@@ -65,9 +65,9 @@ GROUP BY s.edit, s.merge_sha, s.branch, o.merge_sha, s.ordinal;
 CREATE TEMP TABLE anchored AS
 WITH
 doubted AS (
-    SELECT x.edit, x.branch, x.ordinal, t.context, t.exact
-    FROM (SELECT * FROM echoes WHERE made >= 0.4) x JOIN at_tip t ON t.edit = x.edit AND t.branch = x.branch
-    WHERE t.state IN ('absent', 'diverged')
+    SELECT x.edit, x.branch, x.ordinal, t.context, t.exact, x.merged_at >= f.merged_at AND t.state = 'diverged' AS may_be_port
+    FROM fixes f JOIN echoes x ON x.merge_sha = f.merge_sha JOIN at_tip t ON t.edit = x.edit AND t.branch = x.branch
+    WHERE t.state IN ('absent', 'diverged') AND (x.made >= 0.4 OR (x.made >= 0.2 AND x.merged_at >= f.merged_at AND t.state = 'diverged'))
 ),
 sought AS (
     SELECT d.edit, d.ordinal, unnest(e.keys) AS key
@@ -91,7 +91,8 @@ FROM shown w
 JOIN doubted d ON d.edit = w.edit AND d.ordinal = w.ordinal
 JOIN searched s ON s.edit = d.edit AND s.branch = d.branch AND s.lineage = w.lineage
 WHERE found['context'] >= 0.9 * context AND (found['exact'] OR NOT exact)
-    AND (found['state'] = 'present' OR (found['state'] = 'diverged' AND found['added'] >= 0.5 AND found['removed'] <= 0.35));
+    AND (found['state'] = 'present' OR (found['state'] = 'diverged' AND found['removed'] <= 0.35
+        AND CASE WHEN may_be_port THEN coalesce(found['added'] >= 0.25, true) ELSE found['added'] >= 0.5 END));
 
 -- For an edit that a branch undid: what stands at the tip of the branch that the fix was made on.
 CREATE TEMP TABLE at_source AS

@@ -3,14 +3,16 @@ CREATE TEMP TABLE findings AS
 WITH
 echoed AS (
     SELECT
-        edit, branch, max(made) AS made, max(undone) AS undone,
+        edit, branch, max(made) AS made, bool_or(is_ported) AS is_ported,
         first_value(change_sha ORDER BY made DESC, ordinal DESC) AS made_by,
         first_value(change_sha ORDER BY undone DESC, ordinal DESC) AS undone_by,
         max(ordinal) FILTER (WHERE undone >= 0.8) > coalesce(max(ordinal) FILTER (WHERE made >= 0.6), -1) AS is_undone,
         first_value(change_sha ORDER BY wrote DESC, ordinal DESC) FILTER (WHERE is_repaired) AS written_by
     FROM (
-        -- A fix that soon takes out what a change wrote is its follow-up.
-        SELECT x.*, x.wrote >= 3 AND x.wrote >= 0.25 * e.size AND x.merged_at >= f.merged_at - $idle AS is_repaired
+        SELECT
+            x.*, x.made >= 0.5 AND x.merged_at >= f.merged_at AS is_ported,
+            -- A fix that soon takes out what a change wrote is its follow-up.
+            x.wrote >= 3 AND x.wrote >= 0.25 * e.size AND x.merged_at >= f.merged_at - $idle AS is_repaired
         FROM fixes f JOIN edits e ON e.merge_sha = f.merge_sha JOIN echoes x ON x.edit = e.edit
     )
     GROUP BY edit, branch
@@ -23,13 +25,13 @@ SELECT
         WHEN t.state = 'unreadable' THEN 'unreadable'
         -- The branch made the edit, and has since moved or rewritten those lines. It may take
         -- the edit out again only as the trunk did.
-        WHEN (a.edit IS NOT NULL OR (h.made >= 0.6 AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < 0.8))))
+        WHEN (a.edit IS NOT NULL OR (h.made >= 0.6 AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < 0.8)))
+            OR (e.declares AND t.removed IS NULL AND h.is_ported))
             AND (NOT coalesce(h.is_undone, false) OR (NOT s.is_kept AND (s.is_undone OR NOT t.exact)))
             THEN 'rewritten'
         WHEN o.introduced_by IS NOT NULL THEN 'newer_code'
         -- There is room for a new file or top-level declaration on any branch, affected or not.
-        WHEN e.symbol IS NULL AND t.removed IS NULL AND regexp_like(e.hunk, '(?m)^\+[A-Za-z_]') AND e.class = 'source'
-            AND t.state IN ('absent', 'diverged') THEN 'new_code'
+        WHEN e.declares AND t.removed IS NULL AND t.state IN ('absent', 'diverged') THEN 'new_code'
         WHEN t.state = 'absent' THEN 'lacking'
         WHEN t.state = 'diverged' THEN 'diverged'
         WHEN e.status = 'added' THEN 'new_code'
@@ -69,7 +71,7 @@ counts AS (
 likeness AS (
     SELECT h.merge_sha, h.branch, h.change_sha, h.ordinal, sum(h.made * e.size) AS made_size
     FROM edits e JOIN echoes h ON h.edit = e.edit
-    WHERE h.made >= 0.4
+    WHERE h.made >= 0.2
     GROUP BY h.merge_sha, h.branch, h.change_sha, h.ordinal
 ),
 likest AS (

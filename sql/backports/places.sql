@@ -42,6 +42,7 @@ deciding AS (
 SELECT
     CAST(row_number() OVER (ORDER BY merge_sha, d.path, new_start) AS BIGINT) AS edit,
     merge_sha, d.path, coalesce(a.lineage, d.path) AS lineage, old_path, status, class, old_blob_id, blob_id, symbol, new_start, hunk, keys,
+    class = 'source' AND symbol IS NULL AND regexp_like(hunk, '(?m)^\+[A-Za-z_]') AS declares,
     CAST(greatest(cardinality(keys), 1) AS DOUBLE) AS size
 FROM path_aliases a RIGHT JOIN deciding d ON d.path = a.path;
 

@@ -93,6 +93,7 @@ SELECT
     coalesce(b.state, 'missing') AS state,
     coalesce(b.found['exact'], b.by_blob_id, false) AS exact,
     b.found['fit'] AS fit, b.found['context'] AS context, b.found['removed'] AS removed, b.found['added'] AS added,
-    b.found['words'] AS words, b.found['line'] AS line, b.found['symbol_found'] AS symbol_found
+    b.found['words'] AS words, b.found['other_lines'] AS other_lines,
+    b.found['line'] AS line, b.found['symbol_found'] AS symbol_found
 FROM (SELECT * FROM best WHERE preference = 1) b
 RIGHT JOIN (cases c JOIN edits e ON e.merge_sha = c.merge_sha) ON b.edit = e.edit AND b.branch = c.branch;

@@ -28,6 +28,7 @@ backports AS (
         merge_sha, branch,
         bool_or(evidence NOT IN ('patch_id', 'same_subject')) AS is_stated,
         bool_or(evidence = 'patch_id') AS has_patch_id,
+        bool_or(evidence = 'same_subject') AS has_subject,
         bool_or(original = merge_sha AND evidence NOT IN ('partial_trailer', 'same_subject')) AS names_whole,
         bool_or(original = merge_sha AND evidence = 'patch_id') AS is_identical,
         bool_or(evidence = 'partial_trailer') AS says_partial,

@@ -19,7 +19,8 @@ follow_ups AS (
     SELECT l.merge_sha, o.branch, max(o.merge_sha) AS follows_sha
     FROM fixes f
     JOIN links l ON l.merge_sha = f.merge_sha AND l.kind IN ('fixes', 'follows_up')
-    JOIN links backport ON backport.target_merge_sha = l.target_merge_sha AND backport.kind = 'backport_of'
+    JOIN links backport ON backport.target_merge_sha = l.target_merge_sha
+        AND backport.kind = 'backport_of' AND backport.evidence <> 'same_subject'
     JOIN own_changes o ON o.merge_sha = backport.merge_sha
     GROUP BY l.merge_sha, o.branch
 ),
@@ -41,7 +42,7 @@ joined AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge,
         -- The notes of a version bump list the CVEs of one release line, and a branch may be on another.
-        f.is_marked_security OR (f.names_vulnerability AND (f.touches_source OR v.lacking = v.hunks)) AS is_security,
+        f.is_marked_security OR (f.names_vulnerability AND (f.touches_source OR (v.lacking = v.hunks AND NOT f.is_chore))) AS is_security,
         f.touches_source, f.fix_signal,
         b.policy, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
         m.merge_sha IS NOT NULL AS is_marked, coalesce(m.by_name, false) AS is_marked_by_name,

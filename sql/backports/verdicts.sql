@@ -24,12 +24,12 @@ evidence AS (
         t.applied_size, t.lacking_size, t.diverged_size, t.relevant_size, t.made_size, t.size,
         t.undone_by, t.was_applied, t.written_by, t.introduced_by, t.likest_sha,
         coalesce(r.is_stated, false) AS is_stated, coalesce(r.has_patch_id, false) AS has_patch_id,
-        r.is_identical, r.says_partial, r.missing_commits, r.backport_sha AS recorded_sha,
+        r.has_subject, r.is_identical, r.says_partial, r.missing_commits, r.backport_sha AS recorded_sha,
         coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
         coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
         v.revert_sha,
         coalesce(t.applied - t.rewritten > 0 AND t.lacking + t.diverged + t.rewritten = 0, false) AS lines_agree,
-        coalesce(t.made_size >= 0.4 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
+        coalesce(t.made_size >= 0.2 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
         coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history
     FROM fixes f
     JOIN cases c ON c.merge_sha = f.merge_sha
@@ -60,6 +60,8 @@ reasoned AS (
             WHEN has_patch_id AND is_whole AND lacking = 0 THEN 'same_patch'
             WHEN is_echoed AND unreadable = 0 AND applied_size >= lacking_size + diverged_size THEN 'same_edit'
             WHEN is_echoed AND lacking > 0 THEN 'partial'
+            -- A subject is no proof alone, but is where the old lines are gone too.
+            WHEN has_subject AND record_has_code AND lacking + unreadable + new_code = 0 AND applied + diverged > 0 THEN 'same_subject'
             WHEN lacking > 0 THEN 'fix_absent'
             WHEN unreadable > 0 THEN 'file_unreadable'
             WHEN diverged > 0 AND has_unread_history THEN 'diff_unread'
@@ -74,7 +76,7 @@ reasoned AS (
 judged AS (
     SELECT *,
         CASE
-            WHEN reason IN ('in_ancestry', 'backported', 'backport_rewritten', 'same_patch', 'same_edit') THEN 'covered'
+            WHEN reason IN ('in_ancestry', 'backported', 'backport_rewritten', 'same_patch', 'same_edit', 'same_subject') THEN 'covered'
             WHEN reason IN ('code_absent', 'introduced_later', 'patch_present', 'no_edits') THEN 'not_affected'
             WHEN reason IN ('diff_unread', 'file_unreadable') THEN 'unknown'
             ELSE 'gap'
@@ -100,7 +102,7 @@ SELECT
         ELSE $depth
     END AS depth,
     CASE
-        WHEN j.reason IN ('backported', 'backport_rewritten', 'same_patch') THEN j.recorded_sha
+        WHEN j.reason IN ('backported', 'backport_rewritten', 'same_patch', 'same_subject') THEN j.recorded_sha
         WHEN j.reason IN ('partial', 'backport_reverted') AND (j.is_stated OR j.has_patch_id) THEN j.recorded_sha
         WHEN j.reason IN ('same_edit', 'partial', 'backport_reverted') THEN j.likest_sha
     END AS backport_sha,

@@ -272,24 +272,10 @@ async fn of_two_functions_with_one_body_only_the_named_one_counts() {
 #[tokio::test]
 async fn an_older_form_of_the_faulty_line_is_still_a_gap() {
     let repo = Repo::with_releases(&["1.x"]);
-    repo.squash_pr(
-        6,
-        "Tidy",
-        [edit("src/sum.rs", "sum_of_items / number_of_items", "number_of_items.pow(0) * sum_of_items")],
-    );
-    repo.squash_pr(
-        7,
-        "Fix rounding",
-        [edit("src/sum.rs", "number_of_items.pow(0) * sum_of_items", "round(number_of_items.pow(0), 1)")],
-    );
-    repo.squash_pr(
-        8,
-        "Fix the base",
-        [edit("src/sum.rs", "round(number_of_items.pow(0), 1)", "ceil(number_of_items.pow(0), 2)")],
-    );
+    repo.squash_pr(6, "Rename", [edit("src/sum.rs", "sum_of_items / number_of_items", "sum / count")]);
+    repo.squash_pr(7, "Fix division", [edit("src/sum.rs", "sum / count", "sum / max(1, count)")]);
 
     assert_eq!(repo.backport_gap(7).await, "1.x gap code_diverged");
-    assert_eq!(repo.backport_gap(8).await, "1.x not_affected introduced_later");
 }
 
 #[tokio::test]

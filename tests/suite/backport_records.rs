@@ -44,11 +44,16 @@ async fn every_form_of_record_covers_a_backport_that_shares_no_line_with_the_fix
 
 #[tokio::test]
 async fn a_subject_alone_is_not_proof() {
-    let repo = Repo::with_releases(&["1.x"]);
+    let repo = Repo::with_releases(&["1.x", "2.x"]);
     repo.squash_pr(7, "Fix a bug", [overflow_fix()]);
     repo.commit("1.x", "Fix a bug (#8)", [index_fix()]);
+    repo.commit(
+        "2.x",
+        "[2.x] Fix a bug (#9)",
+        [edit("src/sum.rs", "running_total = running_total + item", "add_up(&mut sum)")],
+    );
 
-    assert_eq!(repo.backport_gap(7).await, "1.x gap fix_absent");
+    assert_eq!(repo.backport_gap(7).await, "2.x covered same_subject\n1.x gap fix_absent");
 }
 
 #[tokio::test]

@@ -27,6 +27,22 @@ async fn numbers_links_and_releases_come_from_git_alone() {
 }
 
 #[tokio::test]
+async fn the_commits_of_a_rebased_pull_request_do_not_fix_each_other() {
+    let repo = Repo::with_releases(&[]);
+    repo.commit("main", "First\n\nCloses #7", [overflow_fix()]);
+    let head = repo.commit("main", "Second\n\nCloses #7", [index_fix()]);
+    repo.git(&["update-ref", "refs/pull/7/head", &head]);
+
+    assert_eq!(
+        repo.sql(
+            "SELECT count(pr_number) AS numbered, (SELECT count(*) FROM links) AS links FROM pr_history"
+        )
+        .await,
+        "2 0"
+    );
+}
+
+#[tokio::test]
 async fn odd_files_are_marked_and_ingest_goes_on() {
     let repo = Repo::with_releases(&[]);
     std::os::unix::fs::symlink("src/sum.rs", repo.path().join("link")).unwrap();

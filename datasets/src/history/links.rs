@@ -116,7 +116,11 @@ impl<'a> Resolver<'a> {
         let node = &self.graph.nodes[at];
         let (mut edges, mut unresolved) = (Vec::<Edge>::new(), Vec::new());
         let is_on_trunk = self.graph.branch_of(at) == 0;
-        for statement in statements(&node.message) {
+        // The commits of a rebased pull request all name it.
+        let own_number =
+            self.changes.get(&node.landed_by).and_then(|change| change.number).filter(|_| is_on_trunk);
+        let is_own = |statement: &Statement<'_>| Some(statement.target) == own_number.map(Target::Number);
+        for statement in statements(&node.message).into_iter().filter(|statement| !is_own(statement)) {
             let Statement { mut kind, target, evidence } = statement;
             let is_named_better =
                 matches!(target, Target::Subject(_)) && edges.iter().any(|edge| edge.kind == Kind::Reverts);

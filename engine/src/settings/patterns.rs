@@ -22,17 +22,20 @@ pub(super) const FIX_TITLE: &str = concat!(
     r"(?i-u)\b(fix(es|ed|ing)?|bug(fix)?|hotfix|regression|crash(es|ing)?|panics?|segfault|leak(s|ed|ing)?|deadlock|race",
     r"|hangs?|overflow|underflow|corrupt\w*|use[- ]after[- ]free|double[- ]free|out[- ]of[- ]bounds|(null|nil) (pointer|deref\w*)",
     r"|avoid|prevent|don'?t|do not|never|correct(ly)?|incorrect(ly)?|wrong(ly)?|properly|broken|missing|work ?around",
-    r"|handle|ensure|tolerate|guard|reject|restore|preserve|respect|honou?r)\b",
+    r"|handle|ensure|tolerate|guard|reject|restore|preserve|respect|honou?r",
+    r"|accept|should(n'?t)?|skip|fail(s|ed|ures?)|unexpected|spurious|stuck|infinite|uninitiali[sz]ed|false (positive|negative)s?)\b",
 );
 
 pub(super) const FIX_TEXT: &str = concat!(
-    r"(?im-u)^fixes: *[0-9a-f]{7,}|\b(regression|segfaults?|deadlocks?|use[- ]after[- ]free|memory leak|data race|race condition)\b",
+    r"(?im-u)^fixes: *[0-9a-f]{7,}|\bfix(es|ed)?:? +(#|https?:[!-~]+/issues/)\d|\b(regression|segfaults?|deadlocks?|use[- ]after[- ]free|memory leak|data race|race condition)\b",
     r"|\b(fix(es|ed)?|caus(es?|ed|ing)|leads? to|results? in) (an? |the |this )?(\w+ )?(bug|crash|panic|leak|hang|race|corruption)",
+    r"|\b(crash(es|ed)|panic(s|ked)|hangs|(fails?|failed) with|would (fail|crash|panic|hang|leak))\b",
 );
 
 pub(super) const CHORE: &str = concat!(
-    r"(?i-u)^\[?(build|chore|ci|docs?|style|tests?|refactor|feat|enh|sty|tst|deps|gha|typing|pre-commit\.ci)(\([\w ,./-]*\))?!?[:\]]",
-    r"|^bump\b|\b(typos?|spelling|grammar|lint(ers?|ing)?|flaky|formatting|whitespace|codespell|mypy|godoc|docstrings?|comments?)\b",
+    r"(?i-u)^\[?(build|chore|ci|docs?|style|tests?|refactor|feat|enh|sty|tst|deps|gha|perf|bench|pre-commit\.ci)(\([\w ,./-]*\))?!?[:\]]",
+    r"|^(bump|optimi[sz]e|speed up|refactor|simplify|clean ?up|rename|implement)\b",
+    r"|\b(typos?|fix typing|spelling|grammar|lint(ers?|ing)?|flaky|formatting|whitespace|codespell|mypy|godoc|docstrings?|comments?)\b",
 );
 
 pub(super) const FIX_FRAGMENT: &str =

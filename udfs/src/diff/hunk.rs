@@ -121,12 +121,11 @@ impl<'a> Hunk<'a> {
         changes
     }
 
-    /// The words that the edit takes out, or all words of the removed lines if it takes out none.
+    /// The words that the edit takes out.
     pub(super) fn replaced_words(&self) -> Vec<&'a str> {
         let of = |side| self.side(side).filter(|text| !is_comment(text)).flat_map(words);
         let kept: HashSet<&str> = of(Side::Added).collect();
-        let lost: Vec<&str> = of(Side::Removed).filter(|word| !kept.contains(word)).collect();
-        if lost.is_empty() { of(Side::Removed).collect() } else { lost }
+        of(Side::Removed).filter(|word| !kept.contains(word)).collect()
     }
 
     /// One key per phrase: positive if the hunk gains it, negated if the hunk loses it.

@@ -68,6 +68,8 @@ pub struct Presence {
     pub added: Option<f32>,
     /// The share of the words that the hunk replaces that are at the place, in any arrangement.
     pub words: Option<f32>,
+    /// How many lines of the place are not the hunk's context.
+    pub other_lines: Option<usize>,
     /// The line number of the place.
     pub line: Option<usize>,
     /// Whether the file defines the function that the hunk's header names, if it names one.
@@ -203,6 +205,7 @@ impl<'a> Text<'a> {
         }
         found.line = Some(self.raw_index[closer.edit_at] + 1);
         found.words = share_of_words(&hunk.replaced_words(), &self.lines[closer.span.clone()]);
+        found.other_lines = Some(closer.span.len().saturating_sub(closer.context_lines));
         found.state = match (hunk.kind(), closer.exact, place.is_after()) {
             (EditKind::Whitespace, ..) => self.state_of_whitespace(hunk),
             (_, true, true) => State::Present,

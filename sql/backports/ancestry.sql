@@ -3,7 +3,7 @@ CREATE TEMP TABLE cases AS
 SELECT
     p.merge_sha, p.branch, b.fork_ordinal, f.ordinal,
     reaches(b.reach, f.ordinal) OR coalesce(reaches(b.reach, f.head_ordinal), false) AS is_ancestor,
-    -- Anything else arrived by a merge, which may have thrown its edits away.
+    -- The branch had the fix's own files, so its code is not looked for elsewhere.
     reaches(b.reach, f.ordinal) AND (f.source_branch = p.branch OR (source.is_trunk AND f.ordinal <= b.fork_ordinal))
         AS is_inherited
 FROM fixes f
@@ -26,10 +26,10 @@ oldest_fork AS (
     FROM policies b JOIN fixes f ON f.source_branch = b.branch WHERE NOT b.is_trunk
 ),
 changes AS (
-    SELECT c.merge_sha, c.ordinal, c.pr_number, c.merged_at, c.touches_source, c.diff_read, l.is_trunk
+    SELECT c.merge_sha, c.ordinal, c.pr_number, c.merged_at, c.touches_source, c.diff_read, c.files, l.is_trunk
     FROM oldest_fork o CROSS JOIN lines l JOIN pr_history c ON c.branch = l.branch
     WHERE NOT l.is_trunk OR c.ordinal > o.ordinal
 )
-SELECT t.branch, c.merge_sha, c.ordinal, c.pr_number, c.merged_at, c.touches_source, c.diff_read
+SELECT t.branch, c.merge_sha, c.ordinal, c.pr_number, c.merged_at, c.touches_source, c.diff_read, c.files
 FROM targets t JOIN changes c ON c.is_trunk = t.is_trunk
 WHERE reaches(t.reach, c.ordinal);

@@ -93,19 +93,3 @@ JOIN searched s ON s.edit = d.edit AND s.branch = d.branch AND s.lineage = w.lin
 WHERE found['context'] >= 0.9 * context AND (found['exact'] OR NOT exact)
     AND (found['state'] = 'present' OR (found['state'] = 'diverged' AND found['removed'] <= 0.35
         AND CASE WHEN may_be_port THEN coalesce(found['added'] >= 0.25, true) ELSE found['added'] >= 0.5 END));
-
--- For an edit that a branch undid: what stands at the tip of the branch that the fix was made on.
-CREATE TEMP TABLE at_source AS
-WITH
-undone AS (
-    SELECT e.edit, e.hunk, e.lineage, f.source_branch
-    FROM (SELECT DISTINCT edit FROM echoes WHERE undone >= 0.8) u
-    JOIN edits e ON e.edit = u.edit JOIN fixes f ON f.merge_sha = e.merge_sha
-),
-states AS (
-    SELECT u.edit, hunk_presence(u.hunk, b.text)['state'] AS state
-    FROM undone u
-    JOIN tip_files f ON f.branch = u.source_branch AND f.lineage = u.lineage
-    JOIN blobs b ON b.blob_id = f.blob_id
-)
-SELECT edit, bool_or(state = 'present') AS is_kept, bool_or(state = 'absent') AS is_undone FROM states GROUP BY edit;

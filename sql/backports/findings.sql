@@ -18,7 +18,8 @@ echoed AS (
     GROUP BY edit, branch
 )
 SELECT
-    t.*, e.size, e.symbol, coalesce(h.made, 0) AS made, h.made_by, h.undone_by, h.written_by, o.introduced_by,
+    t.*, e.size, e.status, t.path = e.path AS is_in_own_file, coalesce(s.is_kept, false) AS is_kept,
+    coalesce(h.made, 0) AS made, h.made_by, h.undone_by, h.written_by, o.introduced_by,
     coalesce(h.is_undone, false) AS is_undone,
     CASE
         WHEN t.state = 'present' THEN 'applied'
@@ -32,6 +33,8 @@ SELECT
         WHEN o.introduced_by IS NOT NULL THEN 'newer_code'
         -- There is room for a new file or top-level declaration on any branch, affected or not.
         WHEN e.declares AND t.removed IS NULL AND t.state IN ('absent', 'diverged') THEN 'new_code'
+        -- Only the ends of another function resemble the place.
+        WHEN NOT t.symbol_found AND t.context < 0.6 AND coalesce(t.removed, 0) = 0 THEN 'no_code'
         WHEN t.state = 'absent' THEN 'lacking'
         WHEN t.state = 'diverged' THEN 'diverged'
         WHEN e.status = 'added' THEN 'new_code'
@@ -52,6 +55,11 @@ counts AS (
         count(*) FILTER (WHERE finding = 'rewritten') AS rewritten,
         count(*) FILTER (WHERE finding = 'lacking') AS lacking,
         count(*) FILTER (WHERE finding = 'lacking' AND exact) AS lacking_exactly,
+        -- All the old code of the hunk is in its place, though the lines around it may differ.
+        count(*) FILTER (WHERE (finding = 'lacking' AND exact) OR ((finding = 'lacking' OR (finding = 'new_code' AND size <= 12)) AND is_in_own_file
+            AND state = 'absent' AND context >= 0.8 AND coalesce(removed, 1) = 1 AND coalesce(added, 0) = 0)) AS untouched,
+        count(*) FILTER (WHERE finding IN ('lacking', 'new_code') AND exact AND is_kept) AS dropped,
+        count(*) FILTER (WHERE finding = 'new_code' AND status = 'added') AS new_files,
         count(*) FILTER (WHERE finding = 'diverged') AS diverged,
         count(*) FILTER (WHERE finding = 'new_code') AS new_code,
         count(*) FILTER (WHERE finding IN ('no_code', 'newer_code')) AS homeless,

@@ -1,5 +1,5 @@
 -- For an edit whose old lines the branch lacks: the later change of the trunk that wrote them. If
--- the words that the fix takes out are there all the same, or it takes out none and other lines
+-- the words that the fix takes out are there all the same, or it takes out none and other words
 -- stand in their place, the branch has an older form of the bug.
 CREATE TEMP TABLE origins AS
 WITH
@@ -7,7 +7,7 @@ doubtful AS (
     SELECT t.edit, t.branch, c.fork_ordinal, c.ordinal
     FROM cases c JOIN at_tip t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
     WHERE $depth = 'history' AND NOT c.is_ancestor AND NOT t.exact AND t.state IN ('diverged', 'absent')
-        AND t.removed < 0.5 AND coalesce(t.words < 1, t.other_lines = 0)
+        AND t.removed < 0.5 AND (t.context < 0.5 OR coalesce(t.words < 1, t.other_words = 0))
 ),
 lost AS (
     SELECT edit, path, -key AS key, count(*) OVER (PARTITION BY edit) AS phrases

@@ -4,7 +4,8 @@
 CREATE TEMP TABLE edits AS
 WITH
 touched AS (
-    SELECT c.* FROM fixes f JOIN file_changes c ON c.merge_sha = f.merge_sha
+    SELECT c.*, f.names_vulnerability OR f.is_marked_security AS is_security
+    FROM fixes f JOIN file_changes c ON c.merge_sha = f.merge_sha
     WHERE f.diff_read = 'hunks' AND (c.class = 'source' OR NOT f.touches_source OR c.class IN ('build', 'config'))
 ),
 text_hunks AS (
@@ -20,11 +21,17 @@ text_hunks AS (
 ),
 ranked AS (
     SELECT
-        t.merge_sha, t.path, t.old_path, t.status, t.class, t.old_blob_id, t.blob_id,
+        t.merge_sha, t.path, t.old_path, t.status, t.class, t.mode, t.old_blob_id, t.blob_id,
         h.kind, h.symbol, h.new_start, h.hunk,
         CASE
             WHEN t.old_blob_id = t.blob_id THEN 9
             WHEN t.class = 'source' AND coalesce(h.kind, 'code') = 'code' THEN 1
+            -- In Python, indentation is code.
+            WHEN t.class = 'source' AND h.kind = 'whitespace' AND regexp_like(t.path, '\.py[xi]?$')
+                AND regexp_like(h.hunk, '(?m)^[-+][ \t]+\S') THEN 1
+            -- A security fix may lie in the import or the dependency that it replaces.
+            WHEN t.is_security AND hunk_lines(h.hunk, 'removed') <> '' AND (h.kind = 'import' OR regexp_like(t.path,
+                '(^|/)(go\.mod|Cargo\.toml|package\.json|pyproject\.toml|requirements\.txt|pom\.xml|Gemfile)$')) THEN 1
             WHEN t.class = 'source' AND h.kind = 'import' THEN 2
             WHEN t.class IN ('build', 'config') AND coalesce(h.kind, 'code') = 'code' THEN 3
             WHEN t.class IN ('source', 'build', 'config') THEN 4
@@ -41,13 +48,13 @@ deciding AS (
 )
 SELECT
     CAST(row_number() OVER (ORDER BY merge_sha, d.path, new_start) AS BIGINT) AS edit,
-    merge_sha, d.path, coalesce(a.lineage, d.path) AS lineage, old_path, status, class, old_blob_id, blob_id, symbol, new_start, hunk, keys,
-    class = 'source' AND symbol IS NULL AND regexp_like(hunk, '(?m)^\+[A-Za-z_]') AS declares,
+    merge_sha, d.path, coalesce(a.lineage, d.path) AS lineage, old_path, status, class, mode, old_blob_id, blob_id, symbol, new_start, hunk, keys,
+    class = 'source' AND symbol IS NULL AND regexp_like(hunk, '(?m)^\+([A-Za-z_]|#define)') AS declares,
     CAST(greatest(cardinality(keys), 1) AS DOUBLE) AS size
 FROM path_aliases a RIGHT JOIN deciding d ON d.path = a.path;
 
 CREATE TEMP TABLE tip_files AS
-SELECT f.branch, f.path, f.class, f.blob_id, coalesce(a.lineage, f.path) AS lineage
+SELECT f.branch, f.path, f.class, f.mode, f.blob_id, coalesce(a.lineage, f.path) AS lineage
 FROM path_aliases a
 RIGHT JOIN (
     SELECT f.* FROM (SELECT branch FROM cases UNION SELECT source_branch FROM fixes) b JOIN files f ON f.branch = b.branch
@@ -61,10 +68,10 @@ wanted AS (
 ),
 same_lineage AS (
     SELECT
-        w.edit, w.branch, f.path, f.lineage, f.blob_id,
+        w.edit, w.branch, f.path, f.lineage, f.mode, f.blob_id,
         rank() OVER (PARTITION BY w.edit, w.branch ORDER BY f.path = w.path DESC) AS preference
     FROM tip_files f JOIN wanted w ON w.branch = f.branch AND w.lineage = f.lineage
     -- Deleting a file does not ask for deleting a vendored copy of it.
     WHERE w.status <> 'deleted' OR w.class = f.class
 )
-SELECT edit, branch, path, lineage, blob_id FROM same_lineage WHERE preference = 1;
+SELECT edit, branch, path, lineage, mode, blob_id FROM same_lineage WHERE preference = 1;

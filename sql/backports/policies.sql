@@ -5,7 +5,8 @@ versions AS (
     SELECT branch, version_key(tag) AS key, released_at, is_prerelease FROM releases WHERE is_primary
 ),
 tagged AS (
-    SELECT branch, max(released_at) AS tagged_at, bool_and(is_prerelease) AS is_preview
+    SELECT branch, max(released_at) AS tagged_at, bool_and(is_prerelease) AS is_preview,
+        max(released_at) FILTER (WHERE NOT is_prerelease) AS released_at
     FROM versions GROUP BY branch
 ),
 superseded AS (
@@ -37,7 +38,9 @@ overridden AS (
 facts AS (
     SELECT
         b.*, s.superseded_at, o.policy AS override,
-        coalesce(t.is_preview, false) AND NOT b.is_trunk AS is_preview,
+        -- With no tag at all, it is one if the branches still make releases since it forked.
+        coalesce(t.is_preview, max(CASE WHEN NOT b.is_trunk THEN t.released_at END) OVER () > b.forked_at, false)
+            AND NOT b.is_trunk AS is_preview,
         greatest(b.tip_at, t.tagged_at) AS active_at,
         coalesce(w.security > 2 * w.ordinary, false) AS takes_only_security,
         -- 0 is the trunk, 1 the newest release branch.
@@ -75,7 +78,7 @@ decided AS (
 SELECT
     branch, is_trunk, version, CAST(age AS BIGINT) AS age, policy, basis, active_at, as_of, tip_at, reach,
     coalesce(fork_ordinal, -1) AS fork_ordinal,
-    -- While the newest branch has only pre-releases, users still run the one before it.
+    -- While the newest branch has no final release, users still run the one before it.
     policy = 'active' AND NOT is_trunk
         AND age <= coalesce(min(CASE WHEN policy = 'active' AND NOT is_trunk AND NOT is_preview THEN age END) OVER (), age)
         AS is_newest

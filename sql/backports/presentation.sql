@@ -1,4 +1,4 @@
--- Needs `report` and `folded`. The summary, the gate and the rows in reading order.
+-- Needs `report`, `covered_branches` and `folded`. The summary, the gate and the rows in reading order.
 
 CREATE TEMP TABLE summary AS
 WITH
@@ -18,19 +18,22 @@ counts AS (
 )
 SELECT
     p.branch, p.version, p.is_trunk, p.policy, p.basis, p.active_at, r.branch IS NOT NULL AS is_reported,
-    coalesce(c.wanted_gaps, 0) AS wanted_gaps, coalesce(c.unmarked_gaps, 0) AS unmarked_gaps,
+    coalesce(c.wanted_gaps, 0) AS wanted_gaps,
+    -- Null where the branch was not asked for unmarked fixes.
+    CASE WHEN c.unmarked_gaps > 0 OR (p.policy = 'active' AND NOT p.is_trunk
+        AND coalesce($scope <> 'wanted', p.is_newest OR cardinality($branch) > 0)) THEN coalesce(c.unmarked_gaps, 0) END AS unmarked_gaps,
     coalesce(c.other_gaps, 0) AS other_gaps, coalesce(c.pending, 0) AS pending, coalesce(c.unknown, 0) AS unknown,
     coalesce(c.covered, 0) AS covered, coalesce(c.unreleased, 0) AS unreleased,
     coalesce(c.not_affected, 0) AS not_affected, coalesce(c.dismissed, 0) AS dismissed,
     coalesce(f.changes, 0) AS no_source
 FROM policies p
-LEFT JOIN reported_branches r ON r.branch = p.branch
+LEFT JOIN covered_branches r ON r.branch = p.branch
 LEFT JOIN counts c ON c.branch = p.branch
 LEFT JOIN folded f ON f.branch = p.branch
 ORDER BY p.age;
 
 CREATE TEMP TABLE refuse_empty_gate AS
-SELECT 'there is no release branch to check; name them with `prlake ingest --branch GLOB`' AS message
+SELECT 'there is no release branch to check; name them with `prlake ingest --branch GLOB`, or set a policy other than eol' AS message
 FROM (SELECT count(*) AS branches FROM reported_branches WHERE NOT is_trunk OR cardinality($branch) > 0)
 WHERE $check AND branches = 0 AND NOT $is_one_of_all;
 

@@ -18,8 +18,10 @@ claims AS (
     FROM fix_commits f JOIN commits m ON m.patch_id = f.patch_id
     WHERE m.merge_sha <> f.merge_sha
 )
-SELECT c.merge_sha, o.branch, c.original, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source
-FROM claims c JOIN own_changes o ON o.merge_sha = c.backport_sha;
+SELECT
+    c.merge_sha, o.branch, c.original, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source,
+    c.evidence NOT IN ('patch_id', 'same_subject') AND (c.evidence <> 'title' OR array_has_any(o.files, f.files)) AS vouches
+FROM claims c JOIN own_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha;
 
 CREATE TEMP TABLE recorded AS
 WITH
@@ -27,6 +29,7 @@ backports AS (
     SELECT
         merge_sha, branch,
         bool_or(evidence NOT IN ('patch_id', 'same_subject')) AS is_stated,
+        bool_or(vouches) AS is_vouched,
         bool_or(evidence = 'patch_id') AS has_patch_id,
         bool_or(evidence = 'same_subject') AS has_subject,
         bool_or(original = merge_sha AND evidence NOT IN ('partial_trailer', 'same_subject')) AS names_whole,

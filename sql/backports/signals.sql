@@ -28,7 +28,7 @@ fragments AS (
 )
 SELECT
     c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.title, c.author,
-    c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, t.marked_text,
+    c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, c.files, t.marked_text,
     t.names_vulnerability, regexp_like(c.title, $chore_pattern) AS is_chore,
     regexp_like(c.title, $security_pattern) OR coalesce(g.has_security_fragment, false)
         OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern) AS is_marked_security,

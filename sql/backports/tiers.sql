@@ -24,8 +24,11 @@ follow_ups AS (
     JOIN own_changes o ON o.merge_sha = backport.merge_sha
     GROUP BY l.merge_sha, o.branch
 ),
+-- A revert may be partial, name the wrong fix or be followed by a re-land, so the lines must agree.
 trunk_reverts AS (
-    SELECT r.merge_sha, r.revert_sha FROM policies b JOIN reverted r ON r.branch = b.branch WHERE b.is_trunk
+    SELECT r.merge_sha, r.revert_sha
+    FROM policies b JOIN reverted r ON r.branch = b.branch AND b.is_trunk
+    LEFT ANTI JOIN (SELECT e.merge_sha FROM at_source s JOIN edits e ON e.edit = s.edit WHERE s.is_kept) k ON k.merge_sha = r.merge_sha
 ),
 open_on_trunk AS (
     SELECT v.merge_sha FROM policies b JOIN verdicts v ON v.branch = b.branch

@@ -6,6 +6,7 @@
 -- include: backports/places.sql
 -- include: backports/presence.sql
 -- include: backports/branch_history.sql
+-- include: backports/at_source.sql
 -- include: backports/origins.sql
 -- include: backports/findings.sql
 
@@ -17,18 +18,20 @@ unread AS (
 ),
 evidence AS (
     SELECT
-        c.merge_sha, c.branch, c.is_ancestor, c.is_inherited, f.diff_read, f.pr_number,
+        c.merge_sha, c.branch, c.is_ancestor, f.diff_read, f.pr_number,
         coalesce(t.hunks, 0) AS hunks, coalesce(t.applied, 0) AS applied, coalesce(t.lacking, 0) AS lacking,
-        t.rewritten, t.lacking_exactly, t.diverged,
+        t.rewritten, t.lacking_exactly, t.dropped,
+        coalesce(t.untouched + CASE WHEN t.homeless = 0 THEN t.new_files ELSE 0 END, 0) AS untouched,
+        t.diverged,
         CASE WHEN t.homeless = 0 THEN t.new_code ELSE 0 END AS new_code, t.unreadable, t.symbols_found, t.is_exact,
         t.applied_size, t.lacking_size, t.diverged_size, t.relevant_size, t.made_size, t.size,
         t.undone_by, t.was_applied, t.written_by, t.introduced_by, t.likest_sha,
         coalesce(r.is_stated, false) AS is_stated, coalesce(r.has_patch_id, false) AS has_patch_id,
-        r.has_subject, r.is_identical, r.says_partial, r.missing_commits, r.backport_sha AS recorded_sha,
+        r.is_vouched, r.has_subject, r.is_identical, r.says_partial, r.missing_commits, r.backport_sha AS recorded_sha,
         coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
         coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
         v.revert_sha,
-        coalesce(t.applied - t.rewritten > 0 AND t.lacking + t.diverged + t.rewritten = 0, false) AS lines_agree,
+        coalesce(t.applied - t.rewritten > 0 AND t.lacking + t.diverged + t.rewritten + t.new_code = 0, false) AS lines_agree,
         coalesce(t.made_size >= 0.2 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
         coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history
     FROM fixes f
@@ -43,14 +46,17 @@ reasoned AS (
         CASE
             WHEN revert_sha IS NOT NULL AND NOT lines_agree AND (is_ancestor OR is_stated OR has_patch_id) THEN 'backport_reverted'
             WHEN undone_by IS NOT NULL AND applied = 0 AND (is_ancestor OR is_stated OR was_applied) THEN 'backport_reverted'
-            WHEN is_ancestor AND NOT is_inherited AND applied = 0 AND lacking_exactly > 0 AND lacking_exactly = hunks THEN 'merge_dropped'
+            WHEN is_ancestor AND dropped > 0 THEN CASE WHEN undone_by IS NULL THEN 'merge_dropped' ELSE 'backport_reverted' END
             WHEN is_ancestor THEN 'in_ancestry'
 
             WHEN is_stated AND says_partial AND NOT lines_agree THEN 'partial'
             WHEN is_stated AND NOT is_whole AND (lacking + diverged + new_code + unreadable > 0 OR hunks = 0) THEN 'partial'
             WHEN is_stated AND NOT record_has_code AND lacking > 0 THEN 'partial'
-            WHEN is_identical AND (applied > 0 OR lacking = 0) THEN CASE WHEN is_stated THEN 'backported' ELSE 'same_patch' END
-            WHEN (is_stated OR is_echoed OR has_patch_id) AND applied > 0 AND lacking_exactly > 0 THEN 'partial'
+            WHEN is_identical AND untouched = 0 AND (applied > 0 OR lacking = 0) THEN CASE WHEN is_stated THEN 'backported' ELSE 'same_patch' END
+            WHEN (is_stated OR is_echoed OR has_patch_id) AND applied > 0 AND untouched > 0 THEN 'partial'
+            WHEN is_stated AND is_identical AND applied = 0 AND lacking > 0 THEN 'backport_reverted'
+            -- The number in a title may be an issue that both changes mention.
+            WHEN is_stated AND NOT is_vouched AND applied = 0 AND lacking_exactly > 0 THEN 'fix_absent'
             WHEN is_stated AND applied = 0 AND lacking > 0 THEN 'backport_rewritten'
             WHEN is_stated THEN 'backported'
 

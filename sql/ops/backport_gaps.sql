@@ -5,6 +5,10 @@
 CREATE TEMP TABLE span AS
 SELECT coalesce($since, as_of - $window) AS since, as_of FROM policies WHERE is_trunk;
 
+CREATE TEMP TABLE refuse_empty_span AS
+SELECT concat('the newest change is of ', to_char(as_of, '%Y-%m-%d'), ', so there is nothing to check; give an earlier --since') AS message
+FROM span WHERE $check AND since > as_of AND NOT $is_one_of_all;
+
 -- Every change of the trunk is judged on every branch that is reported on or took backports,
 -- because a backport to an older branch is what makes an unmarked change wanted. A fix made on a
 -- branch is judged on the trunk and on the newer branches.
@@ -56,6 +60,8 @@ WHERE
         ELSE tier = 'unmarked' AND (is_newest OR cardinality($branch) > 0)
     END;
 
+CREATE TEMP TABLE covered_branches AS SELECT branch FROM reported_branches;
+
 -- Gaps that would be listed if they touched any source.
 CREATE TEMP TABLE folded AS
 SELECT branch, count(*) AS changes FROM tiered
@@ -66,7 +72,7 @@ GROUP BY branch;
 -- include: backports/report.sql
 
 CREATE TEMP TABLE notes_span AS
-SELECT concat('Covers the changes from ', to_char(since, '%Y-%m-%d'), ' to ', to_char(as_of, '%Y-%m-%d'), ', the newest in the lake.') AS note
+SELECT concat('Covers the changes since ', to_char(since, '%Y-%m-%d'), '. The newest in the lake is of ', to_char(as_of, '%Y-%m-%d'), '.') AS note
 FROM span;
 
 -- include: backports/presentation.sql

@@ -5,6 +5,15 @@
 CREATE TEMP TABLE refuse_no_report AS
 SELECT 'no report is stored yet; run `prlake backport-gaps --store` first' AS message WHERE $stored_day IS NULL;
 
+CREATE TEMP TABLE covered_branches AS
+SELECT branch FROM policies
+WHERE array_has($stored_branches, branch) AND (cardinality($branch) = 0 OR branch IN (SELECT branch FROM asked_branches));
+
+CREATE TEMP TABLE refuse_uncovered AS
+SELECT concat('the stored report does not cover ', branch, '; store a new one, or drop --stored') AS message
+FROM reported_branches
+WHERE $stored_day IS NOT NULL AND NOT array_has($stored_branches, branch) AND ($check OR cardinality($branch) > 0);
+
 CREATE TEMP TABLE report AS
 SELECT * EXCLUDE (day, repo) FROM backport_gaps
 WHERE day = $stored_day

@@ -11,6 +11,7 @@ macro_rules! embed {
 /// Every SQL file, by its path in this crate.
 pub const FILES: &[(&str, &str)] = embed![
     "backports/ancestry.sql",
+    "backports/at_source.sql",
     "backports/branch_history.sql",
     "backports/findings.sql",
     "backports/origins.sql",

@@ -311,3 +311,36 @@ async fn a_new_helper_is_no_sign_that_the_faulty_code_is_there() {
 
     assert_eq!(repo.backport_gap(7).await, "1.x not_affected code_absent");
 }
+
+#[tokio::test]
+async fn a_fix_of_words_that_were_added_after_the_fork_does_not_affect_the_branch() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(6, "Bias", [edit("src/sum.rs", "/ number_of_items", "/ number_of_items + bias")]);
+    repo.squash_pr(7, "Fix the bias", [edit("src/sum.rs", "+ bias", "+ clamp(bias)")]);
+
+    assert_eq!(repo.backport_gap(7).await, "1.x not_affected introduced_later");
+}
+
+#[tokio::test]
+async fn half_of_a_fix_is_a_gap_also_where_the_code_around_the_rest_differs() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(6, "Rename", [edit("src/sum.rs", "items.iter().copied()", "items.iter().cloned()")]);
+    repo.squash_pr(7, "Fix arithmetic", [overflow_fix(), index_fix()]);
+    repo.commit("1.x", "Update", [index_fix()]);
+
+    assert_eq!(repo.backport_gap(7).await, "1.x gap partial");
+}
+
+#[tokio::test]
+async fn a_patch_id_does_not_cover_lines_that_the_fix_only_reorders() {
+    let (sort, trace) = ("    sorted_items.sort_unstable();\n", "    trace_sorting(&sorted_items);\n");
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(
+        7,
+        "Fix two things",
+        [overflow_fix(), edit("src/sum.rs", &format!("{sort}{trace}"), &format!("{trace}{sort}"))],
+    );
+    repo.commit("1.x", "Update", [overflow_fix()]);
+
+    assert_eq!(repo.backport_gap(7).await, "1.x gap partial");
+}

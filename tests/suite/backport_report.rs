@@ -41,7 +41,7 @@ async fn each_row_says_why_it_is_in_scope_and_security_leads() {
     ");
     assert_eq!(
         lines(&answer.parts[0].summary, "branch wanted_gaps unmarked_gaps no_source"),
-        "main 0 0 0\n2.x 4 4 1\n1.x 2 0 0"
+        "main 0 - 0\n2.x 4 4 1\n1.x 2 - 0"
     );
     for (scope, rows) in [("wanted", 6), ("fixes", 14), ("all", 24)] {
         assert_eq!(repo.op("backport_gaps", json!({ "scope": scope })).await.len(), rows, "{scope}");

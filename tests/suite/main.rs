@@ -2,6 +2,7 @@
 
 mod backport_code;
 mod backport_gate;
+mod backport_lookalikes;
 mod backport_records;
 mod backport_report;
 mod bad_input;

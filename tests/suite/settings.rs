@@ -50,6 +50,7 @@ fn a_wrong_file_is_named_with_its_fault() {
         (settings, "dayz = 5", "there is no setting \"dayz\"; did you mean days?"),
         (settings, "days = 'many'", "days takes a whole number, not \"many\""),
         (settings, "\ndays 5", "line 2 is not valid TOML"),
+        (settings, "days =\u{a0}5", "line 1 is not valid TOML: it has a no-break space"),
         (settings, "chore_pattern = '('", "chore_pattern is not a regular expression (unclosed group)"),
         (settings, "[policies]\n'1.x' = 'dead'", "policies takes one of active, security, eol, not \"dead\""),
         (settings, "[policies]\n1.7 = 'eol'", "put a name with a dot in quotes"),

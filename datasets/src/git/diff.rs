@@ -3,7 +3,7 @@
 use gix::ObjectId;
 use gix::diff::tree::recorder::Change as Recorded;
 use gix::objs::TreeRefIter;
-use gix::objs::tree::EntryMode;
+use gix::objs::tree::{EntryKind, EntryMode};
 use prlake_udfs::FileClass;
 use prlake_udfs::diff::{self, PatchId};
 
@@ -18,6 +18,18 @@ use crate::tables::Hunk;
 pub(crate) struct Entry {
     pub id: ObjectId,
     pub mode: EntryMode,
+}
+
+impl Entry {
+    /// The value of the `mode` columns.
+    pub fn mode_name(self) -> &'static str {
+        match self.mode.kind() {
+            EntryKind::BlobExecutable => "executable",
+            EntryKind::Link => "symlink",
+            EntryKind::Commit => "submodule",
+            EntryKind::Blob | EntryKind::Tree => "file",
+        }
+    }
 }
 
 /// A file that differs between two trees.

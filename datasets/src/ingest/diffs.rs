@@ -235,6 +235,7 @@ fn file_row(change: &Node, file: &FileDiff) -> FileChange {
         old_path: file.old_path.clone(),
         status: file.status().to_owned(),
         class: file.class.as_str().to_owned(),
+        mode: file.new.map(|entry| entry.mode_name().to_owned()),
         content: file.content.to_owned(),
         additions: file.hunks.iter().map(|hunk| hunk.additions).sum(),
         deletions: file.hunks.iter().map(|hunk| hunk.deletions).sum(),

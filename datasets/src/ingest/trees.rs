@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use gix::ObjectId;
-use gix::objs::tree::EntryKind;
 use prlake_udfs::FileClass;
 use rayon::prelude::*;
 
@@ -54,16 +53,10 @@ pub(super) fn write(
 
 fn file_row(file: &FileDiff) -> Option<File> {
     let entry = file.new?;
-    let mode = match entry.mode.kind() {
-        EntryKind::BlobExecutable => "executable",
-        EntryKind::Link => "symlink",
-        EntryKind::Commit => "submodule",
-        EntryKind::Blob | EntryKind::Tree => "file",
-    };
     Some(File {
         path: file.path.clone(),
         class: file.class.as_str().into(),
-        mode: mode.into(),
+        mode: entry.mode_name().into(),
         blob_id: entry.id.to_string(),
     })
 }

@@ -34,8 +34,8 @@ pub struct RepoState {
     pub source: Source,
     /// The files of each table.
     pub tables: BTreeMap<String, Vec<DataFile>>,
-    /// The days that have a stored report, which may have no rows.
-    pub report_days: BTreeSet<Day>,
+    /// The days that have a stored report, and the branches that it covers, perhaps with no rows.
+    pub reports: BTreeMap<Day, Vec<String>>,
     /// Replaced files that running queries may still read, and when each was replaced.
     pub retired: BTreeMap<String, Timestamp>,
 }

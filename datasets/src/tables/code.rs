@@ -17,6 +17,8 @@ table! {
         status: String,
         /// The `file_class` of its path.
         class: String,
+        /// Its mode after the change, as in `files`.
+        mode: Option<String>,
         /// `text`, or why it has no hunks: `binary`, `submodule`, `too_large`, `absent` (from the
         /// clone) or `skipped` (older than `--since`).
         content: String,

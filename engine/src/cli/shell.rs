@@ -61,8 +61,12 @@ impl Completer for Words {
 impl Validator for Words {
     fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
         let text = context.input().trim();
+        let last_line = text.lines().last().unwrap_or_default();
         let is_whole =
-            text.ends_with(';') || text.starts_with('\\') || ["", "quit", "exit", "help"].contains(&text);
+            last_line.rsplit_once(';').is_some_and(|(_, rest)| rest.trim_start().starts_with("--"))
+                || text.ends_with(';')
+                || text.starts_with('\\')
+                || ["", "quit", "exit", "help"].contains(&text);
         Ok(if is_whole { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }

@@ -90,9 +90,10 @@ impl Op for BackportGaps {
             Plan::new(script, if lists_all { layouts::every_backport } else { layouts::backport_gaps });
         plan.store_day = self.store.then(|| chrono::Utc::now().date_naive());
 
-        let days = &target.state.report_days;
-        let own_day = if self.stored { days.last().copied() } else { plan.store_day };
-        let earlier_day = days.iter().copied().rfind(|&day| own_day.is_none_or(|own| day < own));
+        let reports = &target.state.reports;
+        let (stored_day, stored_branches) = reports.last_key_value().unzip();
+        let own_day = if self.stored { stored_day.copied() } else { plan.store_day };
+        let earlier_day = reports.keys().copied().rfind(|&day| own_day.is_none_or(|own| day < own));
         let fail_on = match &self.fail_on[..] {
             [] => &[Failing::Gap, Failing::Pending, Failing::Unknown],
             named => named,
@@ -105,7 +106,8 @@ impl Op for BackportGaps {
             .bind("fail_on", fail_on.iter().map(word).collect::<Vec<_>>())?
             .bind("is_one_of_all", target.is_one_of_all)?
             .bind("new", self.new)?
-            .bind("stored_day", days.last().copied())?
+            .bind("stored_day", stored_day.copied())?
+            .bind("stored_branches", stored_branches.cloned().unwrap_or_default())?
             .bind("earlier_day", earlier_day)
     }
 }

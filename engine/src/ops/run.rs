@@ -78,6 +78,9 @@ impl Run {
     pub async fn store(&self, lake: &Lake) -> Result<()> {
         let Some(day) = self.plan.store_day else { return Ok(()) };
         let report = self.stage_with("report", "day", day)?;
+        let summary = self.rows("summary")?;
+        let covered = summary.iter().filter(|row| row["is_reported"] == true);
+        let branches = covered.map(|row| text(row, "branch").to_owned()).collect();
         let (lake, repo, runtime) = (lake.clone(), self.repo.clone(), Handle::current());
         let write = move || {
             let mut writer = Writer::begin(&lake, &repo, runtime, &|_| ())?;
@@ -85,7 +88,7 @@ impl Run {
             writer.retain(StoredGap::TABLE, |_| true, &["day"], is_other_day)?;
             writer.append(StoredGap::TABLE, &Partition::default(), &[report])?;
             writer.compact(StoredGap::TABLE)?;
-            writer.state.report_days.insert(day);
+            writer.state.reports.insert(day, branches);
             writer.commit()
         };
         tokio::task::spawn_blocking(write).await??;

@@ -27,10 +27,13 @@ pub fn read_text(file: impl Read) -> std::io::Result<String> {
 pub(super) fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
     toml::from_str(text).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!(
-            "line {} is not valid TOML: {}",
-            before.matches('\n').count() + 1,
-            error.message().replace('\n', "; ")
-        )
+        let line = before.matches('\n').count();
+        let cause = match text.lines().nth(line) {
+            Some(pasted) if pasted.contains(['\u{a0}', '“', '”', '‘', '’']) => {
+                "it has a no-break space or curly quotes; type plain ones".into()
+            }
+            _ => error.message().replace('\n', "; "),
+        };
+        format!("line {} is not valid TOML: {cause}", line + 1)
     })
 }

@@ -22,8 +22,6 @@ pub(super) struct Alignment {
     pub fit: f32,
     /// The share of the context's weight that matched.
     pub context: f32,
-    /// How many lines of the context matched.
-    pub context_lines: usize,
     /// Every line is there, unchanged, with nothing between.
     pub exact: bool,
     /// The lines of the file that the image covers, with room for its unmatched ends.
@@ -95,7 +93,6 @@ fn summarise(
         score,
         fit: score / image.iter().map(|probe| probe.line.weight).sum::<f32>(),
         context: matched_context / image.iter().map(context_weight).sum::<f32>().max(f32::EPSILON),
-        context_lines: matches.iter().filter(|pair| image[pair.0].is_context).count(),
         exact: matches.len() == image.len()
             && last.1 - first.1 + 1 == image.len()
             && matches.iter().all(|pair| pair.2 == 1.0),

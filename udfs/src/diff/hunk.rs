@@ -30,6 +30,15 @@ pub enum EditKind {
 }
 
 impl EditKind {
+    /// Backports reword comments and adapt imports, so those count only where a hunk edits nothing
+    /// else. Code that was commented out is thus not there.
+    pub(super) fn counted_lines(self) -> fn(&str) -> bool {
+        match self {
+            Self::Code => |text| !is_comment(text) && !is_import(text),
+            _ => |_| true,
+        }
+    }
+
     /// The name that the tables use.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -105,13 +114,9 @@ impl<'a> Hunk<'a> {
         }
     }
 
-    /// How many more of each phrase there are after the edit than before. Backports reword
-    /// comments and adapt imports, so those count only where the hunk edits nothing else.
-    pub(super) fn phrase_changes(&self) -> HashMap<u64, i32> {
-        let counts: fn(&str) -> bool = match self.kind() {
-            EditKind::Code => |text| !is_comment(text) && !is_import(text),
-            _ => |_| true,
-        };
+    /// How many more of each phrase there are after the edit, which is of `kind`, than before.
+    pub(super) fn phrase_changes(&self, kind: EditKind) -> HashMap<u64, i32> {
+        let counts = kind.counted_lines();
         let mut changes: HashMap<u64, i32> = HashMap::default();
         for &(side, text) in self.lines.iter().filter(|line| line.0 != Side::Context && counts(line.1)) {
             let step = if side == Side::Added { 1 } else { -1 };
@@ -131,7 +136,7 @@ impl<'a> Hunk<'a> {
     /// One key per phrase: positive if the hunk gains it, negated if the hunk loses it.
     pub fn edit_keys(&self) -> Vec<i64> {
         let signed = |(phrase, change): (u64, i32)| ((phrase >> 1) as i64 | 1) * i64::from(change.signum());
-        let mut keys: Vec<i64> = self.phrase_changes().into_iter().map(signed).collect();
+        let mut keys: Vec<i64> = self.phrase_changes(self.kind()).into_iter().map(signed).collect();
         keys.sort_unstable();
         keys
     }

@@ -8,6 +8,7 @@
 mod align;
 mod hunk;
 mod line;
+mod nesting;
 mod patch_id;
 mod presence;
 mod symbol;

@@ -6,7 +6,8 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::align::{Alignment, Probe, align};
-use super::line::{Line, for_each_phrase};
+use super::line::{Line, for_each_phrase, words};
+use super::nesting::is_nested_alike;
 use super::{EditKind, Hunk, Side, definition_name, enclosing_definition};
 
 /// A line that a file repeats more often than this suggests no place.
@@ -68,8 +69,8 @@ pub struct Presence {
     pub added: Option<f32>,
     /// The share of the words that the hunk replaces that are at the place, in any arrangement.
     pub words: Option<f32>,
-    /// How many lines of the place are not the hunk's context.
-    pub other_lines: Option<usize>,
+    /// How many words at the place, the context aside, are not in the edited lines.
+    pub other_words: Option<usize>,
     /// The line number of the place.
     pub line: Option<usize>,
     /// Whether the file defines the function that the hunk's header names, if it names one.
@@ -144,6 +145,13 @@ fn share_of_words(words: &[&str], lines: &[Line<'_>]) -> Option<f32> {
     (!words.is_empty()).then(|| there.count() as f32 / words.len() as f32)
 }
 
+fn other_words(hunk: &Hunk<'_>, lines: &[Line<'_>]) -> usize {
+    let context: HashSet<&str> = hunk.side(Side::Context).map(str::trim).collect();
+    let edited: HashSet<&str> = hunk.side(Side::Removed).chain(hunk.side(Side::Added)).flat_map(words).collect();
+    let others = lines.iter().filter(|line| !context.contains(line.text.trim()));
+    others.flat_map(|line| words(line.text)).filter(|word| !edited.contains(word)).count()
+}
+
 impl<'a> Text<'a> {
     /// Indexes a file.
     pub fn new(text: &'a str) -> Self {
@@ -161,11 +169,15 @@ impl<'a> Text<'a> {
 
     /// Looks for `hunk` in the file.
     pub fn presence(&self, hunk: &Hunk<'_>) -> Presence {
-        let changes = hunk.phrase_changes();
+        let kind = hunk.kind();
+        let changes = hunk.phrase_changes(kind);
+        let counts = kind.counted_lines();
         let shares = |found: &HashMap<u64, i32>| {
-            let (old, new) =
-                (count_phrases(hunk.image(Side::Removed)), count_phrases(hunk.image(Side::Added)));
-            (share(&changes, 1, &old, found), share(&changes, -1, &new, found))
+            let image = |side| count_phrases(hunk.image(side).filter(|text| counts(text)));
+            (
+                share(&changes, 1, &image(Side::Removed), found),
+                share(&changes, -1, &image(Side::Added), found),
+            )
         };
         let mut found =
             Presence { symbol_found: hunk.symbol.map(|name| self.defines(name)), ..Presence::default() };
@@ -198,20 +210,27 @@ impl<'a> Text<'a> {
             };
             (all_or_none(1, place.is_after()), all_or_none(-1, !place.is_after()))
         } else {
-            shares(&count_phrases(self.lines[closer.span.clone()].iter().map(|line| line.text)))
+            shares(&count_phrases(
+                self.lines[closer.span.clone()].iter().map(|line| line.text).filter(|text| counts(text)),
+            ))
         };
         if !closer.exact && closer.fit < LEAST_FIT * if place.in_symbol == Some(true) { 0.6 } else { 1.0 } {
             return found;
         }
         found.line = Some(self.raw_index[closer.edit_at] + 1);
         found.words = share_of_words(&hunk.replaced_words(), &self.lines[closer.span.clone()]);
-        found.other_lines = Some(closer.span.len().saturating_sub(closer.context_lines));
-        found.state = match (hunk.kind(), closer.exact, place.is_after()) {
+        found.other_words =
+            Some(if closer.exact { 0 } else { other_words(hunk, &self.lines[closer.span.clone()]) });
+        found.state = match (kind, closer.exact, place.is_after()) {
             (EditKind::Whitespace, ..) => self.state_of_whitespace(hunk),
             (_, true, true) => State::Present,
             (_, true, false) => State::Absent,
             (_, false, is_after) => state_by_shares(&found, is_after),
         };
+        let texts = || self.lines[closer.span.clone()].iter().map(|line| line.text);
+        if found.state == State::Present && closer.exact && !is_nested_alike(hunk, texts()) {
+            return Presence { state: State::Absent, added: Some(0.0), ..found };
+        }
         // The same lines in another function, or with nothing of their context, are other code.
         let is_anchored =
             place.in_symbol.unwrap_or(found.context >= HARDLY) || found.context >= 0.99 && symbol.is_none();

@@ -1,6 +1,6 @@
 //! Finds the definition around a line from layout alone, for any language.
 
-use super::line::{is_comment, is_word_byte, words};
+use super::line::{indent, is_comment, is_word_byte, words};
 
 const KEYWORDS: &[&str] = &[
     "def",
@@ -44,10 +44,6 @@ const STATEMENTS: &[&str] = &[
 ];
 /// How far up a definition is looked for.
 const LONGEST_BODY: usize = 2000;
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
 
 /// The name that `line` defines, if it opens a function or a type.
 pub fn definition_name(line: &str) -> Option<&str> {

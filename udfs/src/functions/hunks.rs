@@ -24,7 +24,7 @@ fn presence_fields() -> Fields {
         ("removed", Float64),
         ("added", Float64),
         ("words", Float64),
-        ("other_lines", Int64),
+        ("other_words", Int64),
         ("line", Int64),
         ("symbol_found", Boolean),
     ];
@@ -40,7 +40,7 @@ pub fn hunk_presence() -> Function {
                 place). `exact` says that the match is line for line, and `line` where it is. \
                 `context`, `removed` and `added` are the shares of those parts found there, `fit` \
                 that of the closer side, and `words` that of the words which the edit \
-                takes out. `other_lines` counts the lines there beyond the context. \
+                takes out. `other_words` counts the words there that the hunk lacks. \
                 `symbol_found` says whether the file defines the function in the header.",
         example: r"SELECT hunk_presence(E' let n = len(items);\n-return total / n;\n+return total / max(n, 1);\n }', E'let n = len(items);\nreturn total / n;\n}')['state'] AS state",
     };
@@ -92,7 +92,7 @@ fn presence_array(found: &[Option<Presence>]) -> Result<ArrayRef> {
         shares(|row| row.removed),
         shares(|row| row.added),
         shares(|row| row.words),
-        Arc::new(rows().map(|row| Some(row?.other_lines? as i64)).collect::<Int64Array>()),
+        Arc::new(rows().map(|row| Some(row?.other_words? as i64)).collect::<Int64Array>()),
         Arc::new(rows().map(|row| Some(row?.line? as i64)).collect::<Int64Array>()),
         Arc::new(rows().map(|row| row?.symbol_found).collect::<BooleanArray>()),
     ];

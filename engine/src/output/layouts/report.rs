@@ -112,11 +112,13 @@ fn summary(document: &mut Document, part: &Part) -> bool {
         ("Unreleased", "unreleased"),
         ("Unaffected", "not_affected"),
     ];
-    let has_any = |branch: &Row| counts.iter().any(|count| branch[count.1] != 0);
+    let has_any = |branch: &Row| counts.iter().any(|count| branch[count.1].as_i64() > Some(0));
     let is_listed =
         |branch: &&Row| branch["is_reported"] == true && (branch["is_trunk"] == false || has_any(branch));
     let listed: Vec<&Row> = part.summary.iter().filter(is_listed).collect();
-    let is_used = |column: &str| column == "wanted_gaps" || listed.iter().any(|branch| branch[column] != 0);
+    let is_used = |column: &str| {
+        column == "wanted_gaps" || listed.iter().any(|branch| branch[column].as_i64() > Some(0))
+    };
     let counts: Vec<_> = counts.iter().filter(|count| is_used(count.1)).collect();
     let rows = listed.iter().map(|branch| {
         let policy = match text(branch, "basis") {
@@ -124,7 +126,9 @@ fn summary(document: &mut Document, part: &Part) -> bool {
             "setting" => format!("{} (set)", text(branch, "policy")),
             _ => text(branch, "policy").into(),
         };
-        let numbers = counts.iter().map(|count| branch[count.1].to_string());
+        let numbers = counts
+            .iter()
+            .map(|count| branch[count.1].as_i64().map_or("-".into(), |number| number.to_string()));
         [text(branch, "branch").into(), policy].into_iter().chain(numbers).collect()
     });
     let names = [("Branch", Style::Plain), ("Policy", Style::Plain)];

@@ -26,15 +26,16 @@ SELECT
         WHEN t.state = 'unreadable' THEN 'unreadable'
         -- The branch made the edit, and has since moved or rewritten those lines. It may take
         -- the edit out again only as the trunk did.
-        WHEN (a.edit IS NOT NULL OR (h.made >= 0.6 AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < 0.8)))
-            OR (e.declares AND t.removed IS NULL AND h.is_ported))
-            AND (NOT coalesce(h.is_undone, false) OR (NOT s.is_kept AND (s.is_undone OR NOT t.exact)))
-            THEN 'rewritten'
+        WHEN (
+            a.edit IS NOT NULL
+            OR (h.made >= 0.6 AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < 0.8)))
+            OR (e.declares AND t.removed IS NULL AND h.is_ported)
+        ) AND (NOT coalesce(h.is_undone, false) OR (NOT s.is_kept AND (s.is_undone OR NOT t.exact))) THEN 'rewritten'
         WHEN o.introduced_by IS NOT NULL THEN 'newer_code'
         -- There is room for a new file or top-level declaration on any branch, affected or not.
         WHEN e.declares AND t.removed IS NULL AND t.state IN ('absent', 'diverged') THEN 'new_code'
         -- Only the ends of another function resemble the place.
-        WHEN NOT t.symbol_found AND t.context < 0.6 AND coalesce(t.removed, 0) = 0 THEN 'no_code'
+        WHEN NOT t.symbol_found AND t.context < 0.7 AND coalesce(t.removed, 0) = 0 THEN 'no_code'
         WHEN t.state = 'absent' THEN 'lacking'
         WHEN t.state = 'diverged' THEN 'diverged'
         WHEN e.status = 'added' THEN 'new_code'
@@ -46,6 +47,8 @@ LEFT JOIN anchored a ON a.edit = t.edit AND a.branch = t.branch
 LEFT JOIN at_source s ON s.edit = t.edit
 LEFT JOIN origins o ON o.edit = t.edit AND o.branch = t.branch;
 
+-- The findings of each fix on each branch, counted and weighted by size, and the change of the
+-- branch that is most like the fix.
 CREATE TEMP TABLE tallies AS
 WITH
 counts AS (
@@ -56,8 +59,10 @@ counts AS (
         count(*) FILTER (WHERE finding = 'lacking') AS lacking,
         count(*) FILTER (WHERE finding = 'lacking' AND exact) AS lacking_exactly,
         -- All the old code of the hunk is in its place, though the lines around it may differ.
-        count(*) FILTER (WHERE (finding = 'lacking' AND exact) OR ((finding = 'lacking' OR (finding = 'new_code' AND size <= 12)) AND is_in_own_file
-            AND state = 'absent' AND context >= 0.8 AND coalesce(removed, 1) = 1 AND coalesce(added, 0) = 0)) AS untouched,
+        count(*) FILTER (WHERE (finding = 'lacking' AND exact) OR (
+            (finding = 'lacking' OR (finding = 'new_code' AND size <= 12)) AND is_in_own_file
+            AND state = 'absent' AND context >= 0.8 AND coalesce(removed, 1) = 1 AND coalesce(added, 0) = 0
+        )) AS untouched,
         count(*) FILTER (WHERE finding IN ('lacking', 'new_code') AND exact AND is_kept) AS dropped,
         count(*) FILTER (WHERE finding = 'new_code' AND status = 'added') AS new_files,
         count(*) FILTER (WHERE finding = 'diverged') AS diverged,

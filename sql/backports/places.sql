@@ -9,12 +9,12 @@ touched AS (
     WHERE f.diff_read = 'hunks' AND (c.class = 'source' OR NOT f.touches_source OR c.class IN ('build', 'config'))
 ),
 text_hunks AS (
-    SELECT h.merge_sha, h.path, h.kind, h.symbol, h.new_start, h.hunk
+    SELECT h.merge_sha, h.path, h.kind, h.symbol, h.new_start, h.hunk, h.additions = h.deletions AS is_line_for_line
     FROM fixes f JOIN hunks h ON h.merge_sha = f.merge_sha
     WHERE h.class NOT IN ('vendored', 'generated') AND (h.class IN ('source', 'build', 'config') OR NOT f.touches_source)
     UNION ALL
     -- Dependency updates are large, and their build files decide them.
-    SELECT h.merge_sha, h.path, h.kind, h.symbol, h.new_start, h.hunk
+    SELECT h.merge_sha, h.path, h.kind, h.symbol, h.new_start, h.hunk, h.additions = h.deletions AS is_line_for_line
     FROM (SELECT merge_sha FROM touched GROUP BY merge_sha HAVING NOT bool_or(class IN ('source', 'build', 'config'))) f
     JOIN hunks h ON h.merge_sha = f.merge_sha
     WHERE h.class IN ('vendored', 'generated')
@@ -28,7 +28,7 @@ ranked AS (
             WHEN t.class = 'source' AND coalesce(h.kind, 'code') = 'code' THEN 1
             -- In Python, indentation is code.
             WHEN t.class = 'source' AND h.kind = 'whitespace' AND regexp_like(t.path, '\.py[xi]?$')
-                AND regexp_like(h.hunk, '(?m)^[-+][ \t]+\S') THEN 1
+                AND h.is_line_for_line AND regexp_like(h.hunk, '(?m)^[-+][ \t]+\S') THEN 1
             -- A security fix may lie in the import or the dependency that it replaces.
             WHEN t.is_security AND hunk_lines(h.hunk, 'removed') <> '' AND (h.kind = 'import' OR regexp_like(t.path,
                 '(^|/)(go\.mod|Cargo\.toml|package\.json|pyproject\.toml|requirements\.txt|pom\.xml|Gemfile)$')) THEN 1

@@ -20,7 +20,7 @@ claims AS (
 )
 SELECT
     c.merge_sha, o.branch, c.original, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source,
-    c.evidence NOT IN ('patch_id', 'same_subject') AND (c.evidence <> 'title' OR array_has_any(o.files, f.files)) AS vouches
+    array_has_any(o.files, f.files) AS shares_files
 FROM claims c JOIN own_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha;
 
 CREATE TEMP TABLE recorded AS
@@ -29,7 +29,8 @@ backports AS (
     SELECT
         merge_sha, branch,
         bool_or(evidence NOT IN ('patch_id', 'same_subject')) AS is_stated,
-        bool_or(vouches) AS is_vouched,
+        bool_or(evidence NOT IN ('patch_id', 'same_subject', 'title')) AS is_explicit,
+        bool_or(shares_files) AS shares_files,
         bool_or(evidence = 'patch_id') AS has_patch_id,
         bool_or(evidence = 'same_subject') AS has_subject,
         bool_or(original = merge_sha AND evidence NOT IN ('partial_trailer', 'same_subject')) AS names_whole,

@@ -90,4 +90,4 @@ SELECT DISTINCT 'trial_cherry_pick' AS leg, 'no_mirror' AS cause FROM chosen WHE
 UNION ALL
 SELECT 'open_backports', 'no_forge_data' FROM (SELECT count(*) AS items FROM gh_items) WHERE items = 0
 UNION ALL
-SELECT DISTINCT 'some_hunks', reason FROM chosen WHERE verdict = 'unknown';
+SELECT DISTINCT 'some_hunks', reason FROM chosen WHERE reason IN ('diff_unread', 'file_unreadable');

@@ -20,14 +20,15 @@ evidence AS (
     SELECT
         c.merge_sha, c.branch, c.is_ancestor, f.diff_read, f.pr_number,
         coalesce(t.hunks, 0) AS hunks, coalesce(t.applied, 0) AS applied, coalesce(t.lacking, 0) AS lacking,
-        t.rewritten, t.lacking_exactly, t.dropped,
+        t.rewritten, t.lacking_exactly, t.dropped, t.diverged, t.unreadable, t.symbols_found, t.is_exact,
+        -- New code is missed only on a branch that has a place for all the rest of the fix.
+        CASE WHEN t.homeless = 0 THEN t.new_code ELSE 0 END AS new_code,
         coalesce(t.untouched + CASE WHEN t.homeless = 0 THEN t.new_files ELSE 0 END, 0) AS untouched,
-        t.diverged,
-        CASE WHEN t.homeless = 0 THEN t.new_code ELSE 0 END AS new_code, t.unreadable, t.symbols_found, t.is_exact,
         t.applied_size, t.lacking_size, t.diverged_size, t.relevant_size, t.made_size, t.size,
         t.undone_by, t.was_applied, t.written_by, t.introduced_by, t.likest_sha,
         coalesce(r.is_stated, false) AS is_stated, coalesce(r.has_patch_id, false) AS has_patch_id,
-        r.is_vouched, r.has_subject, r.is_identical, r.says_partial, r.missing_commits, r.backport_sha AS recorded_sha,
+        r.is_explicit, r.shares_files, r.has_subject, r.is_identical, r.says_partial, r.missing_commits,
+        r.backport_sha AS recorded_sha,
         coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
         coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
         v.revert_sha,
@@ -56,7 +57,8 @@ reasoned AS (
             WHEN (is_stated OR is_echoed OR has_patch_id) AND applied > 0 AND untouched > 0 THEN 'partial'
             WHEN is_stated AND is_identical AND applied = 0 AND lacking > 0 THEN 'backport_reverted'
             -- The number in a title may be an issue that both changes mention.
-            WHEN is_stated AND NOT is_vouched AND applied = 0 AND lacking_exactly > 0 THEN 'fix_absent'
+            WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly > 0
+                THEN CASE WHEN is_explicit THEN 'record_conflicts' ELSE 'fix_absent' END
             WHEN is_stated AND applied = 0 AND lacking > 0 THEN 'backport_rewritten'
             WHEN is_stated THEN 'backported'
 
@@ -84,7 +86,7 @@ judged AS (
         CASE
             WHEN reason IN ('in_ancestry', 'backported', 'backport_rewritten', 'same_patch', 'same_edit', 'same_subject') THEN 'covered'
             WHEN reason IN ('code_absent', 'introduced_later', 'patch_present', 'no_edits') THEN 'not_affected'
-            WHEN reason IN ('diff_unread', 'file_unreadable') THEN 'unknown'
+            WHEN reason IN ('diff_unread', 'file_unreadable', 'record_conflicts') THEN 'unknown'
             ELSE 'gap'
         END AS verdict
     FROM reasoned
@@ -108,7 +110,7 @@ SELECT
         ELSE $depth
     END AS depth,
     CASE
-        WHEN j.reason IN ('backported', 'backport_rewritten', 'same_patch', 'same_subject') THEN j.recorded_sha
+        WHEN j.reason IN ('backported', 'backport_rewritten', 'same_patch', 'same_subject', 'record_conflicts') THEN j.recorded_sha
         WHEN j.reason IN ('partial', 'backport_reverted') AND (j.is_stated OR j.has_patch_id) THEN j.recorded_sha
         WHEN j.reason IN ('same_edit', 'partial', 'backport_reverted') THEN j.likest_sha
     END AS backport_sha,

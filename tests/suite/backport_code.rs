@@ -90,6 +90,17 @@ async fn source_hunks_decide_and_whitespace_does_not() {
 }
 
 #[tokio::test]
+async fn a_line_that_the_fix_only_wraps_is_not_missed() {
+    let repo = Repo::with_releases(&["1.x"]);
+    let wrapped =
+        edit("src/sum.rs", "trace_sorting(&sorted_items);", "trace_sorting(\n        &sorted_items,\n    );");
+    repo.squash_pr(7, "Fix overflow", [overflow_fix(), wrapped]);
+    repo.commit("1.x", "Update", [overflow_fix()]);
+
+    assert_eq!(repo.backport_gap(7).await, "1.x covered same_edit");
+}
+
+#[tokio::test]
 async fn squashed_split_and_batched_backports_are_covered() {
     let repo = Repo::with_releases(&["1.x", "2.x", "3.x"]);
     repo.merge_pr("main", 7, "fixes", "Fix arithmetic", [overflow_fix(), index_fix()]);
@@ -296,6 +307,28 @@ async fn a_backport_that_the_branch_replaced_as_the_trunk_did_is_covered() {
 
     assert!(repo.backport_gap(7).await.ends_with("1.x covered same_edit"));
     assert!(repo.backport_gap(8).await.ends_with("1.x gap backport_reverted"));
+}
+
+#[tokio::test]
+async fn the_end_of_another_function_is_not_the_place() {
+    let function =
+        |name: &str, body: &str| format!("\nfunc {name}(s *Store, key string) error {{\n{body}}}\n");
+    let put = function("Put", "\ts.lock()\n\treturn s.db.Write(key)\n");
+    let repo = Repo::with_releases(&[]);
+    repo.commit("main", "Add Put", [add("store.go", &put)]);
+    repo.fork("1.x");
+    repo.squash_pr(
+        6,
+        "Add Del",
+        [add("store.go", put + &function("Del", "\tdelete(s.cache, key)\n\treturn s.db.Remove(key)\n"))],
+    );
+    repo.squash_pr(
+        7,
+        "Fix Del",
+        [edit("store.go", "\tdelete(", "\tif key == \"\" {\n\t\treturn nil\n\t}\n\tdelete(")],
+    );
+
+    assert_eq!(repo.backport_gap(7).await, "1.x not_affected code_absent");
 }
 
 #[tokio::test]

@@ -130,12 +130,13 @@ async fn a_backport_that_was_commented_out_is_reverted() {
 }
 
 #[tokio::test]
-async fn a_number_in_a_title_does_not_cover_code_that_it_left_alone() {
-    let repo = with_writer(&["1.x"]);
-    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+async fn a_record_does_not_cover_code_that_it_left_alone() {
+    let repo = with_writer(&["1.x", "2.x"]);
+    let fix = repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
     repo.commit("1.x", "Work around another bug (#7) (#8)", [in_writer("verbose=True", "verbose=False")]);
+    repo.commit("2.x", &picked(&fix), [in_writer("verbose=True", "verbose=False")]);
 
-    assert_eq!(repo.backport_gap(7).await, "1.x gap fix_absent");
+    assert_eq!(repo.backport_gap(7).await, "2.x unknown record_conflicts\n1.x gap fix_absent");
 }
 
 #[tokio::test]

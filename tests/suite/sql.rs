@@ -89,6 +89,7 @@ async fn sql_writes_nothing_and_says_what_is_wrong() {
         ("SELECT * FROM comits", "table 'comits' not found; `prlake tables` lists the tables"),
         ("SELECT rarity('a')", "call it as rarity(df, n)"),
         (&deep, "recursion limit"),
+        (&format!("SELECT 1{}", "+1".repeat(100_000)), "over 2,000 keywords and operators"),
         (&" ".repeat(2 << 20), "longer than 1 MiB"),
     ];
     for (query, message) in cases {

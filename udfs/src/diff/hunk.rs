@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::definition_name;
-use super::line::{for_each_phrase, is_comment, is_import, squeezed_key, words};
+use super::line::{for_each_phrase, is_comment, is_import, unwrapped, words};
 
 /// Which image of a hunk a line belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub enum EditKind {
     Import,
     /// Comments.
     Comment,
-    /// Indentation, spacing and blank lines.
+    /// Indentation, spacing, line breaks and blank lines.
     Whitespace,
 }
 
@@ -97,11 +97,8 @@ impl<'a> Hunk<'a> {
     /// What the hunk edits.
     pub fn kind(&self) -> EditKind {
         let differs = |counts: fn(&str) -> bool| {
-            let keys = |side| {
-                let lines = self.image(side).filter(move |text| counts(text));
-                lines.map(squeezed_key).filter(|&(_, length)| length > 0)
-            };
-            !keys(Side::Removed).eq(keys(Side::Added))
+            let text = |side| unwrapped(self.image(side).filter(|text| counts(text)));
+            text(Side::Removed) != text(Side::Added)
         };
         if differs(|text| !is_comment(text) && !is_import(text)) {
             EditKind::Code

@@ -83,6 +83,19 @@ pub(super) fn squeezed_key(text: &str) -> (u64, usize) {
     solid.fold((0xcbf2_9ce4_8422_2325, 0), |(hash, length), byte| (fold(hash, byte), length + 1))
 }
 
+/// Lines as a formatter leaves them alone: with no whitespace, and without the comma that it puts
+/// before a closing bracket on the next line.
+pub(super) fn unwrapped<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(512);
+    for line in lines {
+        if line.trim_start().starts_with([')', ']', '}']) && bytes.last() == Some(&b',') {
+            bytes.pop();
+        }
+        bytes.extend(line.bytes().filter(|byte| !byte.is_ascii_whitespace()));
+    }
+    bytes
+}
+
 /// Calls `visit` with the hash of each phrase. The two ends of the line count as words.
 pub(super) fn for_each_phrase(text: &str, mut visit: impl FnMut(u64)) {
     let bytes = text.as_bytes();

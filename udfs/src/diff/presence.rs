@@ -147,7 +147,8 @@ fn share_of_words(words: &[&str], lines: &[Line<'_>]) -> Option<f32> {
 
 fn other_words(hunk: &Hunk<'_>, lines: &[Line<'_>]) -> usize {
     let context: HashSet<&str> = hunk.side(Side::Context).map(str::trim).collect();
-    let edited: HashSet<&str> = hunk.side(Side::Removed).chain(hunk.side(Side::Added)).flat_map(words).collect();
+    let edited: HashSet<&str> =
+        hunk.side(Side::Removed).chain(hunk.side(Side::Added)).flat_map(words).collect();
     let others = lines.iter().filter(|line| !context.contains(line.text.trim()));
     others.flat_map(|line| words(line.text)).filter(|word| !edited.contains(word)).count()
 }

@@ -86,6 +86,9 @@ impl Bench {
             "SELECT merge_sha || ' ' || tip_sha FROM backport_gaps(scope => 'all', days => 365) JOIN branches USING (branch)",
         )?;
         println!("a year, scope all, {} rows: {ours}", pairs.len());
+        if pairs.is_empty() {
+            return Ok(());
+        }
 
         // What a merge writes goes to the scratch folder, not into the clone.
         let objects =
@@ -126,8 +129,6 @@ fn main() -> Result<()> {
         scratch: tempfile::tempdir()?,
     };
     bench.ingest()?;
-    if !bench.column("SELECT branch FROM branches WHERE NOT is_trunk")?.is_empty() {
-        bench.reports()?;
-    }
+    bench.reports()?;
     bench.functions()
 }

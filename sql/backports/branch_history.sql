@@ -20,8 +20,8 @@ own_hunks AS (
     SELECT o.ordinal, h.path, h.symbol, h.hunk
     FROM (SELECT DISTINCT merge_sha, ordinal FROM own_changes) o JOIN hunks h ON h.merge_sha = o.merge_sha
 )
-SELECT CAST(row_number() OVER () AS BIGINT) AS id, h.ordinal, p.lineage, h.symbol, h.hunk, edit_keys(h.hunk) AS keys
-FROM paths p JOIN own_hunks h ON h.path = p.path;
+SELECT CAST(row_number() OVER () AS BIGINT) AS id, *
+FROM (SELECT h.ordinal, p.lineage, h.symbol, h.hunk, edit_keys(h.hunk) AS keys FROM paths p JOIN own_hunks h ON h.path = p.path);
 
 -- For each edit and each change of the branch, the share of the edit's phrases that the change
 -- makes too, and the share that it undoes.
@@ -60,35 +60,39 @@ FROM own_changes o JOIN shares s ON s.branch = o.branch AND s.ordinal = o.ordina
 WHERE o.merge_sha <> s.merge_sha
 GROUP BY s.edit, s.merge_sha, s.branch, o.merge_sha, s.ordinal;
 
--- The same words may have been written anywhere in the function. An echo is anchored if the
--- change's own hunk shows the edit in as much of its context as the tip has.
-CREATE TEMP TABLE anchored AS
-WITH
-doubted AS (
-    SELECT x.edit, x.branch, x.ordinal, t.context, t.exact, x.merged_at >= f.merged_at AND t.state = 'diverged' AS may_be_port
+-- The same words may have been written anywhere in the function. These echoes disagree with the tip.
+CREATE TEMP TABLE doubted_echoes AS
+SELECT * FROM (
+    SELECT x.edit, x.branch, x.ordinal, x.made, t.context, t.exact, x.merged_at >= f.merged_at AND t.state = 'diverged' AS may_be_port
     FROM fixes f JOIN echoes x ON x.merge_sha = f.merge_sha JOIN at_tip t ON t.edit = x.edit AND t.branch = x.branch
-    WHERE t.state IN ('absent', 'diverged') AND (x.made >= 0.4 OR (x.made >= 0.2 AND x.merged_at >= f.merged_at AND t.state = 'diverged'))
-),
+    WHERE t.state IN ('absent', 'diverged')
+)
+WHERE made >= CASE WHEN may_be_port THEN 0.2 ELSE 0.4 END;
+
+-- What the likest hunks of each such change show of the edit.
+CREATE TEMP TABLE shown AS
+WITH
 sought AS (
     SELECT d.edit, d.ordinal, unnest(e.keys) AS key
-    FROM (SELECT DISTINCT edit, ordinal FROM doubted) d JOIN edits e ON e.edit = d.edit
+    FROM (SELECT DISTINCT edit, ordinal FROM doubted_echoes) d JOIN edits e ON e.edit = d.edit
 ),
 phrases AS (
     SELECT b.id, b.ordinal, unnest(b.keys) AS key
-    FROM (SELECT DISTINCT ordinal FROM doubted) d JOIN branch_hunks b ON b.ordinal = d.ordinal
+    FROM (SELECT DISTINCT ordinal FROM doubted_echoes) d JOIN branch_hunks b ON b.ordinal = d.ordinal
 ),
 ranked AS (
     SELECT s.edit, s.ordinal, p.id, rank() OVER (PARTITION BY s.edit, s.ordinal ORDER BY count(*) DESC) AS likeness
     FROM sought s JOIN phrases p ON p.ordinal = s.ordinal AND p.key = s.key
     GROUP BY s.edit, s.ordinal, p.id
-),
-shown AS (
-    SELECT r.edit, r.ordinal, b.lineage, hunk_presence(e.hunk, hunk_lines(b.hunk, 'after')) AS found
-    FROM (SELECT * FROM ranked WHERE likeness <= 2) r JOIN edits e ON e.edit = r.edit JOIN branch_hunks b ON b.id = r.id
 )
+SELECT r.edit, r.ordinal, b.lineage, hunk_presence(e.hunk, hunk_lines(b.hunk, 'after')) AS found
+FROM (SELECT * FROM ranked WHERE likeness <= 2) r JOIN edits e ON e.edit = r.edit JOIN branch_hunks b ON b.id = r.id;
+
+-- An echo is anchored if the change's own hunk shows the edit in as much of its context as the tip has.
+CREATE TEMP TABLE anchored AS
 SELECT DISTINCT d.edit, d.branch
 FROM shown w
-JOIN doubted d ON d.edit = w.edit AND d.ordinal = w.ordinal
+JOIN doubted_echoes d ON d.edit = w.edit AND d.ordinal = w.ordinal
 JOIN searched s ON s.edit = d.edit AND s.branch = d.branch AND s.lineage = w.lineage
 WHERE found['context'] >= 0.9 * context AND (found['exact'] OR NOT exact)
     AND (found['state'] = 'present' OR (found['state'] = 'diverged' AND found['removed'] <= 0.35

@@ -17,7 +17,7 @@ lost AS (
 written AS (
     SELECT h.merge_sha, h.path, unnest(edit_keys(h.hunk)) AS key
     FROM (SELECT DISTINCT path FROM lost) p JOIN hunks h ON h.path = p.path
-    WHERE h.class = 'source'
+    WHERE h.class = 'source' AND h.merged_at >= (SELECT min(forked_at) FROM branches WHERE branch IN (SELECT branch FROM doubtful))
 ),
 writers AS (
     SELECT l.edit, w.merge_sha, count(DISTINCT l.key) / CAST(max(l.phrases) AS DOUBLE) AS share

@@ -140,6 +140,9 @@ const CONFIG_EXTENSIONS: &[&str] = &[
     "po",
     "pot",
     "env",
+    "txtpb",
+    "textproto",
+    "pbtxt",
 ];
 const GENERATED_ENDINGS: &[&str] = &[
     ".pb.go",

@@ -83,6 +83,8 @@ fn report(part: &Part, rows: Vec<&Row>) -> Document {
     let mut remarks = Vec::new();
     if has_branches && rows.is_empty() {
         remarks.push("Nothing to list.".to_owned());
+    } else if !has_branches && part.summary.iter().any(|branch| branch["policy"] == "eol") {
+        remarks.push("No release branch is maintained. Ask for one with --branch.".to_owned());
     }
     if rows.iter().any(|row| row["applies"] == "conflict") {
         remarks.push(

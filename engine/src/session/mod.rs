@@ -44,6 +44,7 @@ pub(crate) fn op_config() -> SessionConfig {
     let mut config = config().with_repartition_joins(false);
     let options = config.options_mut();
     options.optimizer.join_reordering = false;
+    options.optimizer.max_passes = 2;
     options.optimizer.enable_leaf_expression_pushdown = false;
     options.execution.parquet.pushdown_filters = true;
     config

@@ -37,17 +37,29 @@ impl Alignment {
     }
 }
 
+/// The first place in the window that holds the image line for line. It is far cheaper than [`align`].
+pub(super) fn find(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
+    let is_image =
+        |lines: &[Line<'_>]| lines.iter().zip(image).all(|(line, probe)| line.key == probe.line.key);
+    let Some(offset) = file[window.clone()].windows(image.len().max(1)).position(is_image) else {
+        return Alignment::default();
+    };
+    let matches: Vec<_> = (0..image.len()).map(|i| (i, window.start + offset + i, 1.0)).collect();
+    summarise(image, file.len(), image.iter().map(|probe| probe.line.weight).sum(), &matches)
+}
+
 pub(super) fn align(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
     let lines = &file[window.clone()];
     let width = lines.len() + 1;
     let mut scores = vec![0f32; (image.len() + 1) * width];
     let (mut best, mut row, mut column) = (0.0, 0, 0);
     for (i, probe) in image.iter().enumerate() {
-        for (j, line) in lines.iter().enumerate() {
-            let matched = scores[i * width + j] + probe.line.likeness(line) * probe.line.weight;
-            let gap = scores[(i + 1) * width + j] - GAP_COST;
-            let score = matched.max(scores[i * width + j + 1]).max(gap);
-            scores[(i + 1) * width + j + 1] = score;
+        let (above, here) = scores[i * width..(i + 2) * width].split_at_mut(width);
+        let mut score = 0.0;
+        for (j, ((line, above), cell)) in lines.iter().zip(above.windows(2)).zip(&mut here[1..]).enumerate() {
+            let matched = above[0] + probe.line.likeness(line) * probe.line.weight;
+            score = larger(larger(matched, above[1]), score - GAP_COST);
+            *cell = score;
             if score > best {
                 (best, row, column) = (score, i + 1, j + 1);
             }
@@ -71,6 +83,11 @@ pub(super) fn align(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>
     }
     matches.reverse();
     summarise(image, file.len(), best, &matches)
+}
+
+/// No score is NaN, and `f32::max` pays for the case.
+fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
 }
 
 /// `matches` holds the index in the image, the index in the file and the likeness of each pair.

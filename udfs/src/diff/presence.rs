@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::align::{Alignment, Probe, align};
+use super::align::{Alignment, Probe, align, find};
 use super::line::{Line, for_each_phrase, words};
 use super::nesting::is_nested_alike;
 use super::{EditKind, Hunk, Side, definition_name, enclosing_definition};
@@ -282,16 +282,24 @@ impl<'a> Text<'a> {
 
     fn best_place(&self, before: &[Probe<'_>], after: &[Probe<'_>], symbol: Option<&str>) -> Option<Place> {
         let windows = self.windows([before, after], symbol);
-        let places = windows.into_iter().map(|window| {
-            let mut place = Place {
-                before: align(before, &self.lines, window.clone()),
-                after: align(after, &self.lines, window),
+        let best = |matcher: fn(&[Probe<'_>], &[Line<'_>], Range<usize>) -> Alignment| {
+            let places = windows.iter().map(|window| Place {
+                before: matcher(before, &self.lines, window.clone()),
+                after: matcher(after, &self.lines, window.clone()),
                 in_symbol: None,
-            };
-            place.in_symbol = symbol.map(|name| self.is_in(name, place.closer()));
-            place
-        });
-        places.filter(|place| place.closer().score > 0.0).max_by(|a, b| a.rank().total_cmp(&b.rank()))
+            });
+            places
+                .filter(|place| place.closer().score > 0.0)
+                .map(|place| Place {
+                    in_symbol: symbol.map(|name| self.is_in(name, place.closer())),
+                    ..place
+                })
+                .max_by(|a, b| a.rank().total_cmp(&b.rank()))
+        };
+        // No inexact place can beat a solid exact one in the right function.
+        best(find)
+            .filter(|place| place.closer().score >= 1.0 && place.in_symbol != Some(false))
+            .or_else(|| best(align))
     }
 
     /// Whether any part of an alignment is inside the definition of `name`.

@@ -12,9 +12,11 @@ mod nesting;
 mod patch_id;
 mod presence;
 mod symbol;
+mod text;
 
 pub use hunk::{EditKind, Hunk, Side};
 pub use line::distinctive_keys;
 pub use patch_id::PatchId;
-pub use presence::{Presence, State, Text};
+pub use presence::{Presence, State};
 pub use symbol::{definition_name, enclosing_definition};
+pub use text::Text;

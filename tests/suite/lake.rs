@@ -9,7 +9,7 @@ use prlake::{Engine, IngestOptions};
 use crate::support::*;
 
 fn git_tables() -> impl Iterator<Item = &'static Table> {
-    tables::all().into_iter().filter(|table| !["gh_items", "backport_gaps"].contains(&table.name))
+    tables::FROM_GIT.iter().copied()
 }
 
 async fn all_rows(engine: &Engine, table: &Table) -> Vec<String> {

@@ -30,7 +30,7 @@ pub const SETTINGS_FILE: &str = "prlake.toml";
 pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
 
 /// Raise this when the same diff would give other rows, and lakes read their diffs again.
-const READER_VERSION: u32 = 1;
+const READER_VERSION: u32 = 2;
 const LONGEST_NAME: usize = 80;
 
 /// What to ingest. The trunk and branches that are named are remembered for later runs.
@@ -115,7 +115,7 @@ pub fn ingest(
     let mut writer =
         Writer::begin(lake, &summary.repo, runtime.clone(), &|holder| progress.waiting_for(holder))?;
     // The refs may have moved, and another writer finished, during the wait.
-    let is_held = !writer.state.writer.is_empty();
+    let is_held = !writer.state.source.roots.is_empty();
     let (refs, mut source) = plan(mirror, options, is_held.then_some(&writer.state.source))?;
     progress.begin("commits", 0);
     let handle = mirror.handle();
@@ -125,7 +125,7 @@ pub fn ingest(
         return Err(Error::NameTaken(summary.repo));
     }
     if options.rebuild || writer.state.source.reader_version != READER_VERSION {
-        for table in git_tables() {
+        for table in tables::FROM_GIT {
             writer.files_mut(table).clear();
         }
     }
@@ -145,7 +145,7 @@ pub fn ingest(
     rows::write(&mut writer, &refs, &graph, &changes, releases, read)?;
 
     let (trunk, tip) = (&refs.branches[0].name, &graph.nodes[graph.tips[0]]);
-    for table in git_tables() {
+    for table in tables::FROM_GIT {
         writer.compact(table)?;
         let partition = match table.partitioning {
             Partitioning::Repo => Partition::default(),
@@ -157,12 +157,6 @@ pub fn ingest(
     writer.state.source = source;
     writer.commit()?;
     Ok(Summary { is_changed: true, commits: graph.nodes.len() as u64, ..summary })
-}
-
-/// The tables that git alone fills.
-fn git_tables() -> impl Iterator<Item = &'static tables::Table> {
-    let others = [tables::ForgeItem::TABLE.name, tables::StoredGap::TABLE.name];
-    tables::all().into_iter().filter(move |table| !others.contains(&table.name))
 }
 
 /// Joins the options with what the lake remembers, and reads the refs that they select.

@@ -1,7 +1,9 @@
 //! The tables that only a forge can fill.
 
+use super::Timestamp;
+
 table! {
-    /// An issue or pull request, as the forge reports it. Git ingest leaves this table empty.
+    /// An issue or pull request, as the forge reports it.
     ForgeItem in "gh_items" by Repo {
         /// Its number.
         number: i64,
@@ -15,5 +17,95 @@ table! {
         base_branch: Option<String>,
         /// The pull request that it backports.
         upstream_pr_number: Option<i64>,
+        /// Its description.
+        body: String,
+        /// The login of who opened it. Null if the account was deleted.
+        author: Option<String>,
+        /// Its labels.
+        labels: Vec<String>,
+        /// The title of its milestone.
+        milestone: Option<String>,
+        /// Whether it is a draft pull request.
+        is_draft: bool,
+        /// The branch that a pull request comes from.
+        head_branch: Option<String>,
+        /// That branch's newest commit.
+        head_sha: Option<String>,
+        /// The commit that merged it. For a rebase merge, the last of its commits.
+        merge_sha: Option<String>,
+        /// How many commits a pull request has.
+        commit_count: Option<i64>,
+        /// The paths that a pull request changes. Null if they were not read.
+        files: Option<Vec<String>>,
+        /// Whether `files` stops at the most that the forge lists.
+        is_files_cut: bool,
+        /// The issues that a pull request closes.
+        linked_issues: Vec<i64>,
+        /// When it was opened.
+        created_at: Timestamp,
+        /// When it last changed.
+        updated_at: Timestamp,
+        /// When it was closed or merged.
+        closed_at: Option<Timestamp>,
+        /// Its page.
+        url: String,
+    }
+}
+
+table! {
+    /// An inline review comment.
+    Review in "pr_reviews" by Repo {
+        /// The forge's id for it.
+        id: i64,
+        /// Its pull request.
+        pr_number: i64,
+        /// The file that it is on.
+        path: String,
+        /// Its line in the pull request's last version of the file. Null if the line has changed since.
+        line: Option<i64>,
+        /// Its line in the version that was reviewed. Null for a comment on the whole file.
+        original_line: Option<i64>,
+        /// The part of the diff that it is on, up to its line.
+        hunk: String,
+        /// The comment that it answers.
+        in_reply_to: Option<i64>,
+        /// The login of who wrote it. Null if the account was deleted.
+        author: Option<String>,
+        /// Whether a bot wrote it.
+        is_bot: bool,
+        /// Its text.
+        body: String,
+        /// When it was written.
+        created_at: Timestamp,
+        /// When it last changed.
+        updated_at: Timestamp,
+        /// Its page.
+        url: String,
+    }
+}
+
+table! {
+    /// A CI run.
+    Build in "builds" by Repo {
+        /// `github`, or the name of the tracker that reported it.
+        source: String,
+        /// Its id there.
+        id: String,
+        /// The name of its workflow or job.
+        name: Option<String>,
+        /// The commit that it built.
+        sha: String,
+        /// The branch that it built.
+        head_branch: Option<String>,
+        /// The version that it made.
+        version: Option<String>,
+        /// How it ended, such as `success`, or else how far it is, such as `queued`.
+        status: Option<String>,
+        /// What started it, such as `push` or `pull_request`.
+        event: Option<String>,
+        /// When it began.
+        started_at: Timestamp,
+        /// Its page.
+        url: Option<String>,
     }
 }

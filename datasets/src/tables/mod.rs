@@ -15,20 +15,22 @@ pub use history::*;
 pub use report::*;
 pub use table::{Column, Partitioning, Row, Table};
 
+/// The tables that git alone fills. An ingest can make them again.
+pub const FROM_GIT: &[&Table] = &[
+    Branch::TABLE,
+    Release::TABLE,
+    Commit::TABLE,
+    Change::TABLE,
+    FileChange::TABLE,
+    Hunk::TABLE,
+    Link::TABLE,
+    File::TABLE,
+    Blob::TABLE,
+    PathAlias::TABLE,
+];
+
 /// All tables, in the order in which the manual lists them.
-pub fn all() -> [&'static Table; 12] {
-    [
-        Branch::TABLE,
-        Release::TABLE,
-        Commit::TABLE,
-        Change::TABLE,
-        FileChange::TABLE,
-        Hunk::TABLE,
-        Link::TABLE,
-        File::TABLE,
-        Blob::TABLE,
-        PathAlias::TABLE,
-        ForgeItem::TABLE,
-        StoredGap::TABLE,
-    ]
+pub fn all() -> impl Iterator<Item = &'static Table> {
+    let others = [ForgeItem::TABLE, Review::TABLE, Build::TABLE, StoredGap::TABLE];
+    FROM_GIT.iter().copied().chain(others)
 }

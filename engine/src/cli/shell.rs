@@ -27,7 +27,7 @@ impl Words {
         let ops = ops::all()
             .iter()
             .flat_map(|op| op.shape.fields.iter().map(|field| field.name.as_str()).chain([op.name]));
-        let tables = tables::all().into_iter().flat_map(|table| {
+        let tables = tables::all().flat_map(|table| {
             table
                 .columns
                 .iter()

@@ -66,6 +66,7 @@ pub async fn build(clone: &Path, lake: &Path) -> Result<Engine> {
         title: "[1.1] Fix a hang when the pool is exhausted".into(),
         base_branch: Some("release/1.1".into()),
         upstream_pr_number: Some(14),
+        ..ForgeItem::default()
     };
     let (lake, runtime) = (engine.lake().clone(), Handle::current());
     let write = move || {

@@ -56,11 +56,10 @@ impl SqlSession {
         let provider = self.ctx.table_provider(TableReference::bare(name.as_str())).await.map_err(|_| {
             let known = tables::all()
                 .map(|table| table.name)
-                .into_iter()
                 .chain(prlake_sql::views().map(|view| view.name));
             Error::NotFound(format!("there is no table {table:?}; {}", suggestion(&name, known)))
         })?;
-        let declared = tables::all().into_iter().filter(|table| table.name == name);
+        let declared = tables::all().filter(|table| table.name == name);
         let declared: Vec<_> =
             declared.flat_map(|table| table.columns.iter().chain(table.partition_columns())).collect();
         let about = |name: &str| {

@@ -5,6 +5,7 @@
 //! - The **mirror** is the local git repository that was ingested.
 //! - A **snapshot** lists every file of the lake. Writing one commits every table at once.
 
+mod code;
 mod error;
 pub mod git;
 mod history;

@@ -42,7 +42,7 @@ pub struct Skipped {
 pub struct Part {
     /// The repository.
     pub repo: String,
-    /// The op's conclusion, if it draws one: `pass` or `fail` for a gate.
+    /// The op's conclusion, if it draws one: `pass` or `fail` for a gate, or that of a brief's rationale.
     pub verdict: Option<String>,
     /// How far the rows can be trusted.
     pub epistemic: Epistemic,
@@ -52,6 +52,8 @@ pub struct Part {
     pub skipped: Vec<Skipped>,
     /// Totals, if the op has any: for backports, a row per branch.
     pub summary: Vec<Row>,
+    /// The `token_count` of the Markdown, for an op that writes it within a budget.
+    pub tokens: Option<u64>,
 }
 
 /// The rows of an op or a query, and what is known about them.
@@ -80,6 +82,11 @@ impl Answer {
     pub fn verdict(&self) -> Option<&str> {
         let verdicts = || self.parts.iter().filter_map(|part| part.verdict.as_deref());
         verdicts().find(|&verdict| verdict == "fail").or_else(|| verdicts().next())
+    }
+
+    /// The tokens of the answer as Markdown, for an op that has a budget. Its notes are not part of that.
+    pub fn tokens(&self) -> Option<u64> {
+        self.parts.iter().filter_map(|part| part.tokens).reduce(|a, b| a + b)
     }
 
     /// The least trust that any part deserves.

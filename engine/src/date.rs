@@ -2,15 +2,18 @@
 
 use std::str::FromStr;
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, Utc};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Error;
 
-const DAYS: [&str; 8] =
-    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
-const TIMES: [&str; 4] = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
+const DAYS: [&str; 10] = [
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %B %Y", "%d-%B-%Y", "%d/%B/%Y", "%B %d, %Y", "%B %d %Y", "%d. %B %Y",
+];
+/// As Jira and spreadsheets write them. The month's name shows which number is the year.
+const SHORT_DAYS: [&str; 2] = ["%d/%b/%y", "%d-%b-%y"];
+const CLOCKS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"];
 const YEARS: std::ops::RangeInclusive<i32> = 1900..=2200;
 
 /// An instant. A day with no time means its start in UTC.
@@ -19,32 +22,47 @@ const YEARS: std::ops::RangeInclusive<i32> = 1900..=2200;
 #[schemars(with = "String", extend("format" = "date"))]
 pub struct Date(pub DateTime<Utc>);
 
+/// Which comes first in a date such as `01/02/2025`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    DayFirst,
+    MonthFirst,
+}
+
+impl Date {
+    /// The instant, if the text is a date when its numbers are in this order.
+    pub(crate) fn in_order(text: &str, order: Order) -> Option<Self> {
+        let text = text.trim().replace('\u{202f}', " ");
+        let zoned = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f %#z"];
+        let zoned = zoned.into_iter().find_map(|format| DateTime::parse_from_str(&text, format).ok());
+        let numeric: &[&str] = match order {
+            Order::DayFirst => &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y"],
+            Order::MonthFirst => &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"],
+        };
+        let local = |format: &&str| {
+            let (day, rest) = NaiveDate::parse_and_remainder(&text, format).ok()?;
+            let clock = rest.trim_start_matches(['T', ',', ' ']).trim_end_matches(" UTC");
+            let time = CLOCKS.into_iter().find_map(|format| NaiveTime::parse_from_str(clock, format).ok().filter(|_| clock != rest));
+            Some(day.and_time(time.or(rest.is_empty().then_some(NaiveTime::MIN))?)).filter(|_| YEARS.contains(&day.year()))
+        };
+        let time = zoned.or(DateTime::parse_from_rfc2822(&text).ok()).map(|time| time.naive_utc());
+        let time = time.or_else(|| DAYS.iter().chain(&SHORT_DAYS).chain(numeric).find_map(local));
+        time.filter(|time| YEARS.contains(&time.year())).map(|time| Self(time.and_utc()))
+    }
+}
+
 impl FromStr for Date {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let text = text.trim();
-        let day = |format: &str| {
-            NaiveDate::parse_from_str(text, format).ok().filter(|day| YEARS.contains(&day.year()))
-        };
-        let unsure = ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"];
-        let mut readings: Vec<NaiveDate> = unsure.into_iter().filter_map(day).collect();
-        readings.dedup();
-        if let [one, other] = readings[..] {
-            return Err(Error::Argument(format!(
-                "the date {text:?} could be {one} or {other}; write one of those"
-            )));
+        match [Order::DayFirst, Order::MonthFirst].map(|order| Self::in_order(text, order)) {
+            [Some(one), Some(other)] if one != other => {
+                let [one, other] = [one, other].map(|date| date.0.date_naive());
+                Err(Error::Argument(format!("the date {text:?} could be {one} or {other}; write one of those")))
+            }
+            [one, other] => one.or(other).ok_or_else(|| Error::Argument(format!("{text:?} is not a date; write it like 2025-01-31"))),
         }
-        let zoned =
-            DateTime::parse_from_rfc3339(text).or(DateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S %z"));
-        let time = zoned
-            .ok()
-            .map(|time| time.naive_utc())
-            .or_else(|| TIMES.iter().find_map(|format| NaiveDateTime::parse_from_str(text, format).ok()))
-            .or_else(|| Some(DAYS.into_iter().find_map(day).or(readings.pop())?.and_time(NaiveTime::MIN)));
-        time.filter(|time| YEARS.contains(&time.year()))
-            .map(|time| Self(time.and_utc()))
-            .ok_or_else(|| Error::Argument(format!("{text:?} is not a date; write it like 2025-01-31")))
     }
 }
 
@@ -74,6 +92,11 @@ mod tests {
             "january 31, 2025",
             "31.01.2025",
             "1/31/2025",
+            "31/Jan/25 12:00 AM",
+            "1/31/25 0:00",
+            "2025-01-31T00:00:00.000Z",
+            "2025-01-31T01:00:00.000+0100",
+            "Fri, 31 Jan 2025 00:00:00 +0000",
             "2025-01-31T02:00:00+02:00",
             "2025-01-31 00:00",
             "2025-01-31 01:00:00 +0100",

@@ -8,7 +8,7 @@ use tokio::runtime::Handle;
 
 use crate::error::suggestion;
 use crate::ops::{Op, Run, Target};
-use crate::settings::{Settings, Sources};
+use crate::settings::{Settings, Sources, branch_regex};
 use crate::{Answer, Error, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan};
 
 /// Which of a lake's repositories a question is about.
@@ -40,12 +40,14 @@ pub struct Engine {
     pub(crate) lake: Lake,
     pub(crate) sources: Sources,
     pub(crate) sql_folder: Option<PathBuf>,
+    /// A regular expression for the branches that questions may read, if not all.
+    pub(crate) branches: Option<String>,
 }
 
 impl Engine {
     /// Opens the lake in a folder, which need not exist yet.
     pub fn open(lake: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { lake: Lake::at(lake)?, sources: Sources::default(), sql_folder: None })
+        Ok(Self { lake: Lake::at(lake)?, sources: Sources::default(), sql_folder: None, branches: None })
     }
 
     /// Takes settings from `sources` too, not only from the files committed to each repository.
@@ -56,6 +58,12 @@ impl Engine {
     /// Reads the ops' SQL files from `folder`, so that they can be changed with no rebuild.
     pub fn with_sql_folder(self, folder: Option<PathBuf>) -> Self {
         Self { sql_folder: folder, ..self }
+    }
+
+    /// Lets questions read only the branches that match one of these globs, and not the clone.
+    pub fn with_branches(self, globs: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let patterns = globs.into_iter().map(|glob| branch_regex(glob.as_ref()));
+        Self { branches: Some(patterns.chain(["^$".into()]).collect::<Vec<_>>().join("|")), ..self }
     }
 
     /// The lake.
@@ -128,7 +136,11 @@ impl Engine {
 
     /// Runs SQL on all repositories, and returns the rows of its last statement.
     pub async fn sql(&self, sql: &str) -> Result<Answer> {
-        let session = self.session(Repos::Only).await?;
+        self.query(Repos::Only, sql).await
+    }
+
+    pub(crate) async fn query(&self, repos: Repos, sql: &str) -> Result<Answer> {
+        let session = self.session(repos).await?;
         let mut last = Err(Error::Argument("there is no statement to run".into()));
         for statement in SqlSession::parse(sql)? {
             last = Ok(session.execute(statement).await?.collect().await?);
@@ -144,7 +156,7 @@ impl Engine {
     ) -> Result<Target<'a>> {
         let (settings, dismissals) =
             (self.sources.settings_of(repo, state)?, self.sources.dismissals_of(repo, state)?);
-        Ok(Target { repo, state, settings, dismissals, is_one_of_all: *repos == Repos::All })
+        Ok(Target { repo, state, settings, dismissals, is_one_of_all: *repos == Repos::All, is_narrowed: self.branches.is_some() })
     }
 
     /// Never empty.

@@ -21,12 +21,15 @@ mod answer;
 #[doc(hidden)]
 pub mod cli;
 mod date;
+pub mod decisions;
 pub mod demo;
 mod engine;
 mod error;
+mod import;
 pub mod ops;
 pub mod output;
 mod query;
+mod records;
 pub mod schema;
 mod script;
 mod session;

@@ -38,6 +38,10 @@ pub struct Field {
     pub kind: Kind,
     /// Whether it takes any number of those.
     pub is_list: bool,
+    /// Whether it is long text, which the command line also reads from a file.
+    pub is_document: bool,
+    /// Whether it is text that is often a whole number, and so takes one.
+    is_key: bool,
 }
 
 /// A struct's doc comment and fields.
@@ -58,7 +62,8 @@ impl Shape {
         let fields = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| {
             let is_list = has_type(property, "array");
             let kind = kind_of(if is_list { &property["items"] } else { property });
-            Field { name: name.clone(), about: description(property), kind, is_list }
+            let (is_document, is_key) = (property["x-file"] == true, property["x-key"] == true);
+            Field { name: name.clone(), about: description(property), kind, is_list, is_document, is_key }
         });
         Self { about: description(&schema), fields: fields.collect() }
     }
@@ -106,6 +111,9 @@ impl Field {
 
     fn clean_item(&self, kind: &Kind, value: &Value) -> Result<Value, String> {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        if *kind == Kind::Text && (value.is_string() || (self.is_key && value.is_u64())) {
+            return Ok(text.into());
+        }
         let word = text.trim().to_lowercase().replace('-', "_");
         let wrong = |wanted: &str| format!("{} takes {wanted}, not {text:?}", self.name);
         match (kind, value) {

@@ -18,7 +18,7 @@ echoed AS (
     GROUP BY edit, branch
 )
 SELECT
-    t.*, e.size, e.status, t.path = e.path AS is_in_own_file, coalesce(s.is_kept, false) AS is_kept,
+    t.*, e.size, e.status, t.path = e.path AS is_in_own_file, coalesce(s.is_kept, false) AS is_kept, d.is_defined,
     coalesce(h.made, 0) AS made, h.made_by, h.undone_by, h.written_by, o.introduced_by,
     coalesce(h.is_undone, false) AS is_undone,
     CASE
@@ -45,6 +45,7 @@ FROM echoed h
 RIGHT JOIN (edits e JOIN at_tip t ON t.edit = e.edit) ON h.edit = t.edit AND h.branch = t.branch
 LEFT JOIN anchored a ON a.edit = t.edit AND a.branch = t.branch
 LEFT JOIN at_source s ON s.edit = t.edit
+LEFT JOIN at_symbol d ON d.edit = t.edit AND d.branch = t.branch
 LEFT JOIN origins o ON o.edit = t.edit AND o.branch = t.branch;
 
 -- The findings of each fix on each branch, counted and weighted by size, and the change of the
@@ -69,7 +70,7 @@ counts AS (
         count(*) FILTER (WHERE finding = 'new_code') AS new_code,
         count(*) FILTER (WHERE finding IN ('no_code', 'newer_code')) AS homeless,
         count(*) FILTER (WHERE finding = 'unreadable') AS unreadable,
-        count(*) FILTER (WHERE path IS NOT NULL AND NOT is_moved AND coalesce(symbol_found, true)) AS symbols_found,
+        count(*) FILTER (WHERE is_defined) AS symbols_found,
         bool_and(exact) AS is_exact,
         sum(CASE WHEN finding IN ('applied', 'rewritten') THEN size ELSE 0 END) AS applied_size,
         sum(CASE WHEN finding = 'lacking' THEN size ELSE 0 END) AS lacking_size,

@@ -5,6 +5,7 @@
 -- include: backports/records.sql
 -- include: backports/places.sql
 -- include: backports/presence.sql
+-- include: backports/symbols.sql
 -- include: backports/branch_history.sql
 -- include: backports/at_source.sql
 -- include: backports/origins.sql

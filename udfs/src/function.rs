@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use datafusion::arrow::array::ArrayRef;
+use datafusion::arrow::array::{Array, ArrayRef, AsArray};
 use datafusion::arrow::compute::can_cast_types;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{Result, ScalarValue, plan_err};
@@ -12,6 +12,8 @@ use datafusion::logical_expr::scalar_doc_sections::DOC_SECTION_OTHER;
 use datafusion::logical_expr::{
     ColumnarValue, Documentation, ScalarFunctionArgs, ScalarUDFImpl, Signature, Volatility,
 };
+
+use crate::Cell;
 
 type Kernel = dyn Fn(&[ArrayRef]) -> Result<ArrayRef> + Send + Sync;
 
@@ -34,6 +36,26 @@ pub struct Function {
     signature: Signature,
     documentation: Documentation,
     kernel: Arc<Kernel>,
+}
+
+/// The arguments of one call.
+#[derive(Debug, Clone, Copy)]
+pub struct Call<'a> {
+    arguments: &'a [ArrayRef],
+    row: usize,
+}
+
+impl<'a> Call<'a> {
+    /// An argument that was declared as `Utf8View`.
+    pub fn text(self, at: usize) -> Option<&'a str> {
+        let texts = self.arguments[at].as_string_view_opt()?;
+        texts.is_valid(self.row).then(|| texts.value(self.row))
+    }
+
+    /// An argument of any type.
+    pub fn value<T: Cell>(self, at: usize) -> Option<T> {
+        T::read(&self.arguments[at], self.row)
+    }
 }
 
 /// The type of a list of `item`.
@@ -64,6 +86,28 @@ impl Function {
                 .build(),
             kernel: Arc::new(kernel),
         }
+    }
+
+    /// Declares a function that answers each row alone.
+    pub fn per_row<T: Cell>(
+        manual: Manual,
+        arguments: impl Into<Vec<DataType>>,
+        answer: impl Fn(Call<'_>) -> Option<T> + Send + Sync + 'static,
+    ) -> Self {
+        Self::try_per_row(manual, arguments, move |call| Ok(answer(call)))
+    }
+
+    /// Declares a function that answers each row alone, and may fail.
+    pub fn try_per_row<T: Cell>(
+        manual: Manual,
+        arguments: impl Into<Vec<DataType>>,
+        answer: impl Fn(Call<'_>) -> Result<Option<T>> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(manual, arguments, T::data_type(), move |arguments| {
+            let answers = (0..arguments[0].len()).map(|row| answer(Call { arguments, row }));
+            let answers = answers.collect::<Result<Vec<_>>>()?;
+            Ok(T::array(answers.iter().map(Option::as_ref)))
+        })
     }
 
     /// The function's documentation.

@@ -1,4 +1,4 @@
-//! DataFusion functions for token rarity, hunk presence and commit ancestry.
+//! DataFusion functions for searching code, reading diffs and commit ancestry.
 //!
 //! Nothing here does I/O. [`register`] adds the functions that depend only on their arguments to
 //! any session, and [`register_ancestry`] those that need a [`CommitGraph`].
@@ -8,20 +8,26 @@
 //! - A **reach** is the set of ordinals of a commit and its ancestors, as inclusive intervals.
 
 pub mod ancestry;
+mod cell;
 pub mod diff;
 mod file_class;
 mod function;
 mod functions;
+pub mod markdown;
 mod rarity;
+pub mod search;
+mod token_count;
 mod version;
 
 use datafusion::prelude::SessionContext;
 
 pub use ancestry::{CommitGraph, Reach};
+pub use cell::{Cell, Day, Timestamp};
 pub use file_class::FileClass;
-pub use function::{Function, Manual, list_of, text_list};
+pub use function::{Call, Function, Manual, list_of, text_list};
 pub use functions::{SharedGraph, ancestry_functions, pure_functions};
 pub use rarity::tokens;
+pub use token_count::{LineTokens, token_count};
 pub use version::Version;
 
 /// Adds every function that depends only on its arguments.

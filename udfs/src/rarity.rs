@@ -27,19 +27,22 @@ pub fn tokens(text: &str) -> Vec<String> {
 }
 
 /// `parseHTTPHeader` gives `parse`, `HTTP` and `Header`.
-fn camel_words(word: &str) -> Vec<&str> {
-    let chars: Vec<(usize, char)> = word.char_indices().collect();
-    let mut words = Vec::new();
-    let mut start = 0;
-    for (i, &(at, c)) in chars.iter().enumerate().skip(1) {
-        let ends_acronym = chars.get(i + 1).is_some_and(|next| next.1.is_lowercase());
-        if c.is_uppercase() && (!chars[i - 1].1.is_uppercase() || ends_acronym) {
-            words.push(&word[start..at]);
-            start = at;
+pub(crate) fn camel_words(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut chars = rest.char_indices().peekable();
+        let mut follows_capital = chars.next()?.1.is_uppercase();
+        let mut end = rest.len();
+        while let Some((at, c)) = chars.next() {
+            if c.is_uppercase() && (!follows_capital || chars.peek().is_some_and(|next| next.1.is_lowercase())) {
+                end = at;
+                break;
+            }
+            follows_capital = c.is_uppercase();
         }
-    }
-    words.push(&word[start..]);
-    words
+        let word;
+        (word, rest) = rest.split_at(end);
+        Some(word)
+    })
 }
 
 /// BM25's inverse document frequency, which is never negative.

@@ -1,5 +1,7 @@
 //! Reads a git repository through gix.
 
+mod blame;
+mod branch_diff;
 mod branch_names;
 mod content;
 pub(crate) mod diff;
@@ -10,6 +12,7 @@ mod remote;
 mod renames;
 mod trial;
 
+pub use blame::Blamed;
 pub(crate) use content::{Content, path_text};
 pub use mirror::Mirror;
 pub use remote::{fetch, is_url, name_from_url};

@@ -1,19 +1,24 @@
 //! Every table of the lake: its row type, its columns with their descriptions, and its partitions.
 
-mod cell;
 #[macro_use]
 mod table;
 mod code;
+mod decisions;
 mod forge;
 mod history;
+mod index;
 mod report;
+mod tracker;
 
-pub use cell::{Cell, Day, Timestamp};
 pub use code::*;
+pub use decisions::*;
 pub use forge::*;
 pub use history::*;
+pub use index::*;
+pub use prlake_udfs::{Cell, Day, Timestamp};
 pub use report::*;
 pub use table::{Column, Partitioning, Row, Table};
+pub use tracker::*;
 
 /// The tables that git alone fills. An ingest can make them again.
 pub const FROM_GIT: &[&Table] = &[
@@ -27,10 +32,18 @@ pub const FROM_GIT: &[&Table] = &[
     File::TABLE,
     Blob::TABLE,
     PathAlias::TABLE,
+    Outline::TABLE,
+    Symbol::TABLE,
+    Call::TABLE,
+    Import::TABLE,
+    Passage::TABLE,
+    FileStats::TABLE,
+    CallEdge::TABLE,
+    ImportEdge::TABLE,
 ];
 
 /// All tables, in the order in which the manual lists them.
 pub fn all() -> impl Iterator<Item = &'static Table> {
-    let others = [ForgeItem::TABLE, Review::TABLE, Build::TABLE, StoredGap::TABLE];
+    let others = [ForgeItem::TABLE, Review::TABLE, TrackerItem::TABLE, Build::TABLE, Decision::TABLE, StoredGap::TABLE];
     FROM_GIT.iter().copied().chain(others)
 }

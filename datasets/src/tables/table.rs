@@ -84,6 +84,9 @@ pub trait Row: Sized + Hash + Send {
     /// One array per column.
     fn arrays(rows: &[Self]) -> Vec<ArrayRef>;
 
+    /// The rows of a batch. A column that it lacks, and a null, give the default.
+    fn rows(batch: &RecordBatch) -> Vec<Self>;
+
     /// The rows as a batch.
     fn batch(rows: &[Self]) -> Result<RecordBatch> {
         Ok(RecordBatch::try_new(Self::TABLE.file_schema(), Self::arrays(rows))?)
@@ -114,6 +117,14 @@ macro_rules! table {
                     data_type: <$kind as super::Cell>::data_type,
                 }),+],
             };
+
+            fn rows(batch: &datafusion::arrow::array::RecordBatch) -> Vec<Self> {
+                $( let $column = batch.column_by_name(stringify!($column)); )+
+                let row = |at| Self {
+                    $( $column: $column.and_then(|array| super::Cell::read(array, at)).unwrap_or_default(), )+
+                };
+                (0..batch.num_rows()).map(row).collect()
+            }
 
             fn arrays(rows: &[Self]) -> Vec<datafusion::arrow::array::ArrayRef> {
                 vec![$( <$kind as super::Cell>::array(rows.iter().map(|row| Some(&row.$column))) ),+]

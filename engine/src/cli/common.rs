@@ -52,6 +52,11 @@ pub fn find_clone(source: &Path) -> Result<Mirror> {
     })
 }
 
+/// Reads a flag's `NAME=VALUE`.
+pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it with a `=`")
+}
+
 impl Common {
     pub fn open(&self, clone: Option<&Mirror>) -> Result<Place> {
         let here = env::current_dir().unwrap_or_default();

@@ -1,6 +1,7 @@
 //! The command line. Each file is one command; the ops' commands come from their registry.
 
 mod common;
+mod decision;
 mod demo;
 mod dismiss;
 mod explain;
@@ -25,6 +26,8 @@ enum Command {
     Sql(sql::Sql),
     Tables(tables::Tables),
     Dismiss(dismiss::Dismiss),
+    #[command(subcommand)]
+    Decision(decision::Decision),
     Demo(demo::Demo),
 }
 
@@ -53,6 +56,7 @@ async fn run() -> Result<ExitCode> {
             Command::Sql(sql) => sql.run(&common).await?,
             Command::Tables(tables) => tables.run(&common).await?,
             Command::Dismiss(dismiss) => dismiss.run(&common).await?,
+            Command::Decision(decision) => decision.run(&common).await?,
             Command::Demo(demo) => demo.run(&common).await?,
         },
     }

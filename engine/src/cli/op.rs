@@ -1,17 +1,20 @@
 //! The subcommand of any op.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::Result;
 use crate::ops::{Entry, Op};
 use crate::schema::{Field, Kind};
+use crate::settings::read_text_within;
+use crate::{Error, Result};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::common::{Common, tell_remarks};
 
 const SOURCE: &str = "source";
+const LARGEST_DOCUMENT_MIB: u64 = 64;
 
 fn flag(field: &Field) -> Arg {
     let flag = Arg::new(&field.name)
@@ -24,11 +27,26 @@ fn flag(field: &Field) -> Arg {
         Kind::Choice(words) => words.join("|"),
         _ => field.name.to_uppercase(),
     };
-    flag.value_name(value_name).allow_negative_numbers(true).action(if field.is_list {
+    flag.value_name(value_name).allow_negative_numbers(true).allow_hyphen_values(field.is_document).action(if field.is_list {
         ArgAction::Append
     } else {
         ArgAction::Set
     })
+}
+
+fn file_flag(field: &Field) -> Option<Arg> {
+    let name = format!("{}-file", field.name);
+    let flag = Arg::new(&name).long(name).value_name("FILE").value_parser(value_parser!(PathBuf));
+    field.is_document.then(|| flag.conflicts_with(&field.name).help("The same from a file, or `-` for stdin"))
+}
+
+fn read_document(path: &Path) -> Result<String> {
+    let text = if path == Path::new("-") {
+        read_text_within(std::io::stdin(), LARGEST_DOCUMENT_MIB)
+    } else {
+        File::open(path).and_then(|file| read_text_within(file, LARGEST_DOCUMENT_MIB))
+    };
+    text.map_err(Error::io(format!("read {}", path.display())))
 }
 
 pub fn command(entry: &Entry) -> Command {
@@ -42,10 +60,10 @@ pub fn command(entry: &Entry) -> Command {
         .arg(source.help(
             "A clone or URL to ingest first. Without --lake or --repo, the default is the clone you are in",
         ))
-        .args(entry.shape.fields.iter().map(flag))
+        .args(entry.shape.fields.iter().flat_map(|field| std::iter::once(flag(field)).chain(file_flag(field))))
 }
 
-pub fn source(matches: &ArgMatches) -> Option<&std::path::Path> {
+pub fn source(matches: &ArgMatches) -> Option<&Path> {
     matches.get_one::<PathBuf>(SOURCE).map(PathBuf::as_path)
 }
 
@@ -57,9 +75,14 @@ pub fn parse(entry: &Entry, matches: &ArgMatches) -> Result<Box<dyn Op>> {
             _ => Some(matches.get_one::<String>(&field.name)?.as_str().into()),
         }
     };
-    entry.with_arguments(
-        entry.shape.fields.iter().filter_map(|field| Some((field.name.clone(), value(field)?))).collect(),
-    )
+    let mut arguments: Map<String, Value> =
+        entry.shape.fields.iter().filter_map(|field| Some((field.name.clone(), value(field)?))).collect();
+    for field in entry.shape.fields.iter().filter(|field| field.is_document) {
+        if let Some(path) = matches.get_one::<PathBuf>(&format!("{}-file", field.name)) {
+            arguments.insert(field.name.clone(), read_document(path)?.into());
+        }
+    }
+    entry.with_arguments(arguments)
 }
 
 pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result<ExitCode> {
@@ -72,7 +95,9 @@ pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result
         // A gate piped into `head` must still fail.
         Err(error) if super::is_closed_pipe(&error) => {}
         Err(error) => return Err(error),
-        Ok(()) if common.format.is_records() => tell_remarks(&answer.parts),
+        Ok(()) if common.format.is_records() || (common.is_for_people() && answer.tokens().is_some()) => {
+            tell_remarks(&answer.parts)
+        }
         Ok(()) => {}
     }
     Ok(ExitCode::from(u8::from(answer.verdict() == Some("fail"))))

@@ -1,6 +1,5 @@
 //! The arguments and inputs that the backport ops share.
 
-use prlake_datasets::git::Mirror;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,13 +30,10 @@ pub(super) fn with_inputs(
     depth: Option<Depth>,
 ) -> Result<Plan> {
     let (settings, dismissals) = (&target.settings, &target.dismissals);
-    let git_dir = &target.state.source.mirror;
-    plan.mirror = Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir);
     for (name, pattern) in settings.patterns() {
         plan = plan.bind(name, pattern.to_owned())?;
     }
-    let has_mirror = plan.mirror.is_some();
-    plan.bind("has_mirror", has_mirror)?
+    plan.with_mirror(target)?
         .bind("branch", branch.to_vec())?
         .bind("depth", word(depth.unwrap_or_default()))?
         .bind("no_texts", Vec::<String>::new())?

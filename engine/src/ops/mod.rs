@@ -4,8 +4,13 @@
 mod backport_gap;
 mod backport_gaps;
 mod backports;
+mod blame_range;
+mod change;
+mod context_pack;
+mod conventions;
 mod history;
 mod plan;
+mod review_brief;
 mod run;
 
 use std::sync::LazyLock;
@@ -17,8 +22,13 @@ use serde_json::{Map, Value};
 pub use backport_gap::BackportGap;
 pub use backport_gaps::{BackportGaps, Failing, Scope};
 pub use backports::Depth;
-pub use history::History;
-pub(crate) use plan::{Plan, Target, column};
+pub use blame_range::{BlameRange, Stage};
+pub use context_pack::{ContextPack, Section};
+pub use conventions::{Conventions, Rule};
+pub(crate) use history::split_symbol;
+pub use history::{History, SymbolHistory};
+pub(crate) use plan::{Plan, Target, column, repo_path};
+pub use review_brief::{ReviewBrief, Tier};
 pub(crate) use run::Run;
 
 use crate::error::suggestion;
@@ -76,6 +86,11 @@ pub fn all() -> &'static [Entry] {
             Entry::of::<BackportGaps>("backport_gaps", "https://github.com/pytest-dev/pytest --check"),
             Entry::of::<BackportGap>("backport_gap", "--pr 1234 --branch 2.1"),
             Entry::of::<History>("history", "--path src/main.rs --limit 5"),
+            Entry::of::<SymbolHistory>("symbol_history", "--symbol Pool.take"),
+            Entry::of::<BlameRange>("blame_range", "--path src/pool.py --lines 10-40 --base v2.3.0 --head 2.4"),
+            Entry::of::<ContextPack>("context_pack", "--body-file issue.md --max-tokens 2000"),
+            Entry::of::<ReviewBrief>("review_brief", "--pr 1234 --tier full"),
+            Entry::of::<Conventions>("conventions", "--commit HEAD --title 'Fix the pool'"),
         ]
     });
     &OPS

@@ -8,6 +8,7 @@ use prlake_datasets::tables::{Cell, Day};
 
 use crate::Result;
 use crate::answer::Layout;
+use crate::output::layouts;
 use crate::settings::{Dismissal, Settings};
 
 /// The repository that an op runs on.
@@ -18,6 +19,8 @@ pub struct Target<'a> {
     pub(crate) dismissals: Vec<Dismissal>,
     /// Whether the op runs on every repository of the lake.
     pub(crate) is_one_of_all: bool,
+    /// Whether some branches are hidden from the caller.
+    pub(crate) is_narrowed: bool,
 }
 
 /// A script with its inputs.
@@ -26,15 +29,38 @@ pub struct Plan {
     pub(crate) layout: Layout,
     pub(crate) parameters: Vec<(&'static str, ScalarValue)>,
     pub(crate) tables: Vec<(&'static str, RecordBatch)>,
-    /// The mirror for `trial_pick`, if the script calls it and the clone is still there.
+    /// The mirror, if the script reads it and the clone is still there.
     pub(crate) mirror: Option<Mirror>,
+    /// Whether the script calls `is_ancestor`.
+    pub(crate) needs_graph: bool,
     /// The day under which to store the stage `report`.
     pub(crate) store_day: Option<Day>,
 }
 
 impl Plan {
     pub(crate) fn new(script: &'static str, layout: Layout) -> Self {
-        Self { script, layout, parameters: Vec::new(), tables: Vec::new(), mirror: None, store_day: None }
+        let (parameters, tables) = (Vec::new(), Vec::new());
+        Self { script, layout, parameters, tables, mirror: None, needs_graph: false, store_day: None }
+    }
+
+    /// A script that writes the answer itself, in a column `markdown`, and counts its tokens.
+    pub(crate) fn of_markdown(script: &'static str) -> Self {
+        // Loading the vocabulary takes as long as the first stages, so it starts now.
+        std::thread::spawn(|| prlake_udfs::token_count(""));
+        Self::new(script, layouts::markdown)
+    }
+
+    /// Lets the script read the clone, and gives `$has_mirror` its value. A clone has every branch.
+    pub(crate) fn with_mirror(mut self, target: &Target<'_>) -> Result<Self> {
+        let git_dir = &target.state.source.mirror;
+        self.mirror = Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir && !target.is_narrowed);
+        let has_mirror = self.mirror.is_some();
+        self.bind("has_mirror", has_mirror)
+    }
+
+    /// Binds what `sql/shared/issues.sql` reads.
+    pub(crate) fn with_trackers(self, _: &Target<'_>) -> Result<Self> {
+        self.bind("forge_precedence", i64::MAX)
     }
 
     /// Gives `$name` its value.
@@ -68,4 +94,14 @@ pub(crate) fn column<T: Cell>(values: impl IntoIterator<Item = T>) -> ArrayRef {
 /// The word that stands for a variant of an enum.
 pub(super) fn word(variant: impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|value| Some(value.as_str()?.to_owned())).unwrap_or_default()
+}
+
+/// A path as the tables spell it.
+pub(crate) fn repo_path(path: &str) -> String {
+    path.split('/').filter(|part| !["", "."].contains(part)).collect::<Vec<_>>().join("/")
+}
+
+/// An issue's number or key as the plans compare it.
+pub(super) fn issue_key(issue: &str) -> String {
+    issue.trim().trim_start_matches('#').to_uppercase()
 }

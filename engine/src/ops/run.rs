@@ -5,7 +5,7 @@
 //! | `refuse_*` | `message` | any row ends the op with that error |
 //! | `notes*` | `note` | sentences for the reader |
 //! | `skipped` | `leg`, `cause` | what could not be checked |
-//! | `epistemic`, `verdict` | the same | as in the answer |
+//! | `epistemic*`, `verdict`, `tokens` | the same | as in the answer |
 //! | `summary` | any | totals |
 //! | `report` | those of `backport_gaps` | what `store` writes |
 
@@ -57,8 +57,13 @@ impl Run {
     ) -> Result<Self> {
         let plan = op.plan(target)?;
         let sql = script::text(plan.script, engine.sql_folder.as_deref())?;
-        let ctx = session::context(session::op_config(), &engine.lake, &[(target.repo, target.state)])?;
-        ctx.register_udf(session::trial_pick(plan.mirror.clone()).into());
+        let ctx = session::context(session::op_config(), engine, &[(target.repo, target.state)]).await?;
+        for function in session::mirror_functions(plan.mirror.clone()) {
+            ctx.register_udf(function.into());
+        }
+        if plan.needs_graph {
+            prlake_udfs::register_ancestry(&ctx, &Arc::new(session::load_graph(&ctx).await?.into()));
+        }
         for (name, batch) in &plan.tables {
             ctx.register_batch(*name, batch.clone())?;
         }
@@ -125,6 +130,7 @@ impl Run {
             notes: self.rows("notes")?.iter().map(|row| text(row, "note").to_owned()).collect(),
             skipped,
             summary: self.rows("summary")?,
+            tokens: first("tokens")?.and_then(|tokens| tokens.as_u64()),
         })
     }
 

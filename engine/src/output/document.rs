@@ -28,6 +28,8 @@ pub(super) enum Block {
     Heading(String),
     Text(String),
     Table(Table),
+    /// Markdown that a plan wrote, and counted.
+    Markdown(String),
     Code { language: &'static str, text: String },
 }
 
@@ -77,6 +79,11 @@ impl Document {
     /// Adds text that is set as it is.
     pub fn code(&mut self, language: &'static str, text: impl Into<String>) {
         self.0.push(Block::Code { language, text: text.into() });
+    }
+
+    /// Adds Markdown whose text is already escaped, unless there is none.
+    pub(crate) fn verbatim(&mut self, markdown: String) {
+        self.0.extend((!markdown.is_empty()).then_some(Block::Markdown(markdown)));
     }
 
     /// Adds another document.

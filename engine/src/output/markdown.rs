@@ -1,7 +1,8 @@
 //! Sets a document as GitHub's Markdown.
 
+use prlake_udfs::markdown::{escape, longest_backticks, printable};
+
 use super::document::{Block, Document, Style, Table};
-use super::printable;
 
 /// GitHub drops a job summary of over 1 MiB, so tables end before that.
 const MOST_BYTES: usize = 900 << 10;
@@ -18,6 +19,7 @@ impl Document {
                 Block::Text(text) => {
                     out += &(text.lines().map(paragraph).collect::<Vec<_>>().join("\\\n") + "\n")
                 }
+                Block::Markdown(text) => out += &printable(text),
                 Block::Table(table) => push_table(&mut out, table),
                 Block::Code { language, text } => {
                     let fence = "`".repeat(longest_backticks(text).max(2) + 1);
@@ -27,27 +29,6 @@ impl Document {
         }
         out
     }
-}
-
-fn longest_backticks(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
-}
-
-fn escape(text: &str) -> String {
-    let mut safe = String::new();
-    for c in printable(text).chars() {
-        match c {
-            '\n' => safe += "<br>",
-            '<' => safe += "&lt;",
-            '>' => safe += "&gt;",
-            '&' => safe += "&amp;",
-            // A joiner keeps a name in a title from notifying anyone.
-            '@' => safe += "@&#8288;",
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => safe.extend(['\\', c]),
-            _ => safe.push(c),
-        }
-    }
-    safe
 }
 
 /// At the start of a line, more characters have a meaning.

@@ -13,8 +13,9 @@ use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 use serde_json::{Value, json};
 
 pub use document::{Document, Style};
+pub use prlake_udfs::markdown::printable;
 pub use records::RecordWriter;
-pub use terminal::{Terminal, printable};
+pub use terminal::Terminal;
 
 use crate::{Answer, Error, Part, Result};
 
@@ -77,7 +78,7 @@ impl Answer {
             let prefix = if self.parts.len() > 1 { format!("{}: ", part.repo) } else { String::new() };
             part.notes.iter().map(move |note| format!("{prefix}{note}"))
         });
-        Ok(json!({
+        let mut envelope = json!({
             "items": self.rows()?,
             "verdict": self.verdict(),
             "epistemic": self.epistemic(),
@@ -85,7 +86,11 @@ impl Answer {
             "skipped": of_parts(|part| part.skipped.iter().map(|skipped| json!(skipped)).collect()),
             "summary": of_parts(|part| part.summary.clone()),
             "snapshot": self.snapshot,
-        }))
+        });
+        if let Some(tokens) = self.tokens() {
+            envelope["tokens"] = tokens.into();
+        }
+        Ok(envelope)
     }
 
     /// The answer laid out for a person.
@@ -109,6 +114,21 @@ impl Part {
                 "no_forge_data" => "git does not record them",
                 "diff_unread" => "their diffs were not read; ingest again without --since",
                 "file_unreadable" => "a file is binary, too large, or absent from the clone",
+                "trail_lost" => "a diff of the file was not read, or is older than --since",
+                "no_repo" => "the repository was never ingested",
+                "trunk_not_readable" => "the trunk may not be read",
+                "not_indexed" => "the code is not indexed; ingest again",
+                "not_ingested" => "only the clone has them",
+                "no_title" => "the change has none; give --title",
+                "no_paths" => "the change has no list of files",
+                "paths_maybe_cut" => "the list of files is at the forge's cap",
+                "paths_not_read" => "the change has more files than the setting rationale_files",
+                "paths_at_row_ceiling" => "a file has as many rows as the setting rationale_file_rows",
+                "rows_not_read" => "more rows have names to check than the setting rationale_rows",
+                "links_not_read" => "the code index lacks a changed file, so rows attached through its symbols are missing",
+                "diff_cut" => "the diff is longer than the setting rationale_characters",
+                "diff_malformed" => "a hunk miscounts its lines",
+                "value_cut" => "the text of a row was too long to keep whole",
                 cause => cause,
             };
             format!("Not checked: {} ({why}).", skipped.leg.replace('_', " "))

@@ -1,5 +1,6 @@
 //! Sets a document for a terminal.
 
+use prlake_udfs::markdown::printable;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::document::{Block, Document, Style, Table};
@@ -19,21 +20,6 @@ pub struct Terminal {
     pub has_style: bool,
 }
 
-/// Spells out the characters that would steer a terminal or reorder the text. Line feeds stay.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        match c {
-            '\n' => safe.push(c),
-            '\t' => safe.push_str("    "),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(c.escape_unicode()),
-            _ if c.is_control() => safe.extend(c.escape_unicode()),
-            _ => safe.push(c),
-        }
-    }
-    safe
-}
-
 impl Document {
     /// The document as plain text.
     pub fn for_terminal(&self, terminal: Terminal) -> String {
@@ -49,7 +35,7 @@ impl Document {
                 }
                 Block::Title(text) | Block::Heading(text) | Block::Text(text) => paragraph(text),
                 Block::Table(table) => set_table(table, width).join("\n"),
-                Block::Code { text, .. } => printable(text.trim_end()),
+                Block::Code { text, .. } | Block::Markdown(text) => printable(text.trim_end()),
             };
             out.push('\n');
             follows_heading = matches!(block, Block::Heading(_));

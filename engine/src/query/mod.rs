@@ -80,7 +80,7 @@ impl SqlSession {
     pub(crate) async fn start(engine: Engine, repos: Repos) -> Result<Self> {
         let snapshot = engine.lake.snapshot().await?;
         let readable = Self::readable(&engine, &snapshot, &repos)?;
-        let ctx = session::context(session::config(), &engine.lake, &readable)?;
+        let ctx = session::context(session::config(), &engine, &readable).await?;
         let graph = SharedGraph::default();
         prlake_udfs::register_ancestry(&ctx, &graph);
         for view in prlake_sql::views() {

@@ -1,6 +1,8 @@
 //! A DataFusion session over some of a lake's repositories. It can read nothing else.
 
+mod grant;
 mod graph;
+mod mirror;
 mod table;
 mod trial;
 
@@ -8,14 +10,14 @@ use std::sync::Arc;
 
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::prelude::{SessionConfig, SessionContext};
-use prlake_datasets::lake::{Lake, RepoState};
+use prlake_datasets::lake::RepoState;
 use prlake_datasets::tables;
 use prlake_udfs::{Manual, SharedGraph};
 
 pub(crate) use graph::load_graph;
-pub(crate) use trial::trial_pick;
+pub(crate) use mirror::mirror_functions;
 
-use crate::Result;
+use crate::{Engine, Result};
 use table::LakeTable;
 
 const LAKE_URL: &str = "lake://snapshot";
@@ -50,17 +52,20 @@ pub(crate) fn op_config() -> SessionConfig {
     config
 }
 
-pub(crate) fn context(
+pub(crate) async fn context(
     config: SessionConfig,
-    lake: &Lake,
+    engine: &Engine,
     repos: &[(&str, &RepoState)],
 ) -> Result<SessionContext> {
     let ctx = SessionContext::new_with_config(config);
     let url = ObjectStoreUrl::parse(LAKE_URL)?;
-    ctx.register_object_store(url.as_ref(), lake.reader()?);
+    ctx.register_object_store(url.as_ref(), engine.lake.reader()?);
     for table in tables::all() {
         ctx.register_table(table.name, Arc::new(LakeTable::new(table, url.clone(), repos)?))?;
     }
     prlake_udfs::register(&ctx);
+    if let Some(pattern) = &engine.branches {
+        grant::narrow(&ctx, pattern).await?;
+    }
     Ok(ctx)
 }

@@ -18,7 +18,7 @@ fn earlier_edit(text: &str) -> Option<Edit> {
     Some(Edit { merge_sha: words.next()??, old_blob: words.next()?, new_blob: words.next()? })
 }
 
-pub(crate) fn trial_pick(mirror: Option<Mirror>) -> Function {
+pub(super) fn trial_pick(mirror: Option<Mirror>) -> Function {
     let manual = Manual {
         syntax: "trial_pick(our_blob, old_blob, new_blob, earlier)",
         about: "Whether one file's edit merges into `our_blob`, and else which of the `earlier` edits it \

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use dismissals::Dismissal;
 pub use sources::Sources;
 pub use text::read_text;
+pub(crate) use text::{parse_toml, read_text_within};
 
 use crate::schema::Shape;
 
@@ -68,6 +69,30 @@ pub struct Settings {
     pub fix_fragment_pattern: String,
     /// The path of a changelog fragment that announces anything else.
     pub feature_fragment_pattern: String,
+    /// The path of a changelog, or of a fragment of one.
+    pub changelog_pattern: String,
+    /// The most tokens in a context pack.
+    pub pack_tokens: u32,
+    /// A pack marks a file of more tokens: "read only the named ranges".
+    pub large_file_tokens: u32,
+    /// How many days of history `conventions` reads.
+    pub habit_days: u32,
+    /// A habit is what at least this many changes did.
+    pub habit_changes: u32,
+    /// A habit is what at least this share of the changes like them did.
+    pub habit_percent: u32,
+    /// A change of more files than this says nothing of what belongs together.
+    pub habit_files: u32,
+    /// How many changed files the rationale of a brief reads.
+    pub rationale_files: u32,
+    /// How many decisions it reads for each file.
+    pub rationale_file_rows: u32,
+    /// How many of those it keeps.
+    pub rationale_rows: u32,
+    /// How many tokens of whole rows it prints. It always prints one.
+    pub rationale_tokens: u32,
+    /// How much of the diff it reads.
+    pub rationale_characters: u32,
 }
 
 impl Default for Settings {
@@ -89,6 +114,18 @@ impl Default for Settings {
             chore_pattern: patterns::CHORE.into(),
             fix_fragment_pattern: patterns::FIX_FRAGMENT.into(),
             feature_fragment_pattern: patterns::FEATURE_FRAGMENT.into(),
+            changelog_pattern: patterns::CHANGELOG.into(),
+            pack_tokens: 3000,
+            large_file_tokens: 8000,
+            habit_days: 730,
+            habit_changes: 5,
+            habit_percent: 70,
+            habit_files: 40,
+            rationale_files: 10,
+            rationale_file_rows: 50,
+            rationale_rows: 8,
+            rationale_tokens: 250,
+            rationale_characters: 200_000,
         }
     }
 }
@@ -99,7 +136,7 @@ impl Settings {
         Shape::of::<Self>()
     }
 
-    /// Each regular expression, by its key.
+    /// Each regular expression of the backport plans, by its key.
     pub(crate) fn patterns(&self) -> [(&'static str, &str); 9] {
         [
             ("security_pattern", &self.security_pattern),

@@ -45,3 +45,8 @@ pub(super) const FEATURE_FRAGMENT: &str = concat!(
     r"(?i-u)\.(feature|new_feature|new_check|improvement|breaking|deprecation|removal|doc|contrib|misc|internal|packaging|vendor)",
     r"(\.\d+)?(\.\w+)?$",
 );
+
+pub(super) const CHANGELOG: &str = concat!(
+    r"(?i-u)(^|/)(change_?logs?|changes|news|history|release[-_]?notes)(\.(md|rst|txt|adoc))?$",
+    r"|(^|/)(changelogs?(\.d)?|\.changeset|news(\.d|fragments)|release[-_]?notes|whatsnew|upcoming_changes)/|^(changes|news)/",
+);

@@ -13,10 +13,14 @@ mod patch_id;
 mod presence;
 mod symbol;
 mod text;
+mod trace;
+mod unified;
 
 pub use hunk::{EditKind, Hunk, Side};
 pub use line::distinctive_keys;
 pub use patch_id::PatchId;
 pub use presence::{Presence, State};
-pub use symbol::{definition_name, enclosing_definition};
+pub use symbol::{definition_name, edited_definitions, enclosing_definition};
 pub use text::Text;
+pub(crate) use trace::{FileEdit, trace};
+pub(crate) use unified::read_diff;

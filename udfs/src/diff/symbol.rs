@@ -1,6 +1,7 @@
 //! Finds the definition around a line from layout alone, for any language.
 
 use super::line::{indent, is_comment, is_word_byte, words};
+use super::{Hunk, Side};
 
 const KEYWORDS: &[&str] = &[
     "def",
@@ -51,6 +52,12 @@ pub fn definition_name(line: &str) -> Option<&str> {
     if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') || text.ends_with(';') {
         return None;
     }
+    if let Some(name) = assigned_function(text) {
+        return Some(name);
+    }
+    if let Some(method) = text.strip_prefix("def self.") {
+        return words(method).next();
+    }
     // A Go method names its receiver first.
     if let Some(method) = text.strip_prefix("func (") {
         return words(method.split_once(')')?.1).next();
@@ -65,9 +72,65 @@ pub fn definition_name(line: &str) -> Option<&str> {
             rest.starts_with(' ') && rest.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '_');
         return significant.next().filter(|_| is_named);
     }
-    let is_member = ["public ", "private ", "protected "].iter().any(|start| text.starts_with(start));
+    let is_member = ["public ", "private ", "protected "].iter().any(|start| text.starts_with(start))
+        || opens_a_method(line);
     let head = head.filter(|head| (indent(line) == 0 || is_member) && !head.contains(['=', '.']))?;
     words(head).next_back().filter(|name| !STATEMENTS.contains(name) && !STATEMENTS.contains(&first))
+}
+
+/// JavaScript's `a.name = function (`, `name: async function (` and `const name = (...) => {`.
+fn assigned_function(text: &str) -> Option<&str> {
+    let (target, value) = text.split_once(" = ").or_else(|| text.split_once(": "))?;
+    let value = value.trim_start_matches("async ");
+    let is_function = value.starts_with("function(")
+        || value.starts_with("function ")
+        || (value.starts_with('(') && value.ends_with("=> {"));
+    let target = target.split(':').next()?;
+    words(target).next_back().filter(|_| is_function && !target.contains(['(', ',', '[']))
+}
+
+/// `Type name(parameters) {` just inside a class, with no keyword to announce it.
+fn opens_a_method(line: &str) -> bool {
+    let Some((head, rest)) = line.split_once('(') else { return false };
+    let Some((parameters, tail)) = rest.split_once(')') else { return false };
+    let is_plain = |text: &str| !text.contains(['(', ')', '"', '\'', ';', '!']);
+    // A loop that is a macro looks the same, and is spelt in `snake_case` or capitals.
+    let is_macro = head.contains('_') && !head.trim().contains(' ');
+    (1..=4).contains(&indent(line))
+        && tail.trim_end().ends_with('{')
+        && !head.ends_with(' ')
+        && !is_macro
+        && [head, parameters, tail].into_iter().all(is_plain)
+        && !words(head).any(|word| ["new", "go", "defer", "case", "try", "let", "func"].contains(&word))
+}
+
+/// The innermost definitions whose lines a hunk edits, as far as its header and lines show them.
+pub fn edited_definitions<'a>(hunk: &Hunk<'a>) -> Vec<&'a str> {
+    let mut names: Vec<&str> = Vec::new();
+    for side in [Side::Removed, Side::Added] {
+        // The header's definition holds the first edit, and is known to end only at the margin.
+        let mut open: Vec<(usize, &str)> = Vec::from_iter(hunk.symbol.map(|name| (0, name)));
+        let mut has_edited = false;
+        for &(own_side, line) in hunk.lines.iter().filter(|line| !line.1.trim().is_empty()) {
+            has_edited |= own_side != Side::Context;
+            if own_side != side && own_side != Side::Context {
+                continue;
+            }
+            let (defined, text) = (definition_name(line), line.trim());
+            let is_inside = text.starts_with(['{', '}', ')', '#']) || text == "end" || is_label(line);
+            if defined.is_some() || (has_edited && !is_inside) {
+                open.retain(|&(depth, _)| depth < indent(line));
+            }
+            open.extend(defined.map(|name| (indent(line), name)));
+            let edited = open.last().filter(|_| own_side == side && !text.starts_with('@'));
+            names.extend(edited.map(|innermost| innermost.1).filter(|name| !names.contains(name)));
+        }
+    }
+    names
+}
+
+fn is_label(line: &str) -> bool {
+    line.trim_end().strip_suffix(':').is_some_and(|label| label.bytes().all(is_word_byte))
 }
 
 /// The index of the line that opens the innermost definition around `lines[at]`.
@@ -85,9 +148,7 @@ pub fn enclosing_definition(lines: &[&str], at: usize) -> Option<usize> {
             return Some(index);
         }
         // Labels, directives and the tail of a signature stand left of the block that holds them.
-        let is_label =
-            text.strip_suffix(':').is_some_and(|label| indent(line) == 0 && label.bytes().all(is_word_byte));
-        if !(is_label || text.starts_with(['#', ')', '{']) || is_comment(text)) {
+        if !(is_label(line) || text.starts_with(['#', ')', '{']) || is_comment(text)) {
             depth = indent(line);
         }
     }

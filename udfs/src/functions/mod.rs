@@ -1,9 +1,12 @@
 //! The SQL face of each function: its manual, its types and its loop over Arrow arrays.
 
 mod ancestry;
+mod edits;
 mod hunks;
 mod names;
+mod prose;
 mod rarity;
+mod search;
 
 pub use ancestry::SharedGraph;
 
@@ -15,14 +18,25 @@ pub fn pure_functions() -> Vec<Function> {
         rarity::tokens(),
         rarity::rarity(),
         rarity::rarity_score(),
+        search::search_terms(),
+        search::task_terms(),
+        search::term_hits(),
+        search::code_references(),
+        search::checked_names(),
         hunks::hunk_presence(),
         hunks::hunk_lines(),
         hunks::patch_id(),
         hunks::edit_keys(),
         hunks::line_keys(),
+        edits::hunk_symbols(),
+        edits::diff_hunks(),
+        edits::trace_lines(),
         ancestry::reaches(),
         names::version_key(),
         names::file_class(),
+        prose::token_count(),
+        prose::markdown_text(),
+        prose::markdown_code(),
     ]
 }
 

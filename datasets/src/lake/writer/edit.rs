@@ -18,6 +18,8 @@ use crate::tables::{Row, Table};
 /// A partition may have this many files under [`SMALL_FILE_BYTES`] before they become one.
 const MOST_SMALL_FILES: usize = 4;
 const SMALL_FILE_BYTES: u64 = 512 << 10;
+/// Narrow rows compress so well that a full file of them has few bytes.
+const SMALL_FILE_ROWS: u64 = 8000;
 
 impl Writer {
     /// Reads the named columns of a file, or all of them if none is named.
@@ -28,6 +30,12 @@ impl Writer {
             crate::Error::Parquet(cause) => unreadable(&path)(cause),
             other => other,
         })
+    }
+
+    /// Every row of a table.
+    pub fn rows<R: Row>(&self) -> Result<Vec<R>> {
+        let batches = self.state.files(R::TABLE).iter().map(|file| self.read(file, &[]));
+        Ok(batches.collect::<Result<Vec<_>>>()?.iter().flat_map(R::rows).collect())
     }
 
     /// Writes a file without listing it. Several threads may do this at once.
@@ -87,6 +95,18 @@ impl Writer {
         columns: &[&str],
         keep: impl Fn(&RecordBatch, usize) -> bool + Sync,
     ) -> Result<()> {
+        *self.files_mut(table) = self.retained(table, within, columns, keep)?;
+        Ok(())
+    }
+
+    /// The files that [`Writer::retain`] would leave.
+    pub(crate) fn retained(
+        &self,
+        table: &Table,
+        within: impl Fn(&Partition) -> bool + Sync,
+        columns: &[&str],
+        keep: impl Fn(&RecordBatch, usize) -> bool + Sync,
+    ) -> Result<Vec<DataFile>> {
         let files = self.state.files(table).par_iter().map(|file| {
             if !within(&file.partition) {
                 return Ok(Some(file.clone()));
@@ -101,8 +121,7 @@ impl Writer {
                     .map(Some),
             }
         });
-        *self.files_mut(table) = files.filter_map(Result::transpose).collect::<Result<_>>()?;
-        Ok(())
+        files.filter_map(Result::transpose).collect()
     }
 
     /// Merges the small files of each partition that has many.
@@ -110,7 +129,7 @@ impl Writer {
         let partitions: BTreeSet<Partition> =
             self.state.files(table).iter().map(|file| file.partition.clone()).collect();
         for partition in partitions {
-            let is_small = |file: &DataFile| file.partition == partition && file.bytes < SMALL_FILE_BYTES;
+            let is_small = |file: &DataFile| file.partition == partition && file.bytes < SMALL_FILE_BYTES && file.rows < SMALL_FILE_ROWS;
             let small: Vec<&DataFile> =
                 self.state.files(table).iter().filter(|file| is_small(file)).collect();
             if small.len() > MOST_SMALL_FILES {

@@ -1,12 +1,14 @@
 //! How each op's rows are laid out for a person.
 
 mod evidence;
+mod history;
 mod report;
 
 pub(crate) use evidence::backport_gap;
+pub(crate) use history::{blame_range, conventions, history, symbol_history};
 pub(crate) use report::{backport_gaps, every_backport};
 
-use super::{Document, Style};
+use super::Document;
 use crate::answer::text;
 use crate::{Part, Row};
 
@@ -42,31 +44,8 @@ fn group_by<'a>(rows: impl IntoIterator<Item = &'a Row>, column: &str) -> Vec<Ve
     groups
 }
 
-pub(crate) fn history(part: &Part, rows: &[Row]) -> Document {
-    let has_renames = rows.iter().any(|row| row["path"] != rows[0]["path"]);
-    let lines = rows.iter().map(|row| {
-        vec![
-            change(row, "pr_number", "merge_sha"),
-            day(row, "merged_at").into(),
-            text(row, "title").into(),
-            text(row, "author").into(),
-            format!("+{} -{}", row["additions"], row["deletions"]),
-            text(row, "first_release").into(),
-            if has_renames { text(row, "path") } else { "" }.into(),
-        ]
-    });
-    let columns = [
-        ("Change", Style::Plain),
-        ("Merged", Style::Plain),
-        ("Title", Style::Clipped),
-        ("Author", Style::Wrapped),
-        ("Lines", Style::Plain),
-        ("Released", Style::Plain),
-        ("Path", Style::Code),
-    ];
+pub(crate) fn markdown(_: &Part, rows: &[Row]) -> Document {
     let mut document = Document::default();
-    document.title(format!("History in {}", part.repo));
-    document.sparse_table(&columns, lines.collect());
-    document.lines(part.remarks());
+    document.verbatim(rows.iter().map(|row| text(row, "markdown")).collect());
     document
 }

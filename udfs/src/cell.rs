@@ -122,3 +122,42 @@ impl<T: Cell> Cell for Option<T> {
         Some(T::read(array, row))
     }
 }
+
+/// Declares a struct that is also the value of a struct column.
+#[macro_export]
+macro_rules! record {
+    (
+        $(#[$meta:meta])*
+        $visibility:vis struct $name:ident { $( $(#[$field_meta:meta])* pub $field:ident: $kind:ty, )+ }
+    ) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Default, PartialEq)]
+        $visibility struct $name { $( $(#[$field_meta])* pub $field: $kind, )+ }
+
+        const _: () = {
+            use datafusion::arrow::array::{Array, ArrayRef, AsArray, StructArray};
+            use datafusion::arrow::datatypes::{DataType, Field, Fields};
+            use $crate::Cell;
+
+            fn fields() -> Fields {
+                vec![$( Field::new(stringify!($field), <$kind>::data_type(), true) ),+].into()
+            }
+
+            impl Cell for $name {
+                fn data_type() -> DataType {
+                    DataType::Struct(fields())
+                }
+                fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
+                    let rows: Vec<Option<&Self>> = values.collect();
+                    let columns = vec![$( <$kind>::array(rows.iter().map(|row| row.map(|row| &row.$field))) ),+];
+                    let nulls = rows.iter().map(Option::is_some).collect();
+                    std::sync::Arc::new(StructArray::new(fields(), columns, Some(nulls)))
+                }
+                fn read(array: &dyn Array, row: usize) -> Option<Self> {
+                    let mut columns = array.as_struct_opt().filter(|_| array.is_valid(row))?.columns().iter();
+                    Some(Self { $( $field: <$kind>::read(columns.next()?, row).unwrap_or_default() ),+ })
+                }
+            }
+        };
+    };
+}

@@ -1,0 +1,155 @@
+//! Records the decisions and constraints that `review_brief` and `context_pack` show.
+
+mod adr;
+mod attach;
+mod file;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use prlake_datasets::tables::Decision;
+
+use crate::error::suggestion;
+use crate::{Answer, Engine, Error, Repos, Result};
+use attach::Code;
+
+const LONGEST_VALUE: usize = 20_000;
+const LONGEST_TITLE: usize = 100;
+
+/// What was recorded.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// The ids of the rows that are new or changed.
+    pub ids: Vec<String>,
+    /// How many rows the lake already had.
+    pub unchanged: usize,
+    /// Sentences for the reader.
+    pub notes: Vec<String>,
+}
+
+/// The value of `status` for a word that people use. `None` if it is not one.
+fn status(written: &str) -> Option<&'static str> {
+    let written = written.to_lowercase();
+    let words = || written.split(|c: char| !c.is_alphabetic());
+    let has = |known: &[&str]| words().any(|word| known.contains(&word));
+    // "Accepted. Superseded by 7" is retired, and "Accepted. Supersedes 5" is not.
+    if has(&["retired", "superseded", "superceded", "deprecated", "rejected", "obsolete", "withdrawn", "replaced", "inactive"]) {
+        Some("retired")
+    } else if has(&["conflicted", "disputed"]) {
+        Some("conflicted")
+    } else if has(&["active", "accepted", "approved", "adopted", "decided", "implemented", "amended", "final", "done"]) {
+        Some("active")
+    } else {
+        has(&["proposed", "draft", "pending", "review", "discussion", "wip"]).then_some("proposed")
+    }
+}
+
+/// Fills in what follows from the text, and keeps the text within its limit.
+fn complete(decision: &mut Decision) -> Result<()> {
+    let value = decision.value.trim();
+    if value.is_empty() {
+        return Err(Error::Argument("a decision needs a text; give one".into()));
+    }
+    if decision.title.is_empty() {
+        decision.title = prlake_udfs::markdown::one_line(value.lines().next().unwrap_or_default(), LONGEST_TITLE);
+    }
+    decision.is_value_cut |= value.chars().nth(LONGEST_VALUE).is_some();
+    decision.value = value.chars().take(LONGEST_VALUE).collect();
+    decision.kind = if decision.kind.is_empty() { "decision".into() } else { decision.kind.trim().to_lowercase() };
+    decision.tags = decision.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
+    decision.status = match decision.status.as_str() {
+        "" => "active",
+        written => status(written).ok_or_else(|| Error::Argument(unknown_status(written)))?,
+    }
+    .into();
+    Ok(())
+}
+
+fn unknown_status(written: &str) -> String {
+    format!("{written:?} is not a status; write active, conflicted, proposed or retired")
+}
+
+/// Adds a row, or replaces the one with its id. False if the lake has it already.
+fn upsert(held: &mut Vec<Decision>, decision: &mut Decision) -> bool {
+    let is_same = |other: &Decision| match decision.id.as_str() {
+        "" => (&other.value, &other.paths, &other.symbols) == (&decision.value, &decision.paths, &decision.symbols),
+        id => other.id.eq_ignore_ascii_case(id),
+    };
+    let Some(known) = held.iter_mut().find(|other| is_same(other)) else {
+        if decision.id.is_empty() {
+            let numbers = held.iter().filter_map(|other| other.id.strip_prefix("D-")?.parse::<u64>().ok());
+            decision.id = format!("D-{}", numbers.max().unwrap_or(0).saturating_add(1));
+        }
+        held.push(decision.clone());
+        return true;
+    };
+    decision.id.clone_from(&known.id);
+    if decision.value == known.value {
+        // Importing a file again does not make its code unchanged, or bring back what was retired.
+        if decision.recorded_sha.is_some() {
+            (decision.recorded_at, decision.recorded_sha) = (known.recorded_at, known.recorded_sha.clone());
+        }
+        if known.retired_because.is_some() {
+            (decision.status, decision.retired_because) = (known.status.clone(), known.retired_because.clone());
+        }
+    }
+    std::mem::replace(known, decision.clone()) != *decision
+}
+
+impl Engine {
+    /// Records decisions, all or none. One with a known id replaces that, and one with none gets an id.
+    pub async fn add_decisions(&self, repos: Repos, decisions: Vec<Decision>) -> Result<Recorded> {
+        let repo = self.name_for_records(&repos).await?;
+        let code = Code::of(self, &repo).await?;
+        self.record(repo, &code, decisions, Vec::new()).await
+    }
+
+    /// Records the decisions in a CSV, JSON, TOML or Parquet file, in an ADR, or in a folder of ADRs.
+    /// `columns` names the heading of each field that has an unusual one.
+    pub async fn import_decisions(&self, repos: Repos, path: &Path, columns: &BTreeMap<String, String>) -> Result<Recorded> {
+        let (repo, mut notes) = (self.name_for_records(&repos).await?, Vec::new());
+        let code = Code::of(self, &repo).await?;
+        let decisions = if adr::is_adr(path) { adr::read(path, &code, &mut notes)? } else { file::read(path, columns, &mut notes)? };
+        self.record(repo, &code, decisions, notes).await
+    }
+
+    async fn record(&self, repo: String, code: &Code, mut decisions: Vec<Decision>, mut notes: Vec<String>) -> Result<Recorded> {
+        for decision in &mut decisions {
+            complete(decision)?;
+            notes.extend(code.attach(decision));
+        }
+        self.edit_rows(repo, move |held: &mut Vec<Decision>| {
+            // Those with an id go first, so that no new id is taken twice.
+            decisions.sort_by_key(|decision| decision.id.is_empty());
+            let ids: Vec<String> = decisions.iter_mut().filter_map(|decision| upsert(held, decision).then(|| decision.id.clone())).collect();
+            Ok(Recorded { unchanged: decisions.len() - ids.len(), ids, notes })
+        })
+        .await
+    }
+
+    /// Takes a decision out of briefs and packs. It stays in the lake, with the reason.
+    pub async fn retire_decision(&self, repos: Repos, id: &str, reason: &str) -> Result<()> {
+        let (id, reason) = (id.trim().to_owned(), reason.trim().to_owned());
+        let repo = self.select(&self.lake.snapshot().await?, &repos)?[0].0.to_owned();
+        self.edit_rows(repo, move |held: &mut Vec<Decision>| {
+            let Some(at) = held.iter().position(|decision| decision.id.eq_ignore_ascii_case(&id)) else {
+                let hint = match held.len() {
+                    1..=12 => suggestion(&id, held.iter().map(|decision| decision.id.as_str())),
+                    _ => "`prlake decision list` has the ids".into(),
+                };
+                return Err(Error::NotFound(format!("there is no decision {id:?}; {hint}")));
+            };
+            (held[at].status, held[at].retired_because) = ("retired".into(), Some(reason));
+            Ok(())
+        })
+        .await
+    }
+
+    /// The decisions, without the retired ones unless `with_retired`.
+    pub async fn decisions(&self, repos: Repos, with_retired: bool) -> Result<Answer> {
+        self.select(&self.lake.snapshot().await?, &repos)?;
+        let filter = if with_retired { "" } else { "WHERE status <> 'retired'" };
+        self.query(repos, &format!("SELECT * FROM decisions {filter} ORDER BY repo, length(id), id")).await
+    }
+}

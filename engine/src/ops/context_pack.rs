@@ -1,0 +1,94 @@
+//! The `context_pack` op.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::change::with_habits;
+use super::plan::{issue_key, word};
+use super::{Op, Plan, Target};
+use crate::{Error, Result};
+
+/// Of a longer task, this much of each end is read: a report opens it, and a log ends in its trace.
+const END_CHARACTERS: usize = 100_000;
+
+/// A part of a pack, beside the ranges to read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Section {
+    /// Nothing but the ranges.
+    Code,
+    /// Their callers and callees.
+    Calls,
+    /// The tests that reach them.
+    Tests,
+    /// The last changes to their files, with review comments.
+    Changes,
+    /// What changes to those files usually also do.
+    Conventions,
+    /// The decisions and constraints on those files.
+    Decisions,
+    /// Issues that read like the task.
+    Qa,
+}
+
+const SECTIONS: [Section; 6] =
+    [Section::Calls, Section::Tests, Section::Changes, Section::Conventions, Section::Decisions, Section::Qa];
+
+/// Name the ranges of code to read for a task, as Markdown for a brief.
+///
+/// If nothing in the task leads to code, the answer is empty.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ContextPack {
+    /// The task in a line: a title, a path or a name.
+    pub task: Option<String>,
+    /// Its whole text, such as a bug report. With no other title, the first line is one.
+    #[schemars(extend("x-file" = true))]
+    pub body: Option<String>,
+    /// The number or key of an issue that is the task.
+    #[schemars(extend("x-key" = true))]
+    pub issue: Option<String>,
+    /// A pull request that is the task.
+    pub pr: Option<u32>,
+    /// The branch or version whose code to read. The default is the trunk.
+    pub branch: Option<String>,
+    /// The most tokens of Markdown. The default is the setting `pack_tokens`.
+    pub max_tokens: Option<u32>,
+    /// What to add to the ranges. The default is everything, and `code` is nothing.
+    pub sections: Vec<Section>,
+}
+
+impl Op for ContextPack {
+    fn check(&self) -> Result<()> {
+        match (&self.issue, self.pr) {
+            (Some(_), Some(_)) => Err(Error::Argument("give either --issue or --pr".into())),
+            (None, None) if self.task.is_none() && self.body.is_none() => {
+                Err(Error::Argument("give the task with --task, --body-file, --issue or --pr".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn plan(&self, target: &Target<'_>) -> Result<Plan> {
+        let mut task = self.task.iter().chain(&self.body).map(String::as_str).collect::<Vec<_>>().join("\n");
+        let mut starts = task.char_indices().map(|(at, _)| at);
+        let middle = starts.nth(END_CHARACTERS).zip(starts.nth_back(END_CHARACTERS - 1));
+        if let Some((start, end)) = middle {
+            task.replace_range(start..end, "\n");
+        }
+        let sections = if self.sections.is_empty() { &SECTIONS } else { self.sections.as_slice() };
+        with_habits(Plan::of_markdown("ops/context_pack.sql"), target)?
+            .with_trackers(target)?
+            .bind("task", task)?
+            .bind("is_task_cut", middle.is_some())?
+            .bind("issue", self.issue.as_deref().map(issue_key))?
+            .bind("pr", self.pr.map(i64::from))?
+            .bind("branch", self.branch.clone())?
+            .bind("max_tokens", i64::from(self.max_tokens.unwrap_or(target.settings.pack_tokens)))?
+            .bind("large_file", i64::from(target.settings.large_file_tokens))?
+            .bind("sections", sections.iter().map(word).collect::<Vec<_>>())?
+            .bind("asks_for_issues", self.sections.contains(&Section::Qa))
+    }
+}

@@ -1,0 +1,56 @@
+//! Changes the tables that people fill, which no ingest could make again.
+
+use std::collections::BTreeMap;
+
+use prlake_datasets::lake::{Partition, Writer};
+use prlake_datasets::tables::Row;
+use tokio::runtime::Handle;
+
+use crate::{Engine, Error, Repos, Result};
+
+impl Engine {
+    /// The repository that records are for. In an empty lake they may come before its history.
+    pub(crate) async fn name_for_records(&self, repos: &Repos) -> Result<String> {
+        let snapshot = self.lake.snapshot().await?;
+        match repos {
+            Repos::All => Err(Error::Argument("records are of one repository; choose it with --repo".into())),
+            Repos::Named(name) if snapshot.repos.is_empty() => Ok(name.clone()),
+            _ => Ok(self.select(&snapshot, repos)?[0].0.to_owned()),
+        }
+    }
+
+    /// Commits what `edit` does to a repository's state. After an error the lake is as it was.
+    pub(crate) async fn write<T: Send + 'static>(
+        &self,
+        repo: String,
+        edit: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if self.branches.is_some() {
+            return Err(Error::Argument("an engine that may read only some branches cannot write".into()));
+        }
+        let (lake, runtime) = (self.lake.clone(), Handle::current());
+        tokio::task::spawn_blocking(move || {
+            let mut writer = Writer::begin(&lake, &repo, runtime, &|_| ())?;
+            let done = edit(&mut writer)?;
+            writer.commit()?;
+            Ok(done)
+        })
+        .await?
+    }
+
+    /// Commits what `edit` does to the rows of a table that is partitioned by repository.
+    pub(crate) async fn edit_rows<R: Row + Sync, T: Send + 'static>(
+        &self,
+        repo: String,
+        edit: impl FnOnce(&mut Vec<R>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.write(repo, |writer| edit_rows(writer, edit)).await
+    }
+}
+
+pub(crate) fn edit_rows<R: Row + Sync, T>(writer: &mut Writer, edit: impl FnOnce(&mut Vec<R>) -> Result<T>) -> Result<T> {
+    let mut rows = writer.rows()?;
+    let done = edit(&mut rows)?;
+    writer.replace(&BTreeMap::from([(Partition::default(), rows)]))?;
+    Ok(done)
+}

@@ -1,0 +1,21 @@
+-- The branch that is asked about: `$branch`, else the trunk.
+CREATE TEMP TABLE tip AS
+SELECT branch, reach, tip_sha, is_trunk FROM branches
+WHERE CASE WHEN $branch IS NULL THEN is_trunk ELSE branch = $branch OR version = ltrim($branch, 'v') END
+ORDER BY branch = $branch DESC LIMIT 1;
+
+CREATE TEMP TABLE refuse_branch AS
+SELECT
+    CASE
+        WHEN known IS NULL THEN 'the lake has no branch of this repository; fill it with `prlake ingest <path|url>`'
+        ELSE concat('no ingested branch matches "', coalesce($branch, 'the trunk'), '"; the lake has ', known)
+    END AS message
+FROM (SELECT count(*) AS matches FROM tip)
+CROSS JOIN (SELECT string_agg(branch, ', ' ORDER BY branch) AS known FROM branches)
+WHERE matches = 0;
+
+-- The branch's own first-parent line, and the trunk's up to where the branch last took it in.
+CREATE TEMP TABLE line AS
+SELECT c.merge_sha, c.ordinal, c.diff_read
+FROM tip t JOIN pr_history c ON reaches(t.reach, c.ordinal)
+WHERE c.branch = t.branch OR NOT t.is_trunk;

@@ -1,0 +1,43 @@
+//! Functions that say which files, definitions and lines a diff edits.
+
+use datafusion::arrow::datatypes::DataType::{Int64, Utf8View};
+
+use crate::diff::{self, FileEdit, Hunk};
+use crate::{Cell, Function, Manual};
+
+pub fn hunk_symbols() -> Function {
+    let manual = Manual {
+        syntax: "hunk_symbols(hunk)",
+        about: "The innermost functions and types whose lines a hunk edits, told from its header and its indentation.",
+        example: r"SELECT hunk_symbols(E'@@ -1,2 +1,4 @@ def total(items):\n-    return 0\n+    return 1\n+def mean(items):\n+    pass') AS names",
+    };
+    Function::per_row(manual, [Utf8View], |call| {
+        let names = diff::edited_definitions(&Hunk::parse(call.text(0)?));
+        Some(names.into_iter().map(str::to_owned).collect::<Vec<_>>())
+    })
+}
+
+pub fn diff_hunks() -> Function {
+    let manual = Manual {
+        syntax: "diff_hunks(diff)",
+        about: "The hunks of a unified diff, each with `path`, `status`, `hunk`, and `is_malformed` if its header \
+                miscounts its lines. A file with no hunks is listed once.",
+        example: r"SELECT h['path'] AS path, h['is_malformed'] AS is_malformed FROM (SELECT unnest(diff_hunks(E'--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-a\n+b')) AS h)",
+    };
+    Function::per_row(manual, [Utf8View], |call| Some(diff::read_diff(call.text(0)?)))
+}
+
+pub fn trace_lines() -> Function {
+    let manual = Manual {
+        syntax: "trace_lines(path, blob_id, start_line, end_line, edits)",
+        about: "Follows lines back through renames and moves, and lists the changes that edited them, newest first. \
+                `edits` are structs of `ordinal`, `path`, `old_path`, `blob_id`, `old_blob_id`, `content` and `hunk`. \
+                Each step has `ordinal`, `edit` (`edited`, `reformatted`, `moved`, `added` or `unread`), `path`, \
+                `start_line`, `end_line`, `additions` and `deletions`.",
+        example: r"SELECT trace_lines('x.c', 'b2', 1, 2, [named_struct('ordinal', 7, 'path', 'x.c', 'old_path', NULL, 'blob_id', 'b2', 'old_blob_id', 'b1', 'content', 'text', 'hunk', E'@@ -1,2 +1,2 @@\n a\n-b\n+c')])[1]['edit'] AS edit",
+    };
+    Function::per_row(manual, [Utf8View, Utf8View, Int64, Int64, Vec::<FileEdit>::data_type()], |call| {
+        let line = |at| Some(call.value::<i64>(at)?.clamp(1, u32::MAX.into()));
+        Some(diff::trace(call.text(0)?, call.text(1)?, line(2)?, line(3)?, call.value(4)?))
+    })
+}

@@ -1,0 +1,54 @@
+//! Keeps text that people wrote as text, in a terminal and in Markdown.
+
+/// Spells out the characters that would steer a terminal or reorder the text. Line feeds stay.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        match c {
+            '\n' => safe.push(c),
+            '\t' => safe.push_str("    "),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(c.escape_unicode()),
+            _ if c.is_control() => safe.extend(c.escape_unicode()),
+            _ => safe.push(c),
+        }
+    }
+    safe
+}
+
+/// Text that Markdown shows as it is, anywhere but at the start of a line.
+pub fn escape(text: &str) -> String {
+    let mut safe = String::new();
+    for c in printable(text).chars() {
+        match c {
+            '\n' => safe += "<br>",
+            '<' => safe += "&lt;",
+            '>' => safe += "&gt;",
+            '&' => safe += "&amp;",
+            // A joiner keeps a name in a title from notifying anyone.
+            '@' => safe += "@&#8288;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => safe.extend(['\\', c]),
+            _ => safe.push(c),
+        }
+    }
+    safe
+}
+
+/// The longest run of backticks, which a fence or code span around the text has to exceed.
+pub fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// A code span on one line.
+pub fn code_span(text: &str) -> String {
+    let fence = "`".repeat(longest_backticks(text) + 1);
+    let padding = if fence.len() > 1 { " " } else { "" };
+    format!("{fence}{padding}{}{padding}{fence}", printable(text).replace('\n', "\\n"))
+}
+
+/// The words of a text on one line, cut after `most` characters.
+pub fn one_line(text: &str, most: usize) -> String {
+    let mut chars = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+    let mut line: String = chars.by_ref().take(most).collect();
+    line.extend(chars.next().map(|_| '…'));
+    line
+}

@@ -1,0 +1,21 @@
+//! Reads what a task, bug report or decision says about code.
+//!
+//! - A **term** is the stem of a word, or two neighbouring stems. Identifiers are split into their
+//!   words, so `maxRetries`, `max_retries` and `--max-retries` have the same terms.
+//! - A **reference** is a stack frame, a path or a name.
+
+mod frames;
+mod names;
+mod references;
+mod task;
+mod terms;
+
+pub(crate) use names::checked_names;
+pub(crate) use references::references;
+pub(crate) use task::task_terms;
+pub(crate) use terms::{Hit, Query};
+pub use terms::push_terms;
+
+fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid pattern")
+}

@@ -52,7 +52,7 @@ SELECT name, above, greatest(below, 0) AS below FROM candidates ORDER BY prefere
 CREATE TEMP TABLE suspects AS
 SELECT b.sha, b.merge_sha, b.path, b.lines, b.line_count, b.subject, b.author, b.committed_at, b.ordinal FROM blamed b
 UNION ALL
-SELECT t.merge_sha, t.merge_sha, t.path, NULL, 0, NULL, NULL, NULL, t.ordinal
+SELECT t.merge_sha AS sha, t.merge_sha, t.path, NULL, 0, NULL, NULL, NULL, t.ordinal
 FROM file_touches t JOIN line l ON l.merge_sha = t.merge_sha AND l.in_window LEFT ANTI JOIN blamed b ON b.merge_sha = t.merge_sha;
 
 CREATE TEMP TABLE asked_changes AS

@@ -86,7 +86,7 @@ SELECT 'tests', 3, row_number() OVER (ORDER BY hops, callers DESC, path), path, 
         CASE hops WHEN 1 THEN ' calls ' WHEN 2 THEN ' calls a caller of ' ELSE ' imports ' END, markdown_code(target))
 FROM tests
 UNION ALL
-SELECT 'reviews', 4, row_number() OVER (ORDER BY r.in_reply_to IS NOT NULL, r.created_at, r.id), r.path, file_class(r.path), NULL, r.line, r.line, NULL, NULL,
+SELECT 'reviews', 4, row_number() OVER (ORDER BY r.in_reply_to IS NOT NULL, r.created_at, r.id), r.path, file_class(r.path), NULL, r.line AS start_line, r.line AS end_line, NULL, NULL,
     concat(markdown_text(coalesce(r.author, 'A deleted user'), 40), ' on ', markdown_code(concat(r.path, ':' || r.line)), ': ', markdown_text(r.body, 300))
 FROM change c JOIN pr_reviews r ON r.pr_number = c.pr_number WHERE NOT r.is_bot;
 

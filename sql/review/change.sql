@@ -52,7 +52,7 @@ SELECT concat('neither the lake nor its clone has a commit "', $commit, '"; chec
 FROM unmerged WHERE $commit IS NOT NULL AND diff IS NULL
 UNION ALL
 SELECT 'the diff names no file; give the output of `git diff` or `diff -u`'
-FROM (SELECT count(*) AS files FROM changed_files) WHERE files = 0 AND trim($diff) <> '';
+FROM (SELECT count(*) AS files FROM changed_files) WHERE files = 0 AND coalesce(trim($diff), '') <> '';
 
 -- The branch whose code the change is read against: its own if that is indexed, else the trunk.
 CREATE TEMP TABLE tip AS

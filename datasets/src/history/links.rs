@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::statement::{Kind, Statement, Target, statements};
 use super::title::{Heading, plain_subject, split_numbers};
-use super::{Graph, Landed};
+use super::{Graph, Landed, Pull};
 use crate::tables::Link;
 
 /// A link whose target is in the graph.
@@ -112,6 +112,20 @@ impl<'a> Resolver<'a> {
         plain_subject(self.changes.get(&at).map_or(self.graph.nodes[at].subject(), |change| change.title))
     }
 
+    fn pull(&self, at: usize) -> Option<&'a Pull> {
+        self.changes.get(&at)?.pull
+    }
+
+    /// No one commit stands for a rebase merge, so a backport of its number is one of each commit.
+    fn to_whole_change(&self, edge: Edge) -> Vec<Edge> {
+        match self.changes.get(&edge.target).filter(|change| change.first.is_some()) {
+            Some(change) if edge.kind == Kind::BackportOf => {
+                change.commits.iter().map(|&target| Edge { target, ..edge }).collect()
+            }
+            _ => vec![edge],
+        }
+    }
+
     fn edges_of(&self, at: usize) -> (Vec<Edge>, Vec<Statement<'a>>) {
         let node = &self.graph.nodes[at];
         let (mut edges, mut unresolved) = (Vec::<Edge>::new(), Vec::new());
@@ -120,7 +134,9 @@ impl<'a> Resolver<'a> {
         let own_number =
             self.changes.get(&node.landed_by).and_then(|change| change.number).filter(|_| is_on_trunk);
         let is_own = |statement: &Statement<'_>| Some(statement.target) == own_number.map(Target::Number);
-        for statement in statements(&node.message).into_iter().filter(|statement| !is_own(statement)) {
+        let mut stated = statements(&node.message);
+        stated.extend(self.pull(at).into_iter().flat_map(Pull::statements));
+        for statement in stated.into_iter().filter(|statement| !is_own(statement)) {
             let Statement { mut kind, target, evidence } = statement;
             let is_named_better =
                 matches!(target, Target::Subject(_)) && edges.iter().any(|edge| edge.kind == Kind::Reverts);
@@ -133,7 +149,9 @@ impl<'a> Resolver<'a> {
                     if kind == Kind::Closes {
                         kind = Kind::Fixes;
                     }
-                    edges.push(Edge { kind, target, evidence });
+                    let edge = Edge { kind, target, evidence };
+                    let is_numbered = matches!(statement.target, Target::Number(_));
+                    edges.extend(if is_numbered { self.to_whole_change(edge) } else { vec![edge] });
                 }
                 None => unresolved.push(statement),
             }
@@ -147,7 +165,10 @@ impl<'a> Resolver<'a> {
             });
         }
         if !is_on_trunk && !edges.iter().any(|edge| edge.kind == Kind::BackportOf) {
-            edges.extend(self.implied_original(at, is_revert));
+            match self.implied_original(at, is_revert) {
+                Some(edge) if edge.evidence == "title" => edges.extend(self.to_whole_change(edge)),
+                other => edges.extend(other),
+            }
         }
         (edges, unresolved)
     }
@@ -187,6 +208,7 @@ impl<'a> Resolver<'a> {
         }
         let mut numbers = split_numbers(node.subject()).1;
         numbers.extend(Heading::parse(&node.message, node.is_merge(), &BTreeSet::new()).number);
+        numbers.extend(self.pull(at).and_then(|pull| pull.item.upstream_pr_number));
         let numbered =
             numbers.iter().filter_map(|number| self.by_number.get(number).copied()).find(is_lacking);
         if let Some(original) = numbered.filter(|_| !is_revert) {

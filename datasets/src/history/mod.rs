@@ -1,8 +1,10 @@
-//! What the commit graph and its messages say, before any diff is read.
+//! What the commit graph, its messages and the forge's pull requests say, before any diff is read.
 
 mod change;
 mod graph;
 mod links;
+mod pull;
+mod rebase;
 mod releases;
 mod statement;
 mod title;
@@ -10,6 +12,8 @@ mod title;
 pub(crate) use change::{Landed, landed_changes};
 pub(crate) use graph::{Graph, Node};
 pub(crate) use links::links;
+pub(crate) use pull::Pull;
+pub(crate) use rebase::place_pulls;
 pub(crate) use releases::Releases;
 
 fn pattern(source: &str) -> regex::Regex {

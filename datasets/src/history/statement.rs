@@ -54,7 +54,7 @@ const FORMS: &[(Kind, &str, &str)] = &[
     (
         Kind::BackportOf,
         "trailer",
-        r"(?im)(?:^|[(\[]|this is an? )(?:manual(?:ly)? )?(?:cherry[- ]?pick|back-?port|forward-?port)(?:ed|s)?:?(?: of| from)?:? (?:commits? |PRs? )?REFS",
+        r"(?im)(?:^|[(\[]|this is an? )(?:manual(?:ly)? |automat(?:ed|ic) )?(?:cherry[- ]?pick|back-?port|forward-?port)(?:ed|s)?:?(?: of| from)?:? (?:commits? |PRs? |pull requests? )?REFS",
     ),
     (
         Kind::BackportOf,
@@ -65,8 +65,9 @@ const FORMS: &[(Kind, &str, &str)] = &[
     (
         Kind::BackportOf,
         "head_branch",
-        r"\AMerge .*[/' ](?:backport[-/](?:pr-?)?|cherry-?pick-|automated-cherry-pick-of-#|auto-backport-of-pr-|patchback/backports/\S+/pr-)NUM(?:[-/']|\s|\z)",
+        r"\AMerge .*[/' ](?:backport[-/](?:pr-?)?|cherry-?pick-|automated-cherry-pick-of-#|auto-backport-of-pr-|(?:patchback/backports|mergify/bp)/\S+/pr-)NUM(?:[-/']|\s|\z)",
     ),
+    (Kind::BackportOf, "trailer", r"(?m)^Backport [0-9a-f]{7,40} from #NUM"),
     (Kind::BackportOf, "title", r"\[PR #NUM/[0-9a-f]+ backport\]"),
     (Kind::BackportOf, "title", r"(?im)^\[[^\]\n]+\]:? (?:backport|cherry[- ]?pick)(?: of)? (?:PRs? )?REFS"),
     (Kind::Reverts, "trailer", r"(?i)\bthis (?:partially )?reverts\s+(?:commits?\s+|PR )?REFS"),

@@ -47,6 +47,8 @@ pub(super) struct Wanted<'a> {
     pub partition: Partition,
     pub depth: Depth,
     pub commits: &'a [usize],
+    /// Where the diff starts, for a rebase merge.
+    pub first: Option<usize>,
 }
 
 /// The columns of `pr_history` that come from a diff.
@@ -58,6 +60,7 @@ pub(super) struct Totals {
     pub deletions: i64,
     pub touches_source: bool,
     pub unread_files: i64,
+    pub range_patch_id: Option<String>,
 }
 
 /// The columns of `commits` that come from a diff.
@@ -98,7 +101,7 @@ pub(super) fn wanted<'a>(
             return None;
         };
         let partition = Partition::of_year(&refs.branches[change.branch].name, node.year());
-        Some((at, Wanted { partition, depth, commits: &change.commits }))
+        Some((at, Wanted { partition, depth, commits: &change.commits, first: change.first }))
     };
     changes.iter().filter_map(want).collect()
 }
@@ -135,7 +138,7 @@ pub(super) fn read_rest(
             if diffs.iter().any(|file| file.content == "absent") {
                 workers.allow_absent()?;
             }
-            let totals = totals(&diffs, change.depth);
+            let totals = totals(&diffs, change);
             unread_files += totals.unread_files;
             read.totals.insert(at, totals);
             read.patches.extend(patches);
@@ -168,8 +171,9 @@ fn read_change(repo: &gix::Repository, graph: &Graph, at: usize, change: &Wanted
     let trees = |at: usize| {
         (graph.nodes[at].parents.first().map(|&parent| graph.nodes[parent].tree), graph.nodes[at].tree)
     };
-    let changed = |at: usize| diff::changed_files(repo, trees(at).0, trees(at).1);
-    let mut files = changed(at)?;
+    let changed = |(old, new)| diff::changed_files(repo, old, new);
+    let span = (trees(change.first.unwrap_or(at)).0, trees(at).1);
+    let mut files = changed(span)?;
     diff::join_renames(repo, &mut files)?;
     if change.depth != Depth::Hunks {
         return Ok((files, Vec::new()));
@@ -178,14 +182,14 @@ fn read_change(repo: &gix::Repository, graph: &Graph, at: usize, change: &Wanted
 
     let patch =
         |files: &[FileDiff]| Patch { id: diff::patch_id(files), touches_source: touches_source(files) };
-    let mut patches = vec![(at, patch(&files))];
-    for &commit in change.commits.iter().filter(|&&commit| commit != at) {
-        if trees(commit) == trees(at) {
-            patches.push((commit, patches[0].1.clone()));
+    let (whole, mut patches) = (patch(&files), Vec::new());
+    for commit in change.commits.iter().copied().filter(|&commit| commit != at).chain([at]) {
+        if trees(commit) == span {
+            patches.push((commit, whole.clone()));
             continue;
         }
         // A patch id ignores paths and cancels moved lines, so renames need no pairing.
-        let mut own = changed(commit)?;
+        let mut own = changed(trees(commit))?;
         let counts = diff::counts_for_patch_id(&own);
         read_within_budget(repo, own.iter_mut().filter(|file| counts(file)))?;
         patches.push((commit, patch(&own)));
@@ -215,15 +219,16 @@ fn touches_source(files: &[FileDiff]) -> bool {
     files.iter().any(|file| file.class == FileClass::Source)
 }
 
-fn totals(files: &[FileDiff], depth: Depth) -> Totals {
+fn totals(files: &[FileDiff], change: &Wanted<'_>) -> Totals {
     let hunks = || files.iter().flat_map(|file| &file.hunks);
     Totals {
-        depth,
+        depth: change.depth,
         files: files.iter().map(|file| file.path.clone()).collect(),
         additions: hunks().map(|hunk| hunk.additions).sum(),
         deletions: hunks().map(|hunk| hunk.deletions).sum(),
         touches_source: touches_source(files),
         unread_files: files.iter().filter(|file| file.is_unread()).count() as i64,
+        range_patch_id: change.first.and_then(|_| diff::patch_id(files)),
     }
 }
 

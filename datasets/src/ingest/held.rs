@@ -31,8 +31,17 @@ pub(super) fn keep_wanted(
     let mut read = Read { patches: patches(writer, graph)?, ..Read::default() };
     let mut stale: BTreeSet<Partition> = BTreeSet::new();
     let mut kept: HashSet<String> = HashSet::default();
-    let columns =
-        ["merge_sha", "diff_read", "files", "additions", "deletions", "touches_source", "unread_files"];
+    let columns = [
+        "merge_sha",
+        "diff_read",
+        "files",
+        "additions",
+        "deletions",
+        "touches_source",
+        "unread_files",
+        "first_sha",
+        "range_patch_id",
+    ];
     for file in writer.state.files(Change::TABLE) {
         let batch = writer.read(file, &columns)?;
         for row in 0..batch.num_rows() {
@@ -42,7 +51,11 @@ pub(super) fn keep_wanted(
                 node(graph, &sha).and_then(|at| Some((at, wanted.get(&at)?))).filter(|(_, change)| {
                     let has_patches = depth != "hunks"
                         || change.commits.iter().all(|commit| read.patches.contains_key(commit));
-                    change.partition == file.partition && change.depth.as_str() == depth && has_patches
+                    let first = change.first.map(|first| graph.nodes[first].id.to_string());
+                    change.partition == file.partition
+                        && change.depth.as_str() == depth
+                        && has_patches
+                        && first == cell::<Option<String>>(&batch, "first_sha", row)
                 });
             if let Some((at, change)) = change {
                 let totals = Totals {
@@ -52,6 +65,7 @@ pub(super) fn keep_wanted(
                     deletions: cell(&batch, "deletions", row),
                     touches_source: cell(&batch, "touches_source", row),
                     unread_files: cell(&batch, "unread_files", row),
+                    range_patch_id: cell(&batch, "range_patch_id", row),
                 };
                 read.totals.insert(at, totals);
                 kept.insert(sha);

@@ -5,6 +5,7 @@
 
 mod aliases;
 mod diffs;
+mod forge;
 mod held;
 mod rows;
 mod sink;
@@ -12,6 +13,7 @@ mod trees;
 mod workers;
 
 use std::hash::{Hash, Hasher};
+use std::time::Duration;
 
 use tokio::runtime::Handle;
 use xxhash_rust::xxh3::Xxh3;
@@ -19,7 +21,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::git::Mirror;
 use crate::git::refs::Refs;
 use crate::history::{self, Graph, Releases};
-use crate::lake::{Lake, Partition, Source, Writer};
+use crate::lake::{Lake, Partition, RepoState, Source, Writer};
 use crate::tables::{self, Partitioning, Row, Timestamp};
 use crate::{Error, Result};
 use workers::Workers;
@@ -77,6 +79,8 @@ pub trait Progress: Sync {
     fn advance(&self) {}
     /// The ingest waits for another writer.
     fn waiting_for(&self, _holder: &str) {}
+    /// A sync pauses before its next request, because of a rate limit or a failure.
+    fn pausing(&self, _cause: &str, _length: Duration) {}
 }
 
 /// Reports nothing.
@@ -94,11 +98,9 @@ pub fn ingest(
     let known = snapshot.repos.iter().find(|(_, state)| state.source.mirror == mirror.git_dir());
     let repo =
         options.name.clone().or(known.map(|(name, _)| name.clone())).unwrap_or_else(|| mirror.default_name());
-    if repo.trim().is_empty() || repo.len() > LONGEST_NAME || repo.contains(char::is_control) {
-        return Err(Error::BadName(repo));
-    }
+    check_name(&repo)?;
     let held = snapshot.repos.get(&repo);
-    let (refs, source) = plan(mirror, options, held.map(|state| &state.source))?;
+    let (refs, source) = plan(mirror, options, held)?;
     let mut summary = Summary {
         repo,
         branches: refs.branches.iter().map(|tip| tip.name.clone()).collect(),
@@ -116,10 +118,10 @@ pub fn ingest(
         Writer::begin(lake, &summary.repo, runtime.clone(), &|holder| progress.waiting_for(holder))?;
     // The refs may have moved, and another writer finished, during the wait.
     let is_held = !writer.state.source.roots.is_empty();
-    let (refs, mut source) = plan(mirror, options, is_held.then_some(&writer.state.source))?;
+    let (refs, mut source) = plan(mirror, options, Some(&writer.state))?;
     progress.begin("commits", 0);
     let handle = mirror.handle();
-    let graph = Graph::read(&handle, &refs.branches)?;
+    let mut graph = Graph::read(&handle, &refs.branches)?;
     source.roots = graph.roots();
     if is_held && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
         return Err(Error::NameTaken(summary.repo));
@@ -131,7 +133,9 @@ pub fn ingest(
     }
 
     let workers = Workers::new(mirror);
-    let changes = history::landed_changes(&graph, &refs.pulls);
+    let pulls = forge::closed_pulls(&writer)?;
+    let merges = history::place_pulls(&mut graph, &refs, &pulls);
+    let changes = history::landed_changes(&graph, &refs, &pulls, &merges);
     let releases = Releases::read(&handle, &refs, &graph);
     drop(handle);
     let wanted = diffs::wanted(&refs, &graph, &changes, source.since);
@@ -159,9 +163,16 @@ pub fn ingest(
     Ok(Summary { is_changed: true, commits: graph.nodes.len() as u64, ..summary })
 }
 
+pub(crate) fn check_name(repo: &str) -> Result<()> {
+    if repo.trim().is_empty() || repo.len() > LONGEST_NAME || repo.contains(char::is_control) {
+        return Err(Error::BadName(repo.to_owned()));
+    }
+    Ok(())
+}
+
 /// Joins the options with what the lake remembers, and reads the refs that they select.
-fn plan(mirror: &Mirror, options: &Options, held: Option<&Source>) -> Result<(Refs, Source)> {
-    let held = held.filter(|_| !options.rebuild);
+fn plan(mirror: &Mirror, options: &Options, state: Option<&RepoState>) -> Result<(Refs, Source)> {
+    let held = state.map(|state| &state.source).filter(|held| !options.rebuild && !held.roots.is_empty());
     let mut source = held.cloned().unwrap_or_default();
     source.since = match (options.since, held) {
         (Some(since), Some(held)) => held.since.map(|earlier| earlier.min(since)),
@@ -181,6 +192,7 @@ fn plan(mirror: &Mirror, options: &Options, held: Option<&Source>) -> Result<(Re
         &source.trunk,
         &source.branches,
         source.since,
+        state.map(forge::version).unwrap_or_default(),
         READER_VERSION,
         env!("CARGO_PKG_VERSION"),
     )

@@ -34,19 +34,22 @@ pub(super) fn write(
         let (node, totals) = (&graph.nodes[at], read.totals.remove(&at).unwrap_or_default());
         let writer_of_it = change.commits.first().map_or(node, |&first| &graph.nodes[first]);
         let merge_sha = node.id.to_string();
+        let pull = change.pull.map(|pull| &pull.item);
+        let description = pull.map(|pull| pull.body.as_str()).filter(|body| !body.trim().is_empty());
+        let head_branch = pull.and_then(|pull| pull.head_branch.as_deref()).or(change.head_branch);
         let row = Change {
             ordinal: node.ordinal,
             pr_number: change.number,
-            title: change.title.to_owned(),
-            body: change.body.to_owned(),
+            title: pull.map_or(change.title, |pull| &pull.title).to_owned(),
+            body: description.unwrap_or(change.body).to_owned(),
             author: writer_of_it.author.clone(),
             author_email: writer_of_it.author_email.clone(),
-            labels: Vec::new(),
+            labels: pull.map(|pull| pull.labels.clone()).unwrap_or_default(),
             linked_issues: issues.remove(&merge_sha).into_iter().flatten().collect(),
             merged_at: node.committed_at,
             first_release: releases.first_release(at),
             is_merge: node.is_merge(),
-            head_branch: change.head_branch.map(str::to_owned),
+            head_branch: head_branch.map(str::to_owned),
             head_ordinal: if let [_, head] = node.parents[..] {
                 Some(graph.nodes[head].ordinal)
             } else {
@@ -59,6 +62,10 @@ pub(super) fn write(
             touches_source: totals.touches_source,
             diff_read: totals.depth.as_str().to_owned(),
             unread_files: totals.unread_files,
+            author_login: pull.and_then(|pull| pull.author.clone()),
+            base_branch: pull.and_then(|pull| pull.base_branch.clone()),
+            first_sha: change.first.map(|first| graph.nodes[first].id.to_string()),
+            range_patch_id: totals.range_patch_id,
             merge_sha,
         };
         (Partition::of_year(name(change.branch), node.year()), row)

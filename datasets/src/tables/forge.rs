@@ -1,6 +1,8 @@
 //! The tables that only a forge can fill.
 
-use super::Timestamp;
+use datafusion::arrow::array::RecordBatch;
+
+use super::{Cell, Timestamp};
 
 table! {
     /// An issue or pull request, as the forge reports it.
@@ -35,9 +37,10 @@ table! {
         merge_sha: Option<String>,
         /// How many commits a pull request has.
         commit_count: Option<i64>,
-        /// The paths that a pull request changes. Null if they were not read.
+        /// The paths that an unmerged pull request changes. Null if they were not read, and for a
+        /// merged one, whose paths are in `pr_history`.
         files: Option<Vec<String>>,
-        /// Whether `files` stops at the most that the forge lists.
+        /// Whether `files` stops at the most that the forge lists, or the forge would not list them.
         is_files_cut: bool,
         /// The issues that a pull request closes.
         linked_issues: Vec<i64>,
@@ -49,6 +52,41 @@ table! {
         closed_at: Option<Timestamp>,
         /// Its page.
         url: String,
+        /// Every pull request that it backports. The first is `upstream_pr_number`.
+        upstream_pr_numbers: Vec<i64>,
+        /// The commit of the base branch that a pull request was last compared with.
+        base_sha: Option<String>,
+        /// A pull request's commits, oldest first, up to the 250 that GitHub lists. Null if they
+        /// were not read.
+        commit_shas: Option<Vec<String>>,
+        /// The first line of each of those commits.
+        commit_subjects: Option<Vec<String>>,
+        /// When each of those commits was written.
+        commit_times: Option<Vec<Timestamp>>,
+        /// How many threads of inline comments a pull request has. Null if it was read without a token.
+        review_threads: Option<i64>,
+        /// Whether all its inline comments were read, and the deleted ones dropped, since it last changed.
+        is_reviews_read: bool,
+    }
+}
+
+impl ForgeItem {
+    /// One row of a file. A column that the batch lacks takes its default.
+    pub(crate) fn read(batch: &RecordBatch, row: usize) -> Self {
+        macro_rules! from_columns {
+            ($($column:ident)+) => {
+                Self { $($column: batch
+                    .column_by_name(stringify!($column))
+                    .and_then(|array| Cell::read(array, row))
+                    .unwrap_or_default()),+ }
+            };
+        }
+        from_columns!(
+            number kind state title base_branch upstream_pr_number body author labels milestone is_draft
+            head_branch head_sha merge_sha commit_count files is_files_cut linked_issues created_at
+            updated_at closed_at url upstream_pr_numbers base_sha commit_shas commit_subjects commit_times
+            review_threads is_reviews_read
+        )
     }
 }
 

@@ -89,26 +89,27 @@ table! {
 }
 
 table! {
-    /// A change: one first-parent commit of a branch, with all that it merged. A change that
-    /// several branches share is stored with the trunk, else with the oldest of them.
+    /// A change: one first-parent commit of a branch, with all that it merged, or the commits of a
+    /// pull request that the forge says was merged by rebase. A change that several branches share
+    /// is stored with the trunk, else with the oldest of them.
     Change in "pr_history" by BranchYear {
-        /// The id of the first-parent commit.
+        /// The id of the first-parent commit. For a rebase merge, the last one.
         merge_sha: String,
         /// That commit's ordinal.
         ordinal: i64,
         /// The number of its pull or merge request. Null for a direct push.
         pr_number: Option<i64>,
-        /// Its title, without the number.
+        /// Its pull request's title, else its subject without the number.
         title: String,
-        /// The rest of its message.
+        /// Its pull request's description, else the rest of its message.
         body: String,
         /// Who wrote it: for a merge, the author of its first commit.
         author: String,
         /// The author's e-mail address.
         author_email: String,
-        /// Its labels. Git records none, so this is empty for a change read from git.
+        /// Its pull request's labels. Git records none, so this is empty until the forge is read.
         labels: Vec<String>,
-        /// The issues that its messages say it closes.
+        /// The issues that its messages or its pull request say it closes.
         linked_issues: Vec<i64>,
         /// When it was committed to the branch.
         merged_at: Timestamp,
@@ -116,7 +117,7 @@ table! {
         first_release: Option<String>,
         /// Whether it is a merge commit.
         is_merge: bool,
-        /// The branch that it merged, as its message names it.
+        /// The branch that it merged, as the forge or its message names it.
         head_branch: Option<String>,
         /// The ordinal of its second parent, if it has exactly two.
         head_ordinal: Option<i64>,
@@ -134,12 +135,20 @@ table! {
         diff_read: String,
         /// How many of its files could not be read: absent from the clone, or too large.
         unread_files: i64,
+        /// The login of who opened its pull request. Null unless the forge gave it.
+        author_login: Option<String>,
+        /// The branch that its pull request targeted. Null unless the forge gave it.
+        base_branch: Option<String>,
+        /// The first commit of a rebase merge of several, which spans `first_sha^..merge_sha`. Else null.
+        first_sha: Option<String>,
+        /// The `patch_id` of that span as one diff. Each of its commits keeps its own.
+        range_patch_id: Option<String>,
     }
 }
 
 table! {
-    /// A relation that a commit's message or author line states. It is stored with the branch of
-    /// the commit's change.
+    /// A relation that a commit's message, its author line or its pull request states. It is stored
+    /// with the branch of the commit's change.
     Link in "links" by Branch {
         /// The commit that states it.
         sha: String,
@@ -156,7 +165,7 @@ table! {
         target_merge_sha: Option<String>,
         /// The number of that change's pull request, or the number that was written.
         target_number: Option<i64>,
-        /// How it is stated: `trailer`, `partial_trailer`, `head_branch`, `title`, `text`,
+        /// How it is stated: `trailer`, `partial_trailer`, `head_branch`, `title`, `text`, `forge`,
         /// `same_author_date` or `same_subject`. The last is a hint, not proof.
         evidence: String,
     }

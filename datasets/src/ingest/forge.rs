@@ -1,0 +1,41 @@
+//! Takes from `gh_items` what the tables of git need.
+
+use crate::Result;
+use crate::history::Pull;
+use crate::lake::{RepoState, Writer};
+use crate::tables::{ForgeItem, Row};
+
+const COLUMNS: [&str; 16] = [
+    "number",
+    "kind",
+    "state",
+    "title",
+    "body",
+    "author",
+    "labels",
+    "linked_issues",
+    "url",
+    "base_branch",
+    "head_branch",
+    "merge_sha",
+    "upstream_pr_number",
+    "commit_count",
+    "commit_subjects",
+    "commit_times",
+];
+
+/// Differs whenever the rows do, because files are never changed.
+pub(super) fn version(state: &RepoState) -> Vec<&str> {
+    state.files(ForgeItem::TABLE).iter().map(|file| file.path.as_str()).collect()
+}
+
+/// The pull requests that are no longer open, in no order.
+pub(super) fn closed_pulls(writer: &Writer) -> Result<Vec<Pull>> {
+    let mut pulls = Vec::new();
+    for file in writer.state.files(ForgeItem::TABLE) {
+        let batch = writer.read(file, &COLUMNS)?;
+        let items = (0..batch.num_rows()).map(|row| ForgeItem::read(&batch, row));
+        pulls.extend(items.filter(|item| item.kind == "pr" && item.state != "open").map(Pull::new));
+    }
+    Ok(pulls)
+}

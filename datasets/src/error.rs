@@ -45,6 +45,34 @@ pub enum Error {
     NewerFormat { found: u32, supported: u32 },
     #[error("another writer changed {0} meanwhile, so nothing was committed; run the command again")]
     Fenced(String),
+    #[error("{0:?} does not name a GitHub repository; give owner/name, host/owner/name or its URL")]
+    BadSlug(String),
+    #[error("{0} has no remote on GitHub; name its repository there as owner/name")]
+    NoForge(String),
+    #[error(
+        "{0:?} cannot be the address of GitHub's API; give an https URL with no login or query, such as https://host/api/v3"
+    )]
+    BadApiUrl(String),
+    #[error(
+        "the lake's {repo} was read from {held}, which is another repository; choose a name for this one with --name"
+    )]
+    OtherForge { repo: String, held: String },
+    #[error("{host} needs a valid token; set {variable}, or run `gh auth login --hostname {host}`")]
+    BadToken { host: String, variable: &'static str },
+    #[error(
+        "GitHub shows no repository {0}; check the name, and if it is private give a token that may read it"
+    )]
+    ForgeNotFound(String),
+    #[error("{host} refused a request: {cause}; check the API's address and the token's permissions")]
+    ForgeRefused { host: String, status: u16, cause: String },
+    #[error("{host} gave no usable answer: {cause}; run the command again to go on from here")]
+    ForgeUnavailable { host: String, cause: String },
+    #[error(
+        "the rate limit of {host} is used up for {minutes} min; run the command again then to go on from here"
+    )]
+    RateLimited { host: String, minutes: u64 },
+    #[error("the work was stopped: {0}; run the command again")]
+    Stopped(#[from] tokio::task::JoinError),
     #[error("could not encode a table: {0}")]
     Arrow(#[from] datafusion::arrow::error::ArrowError),
     #[error("could not encode a table: {0}")]

@@ -8,6 +8,7 @@
 mod code;
 mod error;
 pub mod git;
+pub mod github;
 mod history;
 pub mod ingest;
 pub mod lake;

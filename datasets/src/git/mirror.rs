@@ -49,14 +49,17 @@ impl Mirror {
 
     /// `owner/name` from the remote's URL, else the name of the folder.
     pub fn default_name(&self) -> String {
-        let repo = self.shared.to_thread_local();
-        let url = self
-            .remote()
-            .and_then(|remote| repo.config_snapshot().string(format!("remote.{remote}.url").as_str()));
-        url.and_then(|url| name_from_url(&url.to_str_lossy())).unwrap_or_else(|| {
+        self.remote_url().and_then(|url| name_from_url(&url)).unwrap_or_else(|| {
             let folder = self.folder().file_name().unwrap_or_default().to_string_lossy();
             folder.strip_suffix(".git").unwrap_or(&folder).to_owned()
         })
+    }
+
+    /// The URL of the project's remote. It may hold credentials.
+    pub(crate) fn remote_url(&self) -> Option<String> {
+        let repo = self.shared.to_thread_local();
+        let url = repo.config_snapshot().string(format!("remote.{}.url", self.remote()?).as_str())?;
+        Some(url.to_str_lossy().into_owned())
     }
 
     /// The remote that stands for the project. In a fork that is `upstream`.

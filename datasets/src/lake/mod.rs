@@ -10,6 +10,7 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use datafusion::arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use object_store::local::LocalFileSystem;
 use object_store::memory::InMemory;
@@ -78,6 +79,14 @@ impl Lake {
         let path = layout::snapshot_path(number);
         let file = store.get(&path).await.map_err(unreadable(&path))?;
         Snapshot::parse(path.as_ref(), &file.bytes().await.map_err(unreadable(&path))?)
+    }
+
+    /// Reads the named columns of a file, or all of them if none is named. It takes no lock.
+    pub(crate) async fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
+        let path = file.location()?;
+        let found = self.reader()?.get(&path).await.map_err(unreadable(&path))?;
+        let bytes = found.bytes().await.map_err(unreadable(&path))?;
+        parquet_file::decode(bytes, columns).map_err(unreadable(&path))
     }
 
     /// Whether a writer of `repo` is at work, or was cut before it had cleaned up.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Partition;
 use crate::error::unreadable;
+use crate::github::ForgeState;
 use crate::tables::{Day, Table, Timestamp};
 use crate::{Error, Result};
 
@@ -38,6 +39,9 @@ pub struct RepoState {
     pub reports: BTreeMap<Day, Vec<String>>,
     /// Replaced files that running queries may still read, and when each was replaced.
     pub retired: BTreeMap<String, Timestamp>,
+    /// How far its forge has been read, once a sync was tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forge: Option<ForgeState>,
 }
 
 /// What ingest remembers from one run to the next.

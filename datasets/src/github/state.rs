@@ -1,0 +1,121 @@
+//! What the snapshot remembers of a repository's forge.
+
+use serde::{Deserialize, Serialize};
+
+use super::Slug;
+use crate::tables::Timestamp;
+
+/// How far a repository's forge has been read.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ForgeState {
+    /// The repository on the forge, by the name that it had at the last sync.
+    pub slug: Slug,
+    /// When the last sync that ended well began. `None` if none has.
+    pub synced_at: Option<Timestamp>,
+    /// Every pull request that changed from then on has a row. `skipped` names what else is lacking.
+    pub whole_since: Option<Timestamp>,
+    /// Whether the last sync left the lake with exactly the pull requests that were open.
+    pub are_open_prs_whole: bool,
+    /// Whether the last sync had a token.
+    pub has_token: bool,
+    /// Why the last sync failed, if it did.
+    pub last_error: Option<String>,
+    /// What the last sync left unread.
+    pub skipped: Vec<Skipped>,
+    pub(super) cursors: Cursors,
+}
+
+/// A part that a sync did not read to its end.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// `open_prs`, `prs`, `files`, `commits`, `reviews`, `issues`, `builds`, `linked_issues`, or
+    /// `fields` for single values that were withheld.
+    pub part: String,
+    /// `no_token`, `rate_limited`, `not_permitted`, `not_wanted`, `failed`, or `unfinished` while the
+    /// sync runs and after it was killed.
+    pub reason: String,
+}
+
+impl Skipped {
+    pub(super) fn new(part: &str, reason: &str) -> Self {
+        Self { part: part.to_owned(), reason: reason.to_owned() }
+    }
+}
+
+/// Where the next sync goes on.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Cursors {
+    /// The forge's id, which stays when the repository is renamed.
+    pub repo_id: Option<i64>,
+    pub repo_tag: Option<Tag>,
+    pub default_branch: String,
+    /// The start of the longest range that was asked for.
+    pub since: Option<Timestamp>,
+    pub open: OpenWalk,
+    pub pulls: Walk,
+    pub issues: Walk,
+    pub comments: Walk,
+    pub runs: Walk,
+}
+
+/// An ETag, and the request that it answers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tag {
+    pub route: String,
+    pub etag: String,
+}
+
+/// The place in the list of open pull requests.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct OpenWalk {
+    pub began_at: Option<Timestamp>,
+    pub cursor: Option<String>,
+    pub is_done: bool,
+    /// How many more GitHub counts than it lists, as it does when some are hidden as spam.
+    pub unlisted: i64,
+}
+
+/// The place in a list that is ordered by time.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Walk {
+    /// All from `since` to `until` is in the lake, but for the `pending` passes.
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// The newest first.
+    pub pending: Vec<Pass>,
+    pub tag: Option<Tag>,
+}
+
+/// A span of a list that is yet to be read. Both ends belong to it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pass {
+    pub from: Timestamp,
+    pub to: Option<Timestamp>,
+    /// GraphQL's cursor, or the query of REST's next page.
+    pub cursor: Option<String>,
+}
+
+impl Cursors {
+    /// The cursors of one API mean nothing to the other, and rows that came without a token lack
+    /// what only GraphQL gives.
+    pub fn change_api(&mut self, has_token: bool) {
+        self.open.cursor = None;
+        self.pulls.pending.iter_mut().for_each(|pass| pass.cursor = None);
+        if has_token {
+            (self.open, self.pulls, self.comments) = Default::default();
+        }
+    }
+}
+
+impl Walk {
+    /// From when on nothing is pending.
+    pub fn whole_since(&self) -> Option<Timestamp> {
+        self.pending.iter().filter_map(|pass| pass.to).max().or(self.since)
+    }
+}

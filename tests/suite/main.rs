@@ -7,6 +7,7 @@ mod backport_records;
 mod backport_report;
 mod bad_input;
 mod docs;
+mod github;
 mod history;
 mod ingest;
 mod lake;

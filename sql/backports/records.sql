@@ -2,7 +2,9 @@
 CREATE TEMP TABLE fix_commits AS
 SELECT
     m.merge_sha, m.sha, m.ordinal, m.patch_id,
-    m.sha <> m.merge_sha AND cardinality(m.parents) < 2 AS is_part
+    (m.sha <> m.merge_sha OR f.first_sha IS NOT NULL) AND cardinality(m.parents) < 2 AND (coalesce(m.touches_source, true) OR NOT f.touches_source) AS is_part,
+    -- The last commit of a rebase merge does not stand for the others.
+    m.sha = m.merge_sha AND f.first_sha IS NULL AS is_whole
 FROM fixes f JOIN commits m ON m.merge_sha = f.merge_sha
 WHERE m.sha = m.merge_sha OR coalesce(m.touches_source, true) OR NOT f.touches_source;
 
@@ -10,16 +12,25 @@ WHERE m.sha = m.merge_sha OR coalesce(m.touches_source, true) OR NOT f.touches_s
 CREATE TEMP TABLE copies AS
 WITH
 claims AS (
-    SELECT f.merge_sha, f.sha AS original, l.merge_sha AS backport_sha, l.sha, l.evidence
+    SELECT f.merge_sha, f.sha AS original, f.is_whole, l.merge_sha AS backport_sha, l.sha, l.evidence
     FROM fix_commits f JOIN links l ON l.target_sha = f.sha
     WHERE l.kind = 'backport_of'
     UNION ALL
-    SELECT f.merge_sha, f.sha, m.merge_sha, m.sha, 'patch_id'
-    FROM fix_commits f JOIN commits m ON m.patch_id = f.patch_id
+    SELECT f.merge_sha, f.sha, f.is_whole, m.merge_sha, m.sha, 'patch_id'
+    FROM (
+        SELECT merge_sha, sha, is_whole, patch_id FROM fix_commits
+        UNION ALL
+        SELECT merge_sha, merge_sha AS sha, true, range_patch_id FROM fixes WHERE range_patch_id IS NOT NULL
+    ) f
+    JOIN commits m ON m.patch_id = f.patch_id
     WHERE m.merge_sha <> f.merge_sha
+    UNION ALL
+    SELECT f.merge_sha, f.merge_sha AS original, true, o.merge_sha, o.merge_sha AS sha, 'tracker'
+    FROM tracker_items t JOIN fixes f ON f.pr_number = t.upstream_pr_number JOIN own_changes o ON o.pr_number = t.number
+    WHERE t.is_backport_pr AND o.merge_sha <> f.merge_sha
 )
 SELECT
-    c.merge_sha, o.branch, c.original, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source,
+    c.merge_sha, o.branch, c.original, c.is_whole, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source,
     array_has_any(o.files, f.files) AS shares_files
 FROM claims c JOIN own_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha;
 
@@ -33,8 +44,8 @@ backports AS (
         bool_or(shares_files) AS shares_files,
         bool_or(evidence = 'patch_id') AS has_patch_id,
         bool_or(evidence = 'same_subject') AS has_subject,
-        bool_or(original = merge_sha AND evidence NOT IN ('partial_trailer', 'same_subject')) AS names_whole,
-        bool_or(original = merge_sha AND evidence = 'patch_id') AS is_identical,
+        bool_or(is_whole AND evidence NOT IN ('partial_trailer', 'same_subject')) AS names_whole,
+        bool_or(is_whole AND evidence = 'patch_id') AS is_identical,
         bool_or(evidence = 'partial_trailer') AS says_partial,
         bool_or(touches_source) AS touches_source,
         first_value(backport_sha ORDER BY evidence = 'same_subject', ordinal DESC) AS backport_sha

@@ -36,6 +36,8 @@ with_earlier AS (
 )
 SELECT merge_sha, branch, path, trial_pick(our_blob_id, old_blob_id, blob_id, earlier) AS trial FROM with_earlier;
 
+-- include: backports/tags.sql
+
 CREATE TEMP TABLE report AS
 WITH
 outcomes AS (
@@ -55,11 +57,6 @@ with_backport AS (
     SELECT c.*, o.pr_number AS backport_pr, coalesce(o.ordinal, c.ordinal) AS carrier_ordinal
     FROM own_changes o RIGHT JOIN chosen c ON o.branch = c.branch AND o.merge_sha = c.backport_sha
 ),
-branch_tags AS (
-    SELECT b.branch, r.tag, r.released_at, r.reach
-    FROM policies b JOIN releases r ON r.branch = b.branch OR (b.is_trunk AND reaches(b.reach, r.ordinal))
-    WHERE r.is_primary AND NOT regexp_like(r.tag, '(?i)dev[0-9]*$')
-),
 first_tags AS (
     SELECT w.merge_sha, w.branch, first_value(t.tag ORDER BY t.released_at, version_key(t.tag)) AS tag
     FROM branch_tags t JOIN with_backport w ON w.branch = t.branch AND reaches(t.reach, w.carrier_ordinal)
@@ -77,7 +74,7 @@ SELECT
         WHEN w.verdict <> 'gap' THEN NULL
         WHEN w.missing_commits IS NOT NULL
             THEN concat('git cherry-pick -x ', regexp_replace(array_to_string(w.missing_commits, ' '), '([0-9a-f]{12})[0-9a-f]+', '\1', 'g'))
-        ELSE concat('git cherry-pick -x ', CASE WHEN w.is_merge THEN '-m 1 ' END, left(w.merge_sha, 12))
+        ELSE concat('git cherry-pick -x ', CASE WHEN w.is_merge THEN '-m 1 ' END, left(w.first_sha, 12) || '~..', left(w.merge_sha, 12))
     END AS cherry_pick,
     o.applies, coalesce(o.conflicts, $no_texts) AS conflicts, coalesce(p.needs, $no_texts) AS needs, w.dismissed
 FROM with_backport w
@@ -88,6 +85,9 @@ LEFT JOIN prerequisites p ON p.merge_sha = w.merge_sha AND p.branch = w.branch;
 CREATE TEMP TABLE skipped AS
 SELECT DISTINCT 'trial_cherry_pick' AS leg, 'no_mirror' AS cause FROM chosen WHERE NOT $has_mirror AND is_tried AND verdict = 'gap'
 UNION ALL
-SELECT 'open_backports', 'no_forge_data' FROM (SELECT count(*) AS items FROM gh_items) WHERE items = 0
+SELECT 'open_backports', 'no_forge_data' FROM (SELECT count(*) AS items FROM gh_items) CROSS JOIN (SELECT count(*) AS records FROM tracker_items WHERE kind = 'pr')
+WHERE items + records = 0 AND $synced_at IS NULL
+UNION ALL
+SELECT 'recent_labels_and_backports', 'forge_stale' FROM policies WHERE is_trunk AND as_of > $synced_at + INTERVAL '1 day'
 UNION ALL
 SELECT DISTINCT 'some_hunks', reason FROM chosen WHERE reason IN ('diff_unread', 'file_unreadable');

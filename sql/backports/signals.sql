@@ -29,6 +29,7 @@ fragments AS (
 SELECT
     c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.title, c.author,
     c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, c.files, t.marked_text,
+    c.first_sha, c.range_patch_id, c.body, c.linked_issues,
     t.names_vulnerability, regexp_like(c.title, $chore_pattern) AS is_chore,
     regexp_like(c.title, $security_pattern) OR coalesce(g.has_security_fragment, false)
         OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern) AS is_marked_security,
@@ -42,15 +43,21 @@ FROM changes c
 JOIN texts t ON t.merge_sha = c.merge_sha
 LEFT JOIN fragments g ON g.merge_sha = c.merge_sha;
 
--- Each label or trailer that asks for a backport, with each version that it names, if any.
+-- Each label that asks for a backport, with the branch that it names if that has no version.
+CREATE TEMP TABLE labels AS
+SELECT l.merge_sha, l.mark, b.branch
+FROM (SELECT merge_sha, unnest(labels) AS mark FROM fixes) l
+LEFT JOIN policies b ON b.version IS NULL AND NOT b.is_trunk AND ends_with(l.mark, b.branch)
+WHERE regexp_like(l.mark, $label_pattern);
+
+-- Each other label or trailer that asks for a backport, with each version that it names, if any.
 CREATE TEMP TABLE marks AS
 WITH
 written AS (
     SELECT merge_sha, mark FROM (SELECT merge_sha, unnest(string_to_array(marked_text, chr(10))) AS mark FROM fixes)
     WHERE regexp_like(mark, $marker_pattern)
     UNION ALL
-    SELECT merge_sha, mark FROM (SELECT merge_sha, unnest(labels) AS mark FROM fixes)
-    WHERE regexp_like(mark, $label_pattern)
+    SELECT merge_sha, mark FROM labels WHERE branch IS NULL
 ),
 versions AS (
     SELECT merge_sha, unnest(string_to_array(

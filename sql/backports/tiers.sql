@@ -1,13 +1,17 @@
 -- Why each row matters, and so which tier of the report it is in.
 CREATE TEMP TABLE tiered AS
 WITH
-marked AS (
-    SELECT
-        m.merge_sha, b.branch,
-        coalesce(bool_or(m.version_key = version_key(b.branch)), false) AS by_name
+asked AS (
+    SELECT m.merge_sha, b.branch, coalesce(m.version_key = version_key(b.branch), false) AS by_name
     FROM policies b JOIN marks m ON m.version_key IS NULL OR m.version_key <= coalesce(version_key(b.branch), m.version_key)
-    GROUP BY m.merge_sha, b.branch
+    UNION ALL
+    SELECT merge_sha, branch, true FROM labels WHERE branch IS NOT NULL
+    UNION ALL
+    SELECT merge_sha, branch, true FROM fix_versions
+    UNION ALL
+    SELECT merge_sha, branch, true FROM open_backports
 ),
+marked AS (SELECT merge_sha, branch, bool_or(by_name) AS by_name FROM asked GROUP BY merge_sha, branch),
 oldest_backport AS (
     SELECT v.merge_sha, max(b.age) AS age
     FROM policies b JOIN verdicts v ON v.branch = b.branch
@@ -43,7 +47,7 @@ dismissed AS (
 ),
 joined AS (
     SELECT
-        v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge,
+        v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha,
         -- The notes of a version bump list the CVEs of one release line, and a branch may be on another.
         f.is_marked_security OR (f.names_vulnerability AND (f.touches_source OR (v.lacking = v.hunks AND NOT f.is_chore))) AS is_security,
         f.touches_source, f.fix_signal,

@@ -3,6 +3,7 @@
 -- include: backports/signals.sql
 -- include: backports/ancestry.sql
 -- include: backports/records.sql
+-- include: backports/trackers.sql
 -- include: backports/places.sql
 -- include: backports/presence.sql
 -- include: backports/symbols.sql
@@ -32,7 +33,7 @@ evidence AS (
         r.backport_sha AS recorded_sha,
         coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
         coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
-        v.revert_sha,
+        v.revert_sha, coalesce(x.is_done, false) AS has_fix_version,
         coalesce(t.applied - t.rewritten > 0 AND t.lacking + t.diverged + t.rewritten + t.new_code = 0, false) AS lines_agree,
         coalesce(t.made_size >= 0.2 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
         coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history
@@ -41,6 +42,7 @@ evidence AS (
     LEFT JOIN tallies t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
     LEFT JOIN recorded r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
     LEFT JOIN reverted v ON v.merge_sha = c.merge_sha AND v.branch = c.branch
+    LEFT JOIN fix_versions x ON x.merge_sha = c.merge_sha AND x.branch = c.branch
     LEFT JOIN unread u ON u.branch = c.branch
 ),
 reasoned AS (
@@ -82,31 +84,39 @@ reasoned AS (
         END AS reason
     FROM evidence
 ),
+-- A fix version vouches for a branch where the lines cannot tell. It is often set before the
+-- backport is made, so where the old lines stand it conflicts with them.
+vouched AS (
+    SELECT * EXCLUDE (reason),
+        CASE
+            WHEN NOT has_fix_version THEN reason
+            WHEN reason = 'fix_absent' THEN 'record_conflicts'
+            WHEN reason IN ('diff_unread', 'file_unreadable', 'code_diverged', 'symbol_present', 'code_absent', 'patch_present') THEN 'fix_version'
+            ELSE reason
+        END AS reason
+    FROM reasoned
+),
 judged AS (
     SELECT *,
         CASE
-            WHEN reason IN ('in_ancestry', 'backported', 'backport_rewritten', 'same_patch', 'same_edit', 'same_subject') THEN 'covered'
+            WHEN reason IN ('in_ancestry', 'backported', 'backport_rewritten', 'same_patch', 'same_edit', 'same_subject', 'fix_version') THEN 'covered'
             WHEN reason IN ('code_absent', 'introduced_later', 'patch_present', 'no_edits') THEN 'not_affected'
             WHEN reason IN ('diff_unread', 'file_unreadable', 'record_conflicts') THEN 'unknown'
             ELSE 'gap'
         END AS verdict
-    FROM reasoned
-),
-open_backports AS (
-    SELECT upstream_pr_number, base_branch, max(number) AS number
-    FROM gh_items WHERE kind = 'pr' AND state = 'open' GROUP BY upstream_pr_number, base_branch
+    FROM vouched
 )
 SELECT
     j.merge_sha, j.branch, j.is_ancestor, j.hunks, j.applied, j.lacking, j.written_by, p.number AS open_pr,
-    CASE WHEN p.number IS NOT NULL THEN 'pending' ELSE j.verdict END AS verdict,
-    CASE WHEN p.number IS NOT NULL THEN 'backport_open' ELSE j.reason END AS reason,
+    CASE WHEN p.branch IS NOT NULL THEN 'pending' ELSE j.verdict END AS verdict,
+    CASE WHEN p.branch IS NOT NULL THEN 'backport_open' ELSE j.reason END AS reason,
     CASE
-        WHEN p.number IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'no_edits') THEN true
+        WHEN p.branch IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'no_edits') THEN true
         WHEN j.reason IN ('fix_absent', 'patch_present', 'partial', 'merge_dropped') THEN coalesce(j.is_exact, false)
         ELSE j.reason = 'backport_reverted' AND j.revert_sha IS NOT NULL
     END AS exact,
     CASE
-        WHEN p.number IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'diff_unread') THEN 'record'
+        WHEN p.branch IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'diff_unread', 'fix_version') THEN 'record'
         WHEN $depth = 'history' AND j.reason IN ('fix_absent', 'patch_present', 'merge_dropped', 'no_edits') THEN 'exact'
         ELSE $depth
     END AS depth,
@@ -119,4 +129,4 @@ SELECT
     CASE WHEN j.reason = 'introduced_later' THEN j.introduced_by END AS introduced_by,
     CASE WHEN j.reason = 'partial' AND NOT j.is_whole THEN j.missing_commits END AS missing_commits
 FROM open_backports p
-RIGHT JOIN judged j ON p.upstream_pr_number = j.pr_number AND p.base_branch = j.branch AND j.verdict IN ('gap', 'unknown');
+RIGHT JOIN judged j ON p.merge_sha = j.merge_sha AND p.branch = j.branch AND j.verdict IN ('gap', 'unknown');

@@ -1,34 +1,7 @@
 -- One fix on each release branch, with the evidence hunk by hunk.
 
 -- include: backports/policies.sql
-
-CREATE TEMP TABLE named AS
-SELECT merge_sha, merge_sha AS sha FROM pr_history WHERE pr_number = $pr OR array_has(linked_issues, $issue)
-UNION ALL
-SELECT merge_sha, sha FROM commits WHERE starts_with(sha, lower($commit));
-
-CREATE TEMP TABLE refuse_fix AS
-SELECT
-    CASE
-        WHEN $pr IS NOT NULL THEN concat('no merged pull request #', $pr, ' is in the lake; check the number, ingest again, or give --commit')
-        WHEN $issue IS NOT NULL THEN concat('no change in the lake says that it closes issue #', $issue, '; give --pr or --commit')
-        WHEN matches = 0 THEN concat('no ingested branch has a commit ', $commit, '; check the id, or ingest again')
-        ELSE concat(matches, ' commits start with ', $commit, '; give more of the id')
-    END AS message
-FROM (SELECT count(*) AS matches FROM named)
-WHERE matches = 0 OR (matches > 1 AND $commit IS NOT NULL);
-
--- A backport stands for the change of the trunk that it copies.
-CREATE TEMP TABLE originals AS
-WITH
-trunk AS (SELECT branch FROM policies WHERE is_trunk),
-backported AS (
-    SELECT l.sha, l.merge_sha, l.target_merge_sha
-    FROM trunk t JOIN pr_history c ON c.branch = t.branch JOIN links l ON l.target_merge_sha = c.merge_sha
-    WHERE l.kind = 'backport_of' AND l.evidence <> 'same_subject' AND l.branch <> t.branch
-)
-SELECT DISTINCT coalesce(b.target_merge_sha, n.merge_sha) AS merge_sha, b.target_merge_sha IS NOT NULL AS is_by_backport
-FROM named n LEFT JOIN backported b ON b.merge_sha = n.merge_sha AND (b.sha = n.sha OR n.sha = n.merge_sha);
+-- include: backports/named.sql
 
 CREATE TEMP TABLE pairs AS
 SELECT c.merge_sha, b.branch

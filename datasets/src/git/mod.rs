@@ -15,5 +15,5 @@ mod trial;
 pub use blame::Blamed;
 pub(crate) use content::{Content, path_text};
 pub use mirror::Mirror;
-pub use remote::{fetch, is_url, name_from_url};
+pub use remote::{fetch, fetch_until, is_url, name_from_url, without_credentials};
 pub use trial::{Edit, Pick, Trial};

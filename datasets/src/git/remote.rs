@@ -2,8 +2,11 @@
 //! credential helpers, SSH settings and proxies all apply.
 
 use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
+use std::thread;
+use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -31,7 +34,7 @@ pub fn name_from_url(url: &str) -> Option<String> {
 }
 
 /// A URL may carry a token, which must reach neither the disk nor a message.
-fn without_credentials(url: &str) -> String {
+pub fn without_credentials(url: &str) -> String {
     match url::Url::parse(url) {
         Ok(mut parsed) if parsed.scheme().starts_with("http") => {
             parsed.set_password(None).and(parsed.set_username("")).ok();
@@ -43,6 +46,34 @@ fn without_credentials(url: &str) -> String {
 
 /// Clones or fetches `url` into a folder below `cache`, and returns that folder.
 pub fn fetch(url: &str, cache: &Path, show_progress: bool) -> Result<PathBuf> {
+    fetch_until(url, cache, show_progress, &|| false)
+}
+
+/// Runs a command to its end, or until `is_stopped`.
+fn run(command: &mut Command, is_stopped: &dyn Fn() -> bool) -> io::Result<Output> {
+    fn gather(stream: Option<impl Read + Send + 'static>) -> thread::JoinHandle<Vec<u8>> {
+        thread::spawn(|| {
+            let mut bytes = Vec::new();
+            stream.map(|mut stream| stream.read_to_end(&mut bytes));
+            bytes
+        })
+    }
+    let mut child = command.stdout(Stdio::piped()).spawn()?;
+    let (stdout, stderr) = (gather(child.stdout.take()), gather(child.stderr.take()));
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Output { status, stdout: stdout.join().unwrap_or_default(), stderr: stderr.join().unwrap_or_default() });
+        }
+        if is_stopped() {
+            child.kill()?;
+            return Ok(Output { status: child.wait()?, stdout: Vec::new(), stderr: b"it was stopped".into() });
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Like [`fetch`], but ends git once `is_stopped`.
+pub fn fetch_until(url: &str, cache: &Path, show_progress: bool, is_stopped: &dyn Fn() -> bool) -> Result<PathBuf> {
     let public = without_credentials(url);
     let failed = |cause: String| Error::Fetch { url: public.clone(), cause: cause.replace(url, &public) };
     let parent = cache.join(format!("{:016x}", xxh3_64(public.as_bytes())));
@@ -55,10 +86,12 @@ pub fn fetch(url: &str, cache: &Path, show_progress: bool) -> Result<PathBuf> {
 
     let git = |arguments: &[&str], is_loud: bool| {
         let mut command = Command::new("git");
+        // A server that stalls must not hold up a worker's other repositories.
+        command.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=300"]);
         command.arg("--git-dir").arg(&folder).args(arguments).stdin(Stdio::null());
         command.stderr(if is_loud { Stdio::inherit() } else { Stdio::piped() });
         let done =
-            command.output().map_err(|cause| failed(format!("the git program did not start ({cause})")))?;
+            run(&mut command, is_stopped).map_err(|cause| failed(format!("the git program did not start ({cause})")))?;
         if !done.status.success() {
             let said = String::from_utf8_lossy(&done.stderr);
             let line = said.lines().find_map(|line| line.strip_prefix("fatal: ")).or(said.lines().next());

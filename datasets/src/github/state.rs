@@ -27,6 +27,13 @@ pub struct ForgeState {
     pub(super) cursors: Cursors,
 }
 
+impl ForgeState {
+    /// Whether GitHub has answered for this repository, so that there is a sync to go on with.
+    pub fn is_begun(&self) -> bool {
+        self.cursors.repo_id.is_some()
+    }
+}
+
 /// A part that a sync did not read to its end.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

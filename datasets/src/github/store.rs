@@ -48,7 +48,7 @@ impl Store {
         let (mut items, mut unfinished_runs) = (BTreeMap::new(), BTreeMap::new());
         for file in held.files(ForgeItem::TABLE) {
             let batch = lake.read(file, &[]).await?;
-            let rows = (0..batch.num_rows()).map(|row| ForgeItem::read(&batch, row));
+            let rows = ForgeItem::rows(&batch).into_iter();
             items.extend(rows.map(|item| (item.number, item)));
         }
         for file in held.files(Build::TABLE) {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::statement::{Kind, Statement, Target, statements};
 use super::title::{Heading, plain_subject, split_numbers};
@@ -31,8 +32,8 @@ pub(crate) fn links(graph: &Graph, changes: &BTreeMap<usize, Landed<'_>>) -> Vec
     let resolver = Resolver::new(graph, changes);
     let mut edges: Vec<Vec<Edge>> = Vec::with_capacity(graph.nodes.len());
     let mut unresolved = Vec::with_capacity(graph.nodes.len());
-    for at in 0..graph.nodes.len() {
-        let (resolved, rest) = resolver.edges_of(at);
+    let stated: Vec<_> = (0..graph.nodes.len()).into_par_iter().map(|at| resolver.edges_of(at)).collect();
+    for (resolved, rest) in stated {
         edges.push(follow_chains(resolved, &edges));
         unresolved.push(rest);
     }

@@ -34,7 +34,7 @@ pub(super) fn closed_pulls(writer: &Writer) -> Result<Vec<Pull>> {
     let mut pulls = Vec::new();
     for file in writer.state.files(ForgeItem::TABLE) {
         let batch = writer.read(file, &COLUMNS)?;
-        let items = (0..batch.num_rows()).map(|row| ForgeItem::read(&batch, row));
+        let items = ForgeItem::rows(&batch).into_iter();
         pulls.extend(items.filter(|item| item.kind == "pr" && item.state != "open").map(Pull::new));
     }
     Ok(pulls)

@@ -120,6 +120,8 @@ pub fn ingest(
     let is_held = !writer.state.source.roots.is_empty();
     let (refs, mut source) = plan(mirror, options, Some(&writer.state))?;
     progress.begin("commits", 0);
+    // The commits are read on one core, and another can load the vocabulary meanwhile.
+    std::thread::spawn(|| prlake_udfs::token_count(""));
     let handle = mirror.handle();
     let mut graph = Graph::read(&handle, &refs.branches)?;
     source.roots = graph.roots();
@@ -158,6 +160,7 @@ pub fn ingest(
         };
         writer.keep_readable(table, &partition)?;
     }
+    source.ingested_at = Some(chrono::Utc::now());
     writer.state.source = source;
     writer.commit()?;
     Ok(Summary { is_changed: true, commits: graph.nodes.len() as u64, ..summary })

@@ -17,7 +17,7 @@ use object_store::memory::InMemory;
 use object_store::{ObjectStore, ObjectStoreExt};
 
 pub use layout::Partition;
-pub use snapshot::{DataFile, FORMAT_VERSION, RepoState, Snapshot, Source};
+pub use snapshot::{DataFile, FORMAT_VERSION, Holds, RepoState, Snapshot, Source, Tracker};
 pub use writer::Writer;
 
 use crate::error::unreadable;
@@ -82,7 +82,7 @@ impl Lake {
     }
 
     /// Reads the named columns of a file, or all of them if none is named. It takes no lock.
-    pub(crate) async fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
+    pub async fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
         let path = file.location()?;
         let found = self.reader()?.get(&path).await.map_err(unreadable(&path))?;
         let bytes = found.bytes().await.map_err(unreadable(&path))?;

@@ -42,6 +42,48 @@ pub struct RepoState {
     /// How far its forge has been read, once a sync was tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub forge: Option<ForgeState>,
+    /// The linked trackers, the primary first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trackers: Vec<Tracker>,
+}
+
+/// What a tracker's records are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Holds {
+    /// Issues and pull requests, in `tracker_items`.
+    #[default]
+    Items,
+    /// CI runs, in `builds`.
+    Builds,
+}
+
+/// A linked tracker, and how its last reading went.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Tracker {
+    /// Its name.
+    pub name: String,
+    /// Its file. `None` for GitHub's issues.
+    pub path: Option<PathBuf>,
+    /// What its records are.
+    pub holds: Holds,
+    /// The heading of each field that has an unusual one.
+    pub columns: BTreeMap<String, String>,
+    /// The size and time of the file that was read.
+    pub version: Option<String>,
+    /// How many records that had.
+    pub records: u64,
+    /// When it was read.
+    pub read_at: Option<Timestamp>,
+    /// Why the last try failed, if it did.
+    pub last_error: Option<String>,
+    /// When a try last failed.
+    pub failed_at: Option<Timestamp>,
+    /// How many tries in a row have failed.
+    pub failures: u32,
 }
 
 /// What ingest remembers from one run to the next.
@@ -64,6 +106,9 @@ pub struct Source {
     pub fingerprint: String,
     /// The text of prlake's own files at the trunk's tip, by path.
     pub committed_files: BTreeMap<String, String>,
+    /// When an ingest last found something new.
+    #[serde(default)]
+    pub ingested_at: Option<Timestamp>,
 }
 
 /// One Parquet file.

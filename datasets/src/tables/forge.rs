@@ -1,8 +1,6 @@
 //! The tables that only a forge can fill.
 
-use datafusion::arrow::array::RecordBatch;
-
-use super::{Cell, Timestamp};
+use super::Timestamp;
 
 table! {
     /// An issue or pull request, as the forge reports it.
@@ -67,26 +65,6 @@ table! {
         review_threads: Option<i64>,
         /// Whether all its inline comments were read, and the deleted ones dropped, since it last changed.
         is_reviews_read: bool,
-    }
-}
-
-impl ForgeItem {
-    /// One row of a file. A column that the batch lacks takes its default.
-    pub(crate) fn read(batch: &RecordBatch, row: usize) -> Self {
-        macro_rules! from_columns {
-            ($($column:ident)+) => {
-                Self { $($column: batch
-                    .column_by_name(stringify!($column))
-                    .and_then(|array| Cell::read(array, row))
-                    .unwrap_or_default()),+ }
-            };
-        }
-        from_columns!(
-            number kind state title base_branch upstream_pr_number body author labels milestone is_draft
-            head_branch head_sha merge_sha commit_count files is_files_cut linked_issues created_at
-            updated_at closed_at url upstream_pr_numbers base_sha commit_shas commit_subjects commit_times
-            review_threads is_reviews_read
-        )
     }
 }
 

@@ -98,18 +98,10 @@ impl Common {
                 .and_then(|clone| held.into_iter().find(|(_, state)| state.source.mirror == clone.git_dir()));
             return Ok((place, own.map_or(self.repos(), |(name, _)| Repos::Named(name))));
         };
-        let mut options = IngestOptions::default();
-        (options.name, options.keep_since) = (self.repo.clone(), true);
-        let summary = match place.ingest(&clone, options.clone()).await {
-            // Clones with no remote are often all called `repo` or `src`.
-            Err(Error::Data(crate::datasets::Error::NameTaken(name))) if self.repo.is_none() => {
-                let parent = clone.folder().parent().and_then(Path::file_name).unwrap_or_default();
-                options.name = Some(format!("{}/{name}", parent.to_string_lossy()));
-                place.ingest(&clone, options).await?
-            }
-            summary => summary?,
-        };
-        Ok((place, if self.all_repos { Repos::All } else { Repos::Named(summary.repo) }))
+        let repo = place.refresh(&clone, self.repo.clone()).await?;
+        // A tracker that fails is named in the answer.
+        place.engine.refresh_trackers(&repo).await?;
+        Ok((place, if self.all_repos { Repos::All } else { Repos::Named(repo) }))
     }
 
     pub fn print(&self, answer: &Answer) -> Result<()> {
@@ -143,6 +135,22 @@ impl Common {
 impl Place {
     pub async fn ingest(&self, clone: &Mirror, options: IngestOptions) -> Result<IngestSummary> {
         self.engine.ingest(clone.git_dir(), options, Bar::new()).await
+    }
+
+    /// Ingests with the options of last time, and returns the repository's name.
+    pub async fn refresh(&self, clone: &Mirror, name: Option<String>) -> Result<String> {
+        let mut options = IngestOptions::default();
+        (options.name, options.keep_since) = (name, true);
+        let summary = match self.ingest(clone, options.clone()).await {
+            // Clones with no remote are often all called `repo` or `src`.
+            Err(Error::Data(crate::datasets::Error::NameTaken(name))) if options.name.is_none() => {
+                let parent = clone.folder().parent().and_then(Path::file_name).unwrap_or_default();
+                options.name = Some(format!("{}/{name}", parent.to_string_lossy()));
+                self.ingest(clone, options).await?
+            }
+            summary => summary?,
+        };
+        Ok(summary.repo)
     }
 }
 

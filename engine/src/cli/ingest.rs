@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::{IngestOptions, Result};
+use crate::{IngestOptions, Result, SyncOptions};
 
 use super::common::{Common, find_clone};
 
 /// Read a git repository into the lake, or bring it up to date
 ///
-/// The trunk and the release branches are found by their names. Later runs read only what is new.
+/// The trunk and the release branches are found by their names. Later runs read only what is new,
+/// also from the linked trackers, and from GitHub once `backfill-prs` has run.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  prlake ingest https://github.com/redis/redis --branch '7.*'")]
 pub struct Ingest {
@@ -29,6 +30,9 @@ pub struct Ingest {
     /// Read everything again, and forget the --trunk, --branch and --since of earlier runs
     #[arg(long)]
     rebuild: bool,
+    /// Do not read GitHub, even if `backfill-prs` has
+    #[arg(long)]
+    no_github: bool,
 }
 
 impl Ingest {
@@ -43,24 +47,27 @@ impl Ingest {
         let summary = place.ingest(&clone, options).await?;
 
         let (repo, lake) = (&summary.repo, place.engine.lake().root().display());
-        if !summary.is_changed {
-            super::tell(&format!("{repo} is up to date in {lake}."));
-            return Ok(());
-        }
-        super::tell(&format!(
-            "Ingested {repo} into {lake} in {:.1} s. Commits: {}, new diffs: {}, trunk: {}, release branches: {}.",
-            began.elapsed().as_secs_f64(),
-            summary.commits,
-            summary.diffs_read,
-            summary.branches[0],
-            summary.branches.len() - 1,
-        ));
+        super::tell(&match summary.is_changed {
+            false => format!("{repo} is up to date in {lake}."),
+            true => format!(
+                "Ingested {repo} into {lake} in {:.1} s. Commits: {}, new diffs: {}, trunk: {}, release branches: {}.",
+                began.elapsed().as_secs_f64(),
+                summary.commits,
+                summary.diffs_read,
+                summary.branches[0],
+                summary.branches.len() - 1,
+            ),
+        });
         if summary.unread_files > 0 {
             super::tell(&format!(
                 "Files not read, as too large or absent from the clone: {}.",
                 summary.unread_files
             ));
         }
-        Ok(())
+        let failures = place.engine.refresh_trackers(repo).await?;
+        if !self.no_github && place.engine.has_forge(repo).await? {
+            place.read_forge(repo, &clone, SyncOptions::default()).await?;
+        }
+        failures.into_iter().next().map_or(Ok(()), Err)
     }
 }

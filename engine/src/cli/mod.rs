@@ -1,5 +1,6 @@
 //! The command line. Each file is one command; the ops' commands come from their registry.
 
+mod backfill;
 mod common;
 mod decision;
 mod demo;
@@ -10,7 +11,10 @@ mod op;
 mod progress;
 mod shell;
 mod sql;
+mod status;
 mod tables;
+mod tracker;
+mod worker;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -23,6 +27,11 @@ use common::Common;
 #[derive(Subcommand)]
 enum Command {
     Ingest(ingest::Ingest),
+    BackfillPrs(backfill::BackfillPrs),
+    #[command(subcommand)]
+    Tracker(tracker::Tracker),
+    Worker(worker::Worker),
+    Status(status::Status),
     Sql(sql::Sql),
     Tables(tables::Tables),
     Dismiss(dismiss::Dismiss),
@@ -53,6 +62,10 @@ async fn run() -> Result<ExitCode> {
         }
         _ => match Command::from_arg_matches(&matches).map_err(unparsed)? {
             Command::Ingest(ingest) => ingest.run(&common).await?,
+            Command::BackfillPrs(backfill) => backfill.run(&common).await?,
+            Command::Tracker(tracker) => tracker.run(&common).await?,
+            Command::Worker(worker) => worker.run(&common).await?,
+            Command::Status(status) => status.run(&common).await?,
             Command::Sql(sql) => sql.run(&common).await?,
             Command::Tables(tables) => tables.run(&common).await?,
             Command::Dismiss(dismiss) => dismiss.run(&common).await?,

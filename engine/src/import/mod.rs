@@ -212,6 +212,18 @@ impl Record<'_> {
         Ok(items)
     }
 
+    /// A whole number, also after `#` or, as a data frame writes it, before `.0`.
+    pub fn number(&self, field: &str) -> Result<Option<i64>> {
+        let read = |cell: &Cell| {
+            let digits = cell.text().trim_start_matches(['#', '!']).trim_end_matches(".0");
+            digits.parse::<u32>().map(i64::from).map_err(|_| self.wrong(format!("{field} takes a whole number, not {:?}", cell.text())))
+        };
+        match self.cells.get(field).map_or(&[][..], Vec::as_slice) {
+            [_, _, ..] => Err(self.wrong(format!("{field} has several values; keep one"))),
+            cells => cells.first().map(read).transpose(),
+        }
+    }
+
     pub fn switch(&self, field: &str) -> Result<Option<bool>> {
         let read = |text: String| match text.to_lowercase().as_str() {
             "true" | "yes" | "y" | "x" | "1" | "wahr" | "vrai" => Ok(true),

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::backports::with_inputs;
+use super::backports::{check_commit, with_inputs};
+use super::plan::issue_key;
 use super::{Depth, Op, Plan, Target};
 use crate::output::layouts;
 use crate::{Error, Result};
@@ -17,8 +18,9 @@ pub struct BackportGap {
     pub pr: Option<u32>,
     /// The id of one of the fix's commits, or its first digits.
     pub commit: Option<String>,
-    /// An issue that the fix closes.
-    pub issue: Option<u32>,
+    /// The number or key of an issue that the fix closes.
+    #[schemars(extend("x-key" = true))]
+    pub issue: Option<String>,
     /// Answer for these branches or versions. The default is those that are maintained.
     pub branch: Vec<String>,
     /// How far the code is compared. The default is `history`.
@@ -31,12 +33,7 @@ impl Op for BackportGap {
         if named.iter().filter(|&&is_given| is_given).count() != 1 {
             return Err(Error::Argument("name the fix with one of --pr, --commit and --issue".into()));
         }
-        match self.commit.as_deref().map(str::trim) {
-            Some(id) if id.len() < 4 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-                Err(Error::Argument(format!("{id:?} is not a commit id; give at least 4 of its hex digits")))
-            }
-            _ => Ok(()),
-        }
+        check_commit(self.commit.as_deref())
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
@@ -48,6 +45,6 @@ impl Op for BackportGap {
         )?
         .bind("pr", self.pr.map(i64::from))?
         .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
-        .bind("issue", self.issue.map(i64::from))
+        .bind("issue", self.issue.as_deref().map(issue_key))
     }
 }

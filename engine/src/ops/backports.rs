@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{column, word};
 use super::{Plan, Target};
-use crate::Result;
 use crate::settings::branch_regex;
+use crate::{Error, Result};
 
 /// How far the code is compared where no record decides.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +34,7 @@ pub(super) fn with_inputs(
         plan = plan.bind(name, pattern.to_owned())?;
     }
     plan.with_mirror(target)?
+        .with_trackers(target, &["open_prs", "prs", "issues"])?
         .bind("branch", branch.to_vec())?
         .bind("depth", word(depth.unwrap_or_default()))?
         .bind("no_texts", Vec::<String>::new())?
@@ -59,4 +60,13 @@ pub(super) fn with_inputs(
                 ("reason", column(dismissals.iter().map(|entry| entry.reason.clone()))),
             ],
         )
+}
+
+pub(super) fn check_commit(id: Option<&str>) -> Result<()> {
+    match id.map(str::trim) {
+        Some(id) if id.len() < 4 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            Err(Error::Argument(format!("{id:?} is not a commit id; give at least 4 of its hex digits")))
+        }
+        _ => Ok(()),
+    }
 }

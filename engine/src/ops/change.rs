@@ -32,6 +32,7 @@ impl Change<'_> {
     /// Binds what `sql/review/change.sql` reads.
     pub fn bind(&self, plan: Plan, target: &Target<'_>) -> Result<Plan> {
         plan.with_mirror(target)?
+            .with_trackers(target, &["reviews"])?
             .bind("pr", self.pr.map(i64::from))?
             .bind("commit", self.commit.map(|id| id.trim().to_owned()))?
             .bind("diff", self.diff.map(str::to_owned))?

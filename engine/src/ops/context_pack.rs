@@ -80,7 +80,7 @@ impl Op for ContextPack {
         }
         let sections = if self.sections.is_empty() { &SECTIONS } else { self.sections.as_slice() };
         with_habits(Plan::of_markdown("ops/context_pack.sql"), target)?
-            .with_trackers(target)?
+            .with_trackers(target, &["issues", "reviews"])?
             .bind("task", task)?
             .bind("is_task_cut", middle.is_some())?
             .bind("issue", self.issue.as_deref().map(issue_key))?

@@ -100,7 +100,7 @@ fn with_symbol(plan: Plan, symbol: &str, path: Option<&str>) -> Result<Plan> {
 
 /// Binds how many changes are listed, and what is said of each. No limit, or 0, is all.
 pub(super) fn with_listing(plan: Plan, target: &Target<'_>, limit: Option<u32>, reviews: Option<u32>) -> Result<Plan> {
-    plan.with_trackers(target)?
+    plan.with_trackers(target, &["issues", "reviews"])?
         .bind("limit", i64::from(limit.filter(|&limit| limit > 0).unwrap_or(u32::MAX)))?
         .bind("reviews_per_pr", i64::from(reviews.unwrap_or(DEFAULT_REVIEWS)))
 }

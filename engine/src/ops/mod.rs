@@ -8,10 +8,12 @@ mod blame_range;
 mod change;
 mod context_pack;
 mod conventions;
+mod first_build;
 mod history;
 mod plan;
 mod review_brief;
 mod run;
+mod sources;
 
 use std::sync::LazyLock;
 
@@ -25,9 +27,10 @@ pub use backports::Depth;
 pub use blame_range::{BlameRange, Stage};
 pub use context_pack::{ContextPack, Section};
 pub use conventions::{Conventions, Rule};
+pub use first_build::FirstBuild;
 pub(crate) use history::split_symbol;
 pub use history::{History, SymbolHistory};
-pub(crate) use plan::{Plan, Target, column, repo_path};
+pub(crate) use plan::{Plan, Target, column, issue_key, repo_path};
 pub use review_brief::{ReviewBrief, Tier};
 pub(crate) use run::Run;
 
@@ -85,6 +88,7 @@ pub fn all() -> &'static [Entry] {
         vec![
             Entry::of::<BackportGaps>("backport_gaps", "https://github.com/pytest-dev/pytest --check"),
             Entry::of::<BackportGap>("backport_gap", "--pr 1234 --branch 2.1"),
+            Entry::of::<FirstBuild>("first_build", "--pr 1234"),
             Entry::of::<History>("history", "--path src/main.rs --limit 5"),
             Entry::of::<SymbolHistory>("symbol_history", "--symbol Pool.take"),
             Entry::of::<BlameRange>("blame_range", "--path src/pool.py --lines 10-40 --base v2.3.0 --head 2.4"),

@@ -6,12 +6,13 @@ use prlake_datasets::git::Mirror;
 use prlake_datasets::lake::RepoState;
 use prlake_datasets::tables::{Cell, Day};
 
-use crate::Result;
 use crate::answer::Layout;
 use crate::output::layouts;
 use crate::settings::{Dismissal, Settings};
+use crate::{Result, Skipped};
 
 /// The repository that an op runs on.
+#[derive(Clone)]
 pub struct Target<'a> {
     pub(crate) repo: &'a str,
     pub(crate) state: &'a RepoState,
@@ -33,14 +34,16 @@ pub struct Plan {
     pub(crate) mirror: Option<Mirror>,
     /// Whether the script calls `is_ancestor`.
     pub(crate) needs_graph: bool,
+    /// The sources that are known to fall short before the script runs.
+    pub(crate) skipped: Vec<Skipped>,
     /// The day under which to store the stage `report`.
     pub(crate) store_day: Option<Day>,
 }
 
 impl Plan {
     pub(crate) fn new(script: &'static str, layout: Layout) -> Self {
-        let (parameters, tables) = (Vec::new(), Vec::new());
-        Self { script, layout, parameters, tables, mirror: None, needs_graph: false, store_day: None }
+        let (parameters, tables, skipped) = Default::default();
+        Self { script, layout, parameters, tables, skipped, mirror: None, needs_graph: false, store_day: None }
     }
 
     /// A script that writes the answer itself, in a column `markdown`, and counts its tokens.
@@ -56,11 +59,6 @@ impl Plan {
         self.mirror = Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir && !target.is_narrowed);
         let has_mirror = self.mirror.is_some();
         self.bind("has_mirror", has_mirror)
-    }
-
-    /// Binds what `sql/shared/issues.sql` reads.
-    pub(crate) fn with_trackers(self, _: &Target<'_>) -> Result<Self> {
-        self.bind("forge_precedence", i64::MAX)
     }
 
     /// Gives `$name` its value.
@@ -102,6 +100,6 @@ pub(crate) fn repo_path(path: &str) -> String {
 }
 
 /// An issue's number or key as the plans compare it.
-pub(super) fn issue_key(issue: &str) -> String {
-    issue.trim().trim_start_matches('#').to_uppercase()
+pub(crate) fn issue_key(issue: &str) -> String {
+    issue.trim().trim_start_matches(['#', '!']).to_uppercase()
 }

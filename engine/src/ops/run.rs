@@ -19,6 +19,7 @@ use prlake_datasets::lake::{Lake, Partition, Writer};
 use prlake_datasets::tables::{Cell, Day, Row as _, StoredGap};
 use tokio::runtime::Handle;
 
+use super::sources::without_unreadable;
 use super::{Op, Plan, Target, column};
 use crate::answer::{rows, text};
 use crate::script::{self, Held, RESULT};
@@ -33,6 +34,20 @@ pub(crate) struct Run {
 
 impl Run {
     pub async fn of(engine: &Engine, op: &dyn Op, target: &Target<'_>) -> Result<Self> {
+        let outcome = Self::checked(engine, op, target).await;
+        if !matches!(outcome, Err(Error::Data(prlake_datasets::Error::LakeRead { .. }))) {
+            return outcome;
+        }
+        let (state, left_out) = without_unreadable(&engine.lake, target).await;
+        if left_out.is_empty() {
+            return outcome;
+        }
+        let mut run = Self::checked(engine, op, &Target { state: &state, ..target.clone() }).await?;
+        run.plan.skipped.extend(left_out);
+        Ok(run)
+    }
+
+    async fn checked(engine: &Engine, op: &dyn Op, target: &Target<'_>) -> Result<Self> {
         Self::start(engine, op, target, |stage| {
             let refusals =
                 if stage.name.starts_with("refuse_") { rows(&stage.batches())? } else { Vec::new() };
@@ -118,7 +133,9 @@ impl Run {
         let unreadable = |cause: serde_json::Error| Error::Sql(cause.to_string());
         let first = |name: &str| Ok::<_, Error>(self.rows(name)?.first().map(|row| row[name].clone()));
         let mut skipped: Vec<_> = serde_json::from_value(self.rows("skipped")?.into()).map_err(unreadable)?;
+        skipped.extend(self.plan.skipped.iter().cloned());
         skipped.sort();
+        skipped.dedup();
         Ok(Part {
             repo: self.repo.clone(),
             verdict: first("verdict")?.and_then(|verdict| Some(verdict.as_str()?.to_owned())),

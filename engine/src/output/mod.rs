@@ -111,7 +111,13 @@ impl Part {
         let skipped = self.skipped.iter().map(|skipped| {
             let why = match skipped.cause.as_str() {
                 "no_mirror" => "the clone is no longer where it was ingested",
-                "no_forge_data" => "git does not record them",
+                "no_forge_data" => "git does not record them; run `prlake backfill-prs`",
+                "forge_stale" => "GitHub was last read over a day before the newest change; run `prlake ingest`",
+                "tracker_unavailable" => "it could not be read; see `prlake status`",
+                "no_token" => "GitHub was read without a token",
+                "not_permitted" => "the token may not read them",
+                "not_wanted" => "the setting github_builds is off",
+                "unfinished" => "the last sync was cut; run `prlake ingest`",
                 "diff_unread" => "their diffs were not read; ingest again without --since",
                 "file_unreadable" => "a file is binary, too large, or absent from the clone",
                 "trail_lost" => "a diff of the file was not read, or is older than --since",

@@ -30,6 +30,16 @@ pub enum Policy {
     Eol,
 }
 
+/// Text that is never shown.
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct Secret(pub(crate) String);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("hidden")
+    }
+}
+
 /// The keys of `prlake.toml`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -41,6 +51,20 @@ pub struct Settings {
     pub trunk: Option<String>,
     /// Globs of release branches, beside those that are found by their names.
     pub branches: Vec<String>,
+    /// The paths and URLs that `prlake worker` keeps fresh. Paths are relative to the settings file.
+    pub repos: Vec<String>,
+    /// How many minutes the worker pauses between passes.
+    pub worker_minutes: u32,
+    /// The token for `github_api_url`, or else for github.com.
+    #[serde(skip_serializing)]
+    pub github_token: Option<Secret>,
+    /// The address of GitHub's REST API, if it is not the usual one for the remote's host. It is not
+    /// read from a repository's own file.
+    pub github_api_url: Option<String>,
+    /// Whether to read the runs of GitHub Actions, which cost a request for each hundred.
+    pub github_builds: bool,
+    /// How many seconds a tracker's file may take to read.
+    pub tracker_seconds: u32,
     /// How many days a report covers, back from the newest change.
     pub days: u32,
     /// After this many days with no commit or tag, a branch is end-of-life.
@@ -101,6 +125,12 @@ impl Default for Settings {
             lake: None,
             trunk: None,
             branches: Vec::new(),
+            repos: Vec::new(),
+            worker_minutes: 60,
+            github_token: None,
+            github_api_url: None,
+            github_builds: true,
+            tracker_seconds: 30,
             days: 90,
             idle_days: 180,
             grace_days: 30,

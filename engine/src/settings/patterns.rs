@@ -14,8 +14,8 @@ pub(super) const MARKER: &str = concat!(
 );
 
 pub(super) const LABEL: &str = concat!(
-    r"(?i-u)^((needs?|to|pending)[-_ :/]*(backport|cherry[-_ ]?pick)|backport([-_ :/]+(to|candidate|needed|v?\d)|$)",
-    r"|cherry[-_ ]?pick([-_ :/]+(candidate|v?\d)|$))|backport[-_ ]candidate",
+    r"(?i-u)^((needs?|to|pending)[-_ :/]*(backport|cherry[-_ ]?pick)|backport([-_ :/]+(to\b|candidate|needed|(stable|lts)$|([a-z]+[-/])?v?\d)|$)",
+    r"|cherry[-_ ]?pick([-_ :/]+(candidate|([a-z]+[-/])?v?\d)|$))|backport[-_ ]candidate",
 );
 
 pub(super) const FIX_TITLE: &str = concat!(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use prlake_datasets::git::Mirror;
+use prlake_datasets::git::{Mirror, is_url};
 use prlake_datasets::ingest::{DISMISSALS_FILE, SETTINGS_FILE};
 use prlake_datasets::lake::RepoState;
 use serde_json::{Map, Value};
@@ -26,6 +26,8 @@ pub struct Sources {
     clone: Option<PathBuf>,
     settings_file: Option<PathBuf>,
     variables: BTreeMap<String, String>,
+    /// Whether the file on disk holds defaults for the committed one, instead of replacing it.
+    is_default: bool,
 }
 
 impl Sources {
@@ -43,6 +45,11 @@ impl Sources {
         Self { settings_file: file, ..self }
     }
 
+    /// Makes the file on disk serve many repositories: a key that one has committed beats it.
+    pub fn under_committed_files(self) -> Self {
+        Self { is_default: true, ..self }
+    }
+
     /// Reads the `PRLAKE_*` variables among these.
     pub fn with_variables(self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
         let own =
@@ -56,13 +63,19 @@ impl Sources {
         let file =
             self.settings_path(git_dir.map_or(self.folder.as_deref(), |git_dir| self.folder_of(git_dir)));
         let mut settings = self.merge(file.as_deref().map(load).transpose()?)?;
-        if let (Some(lake), Some(folder)) = (&mut settings.lake, file.as_deref().and_then(Path::parent))
-            && !self.variables.contains_key("PRLAKE_LAKE")
-            && !lake.contains("://")
-        {
-            *lake = folder.join(&lake).to_string_lossy().into_owned();
+        let Some(folder) = file.as_deref().and_then(Path::parent) else { return Ok(settings) };
+        let lake = settings.lake.iter_mut().filter(|_| !self.variables.contains_key("PRLAKE_LAKE"));
+        let repos = settings.repos.iter_mut().filter(|_| !self.variables.contains_key("PRLAKE_REPOS"));
+        for path in lake.chain(repos).filter(|path| !path.contains("://") && !is_url(path)) {
+            *path = folder.join(&path).to_string_lossy().into_owned();
         }
         Ok(settings)
+    }
+
+    /// The settings that the user gave, as against those that came with a clone.
+    pub(crate) fn own(&self) -> Result<Settings> {
+        let file = self.settings_path(self.folder.as_deref().filter(|_| self.clone.is_none()));
+        self.merge(file.as_deref().map(load).transpose()?)
     }
 
     /// The file on disk in which the dismissals of a repository are looked for, and whether it
@@ -73,7 +86,8 @@ impl Sources {
 
     pub(crate) fn settings_of(&self, repo: &str, state: &RepoState) -> Result<Settings> {
         let on_disk = self.settings_path(self.folder_of(&state.source.mirror));
-        self.merge(own_file(on_disk, SETTINGS_FILE, repo, state)?)
+        let committed = if self.is_default { own_file(None, SETTINGS_FILE, repo, state)? } else { None };
+        self.merge(own_file(on_disk, SETTINGS_FILE, repo, state)?.into_iter().chain(committed))
     }
 
     pub(crate) fn dismissals_of(&self, repo: &str, state: &RepoState) -> Result<Vec<Dismissal>> {
@@ -94,10 +108,9 @@ impl Sources {
             .or(folder.map(|folder| folder.join(SETTINGS_FILE)).filter(|path| path.exists()))
     }
 
-    fn merge(&self, file: Option<Text>) -> Result<Settings> {
+    fn merge(&self, files: impl IntoIterator<Item = Text>) -> Result<Settings> {
         let shape = Settings::shape();
-        let (origin, text) = file.unwrap_or_default();
-        let mut layers = vec![(origin, parse_toml(&text))];
+        let mut layers: Vec<_> = files.into_iter().map(|(origin, text)| (origin, parse_toml(&text))).collect();
         for field in &shape.fields {
             let name = format!("PRLAKE_{}", field.name.to_uppercase());
             if let Some(text) = self.variables.get(&name) {

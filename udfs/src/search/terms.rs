@@ -33,15 +33,31 @@ fn stem(word: &str) -> Box<str> {
     Stemmer::create(Algorithm::English).stem(&word).into()
 }
 
+/// The words of identifiers and prose, and also codes such as `E501` or `http2`, and flags such as `-k`.
+fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
+    for run in text.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|run| run.len() > 1) {
+        if let [b'-', letter] = run.as_bytes() && letter.is_ascii_alphabetic() {
+            visit(run);
+        }
+        for part in run.split('-').filter(|part| (2..=4 * LONGEST_WORD).contains(&part.len())) {
+            let words = part.split(char::is_numeric).flat_map(camel_words);
+            words.filter(|word| (2..=LONGEST_WORD).contains(&word.len())).for_each(&mut visit);
+            let letters = part.trim_end_matches(char::is_numeric);
+            if (1..=5).contains(&letters.len()) && letters.len() < part.len() && !letters.contains(char::is_numeric) {
+                visit(part);
+            }
+        }
+    }
+}
+
 /// Appends the stems of `text` to `terms`, in order and each followed by a space. Returns how many.
 pub fn push_terms(text: &str, terms: &mut String) -> usize {
-    let words = text.split(|c: char| !c.is_alphabetic()).flat_map(camel_words);
     STEMS.with_borrow_mut(|stems| {
         if stems.len() > MOST_REMEMBERED {
             stems.clear();
         }
         let mut count = 0;
-        for word in words.filter(|word| (2..=LONGEST_WORD).contains(&word.len())) {
+        for_each_word(text, |word| {
             let stem = match stems.get(word) {
                 Some(known) => known,
                 None => stems.entry(word.into()).or_insert(stem(word)),
@@ -50,7 +66,7 @@ pub fn push_terms(text: &str, terms: &mut String) -> usize {
                 terms.extend([stem.as_ref(), " "]);
                 count += 1;
             }
-        }
+        });
         count
     })
 }

@@ -73,7 +73,12 @@ pub(super) fn write(
     own.map(|(path, id)| {
         let bytes = workers
             .with_repo(|repo| Ok(repo.find_object(id).doing(format_args!("read {path}"))?.detach().data))?;
-        Ok((path, encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+        // The text goes into the snapshot, and a token must not.
+        let is_secret = |line: &str| line.to_lowercase().replace('-', "_").contains("github_token");
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let lines = text.split_inclusive('\n').map(|line| if path == SETTINGS_FILE && is_secret(line) { "\n" } else { line });
+        let kept = lines.collect();
+        Ok((path, kept))
     })
     .collect()
 }

@@ -1,9 +1,11 @@
 //! How each op's rows are laid out for a person.
 
+mod builds;
 mod evidence;
 mod history;
 mod report;
 
+pub(crate) use builds::first_build;
 pub(crate) use evidence::backport_gap;
 pub(crate) use history::{blame_range, conventions, history, symbol_history};
 pub(crate) use report::{backport_gaps, every_backport};

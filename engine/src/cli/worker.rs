@@ -1,0 +1,131 @@
+use std::path::Path;
+use std::time::Duration;
+
+use chrono::Utc;
+use tokio::sync::watch;
+
+use crate::datasets::git::{self, Mirror};
+use crate::ops::BackportGaps;
+use crate::status::Pass;
+use crate::{Error, Repos, Result, SyncOptions};
+
+use super::backfill::tell_synced;
+use super::common::{Common, Place, cache_folder};
+use super::progress::Bar;
+
+/// Keep the repositories of the setting `repos` fresh, and store each day's backport report
+///
+/// Each pass fetches a URL, ingests, reads GitHub if `backfill-prs` has, reads the linked trackers and
+/// stores the report. A repository that fails does not stop the others. SIGTERM or Ctrl-C ends the worker
+/// once the write in hand is committed, and a second one ends it at once.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  prlake worker --config /etc/prlake.toml --once")]
+pub struct Worker {
+    /// Make one pass, as cron wants. The exit code is 2 if any repository failed
+    #[arg(long)]
+    once: bool,
+}
+
+/// Becomes true at the first signal.
+#[derive(Clone)]
+struct Stop(watch::Receiver<bool>);
+
+impl Stop {
+    fn on_signal() -> Result<Self> {
+        let (sender, receiver) = watch::channel(false);
+        #[cfg(unix)]
+        let mut next = {
+            use tokio::signal::unix::{SignalKind, signal};
+            let listen = |kind| signal(kind).map_err(Error::io("listen for signals"));
+            let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+            async move || tokio::select! { _ = terminate.recv() => (), _ = interrupt.recv() => () }
+        };
+        #[cfg(not(unix))]
+        let next = async || drop(tokio::signal::ctrl_c().await);
+        tokio::spawn(async move {
+            next().await;
+            sender.send_replace(true);
+            next().await;
+            // A writer that is cut leaves the last snapshot whole.
+            std::process::exit(2);
+        });
+        Ok(Self(receiver))
+    }
+
+    fn is_asked(&self) -> bool {
+        *self.0.borrow()
+    }
+
+    /// `None` if a signal comes first.
+    async fn cuts<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut signal = self.0.clone();
+        tokio::select! {
+            biased;
+            _ = signal.wait_for(|&is_asked| is_asked) => None,
+            done = work => Some(done),
+        }
+    }
+}
+
+impl Worker {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let (stop, mut place) = (Stop::on_signal()?, common.open(None)?);
+        place.engine = place.engine.with_sources(place.sources.clone().under_committed_files());
+        let settings = place.sources.local(None)?;
+        if settings.repos.is_empty() {
+            return Err(Error::Argument("the setting `repos` is empty; list paths or URLs there, as in repos = [\"https://github.com/redis/redis\"]".into()));
+        }
+        let shown: Vec<String> = settings.repos.iter().map(|source| git::without_credentials(source)).collect();
+        loop {
+            let mut failures = 0;
+            for (source, name) in settings.repos.iter().zip(&shown) {
+                let mut pass = Pass::default();
+                let outcome = refresh(&place, source, &stop, &mut pass).await;
+                if stop.is_asked() {
+                    break;
+                }
+                pass.last_error = outcome.err().map(|error| error.to_string());
+                pass.succeeded_at = pass.last_error.is_none().then(Utc::now);
+                failures += usize::from(pass.last_error.is_some());
+                let said = pass.last_error.as_ref().map_or("is fresh".into(), |error| format!("failed: {error}"));
+                super::tell(&format!("{} {name} {said}", Utc::now().format("%FT%TZ")));
+                place.engine.record_pass(&shown, name, pass)?;
+            }
+            if self.once && failures > 0 {
+                return Err(Error::NotFound(format!("{failures} of {} repositories failed; `prlake status` says why", shown.len())));
+            }
+            let pause = Duration::from_secs(60 * u64::from(settings.worker_minutes.max(1)));
+            if self.once || stop.cuts(tokio::time::sleep(pause)).await.is_none() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// One pass over one repository. A source that fails is its error, but the report is still stored.
+async fn refresh(place: &Place, source: &str, stop: &Stop, pass: &mut Pass) -> Result<()> {
+    let clone = if git::is_url(source) {
+        let (url, stop) = (source.to_owned(), stop.clone());
+        let fetch = move || git::fetch_until(&url, &cache_folder().join("mirrors"), false, &|| stop.is_asked());
+        Mirror::open(&tokio::task::spawn_blocking(fetch).await??)?
+    } else {
+        Mirror::open(Path::new(source))?
+    };
+    let repo = place.refresh(&clone, None).await?;
+    pass.repo = Some(repo.clone());
+    let mut errors = stop.cuts(place.engine.refresh_trackers(&repo)).await.transpose()?.unwrap_or_default();
+    if place.engine.has_forge(&repo).await? {
+        match stop.cuts(place.engine.sync_forge(&repo, SyncOptions::default(), &Bar::new())).await {
+            Some(Ok(summary)) => tell_synced(&summary),
+            Some(Err(error)) => errors.push(error),
+            None => return Ok(()),
+        }
+        place.engine.join_forge(&repo, clone.git_dir(), Bar::new()).await?;
+    }
+    if !stop.is_asked() {
+        let mut report = BackportGaps::default();
+        report.store = true;
+        place.engine.run(&report, Repos::Named(repo)).await?;
+    }
+    errors.into_iter().next().map_or(Ok(()), Err)
+}

@@ -1,0 +1,51 @@
+//! What an op is told of the forge and the trackers, and what it says when they fall short.
+
+use std::time::Duration;
+
+use prlake_datasets::lake::{Holds, Lake, RepoState};
+use prlake_datasets::tables::{Build, ForgeItem, Review, Row, Table, TrackerItem};
+
+use super::{Plan, Target};
+use crate::trackers::GITHUB;
+use crate::{Result, Skipped};
+
+const UNAVAILABLE: &str = "tracker_unavailable";
+const OPTIONAL: [&Table; 4] = [TrackerItem::TABLE, ForgeItem::TABLE, Review::TABLE, Build::TABLE];
+
+fn skipped(leg: String, cause: &str) -> Skipped {
+    Skipped { leg, cause: cause.into() }
+}
+
+impl Plan {
+    /// Binds what `sql/shared/issues.sql` reads, and names each source of these `parts` that the
+    /// last refresh could not read to its end.
+    pub(crate) fn with_trackers(mut self, target: &Target<'_>, parts: &[&str]) -> Result<Self> {
+        let (trackers, forge) = (&target.state.trackers, target.state.forge.as_ref());
+        let wanted = |holds| parts.contains(if holds == Holds::Builds { &"builds" } else { &"issues" });
+        let failed = trackers.iter().filter(|tracker| tracker.last_error.is_some() && wanted(tracker.holds));
+        self.skipped.extend(failed.map(|tracker| skipped(format!("tracker {}", tracker.name), UNAVAILABLE)));
+        if forge.is_some_and(|forge| forge.last_error.is_some()) {
+            self.skipped.push(skipped(GITHUB.into(), UNAVAILABLE));
+        } else {
+            let unread = forge.iter().flat_map(|forge| &forge.skipped).filter(|unread| parts.contains(&unread.part.as_str()));
+            self.skipped.extend(unread.map(|unread| skipped(format!("{GITHUB} {}", unread.part), &unread.reason)));
+        }
+        let precedence = trackers.iter().position(|tracker| tracker.name == GITHUB).unwrap_or(trackers.len());
+        self.bind("forge_precedence", precedence as i64 + 1)?.bind("synced_at", forge.and_then(|forge| forge.synced_at))
+    }
+}
+
+/// A repository's state without the tables of the forge and the trackers whose files are damaged or
+/// slow, and those tables. An op can answer from git alone.
+pub(super) async fn without_unreadable(lake: &Lake, target: &Target<'_>) -> (RepoState, Vec<Skipped>) {
+    let (mut state, mut left_out) = (target.state.clone(), Vec::new());
+    let limit = Duration::from_secs(target.settings.tracker_seconds.into());
+    for table in OPTIONAL {
+        let reads = target.state.files(table).iter().map(|file| lake.read(file, &[]));
+        if !matches!(tokio::time::timeout(limit, futures::future::try_join_all(reads)).await, Ok(Ok(_))) {
+            state.tables.remove(table.name);
+            left_out.push(skipped(table.name.into(), UNAVAILABLE));
+        }
+    }
+    (state, left_out)
+}

@@ -1,0 +1,157 @@
+//! Reads a tracker's file into rows. `docs/trackers.md` describes its fields.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use prlake_datasets::tables::{Build, TrackerItem};
+
+use super::{Holds, Tracker};
+use crate::Result;
+use crate::import::{Layout, Record, Sheet};
+use crate::ops::{issue_key, repo_path};
+
+const ITEMS: Layout = Layout {
+    fields: &[
+        ("key", &["issue key", "number", "iid", "id", "issue id", "ticket"]),
+        ("kind", &["type", "issue type", "work item type", "work type"]),
+        ("state", &["status category"]),
+        ("status", &[]),
+        ("resolution", &[]),
+        ("title", &["summary", "subject", "name"]),
+        ("body", &["description", "text"]),
+        ("labels", &["label", "tags"]),
+        ("components", &["component"]),
+        ("fixes", &["closes"]),
+        ("fixed_by", &["fix pr", "fix commit", "pull request"]),
+        ("fix_versions", &["fix version", "fixed in"]),
+        ("reproduces_on", &["affects versions", "affects version", "found in"]),
+        ("clean_on", &["last good version"]),
+        ("is_backport_pr", &["is backport"]),
+        ("upstream_pr_number", &["upstream pr", "backport of"]),
+        ("base_branch", &["target branch"]),
+        ("files", &["changed files", "paths"]),
+        ("created_at", &["created", "created date", "opened"]),
+        ("closed_at", &["resolved", "closed", "merged at"]),
+        ("url", &["link"]),
+    ],
+    required: &["key", "title"],
+};
+
+const BUILDS: Layout = Layout {
+    fields: &[
+        ("id", &["run id", "build id", "build number", "number", "build"]),
+        ("name", &["workflow", "job", "pipeline"]),
+        ("sha", &["commit", "commit sha", "head sha", "revision", "commit id"]),
+        ("head_branch", &["branch", "ref"]),
+        ("version", &[]),
+        ("status", &["conclusion", "result"]),
+        ("started_at", &["started", "created at", "created", "date", "time", "timestamp"]),
+        ("url", &["link"]),
+    ],
+    required: &["sha", "started_at"],
+};
+
+const CLOSED: [&str; 12] = [
+    "closed", "done", "resolved", "fixed", "released", "verified", "completed", "rejected", "declined", "abandoned", "cancelled", "canceled",
+];
+
+#[derive(Debug, Default)]
+pub(super) struct Records {
+    pub items: Vec<TrackerItem>,
+    pub builds: Vec<Build>,
+    pub notes: Vec<String>,
+}
+
+pub(super) fn read(path: &Path, tracker: &Tracker) -> Result<Records> {
+    let sheet = Sheet::read(path, if tracker.holds == Holds::Builds { &BUILDS } else { &ITEMS }, &tracker.columns)?;
+    let (mut records, mut places) = (Records { notes: Vec::from_iter(sheet.note_on_unused()), ..Records::default() }, HashMap::new());
+    for record in sheet.records() {
+        if tracker.holds == Holds::Builds {
+            records.builds.push(build(&record, &tracker.name)?);
+            continue;
+        }
+        let item = item(&record, &tracker.name)?;
+        // GitLab numbers its issues and its merge requests apart.
+        if let Some(first) = places.insert((item.kind.clone(), item.key.clone()), record.place().to_owned()) {
+            return Err(record.wrong(format!("{first} has the key {} too; keep one", item.key)));
+        }
+        records.items.push(item);
+    }
+    Ok(records)
+}
+
+fn is_commit(text: &str) -> bool {
+    (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A pull request's number or a commit's id, bare or as the end of its address.
+fn change(record: &Record<'_>, written: &str) -> Result<String> {
+    let last = written.trim_end_matches('/').rsplit(['/', '#', '!', ' ']).next().unwrap_or_default().to_lowercase();
+    if is_commit(&last) || last.parse::<u32>().is_ok() {
+        return Ok(last);
+    }
+    Err(record.wrong(format!("{written:?} is not what fixes an issue; write a pull request's number or a commit's id")))
+}
+
+fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
+    let lower = |field| Ok::<_, crate::Error>(record.text(field)?.map(|text| text.to_lowercase()));
+    let (upstream_pr_number, base_branch) = (record.number("upstream_pr_number")?, record.text("base_branch")?);
+    let is_backport_pr = record.switch("is_backport_pr")?.unwrap_or(upstream_pr_number.is_some());
+    let is_pr = match lower("kind")? {
+        Some(kind) => is_backport_pr || ["pr", "mr", "pull", "pull request", "merge request"].contains(&kind.replace('_', " ").as_str()),
+        None => is_backport_pr || base_branch.is_some(),
+    };
+    let (words, resolution) = ([lower("state")?, lower("status")?], lower("resolution")?.filter(|word| word != "unresolved"));
+    let (closed_at, says) = (record.date("closed_at")?, |known: &[&str]| words.iter().flatten().any(|word| known.contains(&word.as_str())));
+    // A status of the team's own counts as open, which never makes a branch look covered.
+    let is_closed = !says(&["open", "opened", "reopened"]) && (says(&CLOSED) || resolution.is_some() || closed_at.is_some());
+    let is_fixed = resolution.is_none_or(|word| ["fixed", "done", "resolved", "implemented", "completed"].contains(&word.as_str()))
+        && !says(&CLOSED[7..]);
+    let (key, fixes) = (issue_key(&record.required("key")?), record.list("fixes")?);
+    let fixers = record.list("fixed_by")?.into_iter().chain(fixes.iter().filter(|_| !is_pr).cloned());
+    Ok(TrackerItem {
+        tracker: tracker.into(),
+        precedence: 0,
+        number: key.parse().ok(),
+        key,
+        kind: if is_pr { "pr" } else { "issue" }.into(),
+        state: if says(&["merged"]) { "merged" } else if is_closed { "closed" } else { "open" }.into(),
+        status: record.text("status")?.or(record.text("state")?),
+        title: record.required("title")?,
+        body: record.text("body")?.unwrap_or_default(),
+        labels: record.list("labels")?,
+        components: record.list("components")?,
+        fixed_by: fixers.map(|written| change(record, &written)).collect::<Result<_>>()?,
+        fixes: fixes.iter().filter(|_| is_pr).map(|key| issue_key(key)).collect(),
+        fix_versions: if is_fixed { record.list("fix_versions")? } else { Vec::new() },
+        reproduces_on: record.list("reproduces_on")?,
+        clean_on: record.list("clean_on")?,
+        is_backport_pr,
+        upstream_pr_number,
+        base_branch,
+        files: record.list("files")?.iter().map(|path| repo_path(path)).collect(),
+        created_at: record.date("created_at")?,
+        closed_at,
+        url: record.text("url")?,
+    })
+}
+
+fn build(record: &Record<'_>, tracker: &str) -> Result<Build> {
+    let sha = record.required("sha")?.to_lowercase();
+    if !is_commit(&sha) {
+        return Err(record.wrong(format!("{sha:?} is not a commit id; give 7 to 40 hex digits, and have a spreadsheet keep the column as text")));
+    }
+    record.required("started_at")?;
+    Ok(Build {
+        source: tracker.into(),
+        id: record.text("id")?.or(record.text("version")?).unwrap_or_else(|| sha.clone()),
+        name: record.text("name")?,
+        sha,
+        head_branch: record.text("head_branch")?,
+        version: record.text("version")?,
+        status: record.text("status")?.map(|status| status.to_lowercase()),
+        event: None,
+        started_at: record.date("started_at")?.unwrap_or_default(),
+        url: record.text("url")?,
+    })
+}

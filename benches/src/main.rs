@@ -1,5 +1,6 @@
 //! Runs prlake beside git on a clone, and prints times, peak memory and ratios.
 
+mod blame;
 mod measure;
 
 use std::io::Result;
@@ -21,6 +22,10 @@ const FUNCTIONS: [(&str, &str); 4] = [
     ),
 ];
 
+/// A report that names no identifier, so that every passage is scored.
+const TASK: &str =
+    "Requests hang when the server closes the connection during a retry, and the error is never logged";
+
 /// Runs prlake beside git on a clone. Build both first: cargo build --release --workspace
 #[derive(Parser)]
 struct Arguments {
@@ -29,6 +34,9 @@ struct Arguments {
     /// How often to run each command. The median is printed
     #[arg(long, default_value_t = 3)]
     runs: usize,
+    /// Only compare blame with git's, on this many ranges
+    #[arg(long, value_name = "RANGES")]
+    blame: Option<usize>,
 }
 
 struct Bench {
@@ -112,6 +120,31 @@ impl Bench {
         Ok(())
     }
 
+    /// Takes the trunk of a copy back, and then on by one change at a time.
+    fn one_new_commit(&self) -> Result<()> {
+        let (copy, lake) = (self.scratch.path().join("copy.git"), self.lake(self.runs));
+        output(Command::new("git").args(["clone", "--bare", "--shared"]).arg(&self.clone).arg(&copy))?;
+        let trunk = self.column("SELECT branch FROM branches WHERE is_trunk")?.remove(0);
+        let changes = self.column(&format!(
+            "SELECT merge_sha FROM (SELECT merge_sha, ordinal FROM pr_history JOIN branches USING (branch)
+             WHERE is_trunk AND touches_source ORDER BY ordinal DESC LIMIT {}) ORDER BY ordinal",
+            self.runs
+        ))?;
+        let ingest = |revision: &str| {
+            output(Command::new("git").arg("-C").arg(&copy).args([
+                "update-ref",
+                &format!("refs/heads/{trunk}"),
+                revision,
+            ]))?;
+            cost(self.prlake(&lake, &["ingest"]).arg(&copy), &[0])
+        };
+        let cost = median(changes.len(), |run| {
+            ingest(&format!("{}~", changes[run])).and_then(|_| ingest(&changes[run]))
+        })?;
+        println!("ingest of one new change of source: {cost}");
+        Ok(())
+    }
+
     fn functions(&self) -> Result<()> {
         for (name, query) in FUNCTIONS {
             println!("{name} on {} rows: {}", self.column(query)?[0], self.time(&["sql", query])?);
@@ -121,14 +154,19 @@ impl Bench {
 }
 
 fn main() -> Result<()> {
-    let Arguments { clone, runs } = Arguments::parse();
+    let Arguments { clone, runs, blame } = Arguments::parse();
     let bench = Bench {
         clone,
         runs,
         program: std::env::current_exe()?.with_file_name("prlake"),
         scratch: tempfile::tempdir()?,
     };
+    if let Some(ranges) = blame {
+        return bench.blame(ranges);
+    }
     bench.ingest()?;
+    bench.one_new_commit()?;
+    println!("context pack: {}", bench.time(&["context-pack", "--task", TASK])?);
     bench.reports()?;
     bench.functions()
 }

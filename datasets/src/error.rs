@@ -47,7 +47,7 @@ pub enum Error {
     Fenced(String),
     #[error("{0:?} does not name a GitHub repository; give owner/name, host/owner/name or its URL")]
     BadSlug(String),
-    #[error("{0} has no remote on GitHub; name its repository there as owner/name")]
+    #[error("{0} has no remote on GitHub; name its repository there with --github owner/name")]
     NoForge(String),
     #[error(
         "{0:?} cannot be the address of GitHub's API; give an https URL with no login or query, such as https://host/api/v3"

@@ -9,7 +9,16 @@ use serde::Deserialize;
 use crate::Error;
 
 const DAYS: [&str; 10] = [
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %B %Y", "%d-%B-%Y", "%d/%B/%Y", "%B %d, %Y", "%B %d %Y", "%d. %B %Y",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y%m%d",
+    "%d %B %Y",
+    "%d-%B-%Y",
+    "%d/%B/%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%d. %B %Y",
 ];
 /// As Jira and spreadsheets write them. The month's name shows which number is the year.
 const SHORT_DAYS: [&str; 2] = ["%d/%b/%y", "%d-%b-%y"];
@@ -42,8 +51,11 @@ impl Date {
         let local = |format: &&str| {
             let (day, rest) = NaiveDate::parse_and_remainder(&text, format).ok()?;
             let clock = rest.trim_start_matches(['T', ',', ' ']).trim_end_matches(" UTC");
-            let time = CLOCKS.into_iter().find_map(|format| NaiveTime::parse_from_str(clock, format).ok().filter(|_| clock != rest));
-            Some(day.and_time(time.or(rest.is_empty().then_some(NaiveTime::MIN))?)).filter(|_| YEARS.contains(&day.year()))
+            let time = CLOCKS
+                .into_iter()
+                .find_map(|format| NaiveTime::parse_from_str(clock, format).ok().filter(|_| clock != rest));
+            Some(day.and_time(time.or(rest.is_empty().then_some(NaiveTime::MIN))?))
+                .filter(|_| YEARS.contains(&day.year()))
         };
         let time = zoned.or(DateTime::parse_from_rfc2822(&text).ok()).map(|time| time.naive_utc());
         let time = time.or_else(|| DAYS.iter().chain(&SHORT_DAYS).chain(numeric).find_map(local));
@@ -59,9 +71,13 @@ impl FromStr for Date {
         match [Order::DayFirst, Order::MonthFirst].map(|order| Self::in_order(text, order)) {
             [Some(one), Some(other)] if one != other => {
                 let [one, other] = [one, other].map(|date| date.0.date_naive());
-                Err(Error::Argument(format!("the date {text:?} could be {one} or {other}; write one of those")))
+                Err(Error::Argument(format!(
+                    "the date {text:?} could be {one} or {other}; write one of those"
+                )))
             }
-            [one, other] => one.or(other).ok_or_else(|| Error::Argument(format!("{text:?} is not a date; write it like 2025-01-31"))),
+            [one, other] => one
+                .or(other)
+                .ok_or_else(|| Error::Argument(format!("{text:?} is not a date; write it like 2025-01-31"))),
         }
     }
 }

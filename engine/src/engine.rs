@@ -156,7 +156,14 @@ impl Engine {
     ) -> Result<Target<'a>> {
         let (settings, dismissals) =
             (self.sources.settings_of(repo, state)?, self.sources.dismissals_of(repo, state)?);
-        Ok(Target { repo, state, settings, dismissals, is_one_of_all: *repos == Repos::All, is_narrowed: self.branches.is_some() })
+        Ok(Target {
+            repo,
+            state,
+            settings,
+            dismissals,
+            is_one_of_all: *repos == Repos::All,
+            is_narrowed: self.branches.is_some(),
+        })
     }
 
     /// Never empty.

@@ -20,14 +20,27 @@ pub struct SyncOptions {
 impl Engine {
     /// Whether GitHub has been read for a repository, so that a refresh goes on with it.
     pub async fn has_forge(&self, repo: &str) -> Result<bool> {
-        Ok(self.lake.snapshot().await?.repos.get(repo).and_then(|state| state.forge.as_ref()).is_some_and(|forge| forge.is_begun()))
+        Ok(self
+            .lake
+            .snapshot()
+            .await?
+            .repos
+            .get(repo)
+            .and_then(|state| state.forge.as_ref())
+            .is_some_and(|forge| forge.is_begun()))
     }
 
     /// Brings the pull requests, issues, reviews and runs of an ingested repository up to date.
     /// [`Engine::join_forge`] then carries them into `pr_history`. Dropping the future is safe.
-    pub async fn sync_forge(&self, repo: &str, sync: SyncOptions, progress: &dyn Progress) -> Result<github::Summary> {
+    pub async fn sync_forge(
+        &self,
+        repo: &str,
+        sync: SyncOptions,
+        progress: &dyn Progress,
+    ) -> Result<github::Summary> {
         let state = self.lake.snapshot().await?.repos.remove(repo).unwrap_or_default();
-        let (settings, mirror) = (self.sources.settings_of(repo, &state)?, Mirror::open(&state.source.mirror).ok());
+        let (settings, mirror) =
+            (self.sources.settings_of(repo, &state)?, Mirror::open(&state.source.mirror).ok());
         if settings.github_api_url != self.sources.own()?.github_api_url {
             return Err(Error::Settings {
                 origin: format!("the prlake.toml of {repo}"),
@@ -38,7 +51,8 @@ impl Engine {
         let slug = sync.slug.clone().or(known).or_else(|| Slug::of_mirror(mirror.as_ref()?));
         let mut options = github::Options::default();
         // The token of the settings is for their API, or else for github.com.
-        let is_its_host = settings.github_api_url.is_some() || slug.is_some_and(|slug| slug.host == "github.com");
+        let is_its_host =
+            settings.github_api_url.is_some() || slug.is_some_and(|slug| slug.host == "github.com");
         let given = settings.github_token.filter(|_| is_its_host).map(|secret| Token::new(&secret.0));
         options.auth = given.map_or(Auth::Lookup, Auth::Token);
         (options.slug, options.months, options.api_url) = (sync.slug, sync.months, settings.github_api_url);
@@ -47,7 +61,12 @@ impl Engine {
     }
 
     /// Ingests again with the options of last time, which joins what a sync has read to git's changes.
-    pub async fn join_forge(&self, repo: &str, clone: &Path, progress: impl Progress + Send + 'static) -> Result<()> {
+    pub async fn join_forge(
+        &self,
+        repo: &str,
+        clone: &Path,
+        progress: impl Progress + Send + 'static,
+    ) -> Result<()> {
         let mut options = IngestOptions::default();
         (options.name, options.keep_since) = (Some(repo.into()), true);
         self.ingest(clone, options, progress).await.map(drop)

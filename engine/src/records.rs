@@ -48,7 +48,10 @@ impl Engine {
     }
 }
 
-pub(crate) fn edit_rows<R: Row + Sync, T>(writer: &mut Writer, edit: impl FnOnce(&mut Vec<R>) -> Result<T>) -> Result<T> {
+pub(crate) fn edit_rows<R: Row + Sync, T>(
+    writer: &mut Writer,
+    edit: impl FnOnce(&mut Vec<R>) -> Result<T>,
+) -> Result<T> {
     let mut rows = writer.rows()?;
     let done = edit(&mut rows)?;
     writer.replace(&BTreeMap::from([(Partition::default(), rows)]))?;

@@ -34,9 +34,17 @@ struct Line {
 
 fn lines(repo: &str, state: &RepoState) -> Vec<Line> {
     let count = |table: &Table| state.files(table).iter().map(|file| file.rows).sum::<u64>();
-    let line = |source: &str, read_at, records, detail: String| Line { repo: repo.into(), source: source.into(), read_at, records, detail, last_error: None };
+    let line = |source: &str, read_at, records, detail: String| Line {
+        repo: repo.into(),
+        source: source.into(),
+        read_at,
+        records,
+        detail,
+        last_error: None,
+    };
     let (source, mut lines) = (&state.source, Vec::new());
-    let mut git = line("git", source.ingested_at, Some(count(Commit::TABLE)), source.mirror.display().to_string());
+    let mut git =
+        line("git", source.ingested_at, Some(count(Commit::TABLE)), source.mirror.display().to_string());
     git.last_error = (!source.mirror.exists()).then(|| match source.roots.is_empty() {
         true => "it was never ingested; run `prlake ingest <path|url>`".into(),
         false => "the clone is no longer there; ingest it from its new place".into(),
@@ -45,16 +53,31 @@ fn lines(repo: &str, state: &RepoState) -> Vec<Line> {
     lines.extend(state.forge.iter().map(|forge| {
         let range = forge.whole_since.map(|since| format!("whole since {}", since.date_naive()));
         let runs = Some(format!("{} runs", count(Build::TABLE)));
-        let skipped = forge.skipped.iter().map(|skipped| format!("{} skipped ({})", skipped.part, skipped.reason));
-        let detail: Vec<String> = [Some(forge.slug.to_string()), range, runs].into_iter().flatten().chain(skipped).collect();
-        Line { last_error: forge.last_error.clone(), ..line(GITHUB, forge.synced_at, Some(count(ForgeItem::TABLE)), detail.join(", ")) }
+        let skipped =
+            forge.skipped.iter().map(|skipped| format!("{} skipped ({})", skipped.part, skipped.reason));
+        let detail: Vec<String> =
+            [Some(forge.slug.to_string()), range, runs].into_iter().flatten().chain(skipped).collect();
+        Line {
+            last_error: forge.last_error.clone(),
+            ..line(GITHUB, forge.synced_at, Some(count(ForgeItem::TABLE)), detail.join(", "))
+        }
     }));
     lines.extend(state.trackers.iter().filter_map(|tracker| {
-        let own = line(&format!("tracker {}", tracker.name), tracker.read_at, Some(tracker.records), tracker.path.as_ref()?.display().to_string());
+        let own = line(
+            &format!("tracker {}", tracker.name),
+            tracker.read_at,
+            Some(tracker.records),
+            tracker.path.as_ref()?.display().to_string(),
+        );
         Some(Line { last_error: tracker.last_error.clone(), ..own })
     }));
     lines.extend(state.reports.last_key_value().map(|(day, branches)| {
-        line("report", Some(day.and_time(Default::default()).and_utc()), None, format!("of {day}, on {} branches", branches.len()))
+        line(
+            "report",
+            Some(day.and_time(Default::default()).and_utc()),
+            None,
+            format!("of {day}, on {} branches", branches.len()),
+        )
     }));
     lines
 }
@@ -74,7 +97,9 @@ impl Engine {
         passes.insert(source.into(), pass);
         let write = || {
             fs::create_dir_all(self.lake.root())?;
-            let draft = tempfile::Builder::new().prefix("_worker").make_in(self.lake.root(), |path| fs::File::create_new(path))?;
+            let draft = tempfile::Builder::new()
+                .prefix("_worker")
+                .make_in(self.lake.root(), |path| fs::File::create_new(path))?;
             serde_json::to_writer(&draft, &passes)?;
             draft.persist(&path).map(drop).map_err(|failed| failed.error)
         };
@@ -85,7 +110,11 @@ impl Engine {
     pub async fn status(&self, repos: Repos) -> Result<Answer> {
         let (snapshot, mut passes) = (self.lake.snapshot().await?, self.passes());
         let repos = if repos == Repos::Only { Repos::All } else { repos };
-        let held = if snapshot.repos.is_empty() && !passes.is_empty() { Vec::new() } else { self.select(&snapshot, &repos)? };
+        let held = if snapshot.repos.is_empty() && !passes.is_empty() {
+            Vec::new()
+        } else {
+            self.select(&snapshot, &repos)?
+        };
         passes.retain(|_, pass| repos == Repos::All || pass.repo.as_deref() == Some(held[0].0));
         let mut rows: Vec<Line> = held.iter().flat_map(|(repo, state)| lines(repo, state)).collect();
         rows.extend(passes.into_iter().map(|(source, pass)| Line {

@@ -12,7 +12,14 @@ WITH
 signals AS (
     SELECT f.path, 'file' AS signal, s.score FROM searched_files f JOIN file_scores s ON s.file = f.file
     UNION ALL
-    SELECT f.path, 'passage', s.score FROM searched_files f JOIN (SELECT file, max(score) AS score FROM passage_scores GROUP BY file) s ON s.file = f.file
+    SELECT f.path, 'passage', s.score / (s.place * s.place)
+    FROM searched_files f JOIN (SELECT *, row_number() OVER (PARTITION BY file ORDER BY score DESC) AS place FROM passage_scores) s ON s.file = f.file AND s.place <= 3
+    UNION ALL
+    SELECT f.path, 'rare', s.score
+    FROM searched_files f JOIN (
+        SELECT p.file, q.weight / count(*) OVER (PARTITION BY p.term) AS score, count(*) OVER (PARTITION BY p.term) AS holders
+        FROM query q JOIN file_postings p ON p.term = q.term AND p.is_source
+    ) s ON s.file = f.file AND s.holders <= 3
     UNION ALL
     SELECT f.path, 'path', s.score FROM searched_files f JOIN path_scores s ON s.file = f.file
     UNION ALL
@@ -28,8 +35,8 @@ signals AS (
 ),
 pivoted AS (
     SELECT path, file_class(path) AS class,
-        max(score) FILTER (WHERE signal = 'file') AS file, max(score) FILTER (WHERE signal = 'passage') AS passage,
-        max(score) FILTER (WHERE signal = 'path') AS path_words, max(score) FILTER (WHERE signal = 'history') AS history,
+        max(score) FILTER (WHERE signal = 'file') AS file, sum(score) FILTER (WHERE signal = 'passage') AS passage,
+        sum(score) FILTER (WHERE signal = 'rare') AS rare, max(score) FILTER (WHERE signal = 'path') AS path_words, max(score) FILTER (WHERE signal = 'history') AS history,
         sum(score) FILTER (WHERE signal IN ('symbol', 'word')) AS symbol, max(score) FILTER (WHERE signal = 'frame') AS frame,
         max(score) FILTER (WHERE signal = 'named') AS named, bool_or(signal IN ('symbol', 'frame', 'named')) AS is_referred_to
     FROM signals GROUP BY path
@@ -37,12 +44,12 @@ pivoted AS (
 best AS (
     SELECT
         coalesce(max(file) FILTER (WHERE class = 'source'), max(file)) AS file, coalesce(max(passage) FILTER (WHERE class = 'source'), max(passage)) AS passage,
-        max(path_words) AS path_words, max(history) AS history, max(symbol) AS symbol
+        max(rare) AS rare, max(path_words) AS path_words, max(history) AS history, max(symbol) AS symbol
     FROM pivoted
 )
 SELECT p.path, p.class, p.is_referred_to,
     coalesce(p.file / b.file, 0) AS file, coalesce(p.passage / b.passage, 0) AS passage, coalesce(p.path_words / greatest(b.path_words, 10), 0) AS path_words,
-    coalesce(p.history / b.history, 0) AS history, coalesce(p.symbol / greatest(b.symbol, 1), 0) AS symbol, coalesce(p.frame, 0) AS frame,
+    coalesce(p.rare / b.rare, 0) AS rare, coalesce(p.history / b.history, 0) AS history, coalesce(p.symbol / greatest(b.symbol, 1), 0) AS symbol, coalesce(p.frame, 0) AS frame,
     coalesce(p.named, 0) AS named, coalesce(ln(1 + f.churn) / ln(2 + max(f.churn) OVER ()), 0) AS churn
 FROM best b CROSS JOIN pivoted p LEFT JOIN tip_files f ON f.path = p.path
 WHERE p.is_referred_to OR (SELECT is_reached FROM text_floor);
@@ -50,16 +57,17 @@ WHERE p.is_referred_to OR (SELECT is_reached FROM text_floor);
 -- A task that is little but a name or a path asks for that.
 CREATE TEMP TABLE ranked_files AS
 WITH
-focus AS (SELECT 1 + 30.0 / (2 + count(*)) AS focus FROM query WHERE NOT is_pair),
+focus AS (SELECT 1 + 50.0 / (5 + count(*) * count(*)) AS focus FROM query WHERE NOT is_pair),
 scored AS (
     SELECT path, class, is_referred_to, named,
-        (file + passage + 0.4 * path_words + 0.4 * history + 0.3 * churn) * CASE class WHEN 'source' THEN 1 ELSE 0.4 END
-            + (0.4 * symbol * CASE WHEN is_referred_to THEN focus ELSE 1 END + focus * (0.5 * frame + named)) * CASE class WHEN 'source' THEN 1 ELSE 0.6 END AS score
-    FROM focus CROSS JOIN file_signals
+        (0.4 * file + 1.1 * passage + 0.3 * rare + 0.35 * path_words + 0.55 * history + 0.1 * churn) * CASE WHEN is_code THEN 1 ELSE 0.3 END
+            + (0.45 * symbol + 0.65 * frame + 0.8 * named) * CASE WHEN is_referred_to THEN focus ELSE 1 END * CASE WHEN is_code THEN 1 ELSE 0.6 END AS score
+    -- A file with no extension is seldom code.
+    FROM focus CROSS JOIN (SELECT *, class = 'source' AND strpos(split_part(path, '/', -1), '.') > 0 AS is_code FROM file_signals)
 )
 SELECT *, row_number() OVER (ORDER BY score DESC, path) AS file_place
 FROM (SELECT *, max(score) OVER () AS best FROM scored)
-WHERE score >= 0.45 * best
+WHERE score >= 0.35 * best
 ORDER BY file_place LIMIT 8;
 
 -- A reference points at the passage around its line, or at the whole of a short definition.
@@ -112,7 +120,7 @@ CREATE TEMP TABLE hits AS
 WITH
 leading AS (
     SELECT s.*, r.file_place, r.score AS file_score FROM ranked_files r JOIN spots s ON s.path = r.path
-    WHERE s.place = 1 OR (s.score >= 0.5 * s.best AND s.score >= 0 AND s.place <= greatest(2, 8 - 2 * r.file_place))
+    WHERE s.place = 1 OR (s.score >= 0.4 * s.best AND s.score >= 0 AND s.place <= greatest(2, 12 - 2 * r.file_place))
 ),
 -- A range inside a better one adds nothing, and nor does a whole file after a part of it.
 apart AS (

@@ -95,5 +95,5 @@ SELECT path, blob_id, number, qualified_name, start_line, end_line, likeness,
     weight * likeness / rivals
         * CASE WHEN mention_kind = 'name' THEN 1 WHEN is_type THEN 0.4 ELSE 0.1 END
         * CASE WHEN fits_qualifier THEN 1.5 WHEN is_qualified THEN 0.7 ELSE 1 END
-        * least(1, length(name) / 12.0) AS strength
+        * CASE WHEN fits_qualifier AND qualified_name <> name THEN 2 ELSE least(1, length(name) / 12.0) END AS strength
 FROM weighed WHERE rivals <= 12;

@@ -4,7 +4,10 @@ CREATE TEMP TABLE query AS
 WITH
 found AS (SELECT unnest(task_terms(text)) AS t FROM task),
 weighed AS (
-    SELECT t['term'] AS stem, strpos(t['term'], ' ') > 0 AS is_pair, 2.5 * least(t['title'], 1) + ln(1 + 1.5 * t['prose'] + 0.5 * t['pasted']) AS weight FROM found
+    SELECT t['term'] AS stem, strpos(t['term'], ' ') > 0 AS is_pair,
+        -- However long a pasted log is, it weighs no more than a paragraph.
+        3.5 * least(t['title'], 1) + ln(1 + 1.5 * t['prose'] + 0.5 * t['pasted'] * least(1, 150.0 / (1 + sum(t['pasted']) OVER ()))) AS weight
+    FROM found
 )
 SELECT CAST(row_number() OVER (ORDER BY weight DESC, is_pair, stem) AS BIGINT) AS term, stem, is_pair, weight * CASE WHEN is_pair THEN 0.6 ELSE 1 END AS weight
 FROM weighed ORDER BY term LIMIT 500;

@@ -8,9 +8,17 @@ CREATE TEMP TABLE blame AS SELECT blame_lines(head_sha, $path, $start_line, $end
 CREATE TEMP TABLE blamed AS
 WITH
 runs AS (SELECT unnest(runs) AS run FROM blame),
-lines AS (SELECT run['sha'] AS sha, run['path'] AS path, unnest(range(run['start_line'], run['end_line'] + 1)) AS line FROM runs)
-SELECT b.*, c.merge_sha, c.subject, c.author, c.committed_at, c.ordinal
-FROM (SELECT sha, min(path) AS path, array_agg(line ORDER BY line) AS lines, count(*) AS line_count FROM lines GROUP BY sha) b
+lines AS (
+    SELECT
+        run['sha'] AS sha, run['subject'] AS subject, run['author'] AS author, run['committed_at'] AS committed_at, run['path'] AS path,
+        unnest(range(run['start_line'], run['end_line'] + 1)) AS line
+    FROM runs
+)
+SELECT b.*, c.merge_sha, c.ordinal
+FROM (
+    SELECT sha, subject, author, committed_at, min(path) AS path, array_agg(line ORDER BY line) AS lines, count(*) AS line_count
+    FROM lines GROUP BY sha, subject, author, committed_at
+) b
 LEFT JOIN commits c ON c.sha = b.sha;
 
 -- The version of the file at the head, if the lake has the head.
@@ -142,7 +150,7 @@ ranked AS (
     FROM scored
 )
 SELECT
-    sha, merge_sha, pr_number, coalesce(title, subject) AS title, coalesce(author, change_author) AS author, merged_at, branch, first_release,
+    sha, merge_sha, pr_number, coalesce(title, subject) AS title, coalesce(subject, title) AS subject, coalesce(author, change_author) AS author, merged_at, branch, first_release,
     path, lines, in_window,
     array_remove_all([
         CASE WHEN line_count > 0 THEN 'last_touched' WHEN edits_range THEN 'edited_range' ELSE 'touched_file' END,

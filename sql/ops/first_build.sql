@@ -55,7 +55,7 @@ SELECT DISTINCT 'some_backports', reason FROM verdicts WHERE verdict = 'unknown'
 CREATE TEMP TABLE notes AS
 SELECT DISTINCT 'What was named is a backport, so this is about its original.' AS note FROM originals WHERE is_by_backport
 UNION ALL
-SELECT DISTINCT 'Where no run names the commit itself, an earlier one that the lake lacks may have had it.' FROM first_runs WHERE NOT is_own
+SELECT DISTINCT 'Where no run names the commit itself, an earlier one that the lake lacks may have had it.' AS note FROM first_runs WHERE NOT is_own
 UNION ALL
 SELECT 'No run in the lake has it.' FROM (SELECT count(*) AS runs FROM builds) CROSS JOIN (SELECT count(*) AS found FROM first_runs) WHERE runs > 0 AND found = 0
 UNION ALL

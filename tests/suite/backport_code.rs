@@ -208,6 +208,22 @@ async fn the_symbol_depth_only_asks_whether_the_function_is_there() {
 }
 
 #[tokio::test]
+async fn the_symbol_depth_finds_a_function_in_another_file_and_not_in_a_comment() {
+    let repo = Repo::with_releases(&["1.x", "2.x"]);
+    repo.commit("1.x", "Add retries", [add("src/net.rs", RETRY)]);
+    repo.commit(
+        "2.x",
+        "Sketch retries",
+        [edit("src/sum.rs", "fn largest", &format!("/*\n{RETRY}*/\nfn largest"))],
+    );
+    repo.squash_pr(6, "Add retries", [edit("src/sum.rs", "fn largest", &format!("{RETRY}\nfn largest"))]);
+    repo.squash_pr(7, "Fix the delay", [edit("src/sum.rs", "<< attempt", "<< attempt.min(16)")]);
+
+    let rows = repo.op("backport_gap", json!({"pr": 7, "depth": "symbol"})).await;
+    assert_eq!(lines(&rows, "branch reason"), "2.x code_absent\n1.x symbol_present");
+}
+
+#[tokio::test]
 async fn a_binary_file_is_judged_by_its_id_or_not_at_all() {
     let repo = Repo::with_releases(&[]);
     repo.commit("main", "Add a table", [add("src/table.bin", "\0old")]);

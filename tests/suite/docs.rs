@@ -67,7 +67,8 @@ fn takes(field: &Field) -> String {
 fn the_page_of_ops_is_current() {
     let mut page = "# Ops\n\nEach op is a command, a SQL table function and a struct in `prlake::ops`. The argument \
         `fail_on` is the flag\n`--fail-on`, and a flag that takes a list can be repeated. In SQL, name each argument, as in\n\
-        `backport_gaps(scope => 'all')`. There every op also takes `repo => 'name'` or `all_repos => true`.\n"
+        `backport_gaps(scope => 'all')`. There every op also takes `repo => 'name'` or `all_repos => true`.\n\
+        On the command line, `--body-file` and `--diff-file` read `body` and `diff` from a file, or from `-`.\n"
         .to_owned();
     for op in ops::all() {
         let command = op.name.replace('_', "-");
@@ -94,7 +95,7 @@ fn the_page_of_settings_is_current() {
     let (defaults, mut patterns) = (serde_json::to_value(Settings::default()).unwrap(), String::new());
     for field in Settings::shape().fields {
         let default = match &defaults[&field.name] {
-            prlake::Row::Number(number) => number.to_string(),
+            value @ (prlake::Row::Number(_) | prlake::Row::Bool(_)) => value.to_string(),
             prlake::Row::String(pattern) => {
                 patterns += &format!("{} = '''{pattern}'''\n", field.name);
                 "below".into()
@@ -121,11 +122,17 @@ async fn the_page_of_tables_is_current() {
             page += &format!("| `{name}` | {kind} | {about} |\n");
         }
     }
-    let columns = session.columns("backports").await.unwrap().rows().unwrap();
-    let columns: Vec<_> =
-        columns.iter().map(|row| format!("`{}`", row["column"].as_str().unwrap())).collect();
-    page += "\n## backports\n\nA view, with no files: a change and a later change that is recorded as its backport.\n";
-    assert_page("tables.md", format!("{page}Its columns are {}.\n", columns.join(", ")));
+    for view in session.catalog().unwrap().rows().unwrap().iter().filter(|row| row["kind"] == "view") {
+        let [name, about] = ["name", "description"].map(|key| view[key].as_str().unwrap());
+        let columns = session.columns(name).await.unwrap().rows().unwrap();
+        let columns: Vec<_> =
+            columns.iter().map(|row| format!("`{}`", row["column"].as_str().unwrap())).collect();
+        page += &format!(
+            "\n## {name}\n\n{about} This is a view, with no files.\nIts columns are {}.\n",
+            columns.join(", ")
+        );
+    }
+    assert_page("tables.md", page);
 }
 
 #[tokio::test]

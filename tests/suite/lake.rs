@@ -65,7 +65,8 @@ async fn incremental_ingests_equal_a_fresh_one_for_prlake_and_for_duckdb() {
     .await;
     assert_duckdb_agrees(&repo);
 
-    repo.squash_pr(8, "Move", [rename("src/sum.rs", "src/math.rs")]);
+    let user = add("src/main.rs", "use crate::math::total;\nfn main() { total(&[]); }\n");
+    repo.squash_pr(8, "Move", [rename("src/sum.rs", "src/math.rs"), user]);
     repo.squash_pr(9, "Fix indexing", [index_fix().at("src/math.rs")]);
     repo.tag("3.10", "v3.10.1");
     repo.ingest().await;

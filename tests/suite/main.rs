@@ -6,16 +6,27 @@ mod backport_lookalikes;
 mod backport_records;
 mod backport_report;
 mod bad_input;
+mod blame_range;
+mod code_index;
+mod context_pack;
+mod conventions;
+mod decisions;
 mod docs;
+mod first_build;
 mod github;
 mod history;
+mod imports;
 mod ingest;
 mod lake;
 mod output;
 mod properties;
+mod review_brief;
 mod settings;
 mod sql;
 mod support;
+mod symbol_history;
+mod trackers;
+mod worker;
 
 #[test]
 fn no_test_file_is_forgotten() {

@@ -12,7 +12,9 @@ fn with_gap() -> Repo {
 
 #[tokio::test]
 async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
-    let repo = with_gap();
+    let repo = Repo::with_releases(&["1.x"]);
+    (0..5).for_each(|step| drop(repo.commit("main", "Take notes", [add("notes.md", step.to_string())])));
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
     let cases = [
         (
             "backport_gaps",
@@ -32,6 +34,17 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
             "path => 'src/sum.rs', repo => 'tool'",
             "--path src/sum.rs",
         ),
+        ("first_build", json!({"pr": 7}), "pr => 7", "--pr 7"),
+        ("symbol_history", json!({"symbol": "total"}), "symbol => 'total'", "--symbol total"),
+        (
+            "blame_range",
+            json!({"path": "src/sum.rs", "lines": 4}),
+            "path => 'src/sum.rs', lines => 4",
+            "--path src/sum.rs --lines 4",
+        ),
+        ("context_pack", json!({"task": "average"}), "task => 'average'", "--task average"),
+        ("review_brief", json!({"pr": 7}), "pr => 7", "--pr 7"),
+        ("conventions", json!({"pr": 7}), "pr => 7", "--pr 7"),
     ];
     assert_eq!(cases.len(), prlake::ops::all().len());
     for (op, arguments, in_sql, flags) in cases {

@@ -33,7 +33,9 @@ pub(crate) fn camel_words(mut rest: &str) -> impl Iterator<Item = &str> {
         let mut follows_capital = chars.next()?.1.is_uppercase();
         let mut end = rest.len();
         while let Some((at, c)) = chars.next() {
-            if c.is_uppercase() && (!follows_capital || chars.peek().is_some_and(|next| next.1.is_lowercase())) {
+            if c.is_uppercase()
+                && (!follows_capital || chars.peek().is_some_and(|next| next.1.is_lowercase()))
+            {
                 end = at;
                 break;
             }

@@ -13,7 +13,8 @@ pub(crate) fn dependents(count: usize, uses: &[(usize, usize)]) -> Vec<i64> {
     for (group, files) in groups.iter().enumerate() {
         files.iter().for_each(|file| group_of[file.index()] = group);
     }
-    let mut edges: Vec<(usize, usize)> = uses.iter().map(|&(user, used)| (group_of[user], group_of[used])).collect();
+    let mut edges: Vec<(usize, usize)> =
+        uses.iter().map(|&(user, used)| (group_of[user], group_of[used])).collect();
     edges.sort_unstable_by(|a, b| b.cmp(a));
     edges.dedup();
 

@@ -41,7 +41,8 @@ fn is_top_level(symbol: &Symbol) -> bool {
 fn is_distinctive(name: &str) -> bool {
     let inner = name.trim_matches('_');
     let has_two_words = inner.contains('_') || inner.chars().skip(1).any(char::is_uppercase);
-    !name.ends_with("__") && ((has_two_words && inner.len() >= 10) || inner.len() >= 14 || name.starts_with('_'))
+    !name.ends_with("__")
+        && ((has_two_words && inner.len() >= 10) || inner.len() >= 14 || name.starts_with('_'))
 }
 
 /// Overloads, and twins under `#ifdef`, count as one definition.
@@ -59,7 +60,9 @@ impl<'a> Callees<'a> {
     pub fn new(units: &'a [Unit<'a>], modules: &'a Modules<'a>) -> Self {
         let mut by_name = HashMap::<_, Vec<_>>::default();
         for (file, unit) in units.iter().enumerate() {
-            for symbol in unit.symbols.iter().filter(|symbol| !["constant", "module"].contains(&symbol.kind.as_str())) {
+            for symbol in
+                unit.symbols.iter().filter(|symbol| !["constant", "module"].contains(&symbol.kind.as_str()))
+            {
                 by_name.entry(symbol.name.as_str()).or_default().push((file, symbol));
             }
         }
@@ -72,18 +75,22 @@ impl<'a> Callees<'a> {
         self.by_name.get(name).into_iter().flatten().copied().filter(move |&(file, symbol)| {
             let unit = &self.units[file];
             let is_hidden = symbol.is_private && !unit.path.ends_with(".h");
-            file == from || (!is_hidden && family(file) == family(from) && (self.units[from].is_test || !unit.is_test))
+            file == from
+                || (!is_hidden && family(file) == family(from) && (self.units[from].is_test || !unit.is_test))
         })
     }
 
     /// What `files` offer under a name, also by importing it.
     fn exported(&self, files: &[usize], name: &str, hops: usize) -> Vec<Definition<'a>> {
         let own = self.by_name.get(name).into_iter().flatten();
-        let own: Vec<_> = own.filter(|(file, symbol)| is_top_level(symbol) && files.contains(file)).copied().collect();
+        let own: Vec<_> =
+            own.filter(|(file, symbol)| is_top_level(symbol) && files.contains(file)).copied().collect();
         if !own.is_empty() || hops == 0 {
             return own;
         }
-        let passing = files.iter().filter(|&&file| self.units[file].language.is_some_and(|language| language.reach == Reach::File));
+        let passing = files
+            .iter()
+            .filter(|&&file| self.units[file].language.is_some_and(|language| language.reach == Reach::File));
         let bindings = passing.flat_map(|&file| &self.bindings[file]);
         let passed = bindings.filter_map(|binding| match binding.local {
             "*" => Some(self.exported(&binding.files, name, hops.min(2) - 1)),
@@ -100,7 +107,9 @@ impl<'a> Callees<'a> {
         match call.qualifier.as_deref() {
             None => self.bare(from, caller, &call.name),
             Some(_) if !self.by_name.contains_key(call.name.as_str()) => None,
-            Some("self") => self.own_method(from, caller, &call.name).or_else(|| self.any_method(from, &call.name)),
+            Some("self") => {
+                self.own_method(from, caller, &call.name).or_else(|| self.any_method(from, &call.name))
+            }
             Some(qualifier) => self.qualified(from, qualifier, &call.name),
         }
     }
@@ -109,25 +118,41 @@ impl<'a> Callees<'a> {
         let (unit, bindings) = (&self.units[from], &self.bindings[from]);
         let reach = unit.language?.reach;
         let named = self.named(from, name);
-        let around: Vec<i64> = std::iter::successors(caller, |inner| unit.symbols.get(inner.parent? as usize)).map(|symbol| symbol.number).collect();
-        let is_in_scope = |symbol: &Symbol| symbol.kind != "method" && symbol.parent.is_none_or(|parent| around.contains(&parent));
+        let around: Vec<i64> =
+            std::iter::successors(caller, |inner| unit.symbols.get(inner.parent? as usize))
+                .map(|symbol| symbol.number)
+                .collect();
+        let is_in_scope = |symbol: &Symbol| {
+            symbol.kind != "method" && symbol.parent.is_none_or(|parent| around.contains(&parent))
+        };
         let in_scope = named.clone().filter(|&(file, symbol)| file == from && is_in_scope(symbol));
-        let method = || self.own_method(from, caller, name).filter(|_| [Reach::Folder, Reach::Program].contains(&reach));
+        let method = || {
+            self.own_method(from, caller, name).filter(|_| [Reach::Folder, Reach::Program].contains(&reach))
+        };
         let innermost = || in_scope.max_by_key(|(_, symbol)| (symbol.parent, symbol.kind != "type"));
         if let Some(found) = method().or_else(|| Some(Callee::Found("scope", innermost()?))) {
             return Some(found);
         }
-        if let Some(binding) = bindings.iter().find(|binding| binding.local == name && reach != Reach::Package) {
+        if let Some(binding) =
+            bindings.iter().find(|binding| binding.local == name && reach != Reach::Package)
+        {
             let item = binding.item.unwrap_or(name);
             let members = named.filter(|(file, _)| reach == Reach::Folder && binding.files.contains(file));
-            return one_of("import", self.exported(&binding.files, item, MOST_REEXPORTS).into_iter()).or_else(|| one_of("import", members));
+            return one_of("import", self.exported(&binding.files, item, MOST_REEXPORTS).into_iter())
+                .or_else(|| one_of("import", members));
         }
         let free = named.filter(|(_, symbol)| is_top_level(symbol));
         free.clone().next()?;
-        let neighbours = if matches!(reach, Reach::Package | Reach::Folder) { self.modules.neighbours(unit) } else { &[] };
+        let neighbours =
+            if matches!(reach, Reach::Package | Reach::Folder) { self.modules.neighbours(unit) } else { &[] };
         let wholly = bindings.iter().filter(|binding| binding.local == "*");
         one_of("scope", free.clone().filter(|(file, _)| neighbours.contains(file)))
-            .or_else(|| one_of("import", wholly.flat_map(|binding| self.exported(&binding.files, name, MOST_REEXPORTS))))
+            .or_else(|| {
+                one_of(
+                    "import",
+                    wholly.flat_map(|binding| self.exported(&binding.files, name, MOST_REEXPORTS)),
+                )
+            })
             .or_else(|| match reach {
                 Reach::Program => one_of("scope", free),
                 // Scripts that are joined into one share their names, and import nothing.
@@ -145,9 +170,15 @@ impl<'a> Callees<'a> {
             "class" => Some(&symbol.name),
             _ => None,
         })?;
-        let methods = self.named(from, name).filter(|(_, symbol)| symbol.kind == "method" && owner(symbol) == Some(own_type));
-        let is_near = |file: &usize| unit.language.is_some_and(|language| language.reach == Reach::Program) || self.modules.neighbours(unit).contains(file);
-        one_of("scope", methods.clone().filter(|(file, _)| *file == from)).or_else(|| one_of("scope", methods.filter(|(file, _)| is_near(file))))
+        let methods = self
+            .named(from, name)
+            .filter(|(_, symbol)| symbol.kind == "method" && owner(symbol) == Some(own_type));
+        let is_near = |file: &usize| {
+            unit.language.is_some_and(|language| language.reach == Reach::Program)
+                || self.modules.neighbours(unit).contains(file)
+        };
+        one_of("scope", methods.clone().filter(|(file, _)| *file == from))
+            .or_else(|| one_of("scope", methods.filter(|(file, _)| is_near(file))))
     }
 
     fn qualified(&self, from: usize, qualifier: &str, name: &str) -> Option<Callee<'a>> {
@@ -168,14 +199,21 @@ impl<'a> Callees<'a> {
         let type_name = binding.and_then(|binding| binding.item).unwrap_or(last);
         let of_type = self.named(from, name).filter(|(_, symbol)| owner(symbol) == Some(type_name));
         // In Go, a variable is often named like its unexported type.
-        let of_type = of_type.filter(|(file, _)| language.reach != Reach::Package || self.modules.neighbours(unit).contains(file));
+        let of_type = of_type.filter(|(file, _)| {
+            language.reach != Reach::Package || self.modules.neighbours(unit).contains(file)
+        });
+        // `Vec::new` is a method of that type, and of no other.
+        let is_type = first == last && last.starts_with(char::is_uppercase);
+        let is_object = binding.map_or(!is_type, |_| !is_module);
         let is_namespace = language.name == "cpp" && last != "std" && qualifier != "?";
-        let in_namespace = self.named(from, name).filter(|(_, symbol)| is_namespace && is_top_level(symbol) && is_distinctive(name));
+        let in_namespace = self
+            .named(from, name)
+            .filter(|(_, symbol)| is_namespace && is_top_level(symbol) && is_distinctive(name));
         one_of("import", in_module.into_iter())
             .or_else(|| one_of("scope", of_type.clone().filter(|(file, _)| *file == from)))
             .or_else(|| one_of("import", of_type.clone().filter(|(file, _)| files.contains(file))))
             .or_else(|| one_of(if binding.is_some() { "import" } else { "scope" }, of_type))
-            .or_else(|| self.any_method(from, name).filter(|_| binding.is_none() || !is_module))
+            .or_else(|| self.any_method(from, name).filter(|_| is_object))
             .or_else(|| one_of("name", in_namespace))
     }
 
@@ -189,7 +227,8 @@ impl<'a> Callees<'a> {
 
     /// The files that a file imports, each once.
     pub fn imported_by(&self, from: usize) -> Vec<usize> {
-        let files: HashSet<usize> = self.bindings[from].iter().flat_map(|binding| &binding.files).copied().collect();
+        let files: HashSet<usize> =
+            self.bindings[from].iter().flat_map(|binding| &binding.files).copied().collect();
         let mut files = Vec::from_iter(files);
         files.sort_unstable();
         files

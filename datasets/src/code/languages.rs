@@ -61,13 +61,16 @@ languages! {
 impl Language {
     pub fn of(path: &str) -> Option<&'static Self> {
         let extension = path.rsplit_once('.')?.1;
-        LANGUAGES.iter().find(|language| language.extensions.split(' ').any(|own| own.eq_ignore_ascii_case(extension)))
+        LANGUAGES
+            .iter()
+            .find(|language| language.extensions.split(' ').any(|own| own.eq_ignore_ascii_case(extension)))
     }
 
     /// Compiled on first use, because that takes longer than parsing a few files.
     pub fn query(&self) -> &Query {
         self.query.get_or_init(|| {
-            Query::new(&(self.grammar)(), self.source).unwrap_or_else(|cause| panic!("{}: {cause}", self.name))
+            Query::new(&(self.grammar)(), self.source)
+                .unwrap_or_else(|cause| panic!("{}: {cause}", self.name))
         })
     }
 }

@@ -10,7 +10,8 @@ use super::{Language, Unit, folder_of};
 use crate::tables::Import;
 
 /// The files that give a folder a name by which it is imported, and the family that they are for.
-pub(crate) const MANIFESTS: [(&str, &str); 3] = [("go.mod", "go"), ("Cargo.toml", "rust"), ("package.json", "js")];
+pub(crate) const MANIFESTS: [(&str, &str); 3] =
+    [("go.mod", "go"), ("Cargo.toml", "rust"), ("package.json", "js")];
 /// These files stand for their folder.
 const INDEX_STEMS: [&str; 5] = ["__init__", "index", "mod", "lib", "main"];
 static PACKAGE_NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -83,7 +84,8 @@ fn join(folder: &str, relative: &str) -> String {
 }
 
 fn is_within(path: &str, folder: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    folder.is_empty()
+        || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 impl<'a> Modules<'a> {
@@ -122,7 +124,8 @@ impl<'a> Modules<'a> {
                 None => (name, self.files(unit, module)),
             };
             // Go names a package without its major version.
-            let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
+            let is_version =
+                |part: &&str| part.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
             let own = module.rsplit('/').find(|part| !is_version(part)).unwrap_or(module);
             Binding { local: import.alias.as_deref().or(name).unwrap_or(own), item, files }
         };
@@ -134,15 +137,22 @@ impl<'a> Modules<'a> {
         let Some(language) = importer.language else { return Vec::new() };
         let (here, dotted) = (folder_of(importer.path), module.replace(language.separator, "/"));
         let packages = self.packages.iter().filter(|package| package.family == language.family);
-        let in_package = |package: &Package, rest: &str| ["", "src", "lib"].map(|inner| join(&join(&package.folder, inner), rest));
+        let in_package = |package: &Package, rest: &str| {
+            ["", "src", "lib"].map(|inner| join(&join(&package.folder, inner), rest))
+        };
         let (first, rest) = dotted.split_once('/').unwrap_or((&dotted, ""));
-        let named = packages.clone().filter(|package| is_within(&dotted, &package.name)).max_by_key(|package| package.name.len());
+        let named = packages
+            .clone()
+            .filter(|package| is_within(&dotted, &package.name))
+            .max_by_key(|package| package.name.len());
         let places: Vec<String> = match (language.separator, first, named) {
             (".", "", _) => {
                 let ups = module.len() - module.trim_start_matches('.').len();
                 vec![join(here, &("../".repeat(ups.saturating_sub(1)) + &dotted))]
             }
-            ("/", "." | "..", _) => vec![join(here, module), without_extension(&join(here, module)).to_owned()],
+            ("/", "." | "..", _) => {
+                vec![join(here, module), without_extension(&join(here, module)).to_owned()]
+            }
             ("::", "crate", _) => {
                 let own = packages.filter(|package| is_within(importer.path, &package.folder));
                 match own.max_by_key(|package| package.folder.len()) {
@@ -159,13 +169,19 @@ impl<'a> Modules<'a> {
                 });
                 vec![join(module_path(importer.path), &relative.collect::<Vec<_>>().join("/"))]
             }
-            _ if language.reach == Reach::Program => [join(here, module)].into_iter().chain(self.by_suffix(importer, &dotted)).collect(),
+            _ if language.reach == Reach::Program => {
+                [join(here, module)].into_iter().chain(self.by_suffix(importer, &dotted)).collect()
+            }
             // A bare name is another project's, but `@/x` and `~/x` are the project's own.
             ("/", "@" | "~", _) => self.by_suffix(importer, rest),
             ("/", _, _) => Vec::new(),
             _ => self.by_suffix(importer, &dotted),
         };
-        places.iter().map(|place| self.at(place, importer, language)).find(|files| !files.is_empty()).unwrap_or_default()
+        places
+            .iter()
+            .map(|place| self.at(place, importer, language))
+            .find(|files| !files.is_empty())
+            .unwrap_or_default()
     }
 
     fn at(&self, place: &str, importer: &Unit<'_>, language: &Language) -> Vec<usize> {
@@ -178,7 +194,9 @@ impl<'a> Modules<'a> {
         let fits = |&&at: &&usize| {
             let unit = &self.units[at];
             let is_own_test = language.reach == Reach::Package && unit.path.contains("_test.");
-            unit.language.is_some_and(|other| other.family == language.family) && !is_own_test && unit.path != importer.path
+            unit.language.is_some_and(|other| other.family == language.family)
+                && !is_own_test
+                && unit.path != importer.path
         };
         found.into_iter().flatten().filter(fits).copied().collect()
     }
@@ -187,13 +205,18 @@ impl<'a> Modules<'a> {
     fn by_suffix(&self, importer: &Unit<'_>, suffix: &str) -> Vec<String> {
         let is_root = |root: &str| {
             // Inside a Python package, `import logging` is not the package's own `logging.py`.
-            (root.is_empty() || root.ends_with('/')) && !self.by_path.contains_key(format!("{root}__init__").as_str())
+            (root.is_empty() || root.ends_with('/'))
+                && !self.by_path.contains_key(format!("{root}__init__").as_str())
         };
         let known = self.by_ending.get(last_part(suffix)).into_iter().flatten();
-        let mut places: Vec<&str> = known.copied().filter(|place| place.strip_suffix(suffix).is_some_and(is_root)).collect();
+        let mut places: Vec<&str> =
+            known.copied().filter(|place| place.strip_suffix(suffix).is_some_and(is_root)).collect();
         // What ships does not import from tests, whose fixtures are often named like real modules.
-        places.retain(|place| importer.is_test || self.by_path.get(place).is_none_or(|files| !self.units[files[0]].is_test));
-        let shared = |place: &str| place.split('/').zip(importer.path.split('/')).take_while(|(a, b)| a == b).count();
+        places.retain(|place| {
+            importer.is_test || self.by_path.get(place).is_none_or(|files| !self.units[files[0]].is_test)
+        });
+        let shared =
+            |place: &str| place.split('/').zip(importer.path.split('/')).take_while(|(a, b)| a == b).count();
         places.sort_by_key(|&place| (std::cmp::Reverse(shared(place)), place.len(), place));
         places.into_iter().map(str::to_owned).collect()
     }

@@ -39,7 +39,9 @@ fn is_generated(text: &str) -> bool {
     text.lines().take(30).map(str::to_lowercase).any(|line| {
         let is_comment = line.trim_start().starts_with(['/', '#', '*']);
         let is_marked = GENERATOR_MARKS.iter().any(|mark| line.contains(mark));
-        is_comment && is_marked && ["@generated", "do not edit", "this file"].iter().any(|sure| line.contains(sure))
+        is_comment
+            && is_marked
+            && ["@generated", "do not edit", "this file"].iter().any(|sure| line.contains(sure))
     })
 }
 
@@ -47,7 +49,8 @@ fn is_generated(text: &str) -> bool {
 fn name_parts(written: &str) -> Vec<&str> {
     let parts = written.split("::").flat_map(|part| part.split('.'));
     let plain = parts.map(|part| {
-        let part = if part.starts_with("operator") { part } else { part.split(['<', '[']).next().unwrap_or(part) };
+        let part =
+            if part.starts_with("operator") { part } else { part.split(['<', '[']).next().unwrap_or(part) };
         part.rsplit([' ', '*', '&']).next().filter(|_| !part.starts_with("operator")).unwrap_or(part).trim()
     });
     plain.filter(|part| !part.is_empty() && part.len() <= LONGEST_NAME).collect()
@@ -55,20 +58,31 @@ fn name_parts(written: &str) -> Vec<&str> {
 
 impl Indexed {
     /// `text` is `None` for a blob that could not be read.
-    pub fn of(blob_id: String, class: FileClass, language: Option<&'static Language>, text: Option<&str>) -> Self {
+    pub fn of(
+        blob_id: String,
+        class: FileClass,
+        language: Option<&'static Language>,
+        text: Option<&str>,
+    ) -> Self {
         let language_name = language.map(|language| language.name.to_owned());
         let (class_name, parsed) = (class.as_str().to_owned(), "unread".to_owned());
-        let outline = Outline { blob_id, class: class_name, language: language_name, parsed, ..Outline::default() };
+        let outline =
+            Outline { blob_id, class: class_name, language: language_name, parsed, ..Outline::default() };
         let mut rows = Self { outline, ..Self::default() };
         let Some(text) = text else { return rows };
         let (tokens, lines) = (LineTokens::of(text), text.lines().collect::<Vec<_>>());
-        (rows.outline.tokens, rows.outline.line_count) = (Some(tokens.total() as i64), Some(lines.len() as i64));
+        (rows.outline.tokens, rows.outline.line_count) =
+            (Some(tokens.total() as i64), Some(lines.len() as i64));
 
         let syntax = match language {
-            _ if class != FileClass::Docs && text.len() > LONGEST_MEAN_LINE * (lines.len() + 4) => Err("minified"),
+            _ if class != FileClass::Docs && text.len() > LONGEST_MEAN_LINE * (lines.len() + 4) => {
+                Err("minified")
+            }
             _ if is_generated(text) => Err("generated"),
             None => Err("no_parser"),
-            Some(language) => Syntax::of(language, text).map(|syntax| (language, syntax)).ok_or("too_complex"),
+            Some(language) => {
+                Syntax::of(language, text).map(|syntax| (language, syntax)).ok_or("too_complex")
+            }
         };
         rows.outline.parsed = match syntax {
             Ok((language, syntax)) => {
@@ -101,13 +115,16 @@ impl Indexed {
             let around = open.last().map(|&at| &scopes[at]);
             let mut owners = found.text("owner").map(name_parts).unwrap_or_default();
             owners.retain(|owner| !["prototype", "this", "self", "module", "exports"].contains(owner));
-            let mut parts: Vec<&str> = owners.pop().into_iter().chain(name_parts(found.text("name").unwrap_or_default())).collect();
+            let mut parts: Vec<&str> =
+                owners.pop().into_iter().chain(name_parts(found.text("name").unwrap_or_default())).collect();
             if kind == "members" {
                 parts.drain(..parts.len().saturating_sub(1));
             }
             let Some(&name) = parts.last() else { continue };
-            let is_method = kind == "function" && (parts.len() > 1 || around.is_some_and(|scope| scope.has_methods));
-            let outer = around.map(|scope| scope.qualified_name.as_str()).filter(|outer| outer.len() <= LONGEST_NAME);
+            let is_method =
+                kind == "function" && (parts.len() > 1 || around.is_some_and(|scope| scope.has_methods));
+            let outer =
+                around.map(|scope| scope.qualified_name.as_str()).filter(|outer| outer.len() <= LONGEST_NAME);
             let qualified_name = outer.into_iter().chain(parts).collect::<Vec<_>>().join(".");
             let (parent, number) = (around.and_then(|scope| scope.symbol), self.symbols.len() as i64);
             let branches_before = |byte| syntax.branches.partition_point(|&start| start < byte) as i64;
@@ -150,7 +167,9 @@ impl Indexed {
             };
             let qualifier = match found.text("qualifier") {
                 Some("self" | "Self" | "this" | "cls") => Some("self".to_owned()),
-                Some(text) if open.iter().any(|scope| scope.receiver == Some(text)) => Some("self".to_owned()),
+                Some(text) if open.iter().any(|scope| scope.receiver == Some(text)) => {
+                    Some("self".to_owned())
+                }
                 Some(text) if is_dotted(text) => Some(text.replace("::", ".")),
                 Some(_) => Some("?".to_owned()),
                 None => (!parts.is_empty()).then(|| parts.join(".")),
@@ -166,14 +185,20 @@ impl Indexed {
     }
 
     fn read_imports(&mut self, syntax: &Syntax<'_>, separator: &str) {
-        let groups: Vec<_> =
-            syntax.matches.iter().filter_map(|found| found.get("import.group").zip(found.text("import.prefix"))).collect();
+        let groups: Vec<_> = syntax
+            .matches
+            .iter()
+            .filter_map(|found| found.get("import.group").zip(found.text("import.prefix")))
+            .collect();
         for found in &syntax.matches {
             let Some(span) = found.get("import").or(found.get("import.path")) else { continue };
             let prefixes = groups.iter().filter(|(group, _)| group.bytes.contains(&span.bytes.start));
             let own = Some(span.text.trim_matches(['"', '\'', '`', '<', '>'])).filter(|&own| own != "self");
             let path = prefixes.map(|(_, prefix)| *prefix).chain(own).collect::<Vec<_>>().join(separator);
-            let (module, name) = match path.rsplit_once(separator).filter(|_| found.get("import.path").is_some()) {
+            let (module, name) = match path
+                .rsplit_once(separator)
+                .filter(|_| found.get("import.path").is_some())
+            {
                 Some((module, name)) => (module, Some(name)),
                 None => (path.as_str(), found.text("import.name").or(found.get("import.all").map(|_| "*"))),
             };

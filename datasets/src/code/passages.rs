@@ -23,10 +23,14 @@ fn owners(lines: &[&str], symbols: &[Symbol]) -> Vec<Option<i64>> {
         let is_in_short_function = around
             .map(|number: i64| &symbols[number as usize])
             .is_some_and(|outer| is_function(outer) && length(outer) <= LONGEST as i64);
-        if is_in_short_function || (!is_function(symbol) && symbol.kind != "class" && length(symbol) < SHORTEST_DATA) {
+        if is_in_short_function
+            || (!is_function(symbol) && symbol.kind != "class" && length(symbol) < SHORTEST_DATA)
+        {
             continue;
         }
-        let is_lead = |line: &str| ["//", "/*", "*", "# ", "#[", "@"].iter().any(|mark| line.trim_start().starts_with(mark));
+        let is_lead = |line: &str| {
+            ["//", "/*", "*", "# ", "#[", "@"].iter().any(|mark| line.trim_start().starts_with(mark))
+        };
         while start > 0 && owners[start - 1] == around && is_lead(lines[start - 1]) {
             start -= 1;
         }
@@ -43,7 +47,8 @@ pub(super) fn cut(blob_id: &str, lines: &[&str], symbols: &[Symbol], tokens: &Li
         let mut written = window.iter().map(|line| line.0).filter(|&at| !lines[at].trim().is_empty());
         let first = written.next()?;
         let (last, symbol, mut terms) = (written.next_back().unwrap_or(first), window[0].1, String::new());
-        let named = symbol.map_or(0, |number| push_terms(&symbols[number as usize].qualified_name, &mut terms));
+        let named =
+            symbol.map_or(0, |number| push_terms(&symbols[number as usize].qualified_name, &mut terms));
         let own: usize = lines[first..=last].iter().map(|line| push_terms(line, &mut terms)).sum();
         terms.pop();
         (own > 0).then(|| Passage {

@@ -27,7 +27,8 @@ const BYTES_PER_REPORT: usize = 20;
 const LONGEST_PARSE: Duration = Duration::from_secs(10);
 /// Deeper nodes are data.
 const DEEPEST: u32 = 200;
-pub(super) const DEFINITIONS: [&str; 7] = ["function", "class", "type", "module", "macro", "constant", "members"];
+pub(super) const DEFINITIONS: [&str; 7] =
+    ["function", "class", "type", "module", "macro", "constant", "members"];
 
 /// A captured node.
 #[derive(Debug, Clone)]
@@ -97,13 +98,22 @@ impl<'a> Syntax<'a> {
         let mut by_place: BTreeMap<(usize, &str), (usize, Match<'a>)> = BTreeMap::new();
         while let Some(next) = found.next() {
             let name = |index: u32| query.capture_names()[index as usize];
-            if let [only] = next.captures() && name(only.index) == "branch" {
+            if let [only] = next.captures()
+                && name(only.index) == "branch"
+            {
                 syntax.branches.push(only.node.start_byte());
                 continue;
             }
-            let own = Match(next.captures().iter().map(|capture| (name(capture.index), span(capture.node, text))).collect());
+            let own = Match(
+                next.captures()
+                    .iter()
+                    .map(|capture| (name(capture.index), span(capture.node, text)))
+                    .collect(),
+            );
             let keys = ["name", "call", "import.name", "import.path", "import", "import.prefix", "private"];
-            let Some(key) = keys.into_iter().find_map(|key| Some((own.get(key)?.bytes.start, key))) else { continue };
+            let Some(key) = keys.into_iter().find_map(|key| Some((own.get(key)?.bytes.start, key))) else {
+                continue;
+            };
             if by_place.get(&key).is_none_or(|(pattern, _)| next.pattern_index < *pattern) {
                 by_place.insert(key, (next.pattern_index, own));
             }

@@ -16,15 +16,29 @@ impl Mirror {
         let repo = self.handle();
         let commit = |name: &str| repo.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok();
         let Some((head, base)) = commit(revision).zip(commit(base)) else { return Ok(None) };
-        let fork = repo.merge_base(head.id, base.id).ok().into_iter().flatten().map(gix::Id::detach).find(|&fork| fork != head.id);
-        let tree = |id| repo.find_commit(id).doing(format_args!("read commit {id}"))?.tree_id().map(gix::Id::detach).doing(format_args!("parse commit {id}"));
+        let fork = repo
+            .merge_base(head.id, base.id)
+            .ok()
+            .into_iter()
+            .flatten()
+            .map(gix::Id::detach)
+            .find(|&fork| fork != head.id);
+        let tree = |id| {
+            repo.find_commit(id)
+                .doing(format_args!("read commit {id}"))?
+                .tree_id()
+                .map(gix::Id::detach)
+                .doing(format_args!("parse commit {id}"))
+        };
         let before = fork.or(head.parent_ids().next().map(gix::Id::detach)).map(tree).transpose()?;
         let mut files = diff::changed_files(&repo, before, tree(head.id)?)?;
         diff::join_renames(&repo, &mut files)?;
         files.sort_by_key(|file| file.class);
         let mut text = String::new();
         for mut file in files {
-            let side = |prefix, is_there: bool| if is_there { format!("{prefix}/{}", file.path) } else { "/dev/null".into() };
+            let side = |prefix, is_there: bool| {
+                if is_there { format!("{prefix}/{}", file.path) } else { "/dev/null".into() }
+            };
             let renamed = if file.old_path.is_some() { "rename to\n" } else { "" };
             let (old, new) = (side('a', file.old.is_some()), side('b', file.new.is_some()));
             write!(text, "diff --git {old} {new}\n{renamed}--- {old}\n+++ {new}\n").ok();

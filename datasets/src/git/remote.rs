@@ -62,18 +62,31 @@ fn run(command: &mut Command, is_stopped: &dyn Fn() -> bool) -> io::Result<Outpu
     let (stdout, stderr) = (gather(child.stdout.take()), gather(child.stderr.take()));
     loop {
         if let Some(status) = child.try_wait()? {
-            return Ok(Output { status, stdout: stdout.join().unwrap_or_default(), stderr: stderr.join().unwrap_or_default() });
+            return Ok(Output {
+                status,
+                stdout: stdout.join().unwrap_or_default(),
+                stderr: stderr.join().unwrap_or_default(),
+            });
         }
         if is_stopped() {
             child.kill()?;
-            return Ok(Output { status: child.wait()?, stdout: Vec::new(), stderr: b"it was stopped".into() });
+            return Ok(Output {
+                status: child.wait()?,
+                stdout: Vec::new(),
+                stderr: b"it was stopped".into(),
+            });
         }
         thread::sleep(Duration::from_millis(5));
     }
 }
 
 /// Like [`fetch`], but ends git once `is_stopped`.
-pub fn fetch_until(url: &str, cache: &Path, show_progress: bool, is_stopped: &dyn Fn() -> bool) -> Result<PathBuf> {
+pub fn fetch_until(
+    url: &str,
+    cache: &Path,
+    show_progress: bool,
+    is_stopped: &dyn Fn() -> bool,
+) -> Result<PathBuf> {
     let public = without_credentials(url);
     let failed = |cause: String| Error::Fetch { url: public.clone(), cause: cause.replace(url, &public) };
     let parent = cache.join(format!("{:016x}", xxh3_64(public.as_bytes())));
@@ -90,8 +103,8 @@ pub fn fetch_until(url: &str, cache: &Path, show_progress: bool, is_stopped: &dy
         command.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=300"]);
         command.arg("--git-dir").arg(&folder).args(arguments).stdin(Stdio::null());
         command.stderr(if is_loud { Stdio::inherit() } else { Stdio::piped() });
-        let done =
-            run(&mut command, is_stopped).map_err(|cause| failed(format!("the git program did not start ({cause})")))?;
+        let done = run(&mut command, is_stopped)
+            .map_err(|cause| failed(format!("the git program did not start ({cause})")))?;
         if !done.status.success() {
             let said = String::from_utf8_lossy(&done.stderr);
             let line = said.lines().find_map(|line| line.strip_prefix("fatal: ")).or(said.lines().next());

@@ -5,11 +5,12 @@ use foldhash::HashMap;
 use gix::ObjectId;
 use gix::objs::CommitRef;
 use prlake_udfs::Reach;
+use rayon::prelude::*;
 
 use crate::Result;
 use crate::error::Doing;
-use crate::git::Content;
 use crate::git::refs::Tip;
+use crate::git::{Content, Mirror};
 use crate::tables::Timestamp;
 
 /// Each branch numbers its own commits from a multiple of this, so that one branch's growth does
@@ -56,7 +57,7 @@ pub(super) fn time(seconds: i64) -> Timestamp {
 
 impl Node {
     /// Reads a commit, and returns it with its parents' ids.
-    pub(super) fn read(repo: &gix::Repository, id: ObjectId) -> Result<(Self, Vec<ObjectId>)> {
+    pub fn read(repo: &gix::Repository, id: ObjectId) -> Result<(Self, Vec<ObjectId>)> {
         let object = repo.find_object(id).doing(format_args!("read commit {id}"))?;
         let commit =
             CommitRef::from_bytes(&object.data, id.kind()).doing(format_args!("parse commit {id}"))?;
@@ -100,10 +101,17 @@ impl Node {
 }
 
 impl Graph {
-    pub fn read(repo: &gix::Repository, tips: &[Tip]) -> Result<Self> {
-        let mut graph = Self::default();
+    /// A walk reads one commit after another, so those that are `likely` in it are read first, on all cores.
+    pub fn read(mirror: &Mirror, tips: &[Tip], likely: &[ObjectId]) -> Result<Self> {
+        let runs = likely.par_chunks(4096).map(|ids| {
+            let repo = mirror.handle();
+            ids.iter().filter_map(|&id| Some((id, Node::read(&repo, id).ok()?))).collect::<Vec<_>>()
+        });
+        let mut ready: HashMap<_, _> = runs.collect::<Vec<_>>().into_iter().flatten().collect();
+        let (repo, mut graph) = (mirror.handle(), Self::default());
+        let mut read = |id| ready.remove(&id).map_or_else(|| Node::read(&repo, id), Ok);
         for (branch, tip) in tips.iter().enumerate() {
-            graph.add_ancestors(repo, tip.id, branch)?;
+            graph.add_ancestors(&mut read, tip.id, branch)?;
             graph.tips.push(graph.index[&tip.id]);
             let mut next = Some(graph.tips[branch]);
             while let Some(node) = next.map(|at| &mut graph.nodes[at]).filter(|node| node.line.is_none()) {
@@ -116,16 +124,21 @@ impl Graph {
     }
 
     /// Depth first and first parent first, so that a change's ancestors are one run of ordinals.
-    fn add_ancestors(&mut self, repo: &gix::Repository, tip: ObjectId, branch: usize) -> Result<()> {
+    fn add_ancestors(
+        &mut self,
+        read: &mut impl FnMut(ObjectId) -> Result<(Node, Vec<ObjectId>)>,
+        tip: ObjectId,
+        branch: usize,
+    ) -> Result<()> {
         let first = self.nodes.len();
         let mut pending = Vec::new();
         if !self.index.contains_key(&tip) {
-            pending.push(Node::read(repo, tip)?);
+            pending.push(read(tip)?);
         }
         while let Some((mut node, parents)) = pending.pop() {
             if let Some(&unread) = parents.iter().find(|parent| !self.index.contains_key(*parent)) {
                 pending.push((node, parents));
-                pending.push(Node::read(repo, unread)?);
+                pending.push(read(unread)?);
                 continue;
             }
             node.parents = parents.iter().map(|parent| self.index[parent]).collect();

@@ -100,3 +100,16 @@ fn patches(writer: &Writer, graph: &Graph) -> Result<foldhash::HashMap<usize, Pa
     }
     Ok(patches)
 }
+
+/// The commits that the lake has.
+pub(super) fn commit_ids(writer: &Writer) -> Result<Vec<ObjectId>> {
+    let mut ids = Vec::new();
+    for file in writer.state.files(Commit::TABLE) {
+        let batch = writer.read(file, &["sha"])?;
+        ids.extend(
+            (0..batch.num_rows())
+                .flat_map(|row| ObjectId::from_hex(cell::<String>(&batch, "sha", row).as_bytes())),
+        );
+    }
+    Ok(ids)
+}

@@ -120,10 +120,11 @@ pub fn ingest(
     let is_held = !writer.state.source.roots.is_empty();
     let (refs, mut source) = plan(mirror, options, Some(&writer.state))?;
     progress.begin("commits", 0);
-    // The commits are read on one core, and another can load the vocabulary meanwhile.
+    // Loading the vocabulary takes as long as reading the commits.
     std::thread::spawn(|| prlake_udfs::token_count(""));
-    let handle = mirror.handle();
-    let mut graph = Graph::read(&handle, &refs.branches)?;
+    let workers = Workers::new(mirror);
+    let known = if options.rebuild { Vec::new() } else { held::commit_ids(&writer)? };
+    let mut graph = Graph::read(mirror, &refs.branches, &known)?;
     source.roots = graph.roots();
     if is_held && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
         return Err(Error::NameTaken(summary.repo));
@@ -134,21 +135,23 @@ pub fn ingest(
         }
     }
 
-    let workers = Workers::new(mirror);
     let pulls = forge::closed_pulls(&writer)?;
     let merges = history::place_pulls(&mut graph, &refs, &pulls);
     let changes = history::landed_changes(&graph, &refs, &pulls, &merges);
-    let releases = Releases::read(&handle, &refs, &graph);
-    drop(handle);
-    let wanted = diffs::wanted(&refs, &graph, &changes, source.since);
-    let mut read = held::keep_wanted(&mut writer, &graph, &wanted)?;
-    (summary.diffs_read, summary.unread_files) =
-        diffs::read_rest(&mut writer, &workers, &graph, &wanted, &mut read, progress)?;
-    source.committed_files = trees::write(&mut writer, &workers, &refs, &graph, progress)?;
+    let (read, stated) = std::thread::scope(|threads| {
+        let stated = threads
+            .spawn(|| (history::links(&graph, &changes), Releases::read(&mirror.handle(), &refs, &graph)));
+        let wanted = diffs::wanted(&refs, &graph, &changes, source.since);
+        let mut read = held::keep_wanted(&mut writer, &graph, &wanted)?;
+        (summary.diffs_read, summary.unread_files) =
+            diffs::read_rest(&mut writer, &workers, &graph, &wanted, &mut read, progress)?;
+        source.committed_files = trees::write(&mut writer, &workers, &refs, &graph, progress)?;
+        Ok::<_, Error>((read, stated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+    })?;
     drop(workers);
     progress.begin("tables", 0);
     aliases::write(&mut writer)?;
-    rows::write(&mut writer, &refs, &graph, &changes, releases, read)?;
+    rows::write(&mut writer, &refs, &graph, &changes, stated, read)?;
 
     let (trunk, tip) = (&refs.branches[0].name, &graph.nodes[graph.tips[0]]);
     for table in tables::FROM_GIT {

@@ -8,20 +8,19 @@ use prlake_udfs::Version;
 use super::diffs::Read;
 use crate::Result;
 use crate::git::refs::Refs;
-use crate::history::{self, Graph, Landed, Releases};
+use crate::history::{Graph, Landed, Releases};
 use crate::lake::{Partition, Writer};
-use crate::tables::{Branch, Change, Commit};
+use crate::tables::{Branch, Change, Commit, Link};
 
 pub(super) fn write(
     writer: &mut Writer,
     refs: &Refs,
     graph: &Graph,
     changes: &BTreeMap<usize, Landed<'_>>,
-    releases: Releases,
+    (links, releases): (Vec<(usize, Link)>, Releases),
     mut read: Read,
 ) -> Result<()> {
     let name = |branch: usize| refs.branches[branch].name.as_str();
-    let links = history::links(graph, changes);
     let mut issues: BTreeMap<String, BTreeSet<i64>> = BTreeMap::new();
     for (_, link) in links.iter().filter(|(_, link)| link.kind == "closes") {
         issues.entry(link.merge_sha.clone()).or_default().extend(link.target_number);

@@ -44,6 +44,13 @@ pub const FROM_GIT: &[&Table] = &[
 
 /// All tables, in the order in which the manual lists them.
 pub fn all() -> impl Iterator<Item = &'static Table> {
-    let others = [ForgeItem::TABLE, Review::TABLE, TrackerItem::TABLE, Build::TABLE, Decision::TABLE, StoredGap::TABLE];
+    let others = [
+        ForgeItem::TABLE,
+        Review::TABLE,
+        TrackerItem::TABLE,
+        Build::TABLE,
+        Decision::TABLE,
+        StoredGap::TABLE,
+    ];
     FROM_GIT.iter().copied().chain(others)
 }

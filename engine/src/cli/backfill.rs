@@ -28,7 +28,8 @@ pub struct BackfillPrs {
 impl BackfillPrs {
     pub async fn run(self, common: &Common) -> Result<()> {
         let mut options = SyncOptions::default();
-        (options.slug, options.months) = (self.github.as_deref().map(str::parse).transpose()?, Some(self.months));
+        (options.slug, options.months) =
+            (self.github.as_deref().map(str::parse).transpose()?, Some(self.months));
         let clone = find_clone(&self.source)?;
         let place = common.open(Some(&clone))?;
         let repo = place.refresh(&clone, common.repo.clone()).await?;

@@ -15,7 +15,9 @@ pub enum Decision {
     ///
     /// A brief says "check" when a diff adds code that is named after `Rejected:`, or any
     /// snake_case name of a constraint.
-    #[command(after_help = "Example:\n  prlake decision add 'Take connections from the pool. Rejected: `dial`' --path src/net/")]
+    #[command(
+        after_help = "Example:\n  prlake decision add 'Take connections from the pool. Rejected: `dial`' --path src/net/"
+    )]
     Add(Add),
     /// Record those in a CSV, JSON, TOML or Parquet file, or in a folder of ADRs
     ///
@@ -84,12 +86,25 @@ fn report(recorded: &Recorded) {
 
 fn listing(rows: &[Row]) -> Document {
     let lines = rows.iter().map(|row| {
-        let places = ["paths", "symbols"].into_iter().flat_map(|column| row[column].as_array().into_iter().flatten());
+        let places =
+            ["paths", "symbols"].into_iter().flat_map(|column| row[column].as_array().into_iter().flatten());
         let pinned = if row["is_pinned"] == true { ", pinned" } else { "" };
         let places = places.filter_map(Row::as_str).collect::<Vec<_>>().join(", ");
-        vec![text(row, "id").into(), text(row, "kind").into(), format!("{}{pinned}", text(row, "status")), text(row, "title").into(), places]
+        vec![
+            text(row, "id").into(),
+            text(row, "kind").into(),
+            format!("{}{pinned}", text(row, "status")),
+            text(row, "title").into(),
+            places,
+        ]
     });
-    let columns = [("Id", Style::Plain), ("Kind", Style::Plain), ("Status", Style::Plain), ("Title", Style::Clipped), ("On", Style::Wrapped)];
+    let columns = [
+        ("Id", Style::Plain),
+        ("Kind", Style::Plain),
+        ("Status", Style::Plain),
+        ("Title", Style::Clipped),
+        ("On", Style::Wrapped),
+    ];
     let mut document = Document::default();
     document.sparse_table(&columns, lines.collect());
     document.lines(rows.is_empty().then_some("No decision is recorded. Add one with `prlake decision add`."));
@@ -118,10 +133,16 @@ impl Decision {
                 };
                 report(&place.engine.add_decisions(repos, vec![decision]).await?);
             }
-            Self::Import { path, column } => report(&place.engine.import_decisions(repos, &path, &BTreeMap::from_iter(column)).await?),
+            Self::Import { path, column } => {
+                report(&place.engine.import_decisions(repos, &path, &BTreeMap::from_iter(column)).await?)
+            }
             Self::List { all } => {
                 let answer = place.engine.decisions(repos, all).await?;
-                return if common.is_for_people() { common.print_document(&listing(&answer.rows()?)) } else { common.print(&answer) };
+                return if common.is_for_people() {
+                    common.print_document(&listing(&answer.rows()?))
+                } else {
+                    common.print(&answer)
+                };
             }
             Self::Retire { id, reason } => {
                 place.engine.retire_decision(repos, &id, &reason).await?;

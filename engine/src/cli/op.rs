@@ -27,11 +27,10 @@ fn flag(field: &Field) -> Arg {
         Kind::Choice(words) => words.join("|"),
         _ => field.name.to_uppercase(),
     };
-    flag.value_name(value_name).allow_negative_numbers(true).allow_hyphen_values(field.is_document).action(if field.is_list {
-        ArgAction::Append
-    } else {
-        ArgAction::Set
-    })
+    flag.value_name(value_name)
+        .allow_negative_numbers(true)
+        .allow_hyphen_values(field.is_document)
+        .action(if field.is_list { ArgAction::Append } else { ArgAction::Set })
 }
 
 fn file_flag(field: &Field) -> Option<Arg> {
@@ -60,7 +59,9 @@ pub fn command(entry: &Entry) -> Command {
         .arg(source.help(
             "A clone or URL to ingest first. Without --lake or --repo, the default is the clone you are in",
         ))
-        .args(entry.shape.fields.iter().flat_map(|field| std::iter::once(flag(field)).chain(file_flag(field))))
+        .args(
+            entry.shape.fields.iter().flat_map(|field| std::iter::once(flag(field)).chain(file_flag(field))),
+        )
 }
 
 pub fn source(matches: &ArgMatches) -> Option<&Path> {

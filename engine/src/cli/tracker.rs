@@ -13,7 +13,9 @@ pub enum Tracker {
     ///
     /// The file is CSV, JSON Lines or Parquet. A Jira CSV export works as it is. If any row is wrong,
     /// nothing changes.
-    #[command(after_help = "Example:\n  prlake tracker link jira.csv --primary --column fixed_by='Pull request'")]
+    #[command(
+        after_help = "Example:\n  prlake tracker link jira.csv --primary --column fixed_by='Pull request'"
+    )]
     Link {
         /// The file, or `github` to give GitHub's issues a place in the order
         source: PathBuf,
@@ -54,7 +56,9 @@ impl Tracker {
                 let linked = place.engine.link_tracker(repos, link).await?;
                 linked.notes.iter().for_each(|note| super::tell(note));
                 super::tell(&match linked.tracker.path {
-                    Some(_) => format!("Linked {}. Records: {}.", linked.tracker.name, linked.tracker.records),
+                    Some(_) => {
+                        format!("Linked {}. Records: {}.", linked.tracker.name, linked.tracker.records)
+                    }
                     None => "Linked GitHub's issues. `prlake backfill-prs` reads them.".into(),
                 });
             }
@@ -62,14 +66,27 @@ impl Tracker {
                 let snapshot = place.engine.lake().snapshot().await?;
                 let linked = &place.engine.select(&snapshot, &repos)?[0].1.trackers;
                 let lines = linked.iter().map(|tracker| {
-                    let file = tracker.path.as_ref().map(|path| (tracker.records.to_string(), path.display().to_string()));
-                    let (holds, (records, path)) = (if tracker.holds == Holds::Builds { "builds" } else { "issues" }, file.unwrap_or_default());
+                    let file = tracker
+                        .path
+                        .as_ref()
+                        .map(|path| (tracker.records.to_string(), path.display().to_string()));
+                    let (holds, (records, path)) = (
+                        if tracker.holds == Holds::Builds { "builds" } else { "issues" },
+                        file.unwrap_or_default(),
+                    );
                     vec![tracker.name.clone(), holds.into(), records, path]
                 });
                 let mut document = Document::default();
-                let columns = [("Tracker", Style::Plain), ("Holds", Style::Plain), ("Records", Style::Number), ("File", Style::Code)];
+                let columns = [
+                    ("Tracker", Style::Plain),
+                    ("Holds", Style::Plain),
+                    ("Records", Style::Number),
+                    ("File", Style::Code),
+                ];
                 document.sparse_table(&columns, lines.collect());
-                document.lines(linked.is_empty().then_some("No tracker is linked. Link one with `prlake tracker link`."));
+                document.lines(
+                    linked.is_empty().then_some("No tracker is linked. Link one with `prlake tracker link`."),
+                );
                 common.print_document(&document)?;
             }
             Self::Unlink { name } => {

@@ -37,7 +37,8 @@ impl Stop {
         let mut next = {
             use tokio::signal::unix::{SignalKind, signal};
             let listen = |kind| signal(kind).map_err(Error::io("listen for signals"));
-            let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+            let (mut terminate, mut interrupt) =
+                (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
             async move || tokio::select! { _ = terminate.recv() => (), _ = interrupt.recv() => () }
         };
         #[cfg(not(unix))]
@@ -75,7 +76,8 @@ impl Worker {
         if settings.repos.is_empty() {
             return Err(Error::Argument("the setting `repos` is empty; list paths or URLs there, as in repos = [\"https://github.com/redis/redis\"]".into()));
         }
-        let shown: Vec<String> = settings.repos.iter().map(|source| git::without_credentials(source)).collect();
+        let shown: Vec<String> =
+            settings.repos.iter().map(|source| git::without_credentials(source)).collect();
         loop {
             let mut failures = 0;
             for (source, name) in settings.repos.iter().zip(&shown) {
@@ -87,12 +89,16 @@ impl Worker {
                 pass.last_error = outcome.err().map(|error| error.to_string());
                 pass.succeeded_at = pass.last_error.is_none().then(Utc::now);
                 failures += usize::from(pass.last_error.is_some());
-                let said = pass.last_error.as_ref().map_or("is fresh".into(), |error| format!("failed: {error}"));
+                let said =
+                    pass.last_error.as_ref().map_or("is fresh".into(), |error| format!("failed: {error}"));
                 super::tell(&format!("{} {name} {said}", Utc::now().format("%FT%TZ")));
                 place.engine.record_pass(&shown, name, pass)?;
             }
             if self.once && failures > 0 {
-                return Err(Error::NotFound(format!("{failures} of {} repositories failed; `prlake status` says why", shown.len())));
+                return Err(Error::NotFound(format!(
+                    "{failures} of {} repositories failed; `prlake status` says why",
+                    shown.len()
+                )));
             }
             let pause = Duration::from_secs(60 * u64::from(settings.worker_minutes.max(1)));
             if self.once || stop.cuts(tokio::time::sleep(pause)).await.is_none() {
@@ -106,7 +112,8 @@ impl Worker {
 async fn refresh(place: &Place, source: &str, stop: &Stop, pass: &mut Pass) -> Result<()> {
     let clone = if git::is_url(source) {
         let (url, stop) = (source.to_owned(), stop.clone());
-        let fetch = move || git::fetch_until(&url, &cache_folder().join("mirrors"), false, &|| stop.is_asked());
+        let fetch =
+            move || git::fetch_until(&url, &cache_folder().join("mirrors"), false, &|| stop.is_asked());
         Mirror::open(&tokio::task::spawn_blocking(fetch).await??)?
     } else {
         Mirror::open(Path::new(source))?

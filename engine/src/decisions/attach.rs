@@ -24,27 +24,36 @@ impl Code {
         }
         let rows = async |query| engine.query(Repos::Named(repo.into()), query).await?.rows();
         let mut code = Self::default();
-        code.tip = rows("SELECT tip_sha FROM branches WHERE is_trunk").await?.first().map(|row| text(row, "tip_sha").into());
+        code.tip = rows("SELECT tip_sha FROM branches WHERE is_trunk")
+            .await?
+            .first()
+            .map(|row| text(row, "tip_sha").into());
         let files = rows("SELECT path FROM branches JOIN files USING (branch) WHERE is_trunk").await?;
         code.paths = files.iter().map(|row| text(row, "path").into()).collect();
         let query = "SELECT DISTINCT name, path, qualified_name FROM branches JOIN definitions USING (branch) WHERE is_trunk AND class <> 'test' ORDER BY path";
         for row in rows(query).await? {
-            code.symbols.entry(text(&row, "name").into()).or_default().push((text(&row, "path").into(), text(&row, "qualified_name").into()));
+            code.symbols
+                .entry(text(&row, "name").into())
+                .or_default()
+                .push((text(&row, "path").into(), text(&row, "qualified_name").into()));
         }
         Ok(code)
     }
 
     pub fn has_path(&self, path: &str) -> bool {
         let folder = format!("{path}/");
-        self.paths.contains(path) || self.paths.range(folder.clone()..).next().is_some_and(|next| next.starts_with(&folder))
+        self.paths.contains(path)
+            || self.paths.range(folder.clone()..).next().is_some_and(|next| next.starts_with(&folder))
     }
 
     /// The ids of the definitions that a name, qualified name or id stands for.
     pub fn ids(&self, symbol: &str) -> Vec<String> {
         let (path, qualified) = split_symbol(symbol);
-        let namesakes = qualified.rsplit('.').next().and_then(|name| self.symbols.get(name)).into_iter().flatten();
+        let namesakes =
+            qualified.rsplit('.').next().and_then(|name| self.symbols.get(name)).into_iter().flatten();
         let fitting = namesakes.filter(|(own_path, own)| {
-            format!(".{own}").ends_with(&format!(".{qualified}")) && path.as_ref().is_none_or(|path| path == own_path)
+            format!(".{own}").ends_with(&format!(".{qualified}"))
+                && path.as_ref().is_none_or(|path| path == own_path)
         });
         fitting.map(|(path, qualified)| format!("{path}::{qualified}")).collect()
     }
@@ -73,10 +82,15 @@ impl Code {
             }
             decision.symbols.extend(ids);
         }
-        let name = if decision.id.is_empty() { format!("\"{}\"", decision.title) } else { decision.id.clone() };
+        let name =
+            if decision.id.is_empty() { format!("\"{}\"", decision.title) } else { decision.id.clone() };
         if decision.paths.is_empty() && decision.symbols.is_empty() && decision.status != "retired" {
             return vec![format!("{name} is attached to no file or symbol, so no brief will show it.")];
         }
-        lacking.iter().filter(|_| self.tip.is_some()).map(|place| format!("{name} is attached to {place}, which the trunk does not have.")).collect()
+        lacking
+            .iter()
+            .filter(|_| self.tip.is_some())
+            .map(|place| format!("{name} is attached to {place}, which the trunk does not have."))
+            .collect()
     }
 }

@@ -24,13 +24,19 @@ const LAYOUT: Layout = Layout {
     required: &["value"],
 };
 
-pub(super) fn read(path: &Path, columns: &BTreeMap<String, String>, notes: &mut Vec<String>) -> Result<Vec<Decision>> {
+pub(super) fn read(
+    path: &Path,
+    columns: &BTreeMap<String, String>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Decision>> {
     let (sheet, mut places) = (Sheet::read(path, &LAYOUT, columns)?, HashMap::new());
     notes.extend(sheet.note_on_unused());
     let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
     let decisions = sheet.records().map(|record| {
         let id = record.text("id")?.unwrap_or_default();
-        if let Some(first) = places.insert(id.to_lowercase(), record.place().to_owned()).filter(|_| !id.is_empty()) {
+        if let Some(first) =
+            places.insert(id.to_lowercase(), record.place().to_owned()).filter(|_| !id.is_empty())
+        {
             return Err(record.wrong(format!("{first} has the id {id} too; keep one")));
         }
         let written = record.text("status")?.unwrap_or("active".into());

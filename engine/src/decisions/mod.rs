@@ -34,11 +34,31 @@ fn status(written: &str) -> Option<&'static str> {
     let words = || written.split(|c: char| !c.is_alphabetic());
     let has = |known: &[&str]| words().any(|word| known.contains(&word));
     // "Accepted. Superseded by 7" is retired, and "Accepted. Supersedes 5" is not.
-    if has(&["retired", "superseded", "superceded", "deprecated", "rejected", "obsolete", "withdrawn", "replaced", "inactive"]) {
+    if has(&[
+        "retired",
+        "superseded",
+        "superceded",
+        "deprecated",
+        "rejected",
+        "obsolete",
+        "withdrawn",
+        "replaced",
+        "inactive",
+    ]) {
         Some("retired")
     } else if has(&["conflicted", "disputed"]) {
         Some("conflicted")
-    } else if has(&["active", "accepted", "approved", "adopted", "decided", "implemented", "amended", "final", "done"]) {
+    } else if has(&[
+        "active",
+        "accepted",
+        "approved",
+        "adopted",
+        "decided",
+        "implemented",
+        "amended",
+        "final",
+        "done",
+    ]) {
         Some("active")
     } else {
         has(&["proposed", "draft", "pending", "review", "discussion", "wip"]).then_some("proposed")
@@ -52,11 +72,13 @@ fn complete(decision: &mut Decision) -> Result<()> {
         return Err(Error::Argument("a decision needs a text; give one".into()));
     }
     if decision.title.is_empty() {
-        decision.title = prlake_udfs::markdown::one_line(value.lines().next().unwrap_or_default(), LONGEST_TITLE);
+        decision.title =
+            prlake_udfs::markdown::one_line(value.lines().next().unwrap_or_default(), LONGEST_TITLE);
     }
     decision.is_value_cut |= value.chars().nth(LONGEST_VALUE).is_some();
     decision.value = value.chars().take(LONGEST_VALUE).collect();
-    decision.kind = if decision.kind.is_empty() { "decision".into() } else { decision.kind.trim().to_lowercase() };
+    decision.kind =
+        if decision.kind.is_empty() { "decision".into() } else { decision.kind.trim().to_lowercase() };
     decision.tags = decision.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
     decision.status = match decision.status.as_str() {
         "" => "active",
@@ -73,7 +95,10 @@ fn unknown_status(written: &str) -> String {
 /// Adds a row, or replaces the one with its id. False if the lake has it already.
 fn upsert(held: &mut Vec<Decision>, decision: &mut Decision) -> bool {
     let is_same = |other: &Decision| match decision.id.as_str() {
-        "" => (&other.value, &other.paths, &other.symbols) == (&decision.value, &decision.paths, &decision.symbols),
+        "" => {
+            (&other.value, &other.paths, &other.symbols)
+                == (&decision.value, &decision.paths, &decision.symbols)
+        }
         id => other.id.eq_ignore_ascii_case(id),
     };
     let Some(known) = held.iter_mut().find(|other| is_same(other)) else {
@@ -91,7 +116,8 @@ fn upsert(held: &mut Vec<Decision>, decision: &mut Decision) -> bool {
             (decision.recorded_at, decision.recorded_sha) = (known.recorded_at, known.recorded_sha.clone());
         }
         if known.retired_because.is_some() {
-            (decision.status, decision.retired_because) = (known.status.clone(), known.retired_because.clone());
+            (decision.status, decision.retired_because) =
+                (known.status.clone(), known.retired_because.clone());
         }
     }
     std::mem::replace(known, decision.clone()) != *decision
@@ -107,14 +133,29 @@ impl Engine {
 
     /// Records the decisions in a CSV, JSON, TOML or Parquet file, in an ADR, or in a folder of ADRs.
     /// `columns` names the heading of each field that has an unusual one.
-    pub async fn import_decisions(&self, repos: Repos, path: &Path, columns: &BTreeMap<String, String>) -> Result<Recorded> {
+    pub async fn import_decisions(
+        &self,
+        repos: Repos,
+        path: &Path,
+        columns: &BTreeMap<String, String>,
+    ) -> Result<Recorded> {
         let (repo, mut notes) = (self.name_for_records(&repos).await?, Vec::new());
         let code = Code::of(self, &repo).await?;
-        let decisions = if adr::is_adr(path) { adr::read(path, &code, &mut notes)? } else { file::read(path, columns, &mut notes)? };
+        let decisions = if adr::is_adr(path) {
+            adr::read(path, &code, &mut notes)?
+        } else {
+            file::read(path, columns, &mut notes)?
+        };
         self.record(repo, &code, decisions, notes).await
     }
 
-    async fn record(&self, repo: String, code: &Code, mut decisions: Vec<Decision>, mut notes: Vec<String>) -> Result<Recorded> {
+    async fn record(
+        &self,
+        repo: String,
+        code: &Code,
+        mut decisions: Vec<Decision>,
+        mut notes: Vec<String>,
+    ) -> Result<Recorded> {
         for decision in &mut decisions {
             complete(decision)?;
             notes.extend(code.attach(decision));
@@ -122,7 +163,10 @@ impl Engine {
         self.edit_rows(repo, move |held: &mut Vec<Decision>| {
             // Those with an id go first, so that no new id is taken twice.
             decisions.sort_by_key(|decision| decision.id.is_empty());
-            let ids: Vec<String> = decisions.iter_mut().filter_map(|decision| upsert(held, decision).then(|| decision.id.clone())).collect();
+            let ids: Vec<String> = decisions
+                .iter_mut()
+                .filter_map(|decision| upsert(held, decision).then(|| decision.id.clone()))
+                .collect();
             Ok(Recorded { unchanged: decisions.len() - ids.len(), ids, notes })
         })
         .await

@@ -8,7 +8,11 @@ use super::{Cell, Headings, Raw};
 const MOST_TITLE_LINES: usize = 20;
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
-    let reader = ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+    let reader = ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .from_reader(text.as_bytes());
     reader.into_records().flatten()
 }
 
@@ -39,12 +43,14 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
             ((known, std::cmp::Reverse(at), row.len()), separator)
         })
     });
-    let Some(((_, std::cmp::Reverse(titles), _), separator)) = candidates.max_by_key(|candidate| candidate.0) else {
+    let Some(((_, std::cmp::Reverse(titles), _), separator)) = candidates.max_by_key(|candidate| candidate.0)
+    else {
         return Ok(Default::default());
     };
     let text = without_padding(text, separator);
     let mut rows = rows(&text, separator).skip(titles).peekable();
-    let header: Vec<String> = rows.next().unwrap_or_default().iter().map(|heading| heading.trim().to_owned()).collect();
+    let header: Vec<String> =
+        rows.next().unwrap_or_default().iter().map(|heading| heading.trim().to_owned()).collect();
     let (mut records, mut counted, mut line) = (Vec::new(), 0, 1);
     while let Some(row) = rows.next() {
         // The reader's own line number is that of the empty lines before a row.
@@ -53,7 +59,9 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
         line += text[counted..start].matches('\n').count();
         counted = start;
         let is_last = rows.peek().is_none();
-        if row.iter().all(|cell| cell.trim().is_empty()) || row.iter().map(str::trim).eq(header.iter().map(String::as_str)) {
+        if row.iter().all(|cell| cell.trim().is_empty())
+            || row.iter().map(str::trim).eq(header.iter().map(String::as_str))
+        {
             continue;
         }
         if is_last && text.ends_with('\0') {
@@ -62,12 +70,19 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
         let is_headed = |at: usize| header.get(at).is_some_and(|heading| !heading.is_empty() || at == 0);
         if row.iter().enumerate().any(|(at, cell)| !is_headed(at) && !cell.trim().is_empty()) {
             let separator = char::from(separator);
-            return Err(format!("line {line}: a value has no heading; put a value that has {separator:?} in quotes"));
+            return Err(format!(
+                "line {line}: a value has no heading; put a value that has {separator:?} in quotes"
+            ));
         }
         if is_last && row.len() < header.len() && !text.ends_with('\n') {
-            return Err(format!("line {line}: it has {} of {} values and no line end, so the file may be cut; save it again", row.len(), header.len()));
+            return Err(format!(
+                "line {line}: it has {} of {} values and no line end, so the file may be cut; save it again",
+                row.len(),
+                header.len()
+            ));
         }
-        let cells = header.iter().zip(&row).map(|(heading, cell)| (heading.clone(), Cell::Text(cell.to_owned())));
+        let cells =
+            header.iter().zip(&row).map(|(heading, cell)| (heading.clone(), Cell::Text(cell.to_owned())));
         records.push(Raw { place: format!("line {line}"), cells: cells.collect() });
     }
     Ok((header, records))

@@ -79,7 +79,15 @@ impl Headings {
         for (field, heading) in mapping {
             let fields = || layout.fields.iter().map(|field| field.0);
             let own = fields().find(|own| plain(own) == plain(field));
-            known.insert(plain(heading), (own.ok_or_else(|| format!("there is no field {field:?}; {}", suggestion(field, fields())))?, 0));
+            known.insert(
+                plain(heading),
+                (
+                    own.ok_or_else(|| {
+                        format!("there is no field {field:?}; {}", suggestion(field, fields()))
+                    })?,
+                    0,
+                ),
+            );
         }
         Ok(Self(known))
     }
@@ -99,7 +107,9 @@ impl Sheet {
         (&mut file).take(4).read_to_end(&mut start).map_err(&failed)?;
         let (written, raw) = match start.as_slice() {
             b"PAR1" => structured::parquet(file),
-            b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" | [0x1f, 0x8b, ..] => Err("it is a workbook or an archive; save it as CSV".into()),
+            b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" | [0x1f, 0x8b, ..] => {
+                Err("it is a workbook or an archive; save it as CSV".into())
+            }
             _ => {
                 let text = read_text_within(start.chain(file), LARGEST_MIB).map_err(&failed)?;
                 structured::text(&text, path).unwrap_or_else(|| delimited::read(&text, &headings))
@@ -113,27 +123,42 @@ impl Sheet {
             best.entry(field).and_modify(|known| *known = unlikeness.min(*known)).or_insert(unlikeness);
         }
         let some = || written.iter().take(12).cloned().collect::<Vec<_>>().join(", ");
-        if let Some(heading) = mapping.values().find(|mapped| !written.iter().any(|heading| plain(heading) == plain(mapped))) {
+        if let Some(heading) =
+            mapping.values().find(|mapped| !written.iter().any(|heading| plain(heading) == plain(mapped)))
+        {
             return Err(wrong(format!("no column is named {heading:?}; it has {}", some())));
         }
         if let Some(field) = layout.required.iter().find(|field| !best.contains_key(*field)) {
             return Err(wrong(match written.is_empty() {
                 true => "it has no records".into(),
-                false => format!("no column holds the {field}; name one so, or give --column {field}=HEADING (it has {})", some()),
+                false => format!(
+                    "no column holds the {field}; name one so, or give --column {field}=HEADING (it has {})",
+                    some()
+                ),
             }));
         }
         let used = written.iter().filter_map(|heading| {
-            Some((heading.as_str(), headings.field(heading).filter(|(field, unlikeness)| best[field] == *unlikeness)?.0))
+            Some((
+                heading.as_str(),
+                headings.field(heading).filter(|(field, unlikeness)| best[field] == *unlikeness)?.0,
+            ))
         });
         let used: BTreeMap<&str, &'static str> = used.collect();
         let records = raw.into_iter().map(|Raw { place, cells }| {
             let mut fields = BTreeMap::<_, Vec<_>>::new();
             for (heading, cell) in cells.into_iter().filter(|(_, cell)| !cell.text().is_empty()) {
-                used.get(heading.as_str()).into_iter().zip([cell]).for_each(|(&field, cell)| fields.entry(field).or_default().push(cell));
+                used.get(heading.as_str())
+                    .into_iter()
+                    .zip([cell])
+                    .for_each(|(&field, cell)| fields.entry(field).or_default().push(cell));
             }
             (place, fields)
         });
-        let unused = written.iter().filter(|heading| !heading.is_empty() && !used.contains_key(heading.as_str())).cloned().collect();
+        let unused = written
+            .iter()
+            .filter(|heading| !heading.is_empty() && !used.contains_key(heading.as_str()))
+            .cloned()
+            .collect();
         Ok(Self { records: records.collect(), origin, unused, order: Default::default() })
     }
 
@@ -143,14 +168,21 @@ impl Sheet {
 
     pub fn note_on_unused(&self) -> Option<String> {
         let some: Vec<&str> = self.unused.iter().take(8).map(String::as_str).collect();
-        let more = if self.unused.len() > some.len() { format!(" and {} more", self.unused.len() - some.len()) } else { String::new() };
-        (!some.is_empty()).then(|| format!("Columns not read: {}{more}. `--column FIELD=HEADING` reads one.", some.join(", ")))
+        let more = if self.unused.len() > some.len() {
+            format!(" and {} more", self.unused.len() - some.len())
+        } else {
+            String::new()
+        };
+        (!some.is_empty()).then(|| {
+            format!("Columns not read: {}{more}. `--column FIELD=HEADING` reads one.", some.join(", "))
+        })
     }
 
     /// The one order in which every date of the file can be read, if there is one.
     fn order(&self) -> Option<Order> {
         *self.order.get_or_init(|| {
-            let cells = self.records.iter().flat_map(|record| &record.1).filter(|(field, _)| field.ends_with("_at"));
+            let cells =
+                self.records.iter().flat_map(|record| &record.1).filter(|(field, _)| field.ends_with("_at"));
             let dates: Vec<&str> = cells.flat_map(|(_, cells)| cells).map(Cell::text).collect();
             let fits = |&order: &Order| dates.iter().all(|text| Date::in_order(text, order).is_some());
             let mut orders = [Order::DayFirst, Order::MonthFirst].into_iter().filter(fits);
@@ -180,7 +212,10 @@ impl Record<'_> {
     fn cells(&self, field: &str) -> Result<&[Cell]> {
         let cells = self.cells.get(field).map_or(&[][..], Vec::as_slice);
         match cells.iter().find(|cell| matches!(cell, Cell::Fraction(_))) {
-            Some(cell) => Err(self.wrong(format!("{field} is the number {}, which may have lost a zero; write it as text", cell.text()))),
+            Some(cell) => Err(self.wrong(format!(
+                "{field} is the number {}, which may have lost a zero; write it as text",
+                cell.text()
+            ))),
             None => Ok(cells),
         }
     }
@@ -202,12 +237,20 @@ impl Record<'_> {
     pub fn list(&self, field: &str) -> Result<Vec<String>> {
         let mut items: Vec<String> = Vec::new();
         for cell in self.cells(field)? {
-            let inner = cell.text().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(cell.text());
+            let inner =
+                cell.text().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(cell.text());
             let own: Vec<&str> = match cell {
                 Cell::Item(_) => vec![cell.text()],
-                _ => inner.split([',', ';', '|', '\n']).map(|item| item.trim().trim_matches(['"', '\''])).collect(),
+                _ => inner
+                    .split([',', ';', '|', '\n'])
+                    .map(|item| item.trim().trim_matches(['"', '\'']))
+                    .collect(),
             };
-            own.into_iter().for_each(|item| items.extend((!item.is_empty() && !items.iter().any(|known| known == item)).then(|| item.to_owned())));
+            own.into_iter().for_each(|item| {
+                items.extend(
+                    (!item.is_empty() && !items.iter().any(|known| known == item)).then(|| item.to_owned()),
+                )
+            });
         }
         Ok(items)
     }
@@ -216,7 +259,10 @@ impl Record<'_> {
     pub fn number(&self, field: &str) -> Result<Option<i64>> {
         let read = |cell: &Cell| {
             let digits = cell.text().trim_start_matches(['#', '!']).trim_end_matches(".0");
-            digits.parse::<u32>().map(i64::from).map_err(|_| self.wrong(format!("{field} takes a whole number, not {:?}", cell.text())))
+            digits
+                .parse::<u32>()
+                .map(i64::from)
+                .map_err(|_| self.wrong(format!("{field} takes a whole number, not {:?}", cell.text())))
         };
         match self.cells.get(field).map_or(&[][..], Vec::as_slice) {
             [_, _, ..] => Err(self.wrong(format!("{field} has several values; keep one"))),
@@ -237,7 +283,9 @@ impl Record<'_> {
     pub fn date(&self, field: &str) -> Result<Option<Timestamp>> {
         let read = |text: String| {
             let date = self.sheet.order().and_then(|order| Date::in_order(&text, order));
-            date.map_or_else(|| text.parse::<Date>(), Ok).map(|date| date.0).map_err(|cause| self.wrong(cause))
+            date.map_or_else(|| text.parse::<Date>(), Ok)
+                .map(|date| date.0)
+                .map_err(|cause| self.wrong(cause))
         };
         self.text(field)?.map(read).transpose()
     }

@@ -54,15 +54,16 @@ pub struct BlameRange {
 impl BlameRange {
     fn range(&self) -> Result<(&str, u32, u32)> {
         let given = self.path.as_deref().zip(self.lines.as_deref());
-        let (path, lines) = given.ok_or(Error::Argument("give the file with --path, and its lines with --lines".into()))?;
+        let (path, lines) =
+            given.ok_or(Error::Argument("give the file with --path, and its lines with --lines".into()))?;
         let plain = lines.replace("..", "-");
         let (start, end) = plain.split_once(['-', ',', ':', '–']).unwrap_or((&plain, &plain));
         let number = |text: &str| text.trim().trim_start_matches(['#', 'L']).parse::<u32>().ok();
         match number(start).zip(number(end)).filter(|(start, end)| (1..=*end).contains(start)) {
             None => Err(Error::Argument(format!("{lines:?} is not a range of lines; write it like 10-40"))),
-            Some((start, end)) if end - start >= MOST_LINES => {
-                Err(Error::Argument(format!("{lines} is over {MOST_LINES} lines; give fewer, or use `history --path`")))
-            }
+            Some((start, end)) if end - start >= MOST_LINES => Err(Error::Argument(format!(
+                "{lines} is over {MOST_LINES} lines; give fewer, or use `history --path`"
+            ))),
             Some((start, end)) => Ok((path, start, end)),
         }
     }

@@ -24,7 +24,9 @@ impl Change<'_> {
             return Err(Error::Argument(format!("name the change with one of {flags}")));
         }
         if self.diff.is_some_and(|diff| diff.len() > LARGEST_DIFF) {
-            return Err(Error::Argument("the diff is larger than 16 MiB; leave out generated and vendored files".into()));
+            return Err(Error::Argument(
+                "the diff is larger than 16 MiB; leave out generated and vendored files".into(),
+            ));
         }
         Ok(())
     }

@@ -28,7 +28,8 @@ impl Op for FirstBuild {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
-        let mut plan = with_inputs(Plan::new("ops/first_build.sql", layouts::first_build), target, &[], None)?;
+        let mut plan =
+            with_inputs(Plan::new("ops/first_build.sql", layouts::first_build), target, &[], None)?;
         plan.needs_graph = true;
         plan.with_trackers(target, &["builds"])?
             .bind("pr", self.pr.map(i64::from))?

@@ -40,12 +40,22 @@ impl Op for History {
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
         let plan = match &self.symbol {
-            Some(symbol) => with_symbol(Plan::new("ops/history_of_symbol.sql", layouts::history), symbol, self.path.as_deref())?,
-            None => Plan::new("ops/history.sql", layouts::history).bind("path", self.path.as_deref().map(repo_path))?,
+            Some(symbol) => with_symbol(
+                Plan::new("ops/history_of_symbol.sql", layouts::history),
+                symbol,
+                self.path.as_deref(),
+            )?,
+            None => Plan::new("ops/history.sql", layouts::history)
+                .bind("path", self.path.as_deref().map(repo_path))?,
         };
-        with_listing(plan, target, self.limit.or(self.pr.is_empty().then_some(DEFAULT_LIMIT)), self.reviews_per_pr)?
-            .bind("pr", self.pr.iter().copied().map(i64::from).collect::<Vec<_>>())?
-            .bind("branch", self.branch.clone())
+        with_listing(
+            plan,
+            target,
+            self.limit.or(self.pr.is_empty().then_some(DEFAULT_LIMIT)),
+            self.reviews_per_pr,
+        )?
+        .bind("pr", self.pr.iter().copied().map(i64::from).collect::<Vec<_>>())?
+        .bind("branch", self.branch.clone())
     }
 }
 
@@ -99,7 +109,12 @@ fn with_symbol(plan: Plan, symbol: &str, path: Option<&str>) -> Result<Plan> {
 }
 
 /// Binds how many changes are listed, and what is said of each. No limit, or 0, is all.
-pub(super) fn with_listing(plan: Plan, target: &Target<'_>, limit: Option<u32>, reviews: Option<u32>) -> Result<Plan> {
+pub(super) fn with_listing(
+    plan: Plan,
+    target: &Target<'_>,
+    limit: Option<u32>,
+    reviews: Option<u32>,
+) -> Result<Plan> {
     plan.with_trackers(target, &["issues", "reviews"])?
         .bind("limit", i64::from(limit.filter(|&limit| limit > 0).unwrap_or(u32::MAX)))?
         .bind("reviews_per_pr", i64::from(reviews.unwrap_or(DEFAULT_REVIEWS)))

@@ -91,7 +91,10 @@ pub fn all() -> &'static [Entry] {
             Entry::of::<FirstBuild>("first_build", "--pr 1234"),
             Entry::of::<History>("history", "--path src/main.rs --limit 5"),
             Entry::of::<SymbolHistory>("symbol_history", "--symbol Pool.take"),
-            Entry::of::<BlameRange>("blame_range", "--path src/pool.py --lines 10-40 --base v2.3.0 --head 2.4"),
+            Entry::of::<BlameRange>(
+                "blame_range",
+                "--path src/pool.py --lines 10-40 --base v2.3.0 --head 2.4",
+            ),
             Entry::of::<ContextPack>("context_pack", "--body-file issue.md --max-tokens 2000"),
             Entry::of::<ReviewBrief>("review_brief", "--pr 1234 --tier full"),
             Entry::of::<Conventions>("conventions", "--commit HEAD --title 'Fix the pool'"),

@@ -43,7 +43,16 @@ pub struct Plan {
 impl Plan {
     pub(crate) fn new(script: &'static str, layout: Layout) -> Self {
         let (parameters, tables, skipped) = Default::default();
-        Self { script, layout, parameters, tables, skipped, mirror: None, needs_graph: false, store_day: None }
+        Self {
+            script,
+            layout,
+            parameters,
+            tables,
+            skipped,
+            mirror: None,
+            needs_graph: false,
+            store_day: None,
+        }
     }
 
     /// A script that writes the answer itself, in a column `markdown`, and counts its tokens.
@@ -56,7 +65,8 @@ impl Plan {
     /// Lets the script read the clone, and gives `$has_mirror` its value. A clone has every branch.
     pub(crate) fn with_mirror(mut self, target: &Target<'_>) -> Result<Self> {
         let git_dir = &target.state.source.mirror;
-        self.mirror = Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir && !target.is_narrowed);
+        self.mirror =
+            Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir && !target.is_narrowed);
         let has_mirror = self.mirror.is_some();
         self.bind("has_mirror", has_mirror)
     }

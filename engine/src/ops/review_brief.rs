@@ -41,7 +41,12 @@ pub struct ReviewBrief {
 
 impl ReviewBrief {
     fn change(&self) -> Change<'_> {
-        Change { pr: self.pr, commit: self.commit.as_deref(), diff: self.diff.as_deref(), ..Change::default() }
+        Change {
+            pr: self.pr,
+            commit: self.commit.as_deref(),
+            diff: self.diff.as_deref(),
+            ..Change::default()
+        }
     }
 }
 

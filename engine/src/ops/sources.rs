@@ -27,11 +27,16 @@ impl Plan {
         if forge.is_some_and(|forge| forge.last_error.is_some()) {
             self.skipped.push(skipped(GITHUB.into(), UNAVAILABLE));
         } else {
-            let unread = forge.iter().flat_map(|forge| &forge.skipped).filter(|unread| parts.contains(&unread.part.as_str()));
-            self.skipped.extend(unread.map(|unread| skipped(format!("{GITHUB} {}", unread.part), &unread.reason)));
+            let unread = forge
+                .iter()
+                .flat_map(|forge| &forge.skipped)
+                .filter(|unread| parts.contains(&unread.part.as_str()));
+            self.skipped
+                .extend(unread.map(|unread| skipped(format!("{GITHUB} {}", unread.part), &unread.reason)));
         }
         let precedence = trackers.iter().position(|tracker| tracker.name == GITHUB).unwrap_or(trackers.len());
-        self.bind("forge_precedence", precedence as i64 + 1)?.bind("synced_at", forge.and_then(|forge| forge.synced_at))
+        self.bind("forge_precedence", precedence as i64 + 1)?
+            .bind("synced_at", forge.and_then(|forge| forge.synced_at))
     }
 }
 

@@ -30,7 +30,10 @@ pub(super) enum Block {
     Table(Table),
     /// Markdown that a plan wrote, and counted.
     Markdown(String),
-    Code { language: &'static str, text: String },
+    Code {
+        language: &'static str,
+        text: String,
+    },
 }
 
 /// Titles, paragraphs, tables and code.

@@ -112,7 +112,9 @@ impl Part {
             let why = match skipped.cause.as_str() {
                 "no_mirror" => "the clone is no longer where it was ingested",
                 "no_forge_data" => "git does not record them; run `prlake backfill-prs`",
-                "forge_stale" => "GitHub was last read over a day before the newest change; run `prlake ingest`",
+                "forge_stale" => {
+                    "GitHub was last read over a day before the newest change; run `prlake ingest`"
+                }
                 "tracker_unavailable" => "it could not be read; see `prlake status`",
                 "no_token" => "GitHub was read without a token",
                 "not_permitted" => "the token may not read them",
@@ -131,7 +133,9 @@ impl Part {
                 "paths_not_read" => "the change has more files than the setting rationale_files",
                 "paths_at_row_ceiling" => "a file has as many rows as the setting rationale_file_rows",
                 "rows_not_read" => "more rows have names to check than the setting rationale_rows",
-                "links_not_read" => "the code index lacks a changed file, so rows attached through its symbols are missing",
+                "links_not_read" => {
+                    "the code index lacks a changed file, so rows attached through its symbols are missing"
+                }
                 "diff_cut" => "the diff is longer than the setting rationale_characters",
                 "diff_malformed" => "a hunk miscounts its lines",
                 "value_cut" => "the text of a row was too long to keep whole",

@@ -54,9 +54,8 @@ impl SqlSession {
     pub async fn columns(&self, table: &str) -> Result<Answer> {
         let name = table.to_lowercase();
         let provider = self.ctx.table_provider(TableReference::bare(name.as_str())).await.map_err(|_| {
-            let known = tables::all()
-                .map(|table| table.name)
-                .chain(prlake_sql::views().map(|view| view.name));
+            let known =
+                tables::all().map(|table| table.name).chain(prlake_sql::views().map(|view| view.name));
             Error::NotFound(format!("there is no table {table:?}; {}", suggestion(&name, known)))
         })?;
         let declared = tables::all().filter(|table| table.name == name);

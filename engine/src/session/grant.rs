@@ -10,7 +10,9 @@ const HAS_TRUNK: &str = "repo IN (SELECT repo FROM branches WHERE is_trunk)";
 /// The rows of a table that go with the granted `branches` and `files`.
 fn condition(table: &Table) -> String {
     let has = |name: &str| table.columns.iter().any(|column| column.name == name);
-    let granted = |column: &str| format!("EXISTS (SELECT 1 FROM branches b WHERE b.repo = t.repo AND b.branch = t.{column})");
+    let granted = |column: &str| {
+        format!("EXISTS (SELECT 1 FROM branches b WHERE b.repo = t.repo AND b.branch = t.{column})")
+    };
     match table.name {
         _ if table.partitioning != Partitioning::Repo => granted("branch"),
         "releases" => granted("branch"),
@@ -33,7 +35,8 @@ pub(super) async fn narrow(ctx: &SessionContext, pattern: &str) -> Result<()> {
     for table in tables::all() {
         let rows = match table.name {
             "branches" => {
-                let all = ctx.sql("SELECT * FROM branches WHERE regexp_like(branch, CAST($1 AS VARCHAR))").await?;
+                let all =
+                    ctx.sql("SELECT * FROM branches WHERE regexp_like(branch, CAST($1 AS VARCHAR))").await?;
                 all.with_param_values(vec![datafusion::common::ScalarValue::from(pattern)])?
             }
             name => ctx.sql(&format!("SELECT * FROM {name} t WHERE {}", condition(table))).await?,

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::DataType::{Int64, Utf8View};
 use datafusion::error::DataFusionError;
 use prlake_datasets::git::Mirror;
-use prlake_udfs::{Call, Cell, Function, Manual, record};
+use prlake_udfs::{Call, Cell, Function, Manual, Timestamp, record};
 
 record! {
     struct Run {
         pub sha: String,
+        pub subject: String,
+        pub author: String,
+        pub committed_at: Timestamp,
         pub path: String,
         pub start_line: i64,
         pub end_line: i64,
@@ -43,7 +46,15 @@ pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 4] {
                 let line = |at| usize::try_from(call.value::<i64>(at)?).ok();
                 let blamed = mirror.blame(call.text(0)?, call.text(1)?, line(2)?, line(3)?).transpose()?;
                 Some(blamed.map(|runs| {
-                    let runs = runs.into_iter().map(|run| Run { sha: run.sha, path: run.path, start_line: run.start_line, end_line: run.end_line });
+                    let runs = runs.into_iter().map(|run| Run {
+                        sha: run.sha,
+                        subject: run.subject,
+                        author: run.author,
+                        committed_at: run.committed_at,
+                        path: run.path,
+                        start_line: run.start_line,
+                        end_line: run.end_line,
+                    });
                     runs.collect::<Vec<_>>()
                 }))
             },
@@ -56,7 +67,10 @@ pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 4] {
         ),
         function(
             &shared,
-            ("branch_diff(revision, base_sha)", "What a revision changes since it left the base, as a unified diff."),
+            (
+                "branch_diff(revision, base_sha)",
+                "What a revision changes since it left the base, as a unified diff.",
+            ),
             [Utf8View, Utf8View],
             |mirror, call| mirror.branch_diff(call.text(0)?, call.text(1)?).transpose(),
         ),

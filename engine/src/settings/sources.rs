@@ -110,7 +110,8 @@ impl Sources {
 
     fn merge(&self, files: impl IntoIterator<Item = Text>) -> Result<Settings> {
         let shape = Settings::shape();
-        let mut layers: Vec<_> = files.into_iter().map(|(origin, text)| (origin, parse_toml(&text))).collect();
+        let mut layers: Vec<_> =
+            files.into_iter().map(|(origin, text)| (origin, parse_toml(&text))).collect();
         for field in &shape.fields {
             let name = format!("PRLAKE_{}", field.name.to_uppercase());
             if let Some(text) = self.variables.get(&name) {

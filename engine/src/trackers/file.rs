@@ -52,7 +52,18 @@ const BUILDS: Layout = Layout {
 };
 
 const CLOSED: [&str; 12] = [
-    "closed", "done", "resolved", "fixed", "released", "verified", "completed", "rejected", "declined", "abandoned", "cancelled", "canceled",
+    "closed",
+    "done",
+    "resolved",
+    "fixed",
+    "released",
+    "verified",
+    "completed",
+    "rejected",
+    "declined",
+    "abandoned",
+    "cancelled",
+    "canceled",
 ];
 
 #[derive(Debug, Default)]
@@ -63,8 +74,10 @@ pub(super) struct Records {
 }
 
 pub(super) fn read(path: &Path, tracker: &Tracker) -> Result<Records> {
-    let sheet = Sheet::read(path, if tracker.holds == Holds::Builds { &BUILDS } else { &ITEMS }, &tracker.columns)?;
-    let (mut records, mut places) = (Records { notes: Vec::from_iter(sheet.note_on_unused()), ..Records::default() }, HashMap::new());
+    let sheet =
+        Sheet::read(path, if tracker.holds == Holds::Builds { &BUILDS } else { &ITEMS }, &tracker.columns)?;
+    let (mut records, mut places) =
+        (Records { notes: Vec::from_iter(sheet.note_on_unused()), ..Records::default() }, HashMap::new());
     for record in sheet.records() {
         if tracker.holds == Holds::Builds {
             records.builds.push(build(&record, &tracker.name)?);
@@ -86,27 +99,40 @@ fn is_commit(text: &str) -> bool {
 
 /// A pull request's number or a commit's id, bare or as the end of its address.
 fn change(record: &Record<'_>, written: &str) -> Result<String> {
-    let last = written.trim_end_matches('/').rsplit(['/', '#', '!', ' ']).next().unwrap_or_default().to_lowercase();
+    let last =
+        written.trim_end_matches('/').rsplit(['/', '#', '!', ' ']).next().unwrap_or_default().to_lowercase();
     if is_commit(&last) || last.parse::<u32>().is_ok() {
         return Ok(last);
     }
-    Err(record.wrong(format!("{written:?} is not what fixes an issue; write a pull request's number or a commit's id")))
+    Err(record.wrong(format!(
+        "{written:?} is not what fixes an issue; write a pull request's number or a commit's id"
+    )))
 }
 
 fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
     let lower = |field| Ok::<_, crate::Error>(record.text(field)?.map(|text| text.to_lowercase()));
-    let (upstream_pr_number, base_branch) = (record.number("upstream_pr_number")?, record.text("base_branch")?);
+    let (upstream_pr_number, base_branch) =
+        (record.number("upstream_pr_number")?, record.text("base_branch")?);
     let is_backport_pr = record.switch("is_backport_pr")?.unwrap_or(upstream_pr_number.is_some());
     let is_pr = match lower("kind")? {
-        Some(kind) => is_backport_pr || ["pr", "mr", "pull", "pull request", "merge request"].contains(&kind.replace('_', " ").as_str()),
+        Some(kind) => {
+            is_backport_pr
+                || ["pr", "mr", "pull", "pull request", "merge request"]
+                    .contains(&kind.replace('_', " ").as_str())
+        }
         None => is_backport_pr || base_branch.is_some(),
     };
-    let (words, resolution) = ([lower("state")?, lower("status")?], lower("resolution")?.filter(|word| word != "unresolved"));
-    let (closed_at, says) = (record.date("closed_at")?, |known: &[&str]| words.iter().flatten().any(|word| known.contains(&word.as_str())));
+    let (words, resolution) =
+        ([lower("state")?, lower("status")?], lower("resolution")?.filter(|word| word != "unresolved"));
+    let (closed_at, says) = (record.date("closed_at")?, |known: &[&str]| {
+        words.iter().flatten().any(|word| known.contains(&word.as_str()))
+    });
     // A status of the team's own counts as open, which never makes a branch look covered.
-    let is_closed = !says(&["open", "opened", "reopened"]) && (says(&CLOSED) || resolution.is_some() || closed_at.is_some());
-    let is_fixed = resolution.is_none_or(|word| ["fixed", "done", "resolved", "implemented", "completed"].contains(&word.as_str()))
-        && !says(&CLOSED[7..]);
+    let is_closed = !says(&["open", "opened", "reopened"])
+        && (says(&CLOSED) || resolution.is_some() || closed_at.is_some());
+    let is_fixed = resolution.is_none_or(|word| {
+        ["fixed", "done", "resolved", "implemented", "completed"].contains(&word.as_str())
+    }) && !says(&CLOSED[7..]);
     let (key, fixes) = (issue_key(&record.required("key")?), record.list("fixes")?);
     let fixers = record.list("fixed_by")?.into_iter().chain(fixes.iter().filter(|_| !is_pr).cloned());
     Ok(TrackerItem {
@@ -115,7 +141,14 @@ fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
         number: key.parse().ok(),
         key,
         kind: if is_pr { "pr" } else { "issue" }.into(),
-        state: if says(&["merged"]) { "merged" } else if is_closed { "closed" } else { "open" }.into(),
+        state: if says(&["merged"]) {
+            "merged"
+        } else if is_closed {
+            "closed"
+        } else {
+            "open"
+        }
+        .into(),
         status: record.text("status")?.or(record.text("state")?),
         title: record.required("title")?,
         body: record.text("body")?.unwrap_or_default(),

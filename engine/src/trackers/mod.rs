@@ -66,7 +66,10 @@ async fn read(tracker: &Tracker, limit: Duration) -> Result<Option<(Option<Strin
         sender.send((!is_same).then(|| Ok((version, file::read(&path, &own)?))).transpose()).ok();
     });
     tokio::time::timeout(limit, receiver).await.ok().and_then(Result::ok).unwrap_or_else(|| {
-        let cause = format!("it was not read within {} s; check the file, or raise the setting tracker_seconds", limit.as_secs());
+        let cause = format!(
+            "it was not read within {} s; check the file, or raise the setting tracker_seconds",
+            limit.as_secs()
+        );
         Err(Error::Settings { origin: shown, cause })
     })
 }
@@ -85,7 +88,9 @@ fn replace(writer: &mut Writer, name: &str, records: Records) -> Result<()> {
     })?;
     // GitHub's runs are the sync's, and stay when its issues are unlinked.
     if name != GITHUB {
-        let is_other = |sources: &RecordBatch, row| String::read(sources.column(0), row).is_none_or(|source| source != name);
+        let is_other = |sources: &RecordBatch, row| {
+            String::read(sources.column(0), row).is_none_or(|source| source != name)
+        };
         writer.retain(Build::TABLE, |_| true, &["source"], is_other)?;
         if !records.builds.is_empty() {
             writer.append(Build::TABLE, &Default::default(), &[Build::batch(&records.builds)?])?;
@@ -108,13 +113,17 @@ impl Engine {
     /// Links a tracker and reads it, in place of one of the same name. After an error nothing has changed.
     pub async fn link_tracker(&self, repos: Repos, link: Link) -> Result<Linked> {
         let repo = self.name_for_records(&repos).await?;
-        let stem = link.path.as_deref().and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
+        let stem =
+            link.path.as_deref().and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
         let mut tracker = Tracker::default();
         tracker.name = link.name.or(stem).unwrap_or(GITHUB.into()).trim().to_owned();
         if (tracker.name == GITHUB) != link.path.is_none() || tracker.name.is_empty() {
-            return Err(Error::Argument(format!("the name {GITHUB} is that of GitHub's issues, and any other needs a file; choose one with --name")));
+            return Err(Error::Argument(format!(
+                "the name {GITHUB} is that of GitHub's issues, and any other needs a file; choose one with --name"
+            )));
         }
-        tracker.path = link.path.map(std::path::absolute).transpose().map_err(Error::io("find the tracker's file"))?;
+        tracker.path =
+            link.path.map(std::path::absolute).transpose().map_err(Error::io("find the tracker's file"))?;
         (tracker.holds, tracker.columns) = (link.holds, link.columns);
         let (version, mut records) = read(&tracker, self.time_limit(&repo).await?).await?.unwrap_or_default();
         mark_read(&mut tracker, version, &records);
@@ -132,7 +141,8 @@ impl Engine {
 
     /// Takes a tracker and its records out of the lake. Its file stays.
     pub async fn unlink_tracker(&self, repos: Repos, name: &str) -> Result<()> {
-        let (repo, name) = (self.select(&self.lake.snapshot().await?, &repos)?[0].0.to_owned(), name.to_owned());
+        let (repo, name) =
+            (self.select(&self.lake.snapshot().await?, &repos)?[0].0.to_owned(), name.to_owned());
         self.write(repo, move |writer| {
             let linked = &mut writer.state.trackers;
             if linked.iter().all(|tracker| tracker.name != name) {
@@ -151,14 +161,20 @@ impl Engine {
     pub async fn refresh_trackers(&self, repo: &str) -> Result<Vec<Error>> {
         let linked = self.lake.snapshot().await?.repos.remove(repo).unwrap_or_default().trackers;
         let is_resting = |tracker: &Tracker| {
-            tracker.failures >= MOST_FAILURES && tracker.failed_at.is_some_and(|failed| Utc::now() - failed < REST)
+            tracker.failures >= MOST_FAILURES
+                && tracker.failed_at.is_some_and(|failed| Utc::now() - failed < REST)
         };
         let mut errors = Vec::new();
         for tracker in linked.into_iter().filter(|tracker| !is_resting(tracker)) {
-            let Some(outcome) = read(&tracker, self.time_limit(repo).await?).await.transpose() else { continue };
+            let Some(outcome) = read(&tracker, self.time_limit(repo).await?).await.transpose() else {
+                continue;
+            };
             let write = move |writer: &mut Writer| {
                 // It may have been linked anew meanwhile.
-                let is_same = |held: &&mut Tracker| (&held.name, &held.path, &held.columns) == (&tracker.name, &tracker.path, &tracker.columns);
+                let is_same = |held: &&mut Tracker| {
+                    (&held.name, &held.path, &held.columns)
+                        == (&tracker.name, &tracker.path, &tracker.columns)
+                };
                 let Some(held) = writer.state.trackers.iter_mut().find(is_same) else { return Ok(None) };
                 match outcome {
                     Ok((version, records)) => {

@@ -9,14 +9,14 @@ use crate::support::{Repo, add, division_fix, index_fix, overflow_fix};
 const FROM_GIT: [&str; 5] = ["pr_history", "commits", "links", "file_changes", "hunks"];
 
 /// A commit as the pull request had it, before a rebase gave it another id.
-fn original(repo: &Repo, sha: &str) -> Commit {
+pub fn original(repo: &Repo, sha: &str) -> Commit {
     let shown = repo.git(&["show", "--no-patch", "--format=%at %B", sha]);
     let (seconds, message) = shown.split_once(' ').unwrap();
     let authored_at = DateTime::from_timestamp(seconds.parse().unwrap(), 0).unwrap();
     Commit { sha: sha.chars().rev().collect(), message: message.into(), authored_at }
 }
 
-fn rebased(repo: &Repo, number: i64, shas: &[String]) -> Item {
+pub fn rebased(repo: &Repo, number: i64, shas: &[String]) -> Item {
     let commits = shas.iter().map(|sha| original(repo, sha)).collect();
     Item { commits, merge_sha: shas.last().unwrap().clone(), ..pr(number, "merged", 1) }
 }

@@ -1,7 +1,9 @@
 //! The GitHub source, against a local server that follows its documentation.
 
 mod anonymous;
+mod backports;
 mod changes;
+mod commands;
 mod cost;
 mod failures;
 pub mod fake;

@@ -1,14 +1,16 @@
 //! A builder of git repositories, and ways to ask prlake about them.
 
 mod duckdb;
+mod forge;
 mod program;
 mod repo;
 
 pub use duckdb::duckdb;
+pub use forge::{issue, review};
 pub use program::{Outcome, prlake};
 pub use repo::{Edit, Repo, add, edit, rename};
 
-use prlake::Row;
+use prlake::{Answer, Engine, Repos, Row, ops};
 
 /// A file long enough for its hunks to have context and functions.
 pub const SUM: &str = "\
@@ -69,4 +71,16 @@ pub fn lines(rows: &[Row], columns: &str) -> String {
         cells.collect::<Vec<_>>().join(" ")
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Runs an op on a lake as it is.
+pub async fn ask(engine: &Engine, name: &str, arguments: Row) -> prlake::Result<Answer> {
+    let op = ops::find(name)?.with_arguments(arguments.as_object().unwrap().clone())?;
+    engine.run(op.as_ref(), Repos::Only).await
+}
+
+/// The causes for which an answer skipped a leg.
+pub fn causes(answer: &Answer, leg: &str) -> String {
+    let own = answer.parts[0].skipped.iter().filter(|skipped| skipped.leg == leg);
+    own.map(|skipped| skipped.cause.as_str()).collect::<Vec<_>>().join(" ")
 }

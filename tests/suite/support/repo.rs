@@ -3,7 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use prlake::{Answer, Engine, IngestOptions, IngestSummary, Repos, Row, ops};
+use prlake::{Answer, Engine, IngestOptions, IngestSummary, Row};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -197,8 +197,7 @@ impl Repo {
     /// Brings the lake up to date, and runs an op.
     pub async fn try_op(&self, name: &str, arguments: Value) -> prlake::Result<Answer> {
         self.ingest().await;
-        let op = ops::find(name)?.with_arguments(arguments.as_object().unwrap().clone())?;
-        self.engine().run(op.as_ref(), Repos::Only).await
+        super::ask(&self.engine(), name, arguments).await
     }
 
     pub async fn op(&self, name: &str, arguments: Value) -> Vec<Row> {

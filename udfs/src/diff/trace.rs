@@ -66,7 +66,11 @@ impl Block<'_> {
         let same = (0..length).filter(|&at| squeezed_key(self.removed[at as usize]) == key);
         let from_end = length - (self.new_end() - line);
         let near = if is_start { offset } else { from_end };
-        let guess = if is_start { from_end.min(offset).clamp(0, length) } else { offset.max(from_end).min(length - 1) };
+        let guess = if is_start {
+            from_end.min(offset).clamp(0, length)
+        } else {
+            offset.max(from_end).min(length - 1)
+        };
         self.old_start + same.min_by_key(|at| (at - near).abs()).unwrap_or(guess)
     }
 }
@@ -79,7 +83,12 @@ fn blocks<'a>(edits: impl Iterator<Item = &'a FileEdit>) -> Vec<Block<'a>> {
         let (mut old, mut new) = (first(header.old), first(header.new));
         for run in Hunk::parse(text).lines.chunk_by(|a, b| (a.0 == Side::Context) == (b.0 == Side::Context)) {
             let side = |side| run.iter().filter(|line| line.0 == side).map(|line| line.1).collect::<Vec<_>>();
-            let block = Block { old_start: old, new_start: new, removed: side(Side::Removed), added: side(Side::Added) };
+            let block = Block {
+                old_start: old,
+                new_start: new,
+                removed: side(Side::Removed),
+                added: side(Side::Added),
+            };
             if run[0].0 == Side::Context {
                 (old, new) = (old + run.len() as i64, new + run.len() as i64);
             } else {
@@ -103,9 +112,11 @@ fn earlier_line(blocks: &[Block<'_>], line: i64, is_start: bool) -> i64 {
 
 /// Where a change removed most of `lines`: the file, and the first and last of them.
 fn source_of<'a>(change: &'a [FileEdit], lines: &[&str]) -> Option<(&'a FileEdit, i64, i64)> {
-    let keys: Vec<(u64, usize)> = lines.iter().map(|line| squeezed_key(line)).filter(|key| key.1 > 0).collect();
+    let keys: Vec<(u64, usize)> =
+        lines.iter().map(|line| squeezed_key(line)).filter(|key| key.1 > 0).collect();
     let (total, wanted): (usize, HashSet<_>) = (keys.iter().map(|key| key.1).sum(), keys.iter().collect());
-    let removals = change.iter().flat_map(|edit| blocks([edit].into_iter()).into_iter().map(move |block| (edit, block)));
+    let removals =
+        change.iter().flat_map(|edit| blocks([edit].into_iter()).into_iter().map(move |block| (edit, block)));
     let windows = removals.filter_map(|(edit, block)| {
         let found = block.removed.iter().map(|line| squeezed_key(line));
         let lengths: Vec<usize> = found.map(|key| if wanted.contains(&key) { key.1 } else { 0 }).collect();
@@ -115,12 +126,22 @@ fn source_of<'a>(change: &'a [FileEdit], lines: &[&str]) -> Option<(&'a FileEdit
         Some((shared, edit, block.old_start + at as i64, width as i64))
     });
     let (shared, edit, start, width) = windows.max_by_key(|window| window.0)?;
-    (shared >= LEAST_MOVED_LENGTH && shared as f64 >= LEAST_MOVED_SHARE * total as f64).then_some((edit, start, start + width - 1))
+    (shared >= LEAST_MOVED_LENGTH && shared as f64 >= LEAST_MOVED_SHARE * total as f64).then_some((
+        edit,
+        start,
+        start + width - 1,
+    ))
 }
 
 /// The changes that edited lines `start` to `end` of `blob_id` at `path`, newest first. Edits of
 /// other versions are passed over, so `edits` may hold those of any branch.
-pub(crate) fn trace(path: &str, blob_id: &str, mut start: i64, mut end: i64, mut edits: Vec<FileEdit>) -> Vec<Step> {
+pub(crate) fn trace(
+    path: &str,
+    blob_id: &str,
+    mut start: i64,
+    mut end: i64,
+    mut edits: Vec<FileEdit>,
+) -> Vec<Step> {
     edits.sort_by_key(|edit| std::cmp::Reverse(edit.ordinal));
     let (mut path, mut blob_id, mut steps) = (path, Some(blob_id), Vec::new());
     for change in edits.chunk_by(|a, b| a.ordinal == b.ordinal) {
@@ -131,9 +152,18 @@ pub(crate) fn trace(path: &str, blob_id: &str, mut start: i64, mut end: i64, mut
             let clamp = |line: i64| (line - first).clamp(0, lines.len() as i64) as usize;
             clamp(start)..clamp(end + 1).max(clamp(start))
         };
-        let (mut old_start, mut old_end) = (earlier_line(&blocks, start, true), earlier_line(&blocks, end, false));
-        let added: Vec<&str> = blocks.iter().flat_map(|block| &block.added[inside(block.new_start, &block.added, start, end)]).copied().collect();
-        let removed: Vec<&str> = blocks.iter().flat_map(|block| &block.removed[inside(block.old_start, &block.removed, old_start, old_end)]).copied().collect();
+        let (mut old_start, mut old_end) =
+            (earlier_line(&blocks, start, true), earlier_line(&blocks, end, false));
+        let added: Vec<&str> = blocks
+            .iter()
+            .flat_map(|block| &block.added[inside(block.new_start, &block.added, start, end)])
+            .copied()
+            .collect();
+        let removed: Vec<&str> = blocks
+            .iter()
+            .flat_map(|block| &block.removed[inside(block.old_start, &block.removed, old_start, old_end)])
+            .copied()
+            .collect();
         let solid = |lines: &[&str]| lines.concat().split_whitespace().collect::<String>();
         // A diff often keeps a brace or a blank line of other code in the middle of a new function.
         let is_new = added.len() as i64 * 10 >= (end - start + 1) * 7;
@@ -157,7 +187,15 @@ pub(crate) fn trace(path: &str, blob_id: &str, mut start: i64, mut end: i64, mut
         if !edit.is_empty() {
             let (additions, deletions) = (added.len() as i64, removed.len() as i64);
             let (edit, path) = (edit.into(), path.into());
-            steps.push(Step { ordinal: file.ordinal, edit, path, start_line: start, end_line: end, additions, deletions });
+            steps.push(Step {
+                ordinal: file.ordinal,
+                edit,
+                path,
+                start_line: start,
+                end_line: end,
+                additions,
+                deletions,
+            });
         }
         if ["added", "unread"].contains(&edit) {
             break;

@@ -47,7 +47,9 @@ fn unquote(mut rest: &[u8]) -> String {
     loop {
         let (byte, length) = match *rest {
             [] => return String::from_utf8_lossy(&bytes).into_owned(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
+            }
             [b'\\', b't', ..] => (b'\t', 2),
             [b'\\', b'n', ..] => (b'\n', 2),
             [b'\\', byte, ..] => (byte, 2),
@@ -69,7 +71,8 @@ pub(crate) fn read_diff(diff: &str) -> Vec<DiffHunk> {
     while let Some(&line) = lines.get(at) {
         let modified = |path| DiffHunk { path, status: "modified".into(), ..DiffHunk::default() };
         if let Some(paths) = line.strip_prefix("diff --git ") {
-            let second = paths.rfind(" b/").or(paths.rfind(" \"b/")).or(paths.rfind(' ')).map_or(0, |at| at + 1);
+            let second =
+                paths.rfind(" b/").or(paths.rfind(" \"b/")).or(paths.rfind(' ')).map_or(0, |at| at + 1);
             rows.push(modified(path(&paths[second..], "b/")));
             is_in_git_header = true;
         } else if opens_file(at) {
@@ -82,7 +85,9 @@ pub(crate) fn read_diff(diff: &str) -> Vec<DiffHunk> {
             });
             is_in_git_header = false;
             at += 1;
-        } else if line.starts_with("@@") && let Some(file) = rows.last() {
+        } else if line.starts_with("@@")
+            && let Some(file) = rows.last()
+        {
             let (length, is_malformed) = hunk_length(&lines[at..], |below| opens_file(at + below));
             let hunk = Some(lines[at..at + length].join("\n") + "\n");
             let row = DiffHunk { path: file.path.clone(), status: file.status.clone(), hunk, is_malformed };
@@ -121,6 +126,11 @@ fn hunk_length(lines: &[&str], opens_file: impl Fn(usize) -> bool) -> (usize, bo
         length += 1;
     }
     let goes_on = |line: &&str| line.starts_with('+') && !line.starts_with("+++ ");
-    let has_strays = lines[length..].iter().take_while(|line| !line.starts_with("@@") && !line.starts_with("diff ") && !line.starts_with("From ")).any(goes_on);
+    let has_strays = lines[length..]
+        .iter()
+        .take_while(|line| {
+            !line.starts_with("@@") && !line.starts_with("diff ") && !line.starts_with("From ")
+        })
+        .any(goes_on);
     (length, header.is_none() || (old, new) != (0, 0) || has_strays)
 }

@@ -67,5 +67,7 @@ pub fn checked_names() -> Function {
                 constraint every `snake_case` name too.",
         example: "SELECT checked_names('Use the pool. Rejected: `dial` or net::connect. Realized: take()', false) AS names",
     };
-    Function::per_row(manual, [Utf8View, Boolean], |call| Some(search::checked_names(call.text(0)?, call.value(1)?)))
+    Function::per_row(manual, [Utf8View, Boolean], |call| {
+        Some(search::checked_names(call.text(0)?, call.value(1)?))
+    })
 }

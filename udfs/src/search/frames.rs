@@ -34,13 +34,22 @@ const FORMS: [(&str, bool); 10] = [
 
 static FRAMES: LazyLock<(RegexSet, Vec<Regex>)> = LazyLock::new(|| {
     // Unicode classes would take longer to compile than a task takes to read.
-    let source = |form: &(&str, bool)| form.0.replace("PATH", PATH).replace(r"[\w", "[0-9A-Za-z_").replace(r"\w", "[0-9A-Za-z_]").replace(r"\d", "[0-9]").replace(r"\b", r"(?-u:\b)");
+    let source = |form: &(&str, bool)| {
+        form.0
+            .replace("PATH", PATH)
+            .replace(r"[\w", "[0-9A-Za-z_")
+            .replace(r"\w", "[0-9A-Za-z_]")
+            .replace(r"\d", "[0-9]")
+            .replace(r"\b", r"(?-u:\b)")
+    };
     let sources = FORMS.each_ref().map(source);
     (RegexSet::new(&sources).expect("valid patterns"), sources.iter().map(|source| pattern(source)).collect())
 });
 /// Go and Rust name the function on the line before its place.
 static CALLER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^\s*(?:[0-9]+:\s+(?:0x[0-9a-f]+ - )?(\S.*?)(?:::h[0-9a-f]{16})?|(?:created by )?(\S+?)(?:\([^()]*\)| in goroutine [0-9]+))\s*$")
+    pattern(
+        r"^\s*(?:[0-9]+:\s+(?:0x[0-9a-f]+ - )?(\S.*?)(?:::h[0-9a-f]{16})?|(?:created by )?(\S+?)(?:\([^()]*\)| in goroutine [0-9]+))\s*$",
+    )
 });
 
 #[derive(Debug)]
@@ -68,7 +77,9 @@ impl Frame {
         Some(Self {
             path: part("path").map(str::to_owned),
             line: part("line").and_then(|line| line.parse().ok()),
-            function: part("name").or_else(|| caller().filter(|_| form >= FORMS.len() - 2)).map(str::to_owned),
+            function: part("name")
+                .or_else(|| caller().filter(|_| form >= FORMS.len() - 2))
+                .map(str::to_owned),
             is_innermost_last: FORMS[form].1,
         })
     }

@@ -13,8 +13,8 @@ mod terms;
 pub(crate) use names::checked_names;
 pub(crate) use references::references;
 pub(crate) use task::task_terms;
-pub(crate) use terms::{Hit, Query};
 pub use terms::push_terms;
+pub(crate) use terms::{Hit, Query};
 
 fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a valid pattern")

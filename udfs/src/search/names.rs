@@ -36,8 +36,11 @@ pub(super) fn parts(name: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Whether no English word is spelt so: `snake_case`, `camelCase` or `__dunder__`.
 pub(super) fn is_identifier(word: &str) -> bool {
-    let has_hump = word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
-        || word.as_bytes().windows(4).any(|four| four[..2].iter().all(u8::is_ascii_uppercase) && four[2..].iter().all(u8::is_ascii_lowercase));
+    let has_hump =
+        word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+            || word.as_bytes().windows(4).any(|four| {
+                four[..2].iter().all(u8::is_ascii_uppercase) && four[2..].iter().all(u8::is_ascii_lowercase)
+            });
     has_hump || word.contains('_')
 }
 
@@ -50,7 +53,8 @@ pub(crate) fn checked_names(text: &str, is_constraint: bool) -> Vec<String> {
     // Markdown sets the labels in bold.
     let text = text.replace("**", "");
     let rejected = REJECTED.captures(&text).and_then(|found| found.get(1)).map_or("", |part| part.as_str());
-    let code_shaped = names(rejected).filter(|name| name.is_backticked || name.is_called || name.text.contains("::"));
+    let code_shaped =
+        names(rejected).filter(|name| name.is_backticked || name.is_called || name.text.contains("::"));
     // A qualified name is also written bare, after an import.
     let snake_case = names(if is_constraint { &text } else { "" })
         .flat_map(|name| parts(name.text).filter(|part| is_snake_case(part)));

@@ -51,7 +51,10 @@ pub(crate) fn references(task: &str) -> Vec<Reference> {
     for_each_line(task, |zone, line| {
         let line = &line[..line.floor_char_boundary(LONGEST_LINE)];
         since_frame += 1;
-        if since_frame > MOST_LINES_BETWEEN_FRAMES || line.contains("Traceback (") || line.starts_with("Caused by") {
+        if since_frame > MOST_LINES_BETWEEN_FRAMES
+            || line.contains("Traceback (")
+            || line.starts_with("Caused by")
+        {
             found.end_trace();
         }
         match Frame::read(line, &previous) {
@@ -73,7 +76,8 @@ fn with_slashes(path: &str) -> String {
 
 impl Found {
     fn add(&mut self, zone: Zone, kind: &str, reference: Reference) {
-        let key = format!("{kind} {:?}", (&reference.path, reference.line, &reference.name, &reference.qualifier));
+        let key =
+            format!("{kind} {:?}", (&reference.path, reference.line, &reference.name, &reference.qualifier));
         let depth = reference.depth;
         let place = *self.places.entry(key).or_insert_with(|| {
             self.references.push(Reference { kind: kind.into(), ..reference });
@@ -91,7 +95,8 @@ impl Found {
     fn read(&mut self, zone: Zone, line: &str) {
         let mut rest = line.to_owned();
         for found in PATH.captures_iter(line) {
-            let (path, line) = (with_slashes(&found[1]), found.get(2).and_then(|line| line.as_str().parse().ok()));
+            let (path, line) =
+                (with_slashes(&found[1]), found.get(2).and_then(|line| line.as_str().parse().ok()));
             // `Makefile` and `Dockerfile` have no extension.
             if path.contains(['/', '.']) || (path.ends_with("file") && path.starts_with(char::is_uppercase)) {
                 if path.contains('/') && path.contains('.') {
@@ -104,7 +109,8 @@ impl Found {
             let words: Vec<&str> = parts(name.text).collect();
             for (at, &word) in words.iter().enumerate().filter(|(_, word)| word.len() > 1) {
                 let is_last = at + 1 == words.len();
-                let is_code = is_identifier(word) || (is_last && (name.is_backticked || name.is_called || at > 0));
+                let is_code =
+                    is_identifier(word) || (is_last && (name.is_backticked || name.is_called || at > 0));
                 let qualifier = at.checked_sub(1).map(|before| words[before].to_owned());
                 let reference = Reference { name: Some(word.into()), qualifier, ..Reference::default() };
                 self.add(zone, if is_code { "name" } else { "word" }, reference);
@@ -119,7 +125,8 @@ impl Found {
             let function = frame.function.unwrap_or_default();
             // Closures are numbered, or have names of the compiler's.
             let is_made_up = |part: &&str| {
-                ["", "func", "closure", "lambda", "anonymous"].contains(&part.trim_end_matches(char::is_numeric))
+                ["", "func", "closure", "lambda", "anonymous"]
+                    .contains(&part.trim_end_matches(char::is_numeric))
             };
             let mut words = parts(&function).filter(|part| !is_made_up(part)).rev().map(str::to_owned);
             let reference = Reference {

@@ -9,12 +9,13 @@ use super::{pattern, push_terms};
 use crate::record;
 
 /// A form's hidden instructions, and addresses that are not of a file in a repository.
-static UNREAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s:<!--.*?-->)|</?(?:details|summary|div|img|sup|br|p)\b[^>\n]*>"));
+static UNREAD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?s:<!--.*?-->)|</?(?:details|summary|div|img|sup|br|p)\b[^>\n]*>"));
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://[^\s)>\]]+"));
 /// A form's headings and check boxes, and a line of a list of installed versions.
 static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^\s*(?:[-*] \[[ x]\].*|(?:#+|\*\*) *(?:\w+[ /]*){1,4}[:?*]*|_no response_|[\w@/.-]+(?:\s+|==|@|: )v?\d+(?:\.\w+)+(?:\s+\S+){0,2})\s*$",
+        r"(?i)^\s*(?:[-*] \[[ x]\].*|(?:#+ +|\*\*)(?:\w+[ /]*){1,4}[:?*]*|_no response_|[\w@/.-]+(?:\s+|==|@|: )v?\d+(?:\.\w+)+(?:\s+\S+){0,2})\s*$",
     )
 });
 
@@ -32,7 +33,8 @@ pub(super) fn for_each_line(task: &str, mut visit: impl FnMut(Zone, &str)) {
     let (mut has_title, mut is_fenced) = (false, false);
     for line in UNREAD.replace_all(task, " ").lines().filter(|line| !line.trim().is_empty()) {
         let text = line.trim();
-        let is_fence = ["```", "~~~"].iter().any(|fence| text.starts_with(fence) && text.matches(fence).count() == 1);
+        let is_fence =
+            ["```", "~~~"].iter().any(|fence| text.starts_with(fence) && text.matches(fence).count() == 1);
         if is_fence {
             is_fenced = !is_fenced;
         } else if !has_title {

@@ -36,14 +36,19 @@ fn stem(word: &str) -> Box<str> {
 /// The words of identifiers and prose, and also codes such as `E501` or `http2`, and flags such as `-k`.
 fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
     for run in text.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|run| run.len() > 1) {
-        if let [b'-', letter] = run.as_bytes() && letter.is_ascii_alphabetic() {
+        if let [b'-', letter] = run.as_bytes()
+            && letter.is_ascii_alphabetic()
+        {
             visit(run);
         }
         for part in run.split('-').filter(|part| (2..=4 * LONGEST_WORD).contains(&part.len())) {
             let words = part.split(char::is_numeric).flat_map(camel_words);
             words.filter(|word| (2..=LONGEST_WORD).contains(&word.len())).for_each(&mut visit);
             let letters = part.trim_end_matches(char::is_numeric);
-            if (1..=5).contains(&letters.len()) && letters.len() < part.len() && !letters.contains(char::is_numeric) {
+            if (1..=5).contains(&letters.len())
+                && letters.len() < part.len()
+                && !letters.contains(char::is_numeric)
+            {
                 visit(part);
             }
         }

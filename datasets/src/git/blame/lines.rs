@@ -76,7 +76,10 @@ impl Version {
     }
 
     fn weight(&self, run: Run) -> usize {
-        self.lines(run.own..run.own + run.length).flat_map(|line| line.text.bytes()).filter(u8::is_ascii_alphanumeric).count()
+        self.lines(run.own..run.own + run.length)
+            .flat_map(|line| line.text.bytes())
+            .filter(u8::is_ascii_alphanumeric)
+            .count()
     }
 }
 
@@ -106,7 +109,10 @@ pub(super) fn take_kept(old: &Version, new: &Version, runs: &mut Vec<Run>) -> Ve
         let mut next = 0;
         for (stretch, old_start) in stretches.iter().filter(|(stretch, _)| !stretch.is_empty()) {
             runs.extend(run.part(next..stretch.start));
-            taken.extend(run.part(stretch.clone()).map(|part| Run { own: old_start + part.own - stretch.start, ..part }));
+            taken.extend(
+                run.part(stretch.clone())
+                    .map(|part| Run { own: old_start + part.own - stretch.start, ..part }),
+            );
             next = stretch.end;
         }
         runs.extend(run.part(next..usize::MAX));
@@ -118,11 +124,23 @@ pub(super) fn take_kept(old: &Version, new: &Version, runs: &mut Vec<Run>) -> Ve
 pub(super) fn take_moved(old: &Version, new: &Version, runs: &mut Vec<Run>) -> Vec<Run> {
     let (mut pending, mut taken) = (std::mem::take(runs), Vec::new());
     while let Some(run) = pending.pop() {
-        let stretches = if new.weight(run) < LEAST_MOVED { Vec::new() } else { common(old, new, run.own..run.own + run.length) };
-        let parts = stretches.into_iter().filter_map(|(stretch, old_start)| Some((run.part(stretch)?, old_start)));
-        match parts.max_by_key(|&(part, _)| new.weight(part)).filter(|&(part, _)| new.weight(part) >= LEAST_MOVED) {
+        let stretches = if new.weight(run) < LEAST_MOVED {
+            Vec::new()
+        } else {
+            common(old, new, run.own..run.own + run.length)
+        };
+        let parts =
+            stretches.into_iter().filter_map(|(stretch, old_start)| Some((run.part(stretch)?, old_start)));
+        match parts
+            .max_by_key(|&(part, _)| new.weight(part))
+            .filter(|&(part, _)| new.weight(part) >= LEAST_MOVED)
+        {
             Some((part, old_start)) => {
-                pending.extend([0..part.own, part.own + part.length..usize::MAX].into_iter().filter_map(|rest| run.part(rest)));
+                pending.extend(
+                    [0..part.own, part.own + part.length..usize::MAX]
+                        .into_iter()
+                        .filter_map(|rest| run.part(rest)),
+                );
                 taken.push(Run { own: old_start, ..part });
             }
             None => runs.push(run),

@@ -11,6 +11,8 @@ use gix::ObjectId;
 use super::{Content, Mirror, diff};
 use crate::Result;
 use crate::error::Doing;
+use crate::history::Node;
+use crate::tables::Timestamp;
 use lines::{Run, Version};
 
 /// How many of a revision's first parents are offered as its place in the lake.
@@ -22,6 +24,12 @@ const MOST_UNINGESTED: usize = 5000;
 pub struct Blamed {
     /// The commit.
     pub sha: String,
+    /// The first line of its message.
+    pub subject: String,
+    /// Who wrote it.
+    pub author: String,
+    /// When it was committed.
+    pub committed_at: Timestamp,
     /// The file's path in that commit.
     pub path: String,
     /// The first of the lines in the version that was asked about, from 1.
@@ -54,7 +62,9 @@ impl Mirror {
     pub fn blame(&self, sha: &str, path: &str, start: usize, end: usize) -> Result<Option<Vec<Blamed>>> {
         let mut walk = Walk { repo: self.handle(), pending: BTreeMap::new(), last_read: None };
         let commit = ObjectId::from_hex(sha.as_bytes()).doing(format_args!("read commit {sha}"))?;
-        let Some(first) = walk.suspect(commit, |walk, tree| walk.file_at(tree, path))? else { return Ok(None) };
+        let Some(first) = walk.suspect(commit, |walk, tree| walk.file_at(tree, path))? else {
+            return Ok(None);
+        };
         let Some(version) = walk.version(first.blob)? else { return Ok(None) };
         let from = start.saturating_sub(1);
         let length = end.min(version.len()).saturating_sub(from);
@@ -62,8 +72,16 @@ impl Mirror {
 
         let mut blamed = Vec::new();
         while let Some((_, (suspect, runs))) = walk.pending.pop_last() {
-            blamed.extend(walk.pass_on(&suspect, runs)?.into_iter().map(|run| Blamed {
+            let written = walk.pass_on(&suspect, runs)?;
+            if written.is_empty() {
+                continue;
+            }
+            let (commit, _) = Node::read(&walk.repo, suspect.commit)?;
+            blamed.extend(written.into_iter().map(|run| Blamed {
                 sha: suspect.commit.to_string(),
+                subject: commit.subject().to_owned(),
+                author: commit.author.clone(),
+                committed_at: commit.committed_at,
                 path: suspect.path.clone(),
                 start_line: run.asked as i64 + 1,
                 end_line: (run.asked + run.length) as i64,
@@ -76,13 +94,15 @@ impl Mirror {
     /// finds a branch such as `2.4-new`. Empty if nothing has the name.
     pub fn first_parents(&self, revision: &str) -> Vec<String> {
         let repo = self.handle();
-        let commit = |name: &str| Some(repo.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok()?.id);
+        let commit =
+            |name: &str| Some(repo.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok()?.id);
         let by_ref = || {
             let references = repo.references().ok()?;
             let names = references.all().ok()?.flatten().map(|found| found.name().as_bstr().to_string());
             let fitting = names.filter(|name| !name.starts_with("refs/pull/")).filter(|name| {
                 let last = name.rsplit('/').next().unwrap_or(name).trim_start_matches('v');
-                name.ends_with(&format!("/{revision}")) || last.strip_prefix(revision).is_some_and(|rest| rest.starts_with('-'))
+                name.ends_with(&format!("/{revision}"))
+                    || last.strip_prefix(revision).is_some_and(|rest| rest.starts_with('-'))
             });
             commit(&fitting.min_by_key(String::len)?)
         };
@@ -96,7 +116,9 @@ impl Walk {
     fn file_at(&self, tree: ObjectId, path: &str) -> Result<Option<(String, ObjectId)>> {
         let root = self.repo.find_tree(tree).doing(format_args!("read tree {tree}"))?;
         let entry = root.lookup_entry(path.split('/')).doing(format_args!("read tree {tree}"))?;
-        Ok(entry.filter(|entry| entry.mode().is_blob_or_symlink()).map(|entry| (path.to_owned(), entry.object_id())))
+        Ok(entry
+            .filter(|entry| entry.mode().is_blob_or_symlink())
+            .map(|entry| (path.to_owned(), entry.object_id())))
     }
 
     /// The file in `tree` that `child` renamed.
@@ -121,7 +143,8 @@ impl Walk {
 
     fn version(&mut self, blob: ObjectId) -> Result<Option<Rc<Version>>> {
         if self.last_read.as_ref().is_none_or(|(id, _)| *id != blob) {
-            self.last_read = Content::read(&self.repo, blob)?.text().map(|text| (blob, Rc::new(Version::new(text))));
+            self.last_read =
+                Content::read(&self.repo, blob)?.text().map(|text| (blob, Rc::new(Version::new(text))));
         }
         Ok(self.last_read.as_ref().map(|(_, version)| version.clone()))
     }
@@ -137,9 +160,15 @@ impl Walk {
     fn pass_on(&mut self, suspect: &Suspect, mut runs: Vec<Run>) -> Result<Vec<Run>> {
         let mut parents: Vec<Option<Suspect>> = vec![None; suspect.parents.len()];
         for follows_renames in [false, true] {
-            for (parent, &id) in parents.iter_mut().zip(&suspect.parents).filter(|(parent, _)| parent.is_none()) {
+            for (parent, &id) in
+                parents.iter_mut().zip(&suspect.parents).filter(|(parent, _)| parent.is_none())
+            {
                 *parent = self.suspect(id, |walk, tree| {
-                    if follows_renames { walk.renamed_from(tree, suspect) } else { walk.file_at(tree, &suspect.path) }
+                    if follows_renames {
+                        walk.renamed_from(tree, suspect)
+                    } else {
+                        walk.file_at(tree, &suspect.path)
+                    }
                 })?;
                 if let Some(same) = parent.take_if(|parent| parent.blob == suspect.blob) {
                     self.accuse(same, runs);

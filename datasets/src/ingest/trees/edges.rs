@@ -33,11 +33,16 @@ pub(super) fn write(
     let mut written: [Vec<DataFile>; 3] = Default::default();
     for tree in trees {
         let (partition, churn) = (Partition::of_branch(tree.branch), churn(writer, graph, tree.tip)?);
-        let files: Vec<_> = tree.files.iter().filter_map(|&(id, (class, path))| Some((path, class, outlines.get(&id)?))).collect();
+        let files: Vec<_> = tree
+            .files
+            .iter()
+            .filter_map(|&(id, (class, path))| Some((path, class, outlines.get(&id)?)))
+            .collect();
         let mut hasher = Xxh3::new();
         (tree.tip.tree, &churn, &files).hash(&mut hasher);
         let digest = Some(format!("{:016x}", hasher.finish()));
-        let held = TABLES.map(|table| writer.state.files(table).iter().find(|file| file.partition == partition).cloned());
+        let held = TABLES
+            .map(|table| writer.state.files(table).iter().find(|file| file.partition == partition).cloned());
         let own = if held[0].as_ref().is_some_and(|stats| stats.digest == digest) {
             held
         } else {
@@ -56,13 +61,18 @@ pub(super) fn write(
 /// How many of the tip's recent changes touched each path.
 fn churn(writer: &Writer, graph: &Graph, tip: &Node) -> Result<BTreeMap<String, i64>> {
     let line = std::iter::successors(Some(tip), |node| Some(&graph.nodes[*node.parents.first()?]));
-    let recent: Vec<&Node> = line.filter(|node| node.committed_at + CHURN_WINDOW > tip.committed_at).collect();
+    let recent: Vec<&Node> =
+        line.filter(|node| node.committed_at + CHURN_WINDOW > tip.committed_at).collect();
     let years: BTreeSet<_> = recent.iter().map(|node| Some(node.year())).collect();
     let changes: HashSet<String> = recent.iter().map(|node| node.id.to_string()).collect();
     let mut churn = BTreeMap::new();
-    for file in writer.state.files(FileChange::TABLE).iter().filter(|file| years.contains(&file.partition.year)) {
+    for file in
+        writer.state.files(FileChange::TABLE).iter().filter(|file| years.contains(&file.partition.year))
+    {
         let batch = writer.read(file, &["merge_sha", "path"])?;
-        for row in (0..batch.num_rows()).filter(|&row| changes.contains(&cell::<String>(&batch, "merge_sha", row))) {
+        for row in
+            (0..batch.num_rows()).filter(|&row| changes.contains(&cell::<String>(&batch, "merge_sha", row)))
+        {
             *churn.entry(cell(&batch, "path", row)).or_default() += 1;
         }
     }
@@ -70,9 +80,11 @@ fn churn(writer: &Writer, graph: &Graph, tip: &Node) -> Result<BTreeMap<String, 
 }
 
 fn packages(workers: &Workers<'_>, tree: &Tree<'_>) -> Result<Vec<Package>> {
-    let manifests = tree.files.iter().filter(|(_, (_, path))| MANIFESTS.iter().any(|(name, _)| path.ends_with(name)));
+    let manifests =
+        tree.files.iter().filter(|(_, (_, path))| MANIFESTS.iter().any(|(name, _)| path.ends_with(name)));
     let read = |&(id, (_, path)): &(_, (_, &str))| {
-        workers.with_repo(|repo| Ok(Content::read(repo, id)?.text().and_then(|text| Package::read(path, text))))
+        workers
+            .with_repo(|repo| Ok(Content::read(repo, id)?.text().and_then(|text| Package::read(path, text))))
     };
     manifests.map(read).filter_map(Result::transpose).collect()
 }
@@ -84,7 +96,9 @@ fn by_text<R: Row>(writer: &Writer, texts: &HashSet<&str>) -> Result<HashMap<Str
         let rows: Vec<usize> = (0..batch.num_rows()).collect();
         let runs = rows.chunk_by(|&a, &b| blob_at(&batch, a) == blob_at(&batch, b));
         let wanted = runs.filter(|run| texts.contains(blob_at(&batch, run[0])));
-        Ok(wanted.map(|run| (blob_at(&batch, run[0]).to_owned(), R::rows(&batch.slice(run[0], run.len())))).collect::<Vec<_>>())
+        Ok(wanted
+            .map(|run| (blob_at(&batch, run[0]).to_owned(), R::rows(&batch.slice(run[0], run.len()))))
+            .collect::<Vec<_>>())
     });
     let mut rows = HashMap::<String, Vec<R>>::default();
     for (text, run) in runs.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
@@ -104,7 +118,9 @@ fn resolve(
     let mut imports = by_text::<Import>(writer, &texts)?;
     // A text's rows can be in two files, and those in any order.
     symbols.values_mut().for_each(|rows| rows.sort_by_key(|row| row.number));
-    calls.values_mut().for_each(|rows| rows.sort_by(|a, b| (a.line, &a.name, &a.qualifier).cmp(&(b.line, &b.name, &b.qualifier))));
+    calls.values_mut().for_each(|rows| {
+        rows.sort_by(|a, b| (a.line, &a.name, &a.qualifier).cmp(&(b.line, &b.name, &b.qualifier)))
+    });
     imports.values_mut().for_each(|rows| rows.sort_by_key(|row| row.line));
     let units = files.iter().map(|&(path, class, outline)| Unit {
         path,
@@ -118,11 +134,16 @@ fn resolve(
     let modules = Modules::new(&units, packages);
     let callees = Callees::new(&units, &modules);
 
-    let called: Vec<_> = (0..units.len()).into_par_iter().map(|from| call_edges(&units, &callees, from)).collect();
+    let called: Vec<_> =
+        (0..units.len()).into_par_iter().map(|from| call_edges(&units, &callees, from)).collect();
     let (mut import_edges, mut uses, mut fan_in) = (Vec::new(), Vec::new(), vec![0; units.len()]);
     for (from, unit) in units.iter().enumerate() {
         let imported = callees.imported_by(from);
-        import_edges.extend(imported.iter().map(|&to| ImportEdge { path: unit.path.into(), imported_path: units[to].path.into() }));
+        import_edges.extend(
+            imported
+                .iter()
+                .map(|&to| ImportEdge { path: unit.path.into(), imported_path: units[to].path.into() }),
+        );
         if !unit.is_test {
             imported.iter().for_each(|&to| fan_in[to] += 1);
             uses.extend(imported.iter().chain(&called[from].1).map(|&to| (from, to)));
@@ -142,7 +163,11 @@ fn resolve(
         churn: churn.get(path).copied().unwrap_or(0),
     });
     let call_edges: Vec<CallEdge> = called.into_iter().flat_map(|(edges, _)| edges).collect();
-    Ok([FileStats::batch(&stats.collect::<Vec<_>>())?, CallEdge::batch(&call_edges)?, ImportEdge::batch(&import_edges)?])
+    Ok([
+        FileStats::batch(&stats.collect::<Vec<_>>())?,
+        CallEdge::batch(&call_edges)?,
+        ImportEdge::batch(&import_edges)?,
+    ])
 }
 
 /// A file's edges, and the files that they surely lead to.

@@ -76,7 +76,9 @@ pub(super) fn write(
         // The text goes into the snapshot, and a token must not.
         let is_secret = |line: &str| line.to_lowercase().replace('-', "_").contains("github_token");
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let lines = text.split_inclusive('\n').map(|line| if path == SETTINGS_FILE && is_secret(line) { "\n" } else { line });
+        let lines = text
+            .split_inclusive('\n')
+            .map(|line| if path == SETTINGS_FILE && is_secret(line) { "\n" } else { line });
         let kept = lines.collect();
         Ok((path, kept))
     })
@@ -94,7 +96,9 @@ fn file_row(file: &FileDiff) -> Option<File> {
 }
 
 fn contents(files: &[FileDiff]) -> impl Iterator<Item = (ObjectId, Place<'_>)> {
-    files.iter().filter_map(|file| Some((file.new.filter(|entry| !entry.mode.is_commit())?.id, (file.class, file.path.as_str()))))
+    files.iter().filter_map(|file| {
+        Some((file.new.filter(|entry| !entry.mode.is_commit())?.id, (file.class, file.path.as_str())))
+    })
 }
 
 /// For each content, the first of its places by class and path.

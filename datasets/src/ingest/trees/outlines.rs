@@ -32,9 +32,13 @@ pub(super) fn write(
     let (mut outlines, mut has_stale) = (HashMap::default(), false);
     for outline in writer.rows::<Outline>()? {
         let is_same = |(class, path): &Place<'_>| {
-            class.as_str() == outline.class && Language::of(path).map(|language| language.name) == outline.language.as_deref()
+            class.as_str() == outline.class
+                && Language::of(path).map(|language| language.name) == outline.language.as_deref()
         };
-        match ObjectId::from_hex(outline.blob_id.as_bytes()).ok().filter(|id| wanted.get(id).is_some_and(is_same)) {
+        match ObjectId::from_hex(outline.blob_id.as_bytes())
+            .ok()
+            .filter(|id| wanted.get(id).is_some_and(is_same))
+        {
             Some(id) => drop(outlines.insert(id, outline)),
             None => has_stale = true,
         }
@@ -50,21 +54,30 @@ pub(super) fn write(
         }
     }
 
-    let mut lacking: Vec<_> = wanted.iter().filter(|(id, _)| !outlines.contains_key(*id)).map(|(&id, &place)| (place, id)).collect();
+    let mut lacking: Vec<_> = wanted
+        .iter()
+        .filter(|(id, _)| !outlines.contains_key(*id))
+        .map(|(&id, &place)| (place, id))
+        .collect();
     lacking.sort_unstable();
     progress.begin("symbols", lacking.len());
     let (mut texts, mut symbols, mut calls) = (sink(writer), sink(writer), sink(writer));
     let (mut imports, mut passages, root) = (sink(writer), sink(writer), Partition::default());
     workers.stream(
         &lacking,
-        |repo, &((class, path), id)| Ok(Indexed::of(id.to_string(), class, Language::of(path), Content::read(repo, id)?.text())),
+        |repo, &((class, path), id)| {
+            Ok(Indexed::of(id.to_string(), class, Language::of(path), Content::read(repo, id)?.text()))
+        },
         |&(_, id), rows| {
             progress.advance();
             outlines.insert(id, rows.outline.clone());
             rows.symbols.into_iter().try_for_each(|row| symbols.push(&root, row, 0))?;
             rows.calls.into_iter().try_for_each(|row| calls.push(&root, row, 0))?;
             rows.imports.into_iter().try_for_each(|row| imports.push(&root, row, 0))?;
-            rows.passages.into_iter().map(|row| (row.terms.len(), row)).try_for_each(|(bytes, row)| passages.push(&root, row, bytes))?;
+            rows.passages
+                .into_iter()
+                .map(|row| (row.terms.len(), row))
+                .try_for_each(|(bytes, row)| passages.push(&root, row, bytes))?;
             texts.push(&root, rows.outline, 0)
         },
     )?;

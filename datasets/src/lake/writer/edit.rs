@@ -129,7 +129,9 @@ impl Writer {
         let partitions: BTreeSet<Partition> =
             self.state.files(table).iter().map(|file| file.partition.clone()).collect();
         for partition in partitions {
-            let is_small = |file: &DataFile| file.partition == partition && file.bytes < SMALL_FILE_BYTES && file.rows < SMALL_FILE_ROWS;
+            let is_small = |file: &DataFile| {
+                file.partition == partition && file.bytes < SMALL_FILE_BYTES && file.rows < SMALL_FILE_ROWS
+            };
             let small: Vec<&DataFile> =
                 self.state.files(table).iter().filter(|file| is_small(file)).collect();
             if small.len() > MOST_SMALL_FILES {

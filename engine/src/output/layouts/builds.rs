@@ -14,16 +14,44 @@ pub(crate) fn first_build(part: &Part, rows: &[Row]) -> Document {
         false => String::new(),
     };
     let builds = of_kind("build").map(|row| {
-        let name: Vec<&str> = ["name", "build_id"].into_iter().filter_map(|column| row[column].as_str()).collect();
-        let how = if row["exact"] == true { "built it".into() } else { format!("built {}, which has it", short(text(row, "sha"))) };
+        let name: Vec<&str> =
+            ["name", "build_id"].into_iter().filter_map(|column| row[column].as_str()).collect();
+        let how = if row["exact"] == true {
+            "built it".into()
+        } else {
+            format!("built {}, which has it", short(text(row, "sha")))
+        };
         let own = |column| text(row, column).to_owned();
-        vec![own("branch"), name.join(" "), own("version"), day(row, "at").into(), own("status"), how, backport(row), own("url")]
+        vec![
+            own("branch"),
+            name.join(" "),
+            own("version"),
+            day(row, "at").into(),
+            own("status"),
+            how,
+            backport(row),
+            own("url"),
+        ]
     });
     let plain = |title| (title, Style::Plain);
-    let columns = [plain("Branch"), ("First run", Style::Wrapped), plain("Version"), plain("Started"), plain("Status"), ("It", Style::Wrapped), plain("Through"), ("Page", Style::Code)];
+    let columns = [
+        plain("Branch"),
+        ("First run", Style::Wrapped),
+        plain("Version"),
+        plain("Started"),
+        plain("Status"),
+        ("It", Style::Wrapped),
+        plain("Through"),
+        ("Page", Style::Code),
+    ];
     document.sparse_table(&columns, builds.collect());
     let releases = of_kind("release").map(|row| {
-        vec![text(row, "branch").into(), row["name"].as_str().unwrap_or("none yet").into(), day(row, "at").into(), backport(row)]
+        vec![
+            text(row, "branch").into(),
+            row["name"].as_str().unwrap_or("none yet").into(),
+            day(row, "at").into(),
+            backport(row),
+        ]
     });
     document.sparse_table(&["Branch", "First release", "Date", "Through"].map(plain), releases.collect());
     document.lines(part.remarks());

@@ -61,7 +61,8 @@ fn details(row: &Row) -> Vec<String> {
         (row["verdict"] == "pending").then(|| format!("backport {}is open", number.unwrap_or_default())),
         (row["verdict"] == "covered" && row["reason"] != "fix_version").then_some(release),
         (row["reason"] == "fix_version").then(|| "only its issue's fix version says so".into()),
-        (row["reason"] == "record_conflicts").then(|| "a record says it is fixed, but the old code stands".into()),
+        (row["reason"] == "record_conflicts")
+            .then(|| "a record says it is fixed, but the old code stands".into()),
         sha("revert_sha").map(|sha| format!("reverted by {sha}")),
         sha("introduced_by").map(|sha| format!("it repairs {sha}, which the branch lacks")),
         sha("follows_sha").map(|sha| format!("it follows up {sha} on the branch")),

@@ -24,7 +24,9 @@ fn discussions(document: &mut Document, rows: &[Row]) {
     let mut shown = std::collections::HashSet::new();
     for row in rows.iter().filter(|row| shown.insert(text(row, "merge_sha"))) {
         let titled = items(row, "issues").filter(|issue| issue["title"].is_string());
-        let issues = titled.map(|issue| format!("Issue {} ({}): {}", text(issue, "key"), text(issue, "state"), text(issue, "title")));
+        let issues = titled.map(|issue| {
+            format!("Issue {} ({}): {}", text(issue, "key"), text(issue, "state"), text(issue, "title"))
+        });
         let comments = items(row, "reviews").map(|review| {
             let author = review["author"].as_str().unwrap_or("A deleted user");
             let line = review["line"].as_i64().map(|line| format!(":{line}")).unwrap_or_default();
@@ -80,7 +82,13 @@ pub(crate) fn history(part: &Part, rows: &[Row]) -> Document {
 
 pub(crate) fn symbol_history(part: &Part, rows: &[Row]) -> Document {
     let symbol = part.summary.first().unwrap_or(&Row::Null);
-    let title = format!("History of {}, lines {}-{} on {}", text(symbol, "id"), symbol["start_line"], symbol["end_line"], text(symbol, "branch"));
+    let title = format!(
+        "History of {}, lines {}-{} on {}",
+        text(symbol, "id"),
+        symbol["start_line"],
+        symbol["end_line"],
+        text(symbol, "branch")
+    );
     changes(title, part, rows)
 }
 
@@ -102,7 +110,7 @@ pub(crate) fn blame_range(part: &Part, rows: &[Row]) -> Document {
             short(text(row, "sha")).into(),
             row["pr_number"].as_i64().map(|number| format!("#{number}")).unwrap_or_default(),
             day(row, "merged_at").into(),
-            text(row, "title").into(),
+            text(row, "subject").into(),
             line_runs(row),
             words(row, "why") + outside,
             text(row, "first_release").into(),
@@ -112,14 +120,20 @@ pub(crate) fn blame_range(part: &Part, rows: &[Row]) -> Document {
         ("Commit", Style::Plain),
         ("PR", Style::Plain),
         ("Merged", Style::Plain),
-        ("Title", Style::Clipped),
+        ("Subject", Style::Clipped),
         ("Lines", Style::Wrapped),
         ("Why", Style::Wrapped),
         ("Released", Style::Plain),
     ];
     let function = asked["function"].as_str().map(|name| format!(", in {name}")).unwrap_or_default();
     let mut document = Document::default();
-    document.title(format!("{}:{}-{} at {}{function}", text(asked, "path"), asked["start_line"], asked["end_line"], short(text(asked, "head_sha"))));
+    document.title(format!(
+        "{}:{}-{} at {}{function}",
+        text(asked, "path"),
+        asked["start_line"],
+        asked["end_line"],
+        short(text(asked, "head_sha"))
+    ));
     document.sparse_table(&columns, lines.collect());
     discussions(&mut document, rows);
     document.lines(part.remarks());

@@ -1,0 +1,81 @@
+//! The `conventions` op.
+
+use prlake::datasets::tables::Review;
+use serde_json::json;
+
+use crate::support::*;
+
+/// Six changes to `api/`, each with its docs, schema, test and changelog entry but for one.
+async fn with_habits() -> Repo {
+    let repo = Repo::with_releases(&[]);
+    for step in 2..8 {
+        let paths = [
+            "api/routes.go",
+            "api/routes_test.go",
+            "api/schema.pb.go",
+            "docs/api.md",
+            &format!("changelog/{step}.md"),
+        ];
+        let kept = if step == 2 { &paths[..3] } else { &paths };
+        repo.squash_pr(
+            step,
+            &format!("feat: step {step}"),
+            kept.iter().map(|path| add(path, format!("// {step}\n"))),
+        );
+    }
+    let request = |(pr, body)| Review { id: pr, path: "api/routes.go".into(), ..review(pr, 1, body) };
+    let requests = [
+        (2, "Wrap the error here"),
+        (3, "Please wrap this error with context"),
+        (4, "You should wrap errors"),
+        (5, "Nice name"),
+    ];
+    repo.put(requests.map(request).into()).await;
+    repo.put(vec![issue(1, "Any")]).await;
+    repo
+}
+
+#[tokio::test]
+async fn each_kind_of_habit_is_a_fact_with_its_support() {
+    let repo = with_habits().await;
+    repo.squash_pr(8, "Add a route.", [add("api/routes.go", "// 8\n"), add("api/routes_test.go", "// 8\n")]);
+    insta::assert_snapshot!(lines(&repo.op("conventions", json!({"pr": 8})).await, "rule statement"), @r#"
+    generated 6 of 6 changes to `api/routes.go` also changed `api/schema.pb.go`; this one does not.
+    title 7 of 7 titles end with no full stop; this one does not.
+    title 6 of 7 titles start with a type, as in `fix(scope): `; this one does not.
+    changelog 5 of 6 changes to `api/routes.go` also changed the changelog; this one does not.
+    co_change 5 of 6 changes to `api/routes.go` also changed `docs/api.md`; this one does not.
+    co_change 6 of 6 changes to `api/routes.go` also changed `api/routes_test.go`; this one does too.
+    co_change 6 of 6 changes to `api/routes_test.go` also changed `api/routes.go`; this one does too.
+    tests 6 of 6 changes to `api/routes.go` also changed a test; this one does too.
+    reviews In 3 of 4 reviewed changes to `api/`, a reviewer wrote something like "Wrap the error here".
+    "#);
+}
+
+#[tokio::test]
+async fn the_change_may_be_paths_a_diff_or_a_branch_and_rules_select() {
+    let repo = with_habits().await;
+    repo.git(&["switch", "--create", "topic"]);
+    repo.commit("topic", "Work", [add("api/routes.go", "// new\n")]);
+    repo.commit("topic", "More", [add("docs/api.md", "New\n")]);
+    let diff = repo.git(&["diff", "main", "topic"]);
+
+    for change in [
+        json!({"path": ["./api/routes.go", "docs/api.md"]}),
+        json!({"diff": diff}),
+        json!({"commit": "topic"}),
+    ] {
+        let mut arguments = change.clone();
+        arguments["rules"] = json!("tests,co_change");
+        let rows = repo.op("conventions", arguments).await;
+        let facts = lines(&rows, "rule expected is_followed");
+        assert!(
+            facts.contains("tests - false")
+                && facts.contains("co_change docs/api.md true")
+                && !facts.contains("changelog"),
+            "{change}: {facts}"
+        );
+    }
+    let answer = repo.try_op("conventions", json!({"path": "src/sum.rs"})).await.unwrap();
+    assert_eq!((answer.items.num_rows(), causes(&answer, "title").as_str()), (0, "no_title"));
+}

@@ -40,6 +40,8 @@ pub struct Field {
     pub is_list: bool,
     /// Whether it is long text, which the command line also reads from a file.
     pub is_document: bool,
+    /// Whether it is prose, which may start with a hyphen.
+    pub is_prose: bool,
     /// Whether it is text that is often a whole number, and so takes one.
     is_key: bool,
 }
@@ -63,7 +65,16 @@ impl Shape {
             let is_list = has_type(property, "array");
             let kind = kind_of(if is_list { &property["items"] } else { property });
             let (is_document, is_key) = (property["x-file"] == true, property["x-key"] == true);
-            Field { name: name.clone(), about: description(property), kind, is_list, is_document, is_key }
+            let is_prose = is_document || property["x-prose"] == true;
+            Field {
+                name: name.clone(),
+                about: description(property),
+                kind,
+                is_list,
+                is_document,
+                is_prose,
+                is_key,
+            }
         });
         Self { about: description(&schema), fields: fields.collect() }
     }

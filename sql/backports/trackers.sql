@@ -9,7 +9,7 @@ CREATE TEMP TABLE asked_changes AS SELECT merge_sha, pr_number, title, body, lin
 -- version that it extends. On an issue that is still open it is a plan, and no record.
 CREATE TEMP TABLE fix_versions AS
 WITH
-written AS (SELECT c.merge_sha, i.key, i.state, unnest(i.fix_versions) AS version FROM closings c JOIN issues i ON i.key = c.key),
+written AS (SELECT c.merge_sha, i.state, unnest(i.fix_versions) AS version FROM closings c JOIN issues i ON i.key = c.key WHERE NOT c.is_mention),
 versions AS (SELECT DISTINCT version, regexp_match(version, '[0-9]+(?:\.[0-9]+)*')[1] AS numbers FROM written),
 candidates AS (
     SELECT v.version, b.branch, CASE WHEN b.branch = v.version THEN 1000 ELSE length(b.version) END AS fit

@@ -3,9 +3,9 @@
 -- Words alone find code only if one passage has much of the task, or many of its words and phrases.
 CREATE TEMP TABLE text_floor AS
 SELECT coalesce(bool_or(
-    (p.words >= 2 AND p.covered >= 0.6 * t.weight) OR (p.words >= 3 AND p.covered >= 0.4 * t.weight) OR p.words + 2 * p.pairs >= 8
+    (p.words >= 2 AND p.covered >= 0.6 * t.weight) OR (p.words >= 3 AND p.covered >= 0.4 * t.weight) OR p.words + 2 * least(p.pairs, p.words) >= 8
 ), false) AS is_reached
-FROM (SELECT sum(in_passage) AS weight FROM term_weights WHERE NOT is_pair) t CROSS JOIN passage_scores p;
+FROM (SELECT sum(in_passage) AS weight FROM term_weights WHERE is_topic AND NOT is_pair) t CROSS JOIN passage_scores p;
 
 CREATE TEMP TABLE file_signals AS
 WITH
@@ -25,7 +25,7 @@ signals AS (
     UNION ALL
     SELECT f.path, 'history', s.score FROM searched_files f JOIN history_scores s ON s.file = f.file
     UNION ALL
-    SELECT path, CASE WHEN is_code THEN 'symbol' ELSE 'word' END, strength FROM named_symbols
+    SELECT path, CASE WHEN is_code THEN 'symbol' ELSE 'word' END, strength / overloads FROM named_symbols
     UNION ALL
     SELECT path, 'frame', strength FROM framed
     UNION ALL

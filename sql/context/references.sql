@@ -10,10 +10,10 @@ weighed AS (
     FROM found
 ),
 counted AS (SELECT *, count(*) FILTER (WHERE kind <> 'path') OVER () AS words FROM weighed)
--- A task of one word is a name, however it is spelt.
+-- A task of one word is a name, however it is spelt, and so is a long word in capitals.
 SELECT
     row_number() OVER (ORDER BY weight DESC, kind, path, line, name, qualifier) AS mention, * EXCLUDE (kind, words),
-    CASE WHEN kind = 'word' AND words = 1 THEN 'name' ELSE kind END AS kind, lower(replace(name, '_', '')) AS key
+    CASE WHEN kind = 'word' AND (words = 1 OR (is_written AND name = upper(name) AND length(name) >= 6)) THEN 'name' ELSE kind END AS kind, lower(replace(name, '_', '')) AS key
 FROM counted ORDER BY mention LIMIT 3000;
 
 CREATE TEMP TABLE tip_symbols AS
@@ -47,7 +47,8 @@ in_file AS (
     SELECT n.mention, n.depth, n.path, n.class, n.rivals, s.number IS NOT NULL AS has_function,
         CASE WHEN s.number IS NULL OR n.line BETWEEN s.start_line AND s.end_line THEN n.line ELSE s.start_line END AS line
     FROM (SELECT * FROM named_files WHERE kind = 'frame') n LEFT JOIN tip_symbols s ON s.path = n.path AND s.name = n.name
-    QUALIFY row_number() OVER (PARTITION BY n.mention, n.path ORDER BY greatest(s.start_line - n.line, n.line - s.end_line, 0), s.number) = 1
+    QUALIFY row_number() OVER (PARTITION BY n.mention, n.path
+        ORDER BY split_part(concat('.', s.qualified_name), '.', -2) = n.qualifier DESC, greatest(s.start_line - n.line, n.line - s.end_line, 0), s.number) = 1
 ),
 by_name AS (
     SELECT m.mention, m.depth, s.path, s.class, count(*) OVER (PARTITION BY m.mention) AS rivals, true AS has_function, s.start_line AS line
@@ -67,7 +68,7 @@ spelt AS (
     FROM names m JOIN tip_symbols s ON s.key = m.key WHERE s.name = m.name OR m.kind = 'name'
 ),
 unknown AS (
-    SELECT m.mention, m.key FROM (SELECT * FROM names WHERE kind = 'name' AND is_written AND length(key) >= 6) m
+    SELECT m.mention, m.key, m.name = upper(m.name) AS is_capitals FROM (SELECT * FROM names WHERE kind = 'name' AND is_written AND length(key) >= 6) m
     LEFT ANTI JOIN tip_symbols s ON s.key = m.key ORDER BY m.mention LIMIT 10
 ),
 -- One slip leaves the first or the last letter alone. Two letters that changed places are two slips.
@@ -76,6 +77,10 @@ misspelt AS (
     FROM unknown u JOIN tip_symbols s ON abs(length(s.key) - length(u.key)) <= 1
     WHERE s.class = 'source' AND (left(s.key, 1) = left(u.key, 1) OR right(s.key, 1) = right(u.key, 1))
         AND levenshtein(s.key, u.key) <= CASE WHEN length(u.key) >= 8 THEN 2 ELSE 1 END
+    UNION ALL
+    -- A command or an option is often the start of its function's name.
+    SELECT u.mention, s.*, 0.25 FROM unknown u JOIN tip_symbols s ON starts_with(s.key, u.key) AND length(s.key) <= 2.5 * length(u.key)
+    WHERE s.class = 'source' AND u.is_capitals
 ),
 placed AS (
     SELECT s.*, m.kind AS mention_kind, m.weight, m.qualifier IS NOT NULL AS is_qualified, m.is_written,
@@ -88,9 +93,13 @@ best AS (
     SELECT *, rank() OVER (PARTITION BY mention ORDER BY fits_qualifier DESC, class <> 'source', likeness DESC) AS preference FROM placed
 ),
 weighed AS (
-    SELECT *, regexp_like(name, '^[A-Z]') AND kind IN ('class', 'type') AS is_type, count(*) OVER (PARTITION BY mention) AS rivals FROM best WHERE preference = 1
+    SELECT *, sum(1.0 / overloads) OVER (PARTITION BY mention) AS rivals
+    FROM (
+        SELECT *, regexp_like(name, '^[A-Z]') AND kind IN ('class', 'type') AS is_type, count(*) OVER (PARTITION BY mention, path, qualified_name) AS overloads
+        FROM best WHERE preference = 1
+    )
 )
-SELECT path, blob_id, number, qualified_name, start_line, end_line, likeness,
+SELECT path, blob_id, number, qualified_name, start_line, end_line, likeness, overloads,
     (mention_kind = 'name' OR (is_type AND is_written)) AND (class = 'source' OR is_written) AS is_code,
     weight * likeness / rivals
         * CASE WHEN mention_kind = 'name' THEN 1 WHEN is_type THEN 0.4 ELSE 0.1 END

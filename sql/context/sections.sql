@@ -2,20 +2,20 @@
 
 CREATE TEMP TABLE edges AS
 WITH
-best AS (SELECT * FROM hits WHERE qualified_name IS NOT NULL),
 own AS (SELECT e.* FROM tip t JOIN call_edges e ON e.branch = t.branch WHERE e.callee IS NOT NULL)
-SELECT h.hit_place, h.qualified_name AS hit, h.path AS hit_path, true AS is_caller, e.path, e.caller AS symbol,
+SELECT h.hit_place, e.callee AS hit, true AS is_caller, e.path, e.caller AS symbol,
     coalesce(e.caller_start, e.line) AS start_line, coalesce(e.caller_end, e.line) AS end_line
-FROM best h JOIN own e ON e.callee_path = h.path AND e.callee_start = h.symbol_start AND e.callee = h.qualified_name
+FROM hits h JOIN own e ON e.callee_path = h.path AND (e.callee_start = h.symbol_start OR e.callee_start BETWEEN h.start_line AND h.end_line)
 UNION ALL
-SELECT h.hit_place, h.qualified_name, h.path, false, e.callee_path, e.callee, e.callee_start, e.callee_end
-FROM best h JOIN own e ON e.path = h.path AND e.caller_start = h.symbol_start AND e.caller = h.qualified_name;
+SELECT h.hit_place, e.caller, false, e.callee_path, e.callee, e.callee_start, e.callee_end
+FROM hits h JOIN own e ON e.path = h.path AND (e.caller_start = h.symbol_start OR e.caller_start BETWEEN h.start_line AND h.end_line);
 
 -- Up to three callers and three callees of each hit, those that read most like the task first.
 CREATE TEMP TABLE neighbour_rows AS
 WITH
 unlisted AS (
-    SELECT e.* FROM edges e LEFT ANTI JOIN hits h ON h.path = e.path AND h.symbol_start = e.start_line WHERE file_class(e.path) <> 'test'
+    SELECT e.* FROM edges e LEFT ANTI JOIN hits h ON h.path = e.path AND (h.symbol_start = e.start_line OR e.start_line BETWEEN h.start_line AND h.end_line)
+    WHERE file_class(e.path) <> 'test'
 ),
 likeness AS (
     SELECT e.path, e.start_line, max(s.score) AS score
@@ -25,7 +25,7 @@ likeness AS (
 ranked AS (
     SELECT e.*, row_number() OVER (PARTITION BY e.hit_place, e.is_caller ORDER BY l.score DESC NULLS LAST, e.path, e.start_line) AS own_place
     FROM unlisted e LEFT JOIN likeness l ON l.path = e.path AND l.start_line = e.start_line
-    QUALIFY row_number() OVER (PARTITION BY e.path, e.start_line ORDER BY e.hit_place, e.is_caller) = 1
+    QUALIFY row_number() OVER (PARTITION BY e.path, e.start_line ORDER BY e.hit_place, e.is_caller, e.hit) = 1
 )
 SELECT CASE WHEN is_caller THEN 'caller' ELSE 'callee' END AS section, row_number() OVER (ORDER BY hit_place + 2 * own_place, hit_place, is_caller) AS place,
     path, start_line, end_line, symbol,

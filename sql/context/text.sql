@@ -5,11 +5,18 @@ WITH
 found AS (SELECT unnest(task_terms(text)) AS t FROM task),
 weighed AS (
     SELECT t['term'] AS stem, strpos(t['term'], ' ') > 0 AS is_pair,
+        -- These words rank code, but any thread has them, so they do not show that a text is about code.
+        NOT array_has_all(string_to_array(search_terms(
+            'agree answer appreciate ask awesome bug bump call check close comment confirm day done error file fine fix get go going happy help here
+            home idea issue know last later let lgtm like line look make maybe merge morning need new news next no not now ok one open plan problem
+            question ready recent release review right say see seem soon sorry sound still sure take tell think time today tomorrow traceback try
+            update use wait want way week weekend welcome well work yes yet'
+        ), ' '), string_to_array(t['term'], ' ')) AS is_topic,
         -- However long a pasted log is, it weighs no more than a paragraph.
         3.5 * least(t['title'], 1) + ln(1 + 1.5 * t['prose'] + 0.5 * t['pasted'] * least(1, 150.0 / (1 + sum(t['pasted']) OVER ()))) AS weight
     FROM found
 )
-SELECT CAST(row_number() OVER (ORDER BY weight DESC, is_pair, stem) AS BIGINT) AS term, stem, is_pair, weight * CASE WHEN is_pair THEN 0.6 ELSE 1 END AS weight
+SELECT CAST(row_number() OVER (ORDER BY weight DESC, is_pair, stem) AS BIGINT) AS term, stem, is_pair, is_topic, weight * CASE WHEN is_pair THEN 0.6 ELSE 1 END AS weight
 FROM weighed ORDER BY term LIMIT 500;
 
 CREATE TEMP TABLE query_text AS SELECT string_agg(stem, ',' ORDER BY term) AS terms FROM query;
@@ -40,13 +47,14 @@ totals AS (
 ),
 spread AS (SELECT term, count(*) AS files, sum(passages) AS passages FROM file_postings WHERE is_source GROUP BY term)
 SELECT
-    q.term, q.is_pair, q.weight * rarity(coalesce(s.files, 0), t.files) AS in_file, q.weight * rarity(coalesce(s.passages, 0), t.passages) AS in_passage,
+    q.term, q.is_pair, q.is_topic, q.weight * rarity(coalesce(s.files, 0), t.files) AS in_file, q.weight * rarity(coalesce(s.passages, 0), t.passages) AS in_passage,
     t.file_length, t.passage_length
 FROM totals t CROSS JOIN (query q LEFT JOIN spread s ON s.term = q.term);
 
 CREATE TEMP TABLE passage_scores AS
 SELECT p.file, p.start_line, sum(w.in_passage * p.count / (p.count + 1.2 * (0.4 + 0.6 * p.term_count / w.passage_length))) AS score,
-    count(*) FILTER (WHERE NOT w.is_pair) AS words, count(*) FILTER (WHERE w.is_pair) AS pairs, sum(w.in_passage) FILTER (WHERE NOT w.is_pair) AS covered
+    count(*) FILTER (WHERE w.is_topic AND NOT w.is_pair) AS words, count(*) FILTER (WHERE w.is_topic AND w.is_pair) AS pairs,
+    sum(w.in_passage) FILTER (WHERE w.is_topic AND NOT w.is_pair) AS covered
 FROM term_weights w JOIN postings p ON p.term = w.term
 GROUP BY p.file, p.start_line;
 

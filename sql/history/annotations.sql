@@ -19,6 +19,8 @@ stated AS (
 marks AS (
     SELECT c.merge_sha, CASE l.kind WHEN 'backport_of' THEN 'backport' WHEN 'reverts' THEN 'revert' ELSE 'reland' END AS mark
     FROM asked_changes c JOIN stated l ON l.merge_sha = c.merge_sha
+    -- A long squash may hold the revert of one of its own steps.
+    WHERE l.kind = 'backport_of' OR length(c.body) < 1500 OR regexp_like(c.title, '(?i)revert|re-?(land|appl)')
     UNION
     SELECT c.merge_sha, CASE l.kind WHEN 'reverts' THEN 'reverted' ELSE 'relanded' END
     FROM asked_changes c JOIN stated l ON l.target_merge_sha = c.merge_sha JOIN line ON line.merge_sha = l.merge_sha

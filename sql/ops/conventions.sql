@@ -49,7 +49,8 @@ all_rules AS (
         concat('In ', support, ' of ', total, ' reviewed changes to ', markdown_code(coalesce(nullif(subject, ''), '.')), ', a reviewer wrote something like "', markdown_text(example, 160), '"')
     FROM review_rules
 )
-SELECT * EXCLUDE (habit), concat(habit, CASE WHEN is_followed THEN '; this one does too' WHEN NOT is_followed THEN '; this one does not' END, '.') AS statement
+SELECT * EXCLUDE (habit),
+    concat(habit, CASE WHEN is_followed THEN '; this one does too' WHEN NOT is_followed AND rule = 'title' THEN '; this one differs' WHEN NOT is_followed THEN '; this one does not' END, '.') AS statement
 FROM all_rules WHERE cardinality($rules) = 0 OR array_has($rules, rule);
 
 CREATE TEMP TABLE skipped AS
@@ -72,5 +73,10 @@ SELECT concat(
     'A habit is what at least ', $least_support, ' changes and ', $least_percent, '% of those like it did, among ', count(*), ' earlier changes.'
 ) AS note
 FROM past;
+
+CREATE TEMP TABLE notes_on_paths AS
+SELECT concat(t.branch, ' has no file ', c.path, ', so it is taken to be new.') AS note
+FROM tip t CROSS JOIN changed_files c LEFT ANTI JOIN files f ON f.branch = t.branch AND f.path = c.path
+WHERE array_has($path, c.path);
 
 SELECT * FROM facts ORDER BY is_followed NULLS LAST, CAST(support AS DOUBLE) / total DESC, rule, subject, expected;

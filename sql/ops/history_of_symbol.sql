@@ -24,7 +24,7 @@ CREATE TEMP TABLE skipped AS SELECT DISTINCT 'older_changes' AS leg, 'trail_lost
 CREATE TEMP TABLE notes AS
 SELECT
     concat(branch, ' has no definition "', $symbol, '". ', CASE
-        WHEN touched > 0 THEN 'These changes edited one of that name, and there may be more.'
+        WHEN touched > 0 THEN concat('These changes edited something named "', $name, '", and there may be more.')
         ELSE 'The view `definitions` lists them all.'
     END) AS note
 FROM tip CROSS JOIN (SELECT count(*) AS touched FROM touches) WHERE (SELECT count(*) FROM ranges) = 0;

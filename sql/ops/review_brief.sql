@@ -49,10 +49,10 @@ reaching AS (
     WHERE f.class = 'source' AND file_class(i.path) = 'test'
 )
 SELECT
-    path, min(hops) AS hops, count(DISTINCT caller) AS callers, first_value(target ORDER BY hops, target) AS target,
+    path, bool_or(is_own) AS is_changed, min(hops) AS hops, count(DISTINCT caller) AS callers, first_value(target ORDER BY hops, target) AS target,
     first_value(caller ORDER BY hops, target, caller_start) AS caller,
     first_value(caller_start ORDER BY hops, target, caller_start) AS start_line, first_value(caller_end ORDER BY hops, target, caller_start) AS end_line
-FROM reaching GROUP BY path;
+FROM (SELECT r.*, c.path IS NOT NULL AS is_own FROM reaching r LEFT JOIN changed_files c ON c.path = r.path) GROUP BY path;
 
 CREATE TEMP TABLE entries AS
 WITH
@@ -81,7 +81,7 @@ SELECT 'functions', 2, row_number() OVER (ORDER BY u.callers DESC NULLS LAST, f.
     END)
 FROM functions f LEFT JOIN use u ON u.function_path = f.path AND u.symbol = f.symbol LEFT JOIN maybe m ON m.path = f.path AND m.symbol = f.symbol
 UNION ALL
-SELECT 'tests', 3, row_number() OVER (ORDER BY hops, callers DESC, path), path, 'test', caller, start_line, end_line, NULL, NULL,
+SELECT 'tests', 3, row_number() OVER (ORDER BY is_changed DESC, hops, callers DESC, path), path, 'test', caller, start_line, end_line, NULL, NULL,
     concat(markdown_code(concat(path, ':' || start_line || '-' || end_line)), ' ' || markdown_code(caller),
         CASE hops WHEN 1 THEN ' calls ' WHEN 2 THEN ' calls a caller of ' ELSE ' imports ' END, markdown_code(target))
 FROM tests

@@ -53,6 +53,9 @@ SELECT 'review_comments', 'no_forge_data' FROM (SELECT count(*) AS items FROM gh
 
 CREATE TEMP TABLE epistemic AS SELECT 'lower_bound' AS epistemic FROM lost_trails;
 
+CREATE TEMP TABLE notes AS
+SELECT concat('It has ', count(*), ' definitions, which are followed together.') AS note FROM ranges HAVING count(*) > 1;
+
 CREATE TEMP TABLE summary AS SELECT id, path, start_line, end_line, branch FROM ranges CROSS JOIN tip ORDER BY range;
 
 SELECT c.* EXCLUDE (body, ordinal), m.marks, i.issues, r.reviews

@@ -198,6 +198,16 @@ async fn javascript_and_typescript() {
 }
 
 #[tokio::test]
+async fn what_an_anonymous_function_defines_is_its_own() {
+    let repo = Repo::empty();
+    let first = "import {delay} from 'timers';\nrun(() => {\n  const delay = () => 1;\n  Date.now = () => delay();\n});\nrun(() => delay());\n";
+    let second = "class A {\n  #tick() {}\n  go() { this.#tick(); Date.now(); text(); }\n}\nconst a = {text: () => 1};\n";
+    repo.commit("main", "Start", [add("a.js", first), add("b.js", second)]);
+    assert_eq!(repo.sql(EDGES).await, "Date.now scope a.js delay\nA.go scope b.js A.tick");
+    assert_eq!(repo.op("symbol_history", serde_json::json!({"symbol": "A.#tick"})).await.len(), 1);
+}
+
+#[tokio::test]
 async fn ruby() {
     let pool = "module Net\n  class Pool\n    def self.make\n      new\n    end\n    def take\n      fill\n      fill(2) unless full?\n    end\n    def fill(n = 1); end\n  end\nend\n";
     let files =
@@ -317,6 +327,9 @@ async fn each_hunk_has_the_symbol_that_the_parser_finds_around_it() {
         ("a.rb", "class A\n  def self.take\n    old()\n  end\nend\n"),
         ("a.rs", "impl A {\n    pub(crate) fn take(&self) {\n        old();\n    }\n}\n"),
         ("a.ts", "export class A {\n  async take(n: number): Promise<void> {\n    old();\n  }\n}\n"),
+        ("b.go", "package a\nfunc Take(old int) {\n}\n"),
+        ("b.js", "class A {\n  #take(n) {\n    old();\n  }\n}\n"),
+        ("b.rb", "def take!\n  old()\nend\n"),
         ("b.ts", "export const take = async (n: number) => {\n  old();\n};\n"),
     ];
     let repo = Repo::empty();

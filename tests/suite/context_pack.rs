@@ -121,6 +121,23 @@ async fn a_frame_of_another_version_is_placed_by_its_function() {
 }
 
 #[tokio::test]
+async fn a_frame_s_type_an_overloaded_name_and_a_command_in_capitals_find_their_method() {
+    let repo = server();
+    let overloads = (0..15).map(|arity| format!("  void parse(Kind{arity} a) {{}}\n")).collect::<String>();
+    let java = format!(
+        "class Reader {{\n  void read() {{}}\n{overloads}  class Inner {{\n    void read() {{}}\n  }}\n  void xclaimCommand() {{}}\n}}\n"
+    );
+    repo.commit("main", "Add a reader", [add("src/Reader.java", java)]);
+    for (task, symbol) in [
+        ("Crash\n\tat a.Reader$Inner.read(Reader.java:1)", "Reader.Inner.read"),
+        ("Reader.parse", "Reader.parse"),
+        ("XCLAIM crashes", "Reader.xclaimCommand"),
+    ] {
+        assert!(first(&repo, task).await.contains(&format!(" {symbol} ")), "{task}");
+    }
+}
+
+#[tokio::test]
 async fn a_pack_has_every_section_and_names_its_commit() {
     let repo = server();
     for step in 2..8 {
@@ -162,6 +179,7 @@ fn with_no_match_it_prints_nothing_and_succeeds() {
         "",
         "Thanks everyone, have a lovely weekend!",
         "I will wait for the next release of the album",
+        "Any update on this issue? It works for me now, so I will wait for the release.",
         "frobnicate_widget in gadget/none.py",
     ] {
         let outcome = repo.run(&["context-pack", "--task", task]);

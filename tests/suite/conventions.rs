@@ -41,8 +41,8 @@ async fn each_kind_of_habit_is_a_fact_with_its_support() {
     repo.squash_pr(8, "Add a route.", [add("api/routes.go", "// 8\n"), add("api/routes_test.go", "// 8\n")]);
     insta::assert_snapshot!(lines(&repo.op("conventions", json!({"pr": 8})).await, "rule statement"), @r#"
     generated 6 of 6 changes to `api/routes.go` also changed `api/schema.pb.go`; this one does not.
-    title 7 of 7 titles end with no full stop; this one does not.
-    title 6 of 7 titles start with a type, as in `fix(scope): `; this one does not.
+    title 7 of 7 titles end with no full stop; this one differs.
+    title 6 of 7 titles start with a type, as in `fix(scope): `; this one differs.
     changelog 5 of 6 changes to `api/routes.go` also changed the changelog; this one does not.
     co_change 5 of 6 changes to `api/routes.go` also changed `docs/api.md`; this one does not.
     co_change 6 of 6 changes to `api/routes.go` also changed `api/routes_test.go`; this one does too.

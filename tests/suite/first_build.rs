@@ -52,5 +52,15 @@ async fn the_first_tag_of_each_branch_includes_backports_and_needs_no_run() {
     ] {
         repo.tag(branch, tag);
     }
-    insta::assert_snapshot!(repo.run(&["first-build", "--pr", "7"]).ok(), @"");
+    insta::assert_snapshot!(repo.run(&["first-build", "--pr", "7"]).ok(), @r"
+    #7 Fix overflow
+
+    Branch  First release  Date        Through
+    ------  -------------  ----------  -----------
+    main    v2.0.0         2025-01-01
+    1.1.x   v1.1.1         2025-01-01  backport #8
+
+    Not listed, because they reverted it or have only a part: 1.2.x.
+    Not checked: builds (git does not record them; run `prlake backfill-prs`).
+    ");
 }

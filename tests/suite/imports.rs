@@ -75,6 +75,16 @@ async fn a_jira_export_works_as_it_is() {
 }
 
 #[tokio::test]
+async fn numbers_survive_a_spreadsheet_and_an_unknown_status_is_named() {
+    let repo = Repo::with_releases(&[]);
+    let notes =
+        link(&repo, "a.csv", "key;title;status;fixed by\n1.204;A;Shipped;12.0\n7.0;B;New;#8, 9\n", |_| ())
+            .await;
+    assert_eq!(notes.unwrap(), ["These statuses are not known, and count as open: Shipped."]);
+    assert_eq!(repo.sql("SELECT key, fixed_by FROM tracker_items").await, "1204 [\"12\"]\n7 [\"8\",\"9\"]");
+}
+
+#[tokio::test]
 async fn a_mapping_names_unusual_headings() {
     let repo = Repo::with_releases(&[]);
     let (file, map) = ("Nr,Betreff,Title\n5,Absturz,Dr\n", |pairs: &[(&str, &str)]| {
@@ -103,6 +113,8 @@ async fn a_bad_row_is_named_by_its_line_and_nothing_changes() {
         ("a.csv", "key,title,created\n1,A,45688\n"),
         ("a.csv", "key,title,fixed_by\n1,A,soon\n"),
         ("a.csv", "key,title,is_backport_pr\n1,A,perhaps\n"),
+        ("a.csv", "key;title;fix versions\n1;A;3,10\n"),
+        ("a.csv", "key;title;fixed by\n1;A;1,204\n"),
         ("a.csv", "what,ever\n1,A\n"),
         ("a.csv", ""),
         ("a.csv", "PK\x03\x04"),

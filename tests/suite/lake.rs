@@ -123,6 +123,30 @@ async fn a_session_keeps_its_snapshot_while_an_ingest_replaces_its_files() {
     assert_eq!(lines(&answer.rows().unwrap(), "title"), "Start");
 }
 
+#[tokio::test]
+async fn a_lake_with_no_code_index_answers_and_gains_one_at_the_next_ingest() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    repo.run(&["backport-gaps", "--store"]).ok();
+    let path = files_below(&repo.lake().join("_snapshots")).into_iter().max().unwrap();
+    let mut snapshot: prlake::Row = fs::read_to_string(&path).unwrap().parse().unwrap();
+    let state = &mut snapshot["repos"]["tool"];
+    let index =
+        ["outlines", "symbols", "calls", "imports", "passages", "file_stats", "call_edges", "import_edges"];
+    state["tables"].as_object_mut().unwrap().retain(|table, _| !index.contains(&table.as_str()));
+    state["source"].as_object_mut().unwrap().remove("ingested_at");
+    (state["source"]["reader_version"], state["source"]["fingerprint"]) = (1.into(), "".into());
+    fs::write(&path, snapshot.to_string()).unwrap();
+
+    let (engine, task) = (repo.engine(), serde_json::json!({"task": "total"}));
+    let gap = ask(&engine, "backport_gap", serde_json::json!({"pr": 7, "depth": "symbol"})).await.unwrap();
+    assert_eq!(lines(&gap.rows().unwrap(), "reason"), "symbol_present");
+    let refusal = ask(&engine, "context_pack", task.clone()).await.unwrap_err().to_string();
+    assert_eq!(refusal, "the code of main is not indexed; run `prlake ingest <path|url>`");
+    assert_eq!(repo.op("context_pack", task).await[0]["symbol"], "total");
+    assert_eq!(repo.sql("SELECT pr_number FROM backport_gaps").await, "7");
+}
+
 #[test]
 fn writers_at_once_all_commit() {
     let repo = Repo::with_releases(&["1.x"]);

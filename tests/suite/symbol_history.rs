@@ -57,7 +57,7 @@ async fn a_symbol_is_a_name_or_an_id_on_any_branch_and_may_be_gone() {
         (json!({"symbol": "src/sum.rs::total"}), "2\n-"),
         (json!({"symbol": "total", "path": "src/cart.rs"}), "3"),
         (json!({"symbol": "total", "branch": "1.x"}), "-"),
-        (json!({"symbol": "largest"}), "4"),
+        (json!({"symbol": "largest"}), "5\n4"),
     ] {
         assert_eq!(lines(&repo.op("history", arguments.clone()).await, "pr_number"), numbers, "{arguments}");
     }

@@ -41,7 +41,7 @@ async fn an_issue_finds_its_fix_by_a_record_or_by_its_key_in_the_text() {
 #[tokio::test]
 async fn a_fix_version_covers_only_where_the_code_does_not_say_otherwise() {
     let repo = Repo::with_releases(&["3.1", "3.10", "3.11", "3.12"]);
-    let fix = repo.squash_pr(7, "Saturate\n\nAPP-1", [overflow_fix()]);
+    let fix = repo.squash_pr(7, "Saturate\n\nFixes APP-1, and is like APP-2.", [overflow_fix()]);
     for branch in ["3.1", "3.10"] {
         repo.commit(
             branch,
@@ -54,7 +54,7 @@ async fn a_fix_version_covers_only_where_the_code_does_not_say_otherwise() {
     link(
         &repo,
         "jira.csv",
-        "key,title,status,fix versions\nAPP-1,Wraps,Done,\"3.10.2, 3.11, v3.12.0\"\n",
+        "key,title,status,fix versions\nAPP-1,Wraps,Done,\"3.10.2, 3.11, v3.12.0\"\nAPP-2,Other,Done,3.1.5\n",
         &[],
     );
     let rows = repo.op("backport_gap", json!({"pr": 7, "depth": "exact"})).await;

@@ -34,7 +34,7 @@ fn owner(symbol: &Symbol) -> Option<&str> {
 }
 
 fn is_top_level(symbol: &Symbol) -> bool {
-    owner(symbol).is_none()
+    owner(symbol).is_none() && symbol.kind != "method"
 }
 
 /// `get` and `close` are also methods of a library's types. `resolveSnapshotter` hardly is.
@@ -105,7 +105,7 @@ impl<'a> Callees<'a> {
         let unit = &self.units[from];
         let caller = call.caller.and_then(|number| unit.symbols.get(number as usize));
         match call.qualifier.as_deref() {
-            None => self.bare(from, caller, &call.name),
+            None => self.bare(from, caller, call),
             Some(_) if !self.by_name.contains_key(call.name.as_str()) => None,
             Some("self") => {
                 self.own_method(from, caller, &call.name).or_else(|| self.any_method(from, &call.name))
@@ -114,23 +114,15 @@ impl<'a> Callees<'a> {
         }
     }
 
-    fn bare(&self, from: usize, caller: Option<&Symbol>, name: &str) -> Option<Callee<'a>> {
-        let (unit, bindings) = (&self.units[from], &self.bindings[from]);
+    fn bare(&self, from: usize, caller: Option<&Symbol>, call: &Call) -> Option<Callee<'a>> {
+        let (unit, bindings, name) = (&self.units[from], &self.bindings[from], call.name.as_str());
         let reach = unit.language?.reach;
-        let named = self.named(from, name);
-        let around: Vec<i64> =
-            std::iter::successors(caller, |inner| unit.symbols.get(inner.parent? as usize))
-                .map(|symbol| symbol.number)
-                .collect();
-        let is_in_scope = |symbol: &Symbol| {
-            symbol.kind != "method" && symbol.parent.is_none_or(|parent| around.contains(&parent))
-        };
-        let in_scope = named.clone().filter(|&(file, symbol)| file == from && is_in_scope(symbol));
+        let named = self.named(from, name).filter(|(file, symbol)| *file != from || !symbol.is_private);
         let method = || {
             self.own_method(from, caller, name).filter(|_| [Reach::Folder, Reach::Program].contains(&reach))
         };
-        let innermost = || in_scope.max_by_key(|(_, symbol)| (symbol.parent, symbol.kind != "type"));
-        if let Some(found) = method().or_else(|| Some(Callee::Found("scope", innermost()?))) {
+        let local = || Some(Callee::Found("scope", (from, unit.symbols.get(call.local? as usize)?)));
+        if let Some(found) = method().or_else(local) {
             return Some(found);
         }
         if let Some(binding) =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use prlake_udfs::{FileClass, LineTokens};
 
 use super::syntax::{DEFINITIONS, Match, Span, Syntax};
@@ -31,6 +31,8 @@ struct Scope<'a> {
     qualified_name: String,
     /// Itself, or for a block of methods the definition around it.
     symbol: Option<i64>,
+    /// Where its bare name means it. A method's never does.
+    visible: Option<Range<usize>>,
     has_methods: bool,
     receiver: Option<&'a str>,
 }
@@ -51,7 +53,12 @@ fn name_parts(written: &str) -> Vec<&str> {
     let plain = parts.map(|part| {
         let part =
             if part.starts_with("operator") { part } else { part.split(['<', '[']).next().unwrap_or(part) };
-        part.rsplit([' ', '*', '&']).next().filter(|_| !part.starts_with("operator")).unwrap_or(part).trim()
+        part.rsplit([' ', '*', '&'])
+            .next()
+            .filter(|_| !part.starts_with("operator"))
+            .unwrap_or(part)
+            .trim()
+            .trim_start_matches(['#', ':'])
     });
     plain.filter(|part| !part.is_empty() && part.len() <= LONGEST_NAME).collect()
 }
@@ -103,6 +110,7 @@ impl Indexed {
     fn read_definitions<'a>(&mut self, syntax: &Syntax<'a>, tokens: &LineTokens) -> Vec<Scope<'a>> {
         let private: HashSet<usize> =
             syntax.matches.iter().filter_map(|found| Some(found.get("private")?.bytes.start)).collect();
+        let blocks: Vec<&Span<'_>> = syntax.matches.iter().filter_map(|found| found.get("block")).collect();
         let definitions = syntax.matches.iter().filter_map(|found| {
             DEFINITIONS.into_iter().find_map(|kind| Some((kind, found.get(kind)?, found)))
         });
@@ -121,8 +129,20 @@ impl Indexed {
                 parts.drain(..parts.len().saturating_sub(1));
             }
             let Some(&name) = parts.last() else { continue };
-            let is_method =
-                kind == "function" && (parts.len() > 1 || around.is_some_and(|scope| scope.has_methods));
+            let is_method = kind == "function"
+                && (parts.len() > 1
+                    || found.get("member").is_some()
+                    || around.is_some_and(|scope| scope.has_methods));
+            let earlier = &blocks[..blocks.partition_point(|block| block.bytes.start < span.bytes.start)];
+            let block =
+                earlier.iter().rev().map(|block| &block.bytes).find(|block| block.end >= span.bytes.end);
+            let visible =
+                block.into_iter().chain(around.map(|scope| &scope.bytes)).min_by_key(|bytes| bytes.len());
+            let visible = Some(visible.cloned().unwrap_or(0..usize::MAX))
+                .filter(|_| !is_method && !["constant", "module", "members"].contains(&kind));
+            let is_offered = found
+                .text("owner")
+                .is_some_and(|owner| owner.contains("exports") || owner.contains("prototype"));
             let outer =
                 around.map(|scope| scope.qualified_name.as_str()).filter(|outer| outer.len() <= LONGEST_NAME);
             let qualified_name = outer.into_iter().chain(parts).collect::<Vec<_>>().join(".");
@@ -136,7 +156,8 @@ impl Indexed {
                     name: name.to_owned(),
                     qualified_name: qualified_name.clone(),
                     kind: if is_method { "method" } else { kind }.to_owned(),
-                    is_private: !is_method && private.contains(&span.bytes.start),
+                    is_private: (!is_method && private.contains(&span.bytes.start))
+                        || (block.is_some() && !is_offered),
                     start_line: span.first_line,
                     end_line: span.last_line,
                     complexity: 1 + branches_before(span.bytes.end) - branches_before(span.bytes.start),
@@ -148,6 +169,7 @@ impl Indexed {
                 bytes: span.bytes.clone(),
                 qualified_name,
                 symbol: if kind == "members" { parent } else { Some(number) },
+                visible,
                 has_methods: ["class", "type", "members"].contains(&kind),
                 receiver: found.text("receiver"),
             });
@@ -156,6 +178,11 @@ impl Indexed {
     }
 
     fn read_calls(&mut self, syntax: &Syntax<'_>, scopes: &[Scope<'_>]) {
+        let mut by_name = HashMap::<&str, Vec<(&Range<usize>, &Symbol)>>::default();
+        for (visible, number) in scopes.iter().filter_map(|scope| scope.visible.as_ref().zip(scope.symbol)) {
+            let symbol = &self.symbols[number as usize];
+            by_name.entry(&symbol.name).or_default().push((visible, symbol));
+        }
         let (mut later, mut open) = (scopes.iter().peekable(), Vec::<&Scope<'_>>::new());
         for (found, span) in syntax.matches.iter().filter_map(|found| Some((found, found.get("call")?))) {
             open.extend(std::iter::from_fn(|| later.next_if(|scope| scope.bytes.start <= span.bytes.start)));
@@ -174,12 +201,17 @@ impl Indexed {
                 Some(_) => Some("?".to_owned()),
                 None => (!parts.is_empty()).then(|| parts.join(".")),
             };
+            let namesakes = by_name.get(name).into_iter().flatten().filter(|_| qualifier.is_none());
+            let local = namesakes
+                .filter(|(visible, _)| visible.contains(&span.bytes.start))
+                .min_by_key(|(visible, symbol)| (visible.len(), symbol.kind == "type", -symbol.number));
             self.calls.push(Call {
                 blob_id: self.outline.blob_id.clone(),
                 line: span.first_line,
                 caller: open.last().and_then(|scope| scope.symbol),
                 name: name.to_owned(),
                 qualifier,
+                local: local.map(|(_, symbol)| symbol.number),
             });
         }
     }

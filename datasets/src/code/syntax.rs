@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `@function`, `@class`, `@type`, `@module`, `@macro`, `@constant` | a definition, with its `@name`, and perhaps the `@owner` type and the `@receiver` variable of a method |
 //! | `@members` | a block that adds methods to the type `@name` |
+//! | `@member` | the name of a function that belongs to an object with no type |
+//! | `@block` | an anonymous function, whose definitions are its own |
 //! | `@private` | a definition that other files cannot name |
 //! | `@call` | a name that is called, with its `@qualifier` |
 //! | `@import` | a module, with `@import.name`, `@import.alias` or `@import.all` |
@@ -110,7 +112,8 @@ impl<'a> Syntax<'a> {
                     .map(|capture| (name(capture.index), span(capture.node, text)))
                     .collect(),
             );
-            let keys = ["name", "call", "import.name", "import.path", "import", "import.prefix", "private"];
+            let keys =
+                ["name", "call", "import.name", "import.path", "import", "import.prefix", "private", "block"];
             let Some(key) = keys.into_iter().find_map(|key| Some((own.get(key)?.bytes.start, key))) else {
                 continue;
             };

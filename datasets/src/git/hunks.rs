@@ -52,8 +52,11 @@ fn hunk(old: &[&str], new: &[&str], blocks: &[Block], has_symbols: bool) -> Hunk
     let (lines, at) = if first.0.is_empty() { (new, first.1.start) } else { (old, first.0.start) };
     let definition =
         has_symbols.then(|| enclosing_definition(lines, at)).flatten().map(|at| lines[at].trim_end());
+    // The header names what is around a signature, as git's does, but an edit of one is of its function.
+    let signature =
+        old[first.0.clone()].first().filter(|_| has_symbols).and_then(|line| definition_name(line));
     let mut row = Hunk {
-        symbol: definition.and_then(definition_name).map(str::to_owned),
+        symbol: signature.or(definition.and_then(definition_name)).map(str::to_owned),
         old_start: start(&old_range),
         old_lines: old_range.len() as i64,
         new_start: start(&new_range),

@@ -30,7 +30,7 @@ static BACKPORT_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
 });
 static NOT_A_TITLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:#|\* \S+:$|Conflicts:|See merge request|[A-Z][a-z]+(?:-[A-Za-z]+)+: |LGTMs?:|.+ \([0-9]+\):$)",
+        r"^(?:#|\* (?:\S+|.*'.*'.*):(?: \([0-9]+ commits\))?$|Conflicts:|See merge request|[A-Z][a-z]+(?:-[A-Za-z]+)+: |LGTMs?:|.+ \([0-9]+\):$)",
     )
 });
 

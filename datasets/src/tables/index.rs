@@ -35,7 +35,7 @@ table! {
         qualified_name: String,
         /// `function`, `method`, `class`, `type`, `module`, `macro` or `constant`.
         kind: String,
-        /// Whether other files cannot name it, as with C's `static`.
+        /// Whether other files cannot name it, as with C's `static` or inside an anonymous function.
         is_private: bool,
         /// Its first line.
         start_line: i64,
@@ -62,6 +62,8 @@ table! {
         /// What stands before the name: a dotted name, `self` for the method's own object, or `?`
         /// for any other expression.
         qualifier: Option<String>,
+        /// The number of the text's own symbol that a bare name means there.
+        local: Option<i64>,
     }
 }
 

@@ -47,14 +47,15 @@ pub enum Decision {
 }
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("place").required(true).multiple(true))]
 pub struct Add {
     /// What was decided, and why
     text: String,
     /// The files or folders that it is about
-    #[arg(long, required_unless_present = "symbol")]
+    #[arg(long, group = "place")]
     path: Vec<String>,
     /// The functions or types that it is about
-    #[arg(long)]
+    #[arg(long, group = "place")]
     symbol: Vec<String>,
     /// What it is
     #[arg(long, value_parser = ["decision", "constraint"], ignore_case = true, default_value = "decision")]

@@ -29,7 +29,7 @@ fn flag(field: &Field) -> Arg {
     };
     flag.value_name(value_name)
         .allow_negative_numbers(true)
-        .allow_hyphen_values(field.is_document)
+        .allow_hyphen_values(field.is_prose)
         .action(if field.is_list { ArgAction::Append } else { ArgAction::Set })
 }
 

@@ -49,10 +49,13 @@ impl Tracker {
         let (place, repos) = common.prepare(None).await?;
         match self {
             Self::Link { source, name, primary, builds, column } => {
-                let mut link = Link::default();
-                link.path = Some(source).filter(|source| source != Path::new(GITHUB) || source.is_file());
-                link.holds = if builds { Holds::Builds } else { Holds::Items };
-                (link.name, link.is_primary, link.columns) = (name, primary, column.into_iter().collect());
+                let link = Link {
+                    path: Some(source).filter(|source| source != Path::new(GITHUB) || source.is_file()),
+                    name,
+                    holds: if builds { Holds::Builds } else { Holds::Items },
+                    columns: column.into_iter().collect(),
+                    is_primary: primary,
+                };
                 let linked = place.engine.link_tracker(repos, link).await?;
                 linked.notes.iter().for_each(|note| super::tell(note));
                 super::tell(&match linked.tracker.path {

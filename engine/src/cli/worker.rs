@@ -130,8 +130,7 @@ async fn refresh(place: &Place, source: &str, stop: &Stop, pass: &mut Pass) -> R
         place.engine.join_forge(&repo, clone.git_dir(), Bar::new()).await?;
     }
     if !stop.is_asked() {
-        let mut report = BackportGaps::default();
-        report.store = true;
+        let report = BackportGaps { store: true, ..BackportGaps::default() };
         place.engine.run(&report, Repos::Named(repo)).await?;
     }
     errors.into_iter().next().map_or(Ok(()), Err)

@@ -55,7 +55,9 @@ pub(super) fn read(path: &Path, code: &Code, notes: &mut Vec<String>) -> Result<
         let text =
             File::open(&file).and_then(read_text).map_err(Error::io(format!("read {}", file.display())))?;
         let wrong = |cause| Error::Settings { origin: file.display().to_string(), cause };
-        let Some(mut decision) = Adr::parse(&text).decision(&file, code).map_err(wrong)? else {
+        let Some(mut decision) =
+            Adr::parse(&text.replace('\u{a0}', " ")).decision(&file, code).map_err(wrong)?
+        else {
             notes.push(format!("{} has no text, and was left out.", file.display()));
             continue;
         };
@@ -83,7 +85,7 @@ impl<'a> Adr<'a> {
     fn parse(text: &'a str) -> Self {
         let mut adr = Self { sections: vec![Default::default()], ..Self::default() };
         let (mut is_fenced, mut open_field) = (false, None::<String>);
-        let mut lines = text.lines().peekable();
+        let mut lines = text.lines().map(str::trim_end).peekable();
         while let Some(line) = lines.next() {
             is_fenced ^= line.trim_start().starts_with("```");
             let plain = line.replace("**", "");

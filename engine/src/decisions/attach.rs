@@ -23,11 +23,8 @@ impl Code {
             return Ok(Self::default());
         }
         let rows = async |query| engine.query(Repos::Named(repo.into()), query).await?.rows();
-        let mut code = Self::default();
-        code.tip = rows("SELECT tip_sha FROM branches WHERE is_trunk")
-            .await?
-            .first()
-            .map(|row| text(row, "tip_sha").into());
+        let tips = rows("SELECT tip_sha FROM branches WHERE is_trunk").await?;
+        let mut code = Self { tip: tips.first().map(|row| text(row, "tip_sha").into()), ..Self::default() };
         let files = rows("SELECT path FROM branches JOIN files USING (branch) WHERE is_trunk").await?;
         code.paths = files.iter().map(|row| text(row, "path").into()).collect();
         let query = "SELECT DISTINCT name, path, qualified_name FROM branches JOIN definitions USING (branch) WHERE is_trunk AND class <> 'test' ORDER BY path";

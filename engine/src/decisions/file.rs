@@ -35,7 +35,7 @@ pub(super) fn read(
     let decisions = sheet.records().map(|record| {
         let id = record.text("id")?.unwrap_or_default();
         if let Some(first) =
-            places.insert(id.to_lowercase(), record.place().to_owned()).filter(|_| !id.is_empty())
+            places.insert(id.to_lowercase(), record.place.to_owned()).filter(|_| !id.is_empty())
         {
             return Err(record.wrong(format!("{first} has the id {id} too; keep one")));
         }
@@ -43,14 +43,14 @@ pub(super) fn read(
         Ok(Decision {
             id,
             kind: record.text("kind")?.unwrap_or_default(),
-            tags: record.list("tags")?,
+            tags: record.list("tags"),
             title: record.text("title")?.unwrap_or_default(),
             value: record.required("value")?,
             status: status(&written).ok_or_else(|| record.wrong(unknown_status(&written)))?.into(),
             is_pinned: record.switch("is_pinned")?.unwrap_or(false),
             source: record.text("source")?.or(file_name.clone()),
-            paths: record.list("paths")?,
-            symbols: record.list("symbols")?,
+            paths: record.list("paths"),
+            symbols: record.list("symbols"),
             recorded_at: record.date("recorded_at")?.unwrap_or_default(),
             ..Decision::default()
         })

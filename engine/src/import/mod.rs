@@ -2,6 +2,7 @@
 //! Lines, JSON, TOML or Parquet.
 
 mod delimited;
+mod record;
 mod structured;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +14,7 @@ use crate::date::Order;
 use crate::error::suggestion;
 use crate::settings::read_text_within;
 use crate::{Date, Error, Result};
-use prlake_datasets::tables::Timestamp;
+pub(crate) use record::{Record, whole_number};
 
 const LARGEST_MIB: u64 = 256;
 
@@ -49,13 +50,6 @@ pub(crate) struct Sheet {
     /// The headings that stand for no field.
     unused: BTreeSet<String>,
     order: std::cell::OnceCell<Option<Order>>,
-}
-
-/// One record of a sheet.
-pub(crate) struct Record<'a> {
-    sheet: &'a Sheet,
-    place: &'a str,
-    cells: &'a BTreeMap<&'static str, Vec<Cell>>,
 }
 
 /// `Fix Version/s`, `fix-versions` and `Custom field (Fix versions)` are one heading.
@@ -197,96 +191,5 @@ impl Cell {
         let text = text.trim();
         // A spreadsheet keeps `="3.10"` as text.
         text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
-    }
-}
-
-impl Record<'_> {
-    pub fn place(&self) -> &str {
-        self.place
-    }
-
-    pub fn wrong(&self, cause: impl std::fmt::Display) -> Error {
-        Error::Settings { origin: self.sheet.origin.clone(), cause: format!("{}: {cause}", self.place) }
-    }
-
-    fn cells(&self, field: &str) -> Result<&[Cell]> {
-        let cells = self.cells.get(field).map_or(&[][..], Vec::as_slice);
-        match cells.iter().find(|cell| matches!(cell, Cell::Fraction(_))) {
-            Some(cell) => Err(self.wrong(format!(
-                "{field} is the number {}, which may have lost a zero; write it as text",
-                cell.text()
-            ))),
-            None => Ok(cells),
-        }
-    }
-
-    pub fn text(&self, field: &str) -> Result<Option<String>> {
-        match self.cells(field)? {
-            [first, rest @ ..] if rest.iter().any(|other| other.text() != first.text()) => {
-                Err(self.wrong(format!("{field} has several values; keep one")))
-            }
-            cells => Ok(cells.first().map(|cell| cell.text().to_owned())),
-        }
-    }
-
-    pub fn required(&self, field: &str) -> Result<String> {
-        self.text(field)?.ok_or_else(|| self.wrong(format!("it has no {field}; add one, or remove the row")))
-    }
-
-    /// The values of all of a field's columns. One cell may hold several, as JSON or between separators.
-    pub fn list(&self, field: &str) -> Result<Vec<String>> {
-        let mut items: Vec<String> = Vec::new();
-        for cell in self.cells(field)? {
-            let inner =
-                cell.text().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(cell.text());
-            let own: Vec<&str> = match cell {
-                Cell::Item(_) => vec![cell.text()],
-                _ => inner
-                    .split([',', ';', '|', '\n'])
-                    .map(|item| item.trim().trim_matches(['"', '\'']))
-                    .collect(),
-            };
-            own.into_iter().for_each(|item| {
-                items.extend(
-                    (!item.is_empty() && !items.iter().any(|known| known == item)).then(|| item.to_owned()),
-                )
-            });
-        }
-        Ok(items)
-    }
-
-    /// A whole number, also after `#` or, as a data frame writes it, before `.0`.
-    pub fn number(&self, field: &str) -> Result<Option<i64>> {
-        let read = |cell: &Cell| {
-            let digits = cell.text().trim_start_matches(['#', '!']).trim_end_matches(".0");
-            digits
-                .parse::<u32>()
-                .map(i64::from)
-                .map_err(|_| self.wrong(format!("{field} takes a whole number, not {:?}", cell.text())))
-        };
-        match self.cells.get(field).map_or(&[][..], Vec::as_slice) {
-            [_, _, ..] => Err(self.wrong(format!("{field} has several values; keep one"))),
-            cells => cells.first().map(read).transpose(),
-        }
-    }
-
-    pub fn switch(&self, field: &str) -> Result<Option<bool>> {
-        let read = |text: String| match text.to_lowercase().as_str() {
-            "true" | "yes" | "y" | "x" | "1" | "wahr" | "vrai" => Ok(true),
-            "false" | "no" | "n" | "0" | "falsch" | "faux" => Ok(false),
-            _ => Err(self.wrong(format!("{field} takes true or false, not {text:?}"))),
-        };
-        self.text(field)?.map(read).transpose()
-    }
-
-    /// A field whose name ends in `_at`. The file's other dates may show how to read it.
-    pub fn date(&self, field: &str) -> Result<Option<Timestamp>> {
-        let read = |text: String| {
-            let date = self.sheet.order().and_then(|order| Date::in_order(&text, order));
-            date.map_or_else(|| text.parse::<Date>(), Ok)
-                .map(|date| date.0)
-                .map_err(|cause| self.wrong(cause))
-        };
-        self.text(field)?.map(read).transpose()
     }
 }

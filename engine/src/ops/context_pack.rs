@@ -43,6 +43,7 @@ const SECTIONS: [Section; 6] =
 #[non_exhaustive]
 pub struct ContextPack {
     /// The task in a line: a title, a path or a name.
+    #[schemars(extend("x-prose" = true))]
     pub task: Option<String>,
     /// Its whole text, such as a bug report. With no other title, the first line is one.
     #[schemars(extend("x-file" = true))]

@@ -43,6 +43,7 @@ pub struct Conventions {
     #[schemars(extend("x-file" = true))]
     pub diff: Option<String>,
     /// The change's title, if it has none yet.
+    #[schemars(extend("x-prose" = true))]
     pub title: Option<String>,
     /// The kinds of habit to state. The default is all.
     pub rules: Vec<Rule>,

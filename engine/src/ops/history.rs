@@ -95,7 +95,7 @@ pub(crate) fn split_symbol(symbol: &str) -> (Option<String>, String) {
         Some((path, name)) if path.contains(['/', '.']) => (Some(repo_path(path)), name),
         _ => (None, symbol),
     };
-    (path, name.replace("::", ".").replace('#', "."))
+    (path, name.split([':', '.', '#']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("."))
 }
 
 /// Binds what `sql/history/symbol.sql` reads.

@@ -1,13 +1,13 @@
 //! Reads a tracker's file into rows. `docs/trackers.md` describes its fields.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use prlake_datasets::tables::{Build, TrackerItem};
 
 use super::{Holds, Tracker};
 use crate::Result;
-use crate::import::{Layout, Record, Sheet};
+use crate::import::{Layout, Record, Sheet, whole_number};
 use crate::ops::{issue_key, repo_path};
 
 const ITEMS: Layout = Layout {
@@ -51,20 +51,11 @@ const BUILDS: Layout = Layout {
     required: &["sha", "started_at"],
 };
 
-const CLOSED: [&str; 12] = [
-    "closed",
-    "done",
-    "resolved",
-    "fixed",
-    "released",
-    "verified",
-    "completed",
-    "rejected",
-    "declined",
-    "abandoned",
-    "cancelled",
-    "canceled",
-];
+const OPEN: [&str; 3] = ["open", "opened", "reopened"];
+const FIXED: [&str; 9] =
+    ["closed", "done", "resolved", "fixed", "released", "verified", "completed", "implemented", "merged"];
+const DROPPED: [&str; 5] = ["rejected", "declined", "abandoned", "cancelled", "canceled"];
+const UNDER_WAY: [&str; 7] = ["new", "to do", "todo", "backlog", "in progress", "in review", "draft"];
 
 #[derive(Debug, Default)]
 pub(super) struct Records {
@@ -85,11 +76,12 @@ pub(super) fn read(path: &Path, tracker: &Tracker) -> Result<Records> {
         }
         let item = item(&record, &tracker.name)?;
         // GitLab numbers its issues and its merge requests apart.
-        if let Some(first) = places.insert((item.kind.clone(), item.key.clone()), record.place().to_owned()) {
+        if let Some(first) = places.insert((item.kind.clone(), item.key.clone()), record.place.to_owned()) {
             return Err(record.wrong(format!("{first} has the key {} too; keep one", item.key)));
         }
         records.items.push(item);
     }
+    records.notes.extend(note_on_statuses(&records.items));
     Ok(records)
 }
 
@@ -101,70 +93,87 @@ fn is_commit(text: &str) -> bool {
 fn change(record: &Record<'_>, written: &str) -> Result<String> {
     let last =
         written.trim_end_matches('/').rsplit(['/', '#', '!', ' ']).next().unwrap_or_default().to_lowercase();
-    if is_commit(&last) || last.parse::<u32>().is_ok() {
+    if is_commit(&last) {
         return Ok(last);
+    }
+    if let Some(number) = whole_number(&last) {
+        return Ok(number.to_string());
     }
     Err(record.wrong(format!(
         "{written:?} is not what fixes an issue; write a pull request's number or a commit's id"
     )))
 }
 
+fn key_of(written: &str) -> String {
+    whole_number(written).map_or_else(|| issue_key(written), |number| number.to_string())
+}
+
+fn word(record: &Record<'_>, field: &str) -> Result<Option<String>> {
+    Ok(record.text(field)?.map(|text| text.to_lowercase().replace('_', " ")))
+}
+
+/// The value of `state`, and whether the record may have been fixed. A status of the team's own
+/// counts as open, which never makes a branch look covered.
+fn outcome(record: &Record<'_>) -> Result<(&'static str, bool)> {
+    let words = [word(record, "state")?, word(record, "status")?];
+    let says = |known: &[&str]| words.iter().flatten().any(|word| known.contains(&word.as_str()));
+    let resolution = word(record, "resolution")?.filter(|word| word != "unresolved");
+    let is_over =
+        says(&FIXED) || says(&DROPPED) || resolution.is_some() || record.text("closed_at")?.is_some();
+    let state = match is_over && !says(&OPEN) {
+        true if says(&["merged"]) => "merged",
+        true => "closed",
+        false => "open",
+    };
+    Ok((state, !says(&DROPPED) && resolution.is_none_or(|word| FIXED.contains(&word.as_str()))))
+}
+
+fn note_on_statuses(items: &[TrackerItem]) -> Option<String> {
+    let open = items.iter().filter(|item| item.state == "open").filter_map(|item| item.status.as_deref());
+    let is_known =
+        |status: &str| OPEN.iter().chain(&UNDER_WAY).any(|known| known.eq_ignore_ascii_case(status));
+    let unknown: BTreeSet<&str> = open.filter(|status| !is_known(status)).collect();
+    let some: Vec<&str> = unknown.into_iter().take(8).collect();
+    (!some.is_empty())
+        .then(|| format!("These statuses are not known, and count as open: {}.", some.join(", ")))
+}
+
 fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
-    let lower = |field| Ok::<_, crate::Error>(record.text(field)?.map(|text| text.to_lowercase()));
     let (upstream_pr_number, base_branch) =
-        (record.number("upstream_pr_number")?, record.text("base_branch")?);
+        (record.number("upstream_pr_number")?, record.version("base_branch")?);
     let is_backport_pr = record.switch("is_backport_pr")?.unwrap_or(upstream_pr_number.is_some());
-    let is_pr = match lower("kind")? {
+    let is_pr = match word(record, "kind")? {
         Some(kind) => {
-            is_backport_pr
-                || ["pr", "mr", "pull", "pull request", "merge request"]
-                    .contains(&kind.replace('_', " ").as_str())
+            is_backport_pr || ["pr", "mr", "pull", "pull request", "merge request"].contains(&kind.as_str())
         }
         None => is_backport_pr || base_branch.is_some(),
     };
-    let (words, resolution) =
-        ([lower("state")?, lower("status")?], lower("resolution")?.filter(|word| word != "unresolved"));
-    let (closed_at, says) = (record.date("closed_at")?, |known: &[&str]| {
-        words.iter().flatten().any(|word| known.contains(&word.as_str()))
-    });
-    // A status of the team's own counts as open, which never makes a branch look covered.
-    let is_closed = !says(&["open", "opened", "reopened"])
-        && (says(&CLOSED) || resolution.is_some() || closed_at.is_some());
-    let is_fixed = resolution.is_none_or(|word| {
-        ["fixed", "done", "resolved", "implemented", "completed"].contains(&word.as_str())
-    }) && !says(&CLOSED[7..]);
-    let (key, fixes) = (issue_key(&record.required("key")?), record.list("fixes")?);
-    let fixers = record.list("fixed_by")?.into_iter().chain(fixes.iter().filter(|_| !is_pr).cloned());
+    let (state, is_fixed) = outcome(record)?;
+    let (key, fixes) = (key_of(&record.required("key")?), record.keys("fixes")?);
+    let fixers = record.keys("fixed_by")?.into_iter().chain(fixes.iter().filter(|_| !is_pr).cloned());
     Ok(TrackerItem {
         tracker: tracker.into(),
         precedence: 0,
         number: key.parse().ok(),
         key,
         kind: if is_pr { "pr" } else { "issue" }.into(),
-        state: if says(&["merged"]) {
-            "merged"
-        } else if is_closed {
-            "closed"
-        } else {
-            "open"
-        }
-        .into(),
+        state: state.into(),
         status: record.text("status")?.or(record.text("state")?),
         title: record.required("title")?,
         body: record.text("body")?.unwrap_or_default(),
-        labels: record.list("labels")?,
-        components: record.list("components")?,
+        labels: record.list("labels"),
+        components: record.list("components"),
         fixed_by: fixers.map(|written| change(record, &written)).collect::<Result<_>>()?,
-        fixes: fixes.iter().filter(|_| is_pr).map(|key| issue_key(key)).collect(),
-        fix_versions: if is_fixed { record.list("fix_versions")? } else { Vec::new() },
-        reproduces_on: record.list("reproduces_on")?,
-        clean_on: record.list("clean_on")?,
+        fixes: fixes.iter().filter(|_| is_pr).map(|key| key_of(key)).collect(),
+        fix_versions: if is_fixed { record.versions("fix_versions")? } else { Vec::new() },
+        reproduces_on: record.versions("reproduces_on")?,
+        clean_on: record.versions("clean_on")?,
         is_backport_pr,
         upstream_pr_number,
         base_branch,
-        files: record.list("files")?.iter().map(|path| repo_path(path)).collect(),
+        files: record.list("files").iter().map(|path| repo_path(path)).collect(),
         created_at: record.date("created_at")?,
-        closed_at,
+        closed_at: record.date("closed_at")?,
         url: record.text("url")?,
     })
 }
@@ -172,16 +181,17 @@ fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
 fn build(record: &Record<'_>, tracker: &str) -> Result<Build> {
     let sha = record.required("sha")?.to_lowercase();
     if !is_commit(&sha) {
-        return Err(record.wrong(format!("{sha:?} is not a commit id; give 7 to 40 hex digits, and have a spreadsheet keep the column as text")));
+        let advice = "give 7 to 40 hex digits, and have a spreadsheet keep the column as text";
+        return Err(record.wrong(format!("{sha:?} is not a commit id; {advice}")));
     }
     record.required("started_at")?;
     Ok(Build {
         source: tracker.into(),
-        id: record.text("id")?.or(record.text("version")?).unwrap_or_else(|| sha.clone()),
+        id: record.text("id")?.or(record.version("version")?).unwrap_or_else(|| sha.clone()),
         name: record.text("name")?,
         sha,
         head_branch: record.text("head_branch")?,
-        version: record.text("version")?,
+        version: record.version("version")?,
         status: record.text("status")?.map(|status| status.to_lowercase()),
         event: None,
         started_at: record.date("started_at")?.unwrap_or_default(),

@@ -49,14 +49,21 @@ const LONGEST_BODY: usize = 2000;
 /// The name that `line` defines, if it opens a function or a type.
 pub fn definition_name(line: &str) -> Option<&str> {
     let text = line.trim();
-    if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') || text.ends_with(';') {
+    let is_private_method = text.starts_with('#') && opens_a_method(line) && !text.starts_with("# ");
+    if !(text.starts_with(|c: char| c.is_alphabetic() || c == '_') || is_private_method)
+        || text.ends_with(';')
+    {
         return None;
     }
     if let Some(name) = assigned_function(text) {
         return Some(name);
     }
-    if let Some(method) = text.strip_prefix("def self.") {
-        return words(method).next();
+    if let Some(method) = text.strip_prefix("def self.").or(text.strip_prefix("def ")) {
+        let method = method.trim_start();
+        let length = method.bytes().take_while(|&byte| is_word_byte(byte)).count();
+        // Ruby's names may end in a mark.
+        return Some(&method[..length + usize::from(method[length..].starts_with(['?', '!']))])
+            .filter(|_| length > 0);
     }
     // A Go method names its receiver first.
     if let Some(method) = text.strip_prefix("func (") {
@@ -70,12 +77,16 @@ pub fn definition_name(line: &str) -> Option<&str> {
         let rest = text.split_once(first)?.1;
         let is_named =
             rest.starts_with(' ') && rest.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '_');
-        return significant.next().filter(|_| is_named);
+        // A line of prose may start with "function" too.
+        let is_prose = first == "function" && head.is_none() && !text.ends_with('{');
+        return significant.next().filter(|_| is_named && !is_prose);
     }
     let is_member = ["public ", "private ", "protected "].iter().any(|start| text.starts_with(start))
         || opens_a_method(line);
     let head = head.filter(|head| (indent(line) == 0 || is_member) && !head.contains(['=', '.']))?;
-    words(head).next_back().filter(|name| !STATEMENTS.contains(name) && !STATEMENTS.contains(&first))
+    words(head)
+        .next_back()
+        .filter(|name| !STATEMENTS.contains(name) && *name != "pub" && !STATEMENTS.contains(&first))
 }
 
 /// JavaScript's `a.name = function (`, `name: async function (` and `const name = (...) => {`.

@@ -1,13 +1,14 @@
 ; What JavaScript and TypeScript share.
 (function_declaration name: (_) @name) @function
 (generator_function_declaration name: (_) @name) @function
-(method_definition name: [(property_identifier) (private_property_identifier)] @name) @function
+(method_definition name: [(property_identifier) (private_property_identifier)] @name @member) @function
 (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression)]) @function
-(pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @function
+(pair key: (property_identifier) @name @member value: [(arrow_function) (function_expression)]) @function
 (assignment_expression
   left: (member_expression object: (_) @owner property: (property_identifier) @name)
   right: [(arrow_function) (function_expression)]) @function
 (arguments (function_expression name: (_) @name) @function)
+(arguments [(arrow_function) (function_expression !name)] @block)
 (class_declaration name: (_) @name) @class
 (class name: (_) @name) @class
 (export_statement declaration: (lexical_declaration (variable_declarator name: (identifier) @name) @constant))

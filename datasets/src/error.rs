@@ -57,7 +57,9 @@ pub enum Error {
         "the lake's {repo} was read from {held}, which is another repository; choose a name for this one with --name"
     )]
     OtherForge { repo: String, held: String },
-    #[error("{host} needs a valid token; set {variable}, or run `gh auth login --hostname {host}`")]
+    #[error(
+        "{host} needs a valid token; set {variable} (with GH_HOST, off github.com), or run `gh auth login --hostname {host}`"
+    )]
     BadToken { host: String, variable: &'static str },
     #[error(
         "GitHub shows no repository {0}; check the name, and if it is private give a token that may read it"

@@ -126,7 +126,8 @@ impl Field {
             return Ok(text.into());
         }
         let word = text.trim().to_lowercase().replace('-', "_");
-        let wrong = |wanted: &str| format!("{} takes {wanted}, not {text:?}", self.name);
+        let shown = if self.name.ends_with("_token") { String::new() } else { format!(", not {text:?}") };
+        let wrong = |wanted: &str| format!("{} takes {wanted}{shown}", self.name);
         match (kind, value) {
             (Kind::Map(_), Value::Object(entries)) if entries.values().any(Value::is_object) => {
                 Err(format!("in {}, put a name with a dot in quotes", self.name))

@@ -2,7 +2,9 @@
 CREATE TEMP TABLE fixes AS
 WITH
 changes AS (
-    SELECT c.* FROM (SELECT DISTINCT merge_sha FROM pairs) p JOIN pr_history c ON c.merge_sha = p.merge_sha
+    SELECT c.* EXCLUDE (labels), CASE WHEN t.labels IS NULL THEN c.labels ELSE array_concat(c.labels, t.labels) END AS labels
+    FROM (SELECT number, flatten(array_agg(labels)) AS labels FROM tracker_items WHERE kind = 'pr' GROUP BY number) t
+    RIGHT JOIN ((SELECT DISTINCT merge_sha FROM pairs) p JOIN pr_history c ON c.merge_sha = p.merge_sha) ON t.number = c.pr_number
 ),
 texts AS (
     SELECT

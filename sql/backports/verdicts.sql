@@ -91,7 +91,7 @@ vouched AS (
         CASE
             WHEN NOT has_fix_version THEN reason
             WHEN reason = 'fix_absent' THEN 'record_conflicts'
-            WHEN reason IN ('diff_unread', 'file_unreadable', 'code_diverged', 'symbol_present', 'code_absent', 'patch_present') THEN 'fix_version'
+            WHEN reason IN ('diff_unread', 'file_unreadable', 'code_diverged', 'code_absent', 'patch_present') THEN 'fix_version'
             ELSE reason
         END AS reason
     FROM reasoned

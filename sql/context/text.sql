@@ -5,18 +5,20 @@ WITH
 found AS (SELECT unnest(task_terms(text)) AS t FROM task),
 weighed AS (
     SELECT t['term'] AS stem, strpos(t['term'], ' ') > 0 AS is_pair,
-        -- These words rank code, but any thread has them, so they do not show that a text is about code.
+        -- Any thread or report has these words, so they count less, and do not show that a text is about code.
         NOT array_has_all(string_to_array(search_terms(
             'agree answer appreciate ask awesome bug bump call check close comment confirm day done error file fine fix get go going happy help here
             home idea issue know last later let lgtm like line look make maybe merge morning need new news next no not now ok one open plan problem
             question ready recent release review right say see seem soon sorry sound still sure take tell think time today tomorrow traceback try
-            update use wait want way week weekend welcome well work yes yet'
+            update use wait want way week weekend welcome well work yes yet
+            actual behavior behaviour case code current example expected following output reproduce result run steps version'
         ), ' '), string_to_array(t['term'], ' ')) AS is_topic,
         -- However long a pasted log is, it weighs no more than a paragraph.
         3.5 * least(t['title'], 1) + ln(1 + 1.5 * t['prose'] + 0.5 * t['pasted'] * least(1, 150.0 / (1 + sum(t['pasted']) OVER ()))) AS weight
     FROM found
 )
-SELECT CAST(row_number() OVER (ORDER BY weight DESC, is_pair, stem) AS BIGINT) AS term, stem, is_pair, is_topic, weight * CASE WHEN is_pair THEN 0.6 ELSE 1 END AS weight
+SELECT CAST(row_number() OVER (ORDER BY weight DESC, is_pair, stem) AS BIGINT) AS term, stem, is_pair, is_topic,
+    weight * CASE WHEN is_pair THEN 0.6 ELSE 1 END * CASE WHEN is_topic THEN 1 ELSE 0.5 END AS weight
 FROM weighed ORDER BY term LIMIT 500;
 
 CREATE TEMP TABLE query_text AS SELECT string_agg(stem, ',' ORDER BY term) AS terms FROM query;

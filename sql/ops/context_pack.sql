@@ -5,6 +5,7 @@
 -- include: context/task.sql
 -- include: context/references.sql
 -- include: context/text.sql
+-- include: context/files.sql
 -- include: context/hits.sql
 -- include: context/sections.sql
 

@@ -30,7 +30,7 @@ CREATE TEMP TABLE first_runs AS
 SELECT c.*, r.id, r.name, r.version, r.sha AS built_sha, r.started_at, r.status, r.url, starts_with(c.sha, r.sha) AS is_own
 FROM (SELECT * FROM carriers WHERE branch = source_branch OR backport_sha IS NOT NULL) c
 JOIN builds r ON starts_with(c.sha, r.sha) OR is_ancestor(c.sha, r.sha)
-WHERE coalesce(r.status, '') NOT IN ('skipped', 'cancelled')
+WHERE coalesce(r.status, '') NOT IN ('skipped', 'cancelled', 'canceled', 'aborted', 'not_built')
 QUALIFY row_number() OVER (PARTITION BY c.branch, c.sha ORDER BY starts_with(c.sha, r.sha) DESC, r.started_at, r.source, r.id) = 1;
 
 CREATE TEMP TABLE firsts AS

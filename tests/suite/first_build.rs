@@ -16,7 +16,7 @@ async fn a_run_of_the_commit_is_exact_and_a_later_one_a_lower_bound() {
     ];
     repo.squash_pr(5, "Not built", []);
     let runs = format!(
-        "Build;Commit;Version;Result;Date\n1;{start};3.9;ok;2025-01-05\n2;{second};;Cancelled;2025-01-02\n3;{};3.10;ok;2025-01-03\n4;{first};;ok;2025-01-04\n5;{third};;ok;2025-01-06\n",
+        "Build;Commit;Version;Result;Date\n1;{start};3.9;ok;2025-01-05\n2;{second};;Canceled;2025-01-02\n3;{};3.10;ok;2025-01-03\n4;{first};;ok;2025-01-04\n5;{third};;ok;2025-01-06\n",
         &third[..8].to_uppercase()
     );
     repo.write("../ci.csv", runs);

@@ -107,6 +107,7 @@ async fn a_bad_row_is_named_by_its_line_and_nothing_changes() {
         ("a.csv", "key,title\n1,\"Two\nlines\"\n\n,No key\n"),
         ("a.csv", "key,title\n1,A\n1,B\n"),
         ("a.csv", "key,title\n1,Crash, twice\n"),
+        ("a.csv", "key,title,status,url\n1,A,open,\n2,Crash, twice,open,\n"),
         ("a.csv", "key,title\n1,\"Open\n2,B\n"),
         ("a.csv", "key,title,state\n1,A,open\n2,Cut sh"),
         ("a.csv", "key,title,created\n1,A,01/02/2025\n"),

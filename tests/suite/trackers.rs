@@ -18,7 +18,7 @@ async fn an_issue_finds_its_fix_by_a_record_or_by_its_key_in_the_text() {
     repo.squash_pr(3, "Fix division\n\nFor APP-12.", [division_fix()]);
     let pushed = repo.commit("main", "Fix indexing", [index_fix()]);
     let records = format!(
-        "key,type,title,fixes\nAPP-1,Bug,Overflow,\nAPP-2,Bug,Zero,https://a.test/pull/3\nAPP-3,Bug,Index,{}\n2,pr,Fix,APP-4\nAPP-4,Bug,Wraps,\n",
+        "key,type,title,fixes\nAPP-1,Bug,Overflow,\nAPP-2,Bug,Zero,https://a.test/acme/tool/pull/3 other/lib#2\nAPP-3,Bug,Index,{}\n2,pr,Fix,APP-4\nAPP-4,Bug,Wraps,\n",
         &pushed[..8]
     );
     link(&repo, "jira.csv", &records, &[]);
@@ -67,6 +67,55 @@ async fn a_fix_version_covers_only_where_the_code_does_not_say_otherwise() {
     let wanted =
         repo.op("backport_gaps", json!({"scope": "wanted", "depth": "exact", "branch": "3.10"})).await;
     assert_eq!(lines(&wanted, "branch verdict why"), "3.10 gap marked");
+}
+
+#[tokio::test]
+async fn a_fix_version_does_not_vouch_for_a_later_change_an_unfixed_issue_or_another_product() {
+    let repo = Repo::with_releases(&["1.0"]);
+    repo.commit(
+        "1.0",
+        "Use a wider sum",
+        [edit("src/sum.rs", "running_total = running_total + item;", "widen(&mut wide, item);")],
+    );
+    repo.tag("1.0", "v1.0.1");
+    repo.wait_days(9);
+    repo.squash_pr(7, "APP-1 Saturate", [overflow_fix()]);
+    for (row, depth, reason) in [
+        ("Done,Tool 1.0.2,", "exact", "fix_version"),
+        ("Done,2.0 1.0.2,2025-01-10", "exact", "fix_version"),
+        ("Done,1.0.2,", "symbol", "symbol_present"),
+        ("Done,1.0.1,", "exact", "code_diverged"),
+        ("Done,1.0.2,2025-01-05", "exact", "code_diverged"),
+        ("Won't Fix,1.0.2,2025-02-01", "exact", "code_diverged"),
+        ("Parked,1.0.2,2025-02-01", "exact", "code_diverged"),
+        ("Done,android-sdk-1.0.2,", "exact", "code_diverged"),
+    ] {
+        link(&repo, "jira.csv", &format!("key,title,status,fix versions,resolved\nAPP-1,Wraps,{row}\n"), &[]);
+        assert_eq!(
+            lines(&repo.op("backport_gap", json!({"pr": 7, "depth": depth})).await, "reason"),
+            reason,
+            "{row}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_tracker_s_label_fails_the_gate_and_damaged_records_do_not_pass_it() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(7, "Saturate", [overflow_fix()]);
+    let records = "key,type,title,status,labels,backport of,target branch\n7,pr,Fix,merged,backport 1.x,,\n9,pr,Port,Superseded,,7,1.x\n";
+    link(&repo, "prs.csv", records, &[]);
+    assert_eq!(repo.run(&["backport-gaps", "--fail-on", "gap"]).code, 1);
+
+    let stored =
+        std::fs::read_dir(repo.lake().join("tracker_items/repo=tool")).unwrap().next().unwrap().unwrap();
+    std::fs::write(stored.path(), "damaged").unwrap();
+    assert_eq!(
+        ["--check", "--store", "--new"].map(|flag| repo.run(&["backport-gaps", flag]).code),
+        [2, 2, 0]
+    );
+    link(&repo, "prs.csv", records, &[]);
+    assert_eq!(repo.run(&["backport-gaps", "--check"]).code, 1);
 }
 
 #[tokio::test]

@@ -22,7 +22,10 @@ async fn one_pass_fetches_ingests_and_stores_and_a_failure_stops_no_other() {
     repo.squash_pr(
         7,
         "Fix overflow",
-        [overflow_fix(), add("prlake.toml", "fix_title_pattern = 'Mend|Fix'\ngithub_token = 'made-up'\n")],
+        [
+            overflow_fix(),
+            add("prlake.toml", "fix_title_pattern = 'Mend|Fix'\ngithub_token = '''\nmade-up'''\n"),
+        ],
     );
     let settings =
         format!("repos = ['gone', 'file://{}']\nfix_title_pattern = 'Never'", repo.path().display());

@@ -51,8 +51,8 @@ impl<'a> Run<'a> {
         state.slug = known.unwrap_or_else(|| slug.clone());
 
         let api = Api::at(&options.api_url.clone().unwrap_or_else(|| slug.api_url()))?;
-        let (auth, host) = (options.auth.clone(), api.host.clone());
-        let token = tokio::task::spawn_blocking(move || auth.token(&host)).await?;
+        let (auth, host, is_named) = (options.auth.clone(), api.host.clone(), options.api_url.is_some());
+        let token = tokio::task::spawn_blocking(move || auth.token(&host, is_named)).await?;
         if state.has_token != token.is_some() {
             state.has_token = token.is_some();
             state.cursors.change_api(state.has_token);

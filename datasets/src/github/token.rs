@@ -53,12 +53,14 @@ impl fmt::Debug for Token {
 }
 
 impl Auth {
-    pub(super) fn token(self, host: &str) -> Option<Token> {
+    /// `is_named` says that the user gave the host, which then counts as `GH_HOST`.
+    pub(super) fn token(self, host: &str, is_named: bool) -> Option<Token> {
         match self {
             Self::Lookup => {
                 let variables = std::env::vars_os()
                     .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-                find_token(host, &variables.collect())
+                let named = is_named.then(|| ("GH_HOST".to_owned(), host.to_owned()));
+                find_token(host, &named.into_iter().chain(variables).collect())
             }
             Self::Token(token) => Some(token).filter(|token| !token.0.is_empty()),
             Self::Anonymous => None,
@@ -77,14 +79,14 @@ fn variables_for(host: &str) -> [&'static str; 2] {
 /// The token for `host`: from `variables`, else from the `gh` program on their `PATH`. This blocks.
 ///
 /// `GITHUB_TOKEN` and `GH_TOKEN` serve github.com, and a subdomain of ghe.com that `GH_HOST` names.
-/// `GH_ENTERPRISE_TOKEN` and `GITHUB_ENTERPRISE_TOKEN` serve any other host, or only `GH_HOST` if
-/// that is set.
+/// `GH_ENTERPRISE_TOKEN` and `GITHUB_ENTERPRISE_TOKEN` serve any other host that `GH_HOST` names.
+/// A clone's remote alone does not show that a host is the token's.
 pub fn find_token(host: &str, variables: &BTreeMap<String, String>) -> Option<Token> {
     let host = main_host(host);
     let value = |name: &str| variables.get(name).filter(|value| !value.trim().is_empty());
     let is_meant = match value("GH_HOST") {
         Some(chosen) => host == PUBLIC_HOST || host == main_host(chosen),
-        None => !is_tenant(&host),
+        None => host == PUBLIC_HOST,
     };
     let given = variables_for(&host).into_iter().find_map(value).filter(|_| is_meant);
     given.map(|secret| Token::new(secret)).or_else(|| stored_by_gh(&host, variables))

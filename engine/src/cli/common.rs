@@ -100,7 +100,9 @@ impl Common {
         };
         let repo = place.refresh(&clone, self.repo.clone()).await?;
         // A tracker that fails is named in the answer.
-        place.engine.refresh_trackers(&repo).await?;
+        if let Err(error) = place.engine.refresh_trackers(&repo).await {
+            super::tell(&format!("The trackers were not read again: {error}"));
+        }
         Ok((place, if self.all_repos { Repos::All } else { Repos::Named(repo) }))
     }
 

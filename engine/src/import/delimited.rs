@@ -48,6 +48,9 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
         return Ok(Default::default());
     };
     let text = without_padding(text, separator);
+    // An exporter may end every row with a separator. In some rows only, a value was cut in two.
+    let lengths: Vec<usize> = rows(&text, separator).skip(titles + 1).map(|row| row.len()).collect();
+    let is_even = lengths.len() > 1 && lengths.iter().all(|&length| length == lengths[0]);
     let mut rows = rows(&text, separator).skip(titles).peekable();
     let header: Vec<String> =
         rows.next().unwrap_or_default().iter().map(|heading| heading.trim().to_owned()).collect();
@@ -68,7 +71,9 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
             return Err(format!("line {line}: a quote opens and never closes; close it"));
         }
         let is_headed = |at: usize| header.get(at).is_some_and(|heading| !heading.is_empty() || at == 0);
-        if row.iter().enumerate().any(|(at, cell)| !is_headed(at) && !cell.trim().is_empty()) {
+        if (row.len() > header.len() && !is_even)
+            || row.iter().enumerate().any(|(at, cell)| !is_headed(at) && !cell.trim().is_empty())
+        {
             let separator = char::from(separator);
             return Err(format!(
                 "line {line}: a value has no heading; put a value that has {separator:?} in quotes"

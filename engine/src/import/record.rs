@@ -71,11 +71,20 @@ impl Record<'_> {
         items
     }
 
+    /// A list whose values have digits, and so may also stand between spaces.
+    fn numbered_list(&self, field: &str) -> Vec<String> {
+        let apart = |item: &String| {
+            let is_list = item.split(' ').all(|word| word.contains(|c: char| c.is_ascii_digit()));
+            if is_list { item.split(' ').map(str::to_owned).collect() } else { vec![item.clone()] }
+        };
+        self.list(field).iter().flat_map(apart).collect()
+    }
+
     /// A list of numbers or keys. `1,204` may be one number or two.
     pub fn keys(&self, field: &str) -> Result<Vec<String>> {
         match self.cells(field).iter().map(Cell::text).find(|text| text.contains(',') && whole_number(text).is_some()) {
             Some(text) => Err(self.wrong(format!("{field} has {text}, which may be one number or several; remove the comma, or add a space after it"))),
-            None => Ok(self.list(field)),
+            None => Ok(self.numbered_list(field)),
         }
     }
 
@@ -95,7 +104,7 @@ impl Record<'_> {
     }
 
     pub fn versions(&self, field: &str) -> Result<Vec<String>> {
-        self.check_versions(field).map(|()| self.list(field))
+        self.check_versions(field).map(|()| self.numbered_list(field))
     }
 
     pub fn number(&self, field: &str) -> Result<Option<i64>> {

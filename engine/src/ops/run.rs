@@ -43,6 +43,10 @@ impl Run {
             return outcome;
         }
         let mut run = Self::checked(engine, op, &Target { state: &state, ..target.clone() }).await?;
+        // Those records may be what makes a fix wanted.
+        if run.would_store() || run.part()?.verdict.as_deref() == Some("pass") {
+            return outcome;
+        }
         run.plan.skipped.extend(left_out);
         Ok(run)
     }

@@ -44,7 +44,8 @@ const BUILDS: Layout = Layout {
         ("sha", &["commit", "commit sha", "head sha", "revision", "commit id"]),
         ("head_branch", &["branch", "ref"]),
         ("version", &[]),
-        ("status", &["conclusion", "result"]),
+        ("status", &[]),
+        ("conclusion", &["result"]),
         ("started_at", &["started", "created at", "created", "date", "time", "timestamp"]),
         ("url", &["link"]),
     ],
@@ -54,7 +55,22 @@ const BUILDS: Layout = Layout {
 const OPEN: [&str; 3] = ["open", "opened", "reopened"];
 const FIXED: [&str; 9] =
     ["closed", "done", "resolved", "fixed", "released", "verified", "completed", "implemented", "merged"];
-const DROPPED: [&str; 5] = ["rejected", "declined", "abandoned", "cancelled", "canceled"];
+const DROPPED: [&str; 14] = [
+    "rejected",
+    "declined",
+    "abandoned",
+    "cancelled",
+    "canceled",
+    "won't fix",
+    "wontfix",
+    "won't do",
+    "not planned",
+    "duplicate",
+    "invalid",
+    "obsolete",
+    "superseded",
+    "cannot reproduce",
+];
 const UNDER_WAY: [&str; 7] = ["new", "to do", "todo", "backlog", "in progress", "in review", "draft"];
 
 #[derive(Debug, Default)]
@@ -64,17 +80,18 @@ pub(super) struct Records {
     pub notes: Vec<String>,
 }
 
-pub(super) fn read(path: &Path, tracker: &Tracker) -> Result<Records> {
+pub(super) fn read(path: &Path, tracker: &Tracker, repo: &str) -> Result<Records> {
     let sheet =
         Sheet::read(path, if tracker.holds == Holds::Builds { &BUILDS } else { &ITEMS }, &tracker.columns)?;
     let (mut records, mut places) =
         (Records { notes: Vec::from_iter(sheet.note_on_unused()), ..Records::default() }, HashMap::new());
+    let mut elsewhere = BTreeSet::new();
     for record in sheet.records() {
         if tracker.holds == Holds::Builds {
             records.builds.push(build(&record, &tracker.name)?);
             continue;
         }
-        let item = item(&record, &tracker.name)?;
+        let item = item(&record, &tracker.name, repo, &mut elsewhere)?;
         // GitLab numbers its issues and its merge requests apart.
         if let Some(first) = places.insert((item.kind.clone(), item.key.clone()), record.place.to_owned()) {
             return Err(record.wrong(format!("{first} has the key {} too; keep one", item.key)));
@@ -82,11 +99,27 @@ pub(super) fn read(path: &Path, tracker: &Tracker) -> Result<Records> {
         records.items.push(item);
     }
     records.notes.extend(note_on_statuses(&records.items));
+    let others = Vec::from_iter(elsewhere.into_iter().take(8)).join(", ");
+    records.notes.extend(
+        (!others.is_empty())
+            .then(|| format!("Fixes in other repositories than {repo} are left out: {others}.")),
+    );
     Ok(records)
 }
 
 fn is_commit(text: &str) -> bool {
     (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// What precedes the change in its address, or in `owner/name#12`.
+fn repository_of(written: &str) -> Option<&str> {
+    let marks =
+        ["/-/", "/pull/", "/pulls/", "/pull-requests/", "/merge_requests/", "/commit/", "/commits/", "#"];
+    marks.into_iter().find_map(|mark| Some(written.split_once(mark)?.0)).filter(|named| named.contains('/'))
+}
+
+fn is_same_repository(named: &str, repo: &str) -> bool {
+    format!("/{named}").to_lowercase().ends_with(&format!("/{}", repo.to_lowercase()))
 }
 
 /// A pull request's number or a commit's id, bare or as the end of its address.
@@ -125,7 +158,10 @@ fn outcome(record: &Record<'_>) -> Result<(&'static str, bool)> {
         true => "closed",
         false => "open",
     };
-    Ok((state, !says(&DROPPED) && resolution.is_none_or(|word| FIXED.contains(&word.as_str()))))
+    let is_unsaid = words.iter().all(Option::is_none);
+    let is_fixed = resolution
+        .map_or(state == "open" || is_unsaid || says(&FIXED), |word| FIXED.contains(&word.as_str()));
+    Ok((state, is_fixed && !says(&DROPPED)))
 }
 
 fn note_on_statuses(items: &[TrackerItem]) -> Option<String> {
@@ -138,7 +174,12 @@ fn note_on_statuses(items: &[TrackerItem]) -> Option<String> {
         .then(|| format!("These statuses are not known, and count as open: {}.", some.join(", ")))
 }
 
-fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
+fn item(
+    record: &Record<'_>,
+    tracker: &str,
+    repo: &str,
+    elsewhere: &mut BTreeSet<String>,
+) -> Result<TrackerItem> {
     let (upstream_pr_number, base_branch) =
         (record.number("upstream_pr_number")?, record.version("base_branch")?);
     let is_backport_pr = record.switch("is_backport_pr")?.unwrap_or(upstream_pr_number.is_some());
@@ -151,6 +192,10 @@ fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
     let (state, is_fixed) = outcome(record)?;
     let (key, fixes) = (key_of(&record.required("key")?), record.keys("fixes")?);
     let fixers = record.keys("fixed_by")?.into_iter().chain(fixes.iter().filter(|_| !is_pr).cloned());
+    let is_own = |written: &String| {
+        let other = repository_of(written).filter(|named| !is_same_repository(named, repo));
+        other.inspect(|other| _ = elsewhere.insert((*other).to_owned())).is_none()
+    };
     Ok(TrackerItem {
         tracker: tracker.into(),
         precedence: 0,
@@ -163,7 +208,7 @@ fn item(record: &Record<'_>, tracker: &str) -> Result<TrackerItem> {
         body: record.text("body")?.unwrap_or_default(),
         labels: record.list("labels"),
         components: record.list("components"),
-        fixed_by: fixers.map(|written| change(record, &written)).collect::<Result<_>>()?,
+        fixed_by: fixers.filter(is_own).map(|written| change(record, &written)).collect::<Result<_>>()?,
         fixes: fixes.iter().filter(|_| is_pr).map(|key| key_of(key)).collect(),
         fix_versions: if is_fixed { record.versions("fix_versions")? } else { Vec::new() },
         reproduces_on: record.versions("reproduces_on")?,
@@ -192,7 +237,7 @@ fn build(record: &Record<'_>, tracker: &str) -> Result<Build> {
         sha,
         head_branch: record.text("head_branch")?,
         version: record.version("version")?,
-        status: record.text("status")?.map(|status| status.to_lowercase()),
+        status: record.text("conclusion")?.or(record.text("status")?).map(|status| status.to_lowercase()),
         event: None,
         started_at: record.date("started_at")?.unwrap_or_default(),
         url: record.text("url")?,

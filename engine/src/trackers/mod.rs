@@ -56,14 +56,14 @@ fn version(path: &Path) -> Option<String> {
 }
 
 /// Reads a tracker's file, unless it is still as it was. A share that hangs is left to its thread.
-async fn read(tracker: &Tracker, limit: Duration) -> Result<Option<(Option<String>, Records)>> {
+async fn read(tracker: &Tracker, repo: &str, limit: Duration) -> Result<Option<(Option<String>, Records)>> {
     let Some(path) = tracker.path.clone() else { return Ok(None) };
-    let (own, shown) = (tracker.clone(), path.display().to_string());
+    let (own, repo, shown) = (tracker.clone(), repo.to_owned(), path.display().to_string());
     let (sender, receiver) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {
         let version = version(&path);
         let is_same = version.is_some() && version == own.version && own.last_error.is_none();
-        sender.send((!is_same).then(|| Ok((version, file::read(&path, &own)?))).transpose()).ok();
+        sender.send((!is_same).then(|| Ok((version, file::read(&path, &own, &repo)?))).transpose()).ok();
     });
     tokio::time::timeout(limit, receiver).await.ok().and_then(Result::ok).unwrap_or_else(|| {
         let cause = format!(
@@ -76,6 +76,15 @@ async fn read(tracker: &Tracker, limit: Duration) -> Result<Option<(Option<Strin
 
 /// Makes `records` all that the lake has of a tracker, and numbers every tracker's items in order.
 fn replace(writer: &mut Writer, name: &str, records: Records) -> Result<()> {
+    // Every row comes from a linked file, so a damaged copy is dropped and the files read again.
+    if writer.rows::<TrackerItem>().is_err() {
+        writer.state.tables.remove(TrackerItem::TABLE.name);
+        for other in
+            writer.state.trackers.iter_mut().filter(|other| other.name != name && other.path.is_some())
+        {
+            other.last_error = Some("its records in the lake were damaged; run `prlake ingest`".into());
+        }
+    }
     let order: Vec<String> = writer.state.trackers.iter().map(|tracker| tracker.name.clone()).collect();
     edit_rows(writer, |items: &mut Vec<TrackerItem>| {
         items.retain(|item| item.tracker != name);
@@ -125,7 +134,8 @@ impl Engine {
         tracker.path =
             link.path.map(std::path::absolute).transpose().map_err(Error::io("find the tracker's file"))?;
         (tracker.holds, tracker.columns) = (link.holds, link.columns);
-        let (version, mut records) = read(&tracker, self.time_limit(&repo).await?).await?.unwrap_or_default();
+        let (version, mut records) =
+            read(&tracker, &repo, self.time_limit(&repo).await?).await?.unwrap_or_default();
         mark_read(&mut tracker, version, &records);
         let notes = std::mem::take(&mut records.notes);
         self.write(repo, move |writer| {
@@ -166,7 +176,7 @@ impl Engine {
         };
         let mut errors = Vec::new();
         for tracker in linked.into_iter().filter(|tracker| !is_resting(tracker)) {
-            let Some(outcome) = read(&tracker, self.time_limit(repo).await?).await.transpose() else {
+            let Some(outcome) = read(&tracker, repo, self.time_limit(repo).await?).await.transpose() else {
                 continue;
             };
             let write = move |writer: &mut Writer| {

@@ -151,6 +151,9 @@ async fn a_name_that_github_does_not_know_leaves_the_lake_empty() {
     site.options.slug = Some("acme/tol".parse().unwrap());
     assert!(site.error().await.starts_with("GitHub shows no repository github.com/acme/tol; check the name"));
     site.options.slug = None;
-    assert_eq!(site.error().await, "tool has no remote on GitHub; name its repository there with --github owner/name");
+    assert_eq!(
+        site.error().await,
+        "tool has no remote on GitHub; name its repository there with --github owner/name"
+    );
     assert!(Lake::at(&site.lake).unwrap().snapshot().await.unwrap().repos.is_empty());
 }

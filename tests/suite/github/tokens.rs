@@ -35,7 +35,7 @@ fn each_variable_serves_only_its_own_hosts() {
         ("github.com", "GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN", None),
         ("git.corp.test", "GITHUB_TOKEN GH_TOKEN GH_HOST=git.corp.test", None),
         ("github.com.corp.test", "GITHUB_TOKEN", None),
-        ("git.corp.test", "GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN", Some("GH_ENTERPRISE_TOKEN")),
+        ("git.corp.test", "GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN", None),
         ("git.corp.test", "GITHUB_ENTERPRISE_TOKEN GH_HOST=git.corp.test", Some("GITHUB_ENTERPRISE_TOKEN")),
         ("git.else.test", "GH_ENTERPRISE_TOKEN GH_HOST=git.corp.test", None),
         ("corp.ghe.com", "GH_TOKEN GH_ENTERPRISE_TOKEN", None),
@@ -154,7 +154,7 @@ async fn the_token_is_not_stored_or_shown_even_when_the_server_quotes_it() {
         site.options.auth = Auth::Token(Token::new(secret));
         assert_eq!(
             site.error().await,
-            "HOST needs a valid token; set GH_ENTERPRISE_TOKEN, or run `gh auth login --hostname HOST`"
+            "HOST needs a valid token; set GH_ENTERPRISE_TOKEN (with GH_HOST, off github.com), or run `gh auth login --hostname HOST`"
         );
     }
 }

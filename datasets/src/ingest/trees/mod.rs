@@ -73,16 +73,23 @@ pub(super) fn write(
     own.map(|(path, id)| {
         let bytes = workers
             .with_repo(|repo| Ok(repo.find_object(id).doing(format_args!("read {path}"))?.detach().data))?;
-        // The text goes into the snapshot, and a token must not.
-        let is_secret = |line: &str| line.to_lowercase().replace('-', "_").contains("github_token");
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let lines = text
-            .split_inclusive('\n')
-            .map(|line| if path == SETTINGS_FILE && is_secret(line) { "\n" } else { line });
-        let kept = lines.collect();
+        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let kept = if path == SETTINGS_FILE { without_token(text) } else { text };
         Ok((path, kept))
     })
     .collect()
+}
+
+/// The settings go into the snapshot, and a token must not.
+fn without_token(settings: String) -> String {
+    let has_token = |text: &str| text.to_lowercase().replace('-', "_").contains("github_token");
+    if !has_token(&settings) {
+        return settings;
+    }
+    // What is not TOML has to stay wrong.
+    let Ok(mut keys) = settings.parse::<toml::Table>() else { return "not TOML".into() };
+    keys.retain(|key, _| !has_token(key));
+    keys.to_string()
 }
 
 fn file_row(file: &FileDiff) -> Option<File> {

@@ -28,6 +28,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "backports/tiers.sql",
     "backports/trackers.sql",
     "backports/verdicts.sql",
+    "context/files.sql",
     "context/hits.sql",
     "context/references.sql",
     "context/sections.sql",

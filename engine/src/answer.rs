@@ -1,6 +1,7 @@
 //! What an op or a query returns.
 
 use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::json::WriterBuilder;
 use datafusion::arrow::json::writer::JsonArray;
 use serde::{Deserialize, Serialize};
@@ -73,6 +74,19 @@ pub struct Answer {
 pub(crate) type Layout = fn(&Part, &[Row]) -> Document;
 
 impl Answer {
+    /// One op's answers for several repositories, as one. There is at least one.
+    pub(crate) fn joined(answers: Vec<Self>) -> Result<Self> {
+        let (snapshot, layout) = (answers[0].snapshot, answers[0].layout);
+        let items =
+            concat_batches(answers[0].items.schema_ref(), answers.iter().map(|answer| &answer.items))?;
+        Ok(Self {
+            items,
+            parts: answers.into_iter().flat_map(|answer| answer.parts).collect(),
+            snapshot,
+            layout,
+        })
+    }
+
     /// The items as JSON objects.
     pub fn rows(&self) -> Result<Vec<Row>> {
         rows(std::slice::from_ref(&self.items))

@@ -109,13 +109,13 @@ impl Engine {
     pub async fn run(&self, op: &dyn Op, repos: Repos) -> Result<Answer> {
         op.check()?;
         let snapshot = self.lake.snapshot().await?;
-        let mut runs = Vec::new();
+        let mut answers = Vec::new();
         for (repo, state) in self.select(&snapshot, &repos)? {
             let run = Run::of(self, op, &self.target(repo, state, &repos)?).await?;
             run.store(&self.lake).await?;
-            runs.push(run);
+            answers.push(run.answer(snapshot.number)?);
         }
-        Run::answer(&runs, snapshot.number)
+        Answer::joined(answers)
     }
 
     /// Runs an op on one repository to show its plans, with each operator's rows and time if

@@ -209,3 +209,16 @@ async fn a_row_says_what_has_become_of_its_code_since_it_was_recorded() {
     rows.sort_by_key(|row| row["id"].to_string());
     assert_eq!(lines(&rows, "code_state"), "changed\nunchanged\ngone\nchanged\nunchanged");
 }
+
+#[test]
+fn head_is_that_of_the_worktree_that_the_command_runs_in() {
+    let repo = Repo::with_releases(&["topic"]);
+    repo.commit("topic", "Fix indexing", [index_fix()]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    repo.git(&["worktree", "add", "../second", "topic"]);
+    let mut brief = repo.program();
+    let printed =
+        Outcome::of(brief.current_dir(repo.home().join("second")).args(["review-brief", "--commit", "HEAD"]))
+            .ok();
+    assert!(printed.contains("### Functions (1)\n- `largest`"), "{printed}");
+}

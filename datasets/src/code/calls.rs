@@ -9,6 +9,8 @@ use crate::tables::{Call, Symbol};
 
 /// How many modules may pass a name on.
 const MOST_REEXPORTS: usize = 4;
+/// Each call would go through all of them.
+const MOST_NAMESAKES: usize = 3000;
 
 /// A definition, and the index of its file.
 pub(crate) type Definition<'a> = (usize, &'a Symbol);
@@ -104,12 +106,14 @@ impl<'a> Callees<'a> {
     pub fn of(&self, from: usize, call: &Call) -> Option<Callee<'a>> {
         let unit = &self.units[from];
         let caller = call.caller.and_then(|number| unit.symbols.get(number as usize));
+        let namesakes = self.by_name.get(call.name.as_str()).map_or(0, Vec::len);
         match call.qualifier.as_deref() {
             None => self.bare(from, caller, call),
-            Some(_) if !self.by_name.contains_key(call.name.as_str()) => None,
+            Some(_) if namesakes == 0 => None,
             Some("self") => {
                 self.own_method(from, caller, &call.name).or_else(|| self.any_method(from, &call.name))
             }
+            Some(_) if namesakes > MOST_NAMESAKES => Some(Callee::Ambiguous(namesakes)),
             Some(qualifier) => self.qualified(from, qualifier, &call.name),
         }
     }

@@ -7,6 +7,7 @@ mod modules;
 mod outline;
 mod passages;
 mod syntax;
+mod uses;
 
 pub(crate) use blast_radius::dependents;
 pub(crate) use calls::{Callee, Callees};

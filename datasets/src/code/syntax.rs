@@ -26,7 +26,7 @@ use super::Language;
 /// tree-sitter reports after each hundred steps. Real code takes under one step a byte.
 const BYTES_PER_REPORT: usize = 20;
 /// Steps bound the work alike on every machine, but one step can be slow in deep nesting.
-const LONGEST_PARSE: Duration = Duration::from_secs(10);
+const LONGEST_PARSE: Duration = Duration::from_secs(5);
 /// Deeper nodes are data.
 const DEEPEST: u32 = 200;
 pub(super) const DEFINITIONS: [&str; 7] =

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::datasets::git::Mirror;
 use crate::ops::{Entry, Op};
 use crate::schema::{Field, Kind};
 use crate::settings::read_text_within;
@@ -81,6 +82,16 @@ pub fn parse(entry: &Entry, matches: &ArgMatches) -> Result<Box<dyn Op>> {
     for field in entry.shape.fields.iter().filter(|field| field.is_document) {
         if let Some(path) = matches.get_one::<PathBuf>(&format!("{}-file", field.name)) {
             arguments.insert(field.name.clone(), read_document(path)?.into());
+        }
+    }
+    if let Some(Value::String(revision)) = arguments
+        .get_mut("commit")
+        .filter(|named| named.as_str().is_some_and(|name| name.starts_with("HEAD")))
+    {
+        // Each worktree has its own HEAD, and the lake knows only the git directory that they share.
+        let clone = Mirror::open(source(matches).unwrap_or(Path::new("."))).ok();
+        if let Some(sha) = clone.and_then(|clone| clone.first_parents(revision).into_iter().next()) {
+            *revision = sha;
         }
     }
     entry.with_arguments(arguments)

@@ -3,6 +3,7 @@
 mod adr;
 mod attach;
 mod file;
+mod page;
 
 use std::collections::BTreeMap;
 use std::path::Path;

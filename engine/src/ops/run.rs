@@ -119,18 +119,10 @@ impl Run {
         Ok(())
     }
 
-    /// Joins the runs of one op. There is at least one.
-    pub fn answer(runs: &[Self], snapshot: u64) -> Result<Answer> {
-        let items = runs
-            .iter()
-            .map(|run| run.stage_with(RESULT, "repo", run.repo.clone()))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(Answer {
-            items: concat_batches(items[0].schema_ref(), &items)?,
-            parts: runs.iter().map(Self::part).collect::<Result<_>>()?,
-            snapshot,
-            layout: Some(runs[0].plan.layout),
-        })
+    /// All that outlives the run, whose stages may be large.
+    pub fn answer(&self, snapshot: u64) -> Result<Answer> {
+        let items = self.stage_with(RESULT, "repo", self.repo.clone())?;
+        Ok(Answer { items, parts: vec![self.part()?], snapshot, layout: Some(self.plan.layout) })
     }
 
     fn part(&self) -> Result<Part> {

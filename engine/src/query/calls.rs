@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use super::SqlSession;
 use crate::answer::rows;
 use crate::ops::{self, Entry, Run};
-use crate::{Error, Part, Repos, Result};
+use crate::{Answer, Error, Part, Repos, Result};
 
 struct Call {
     op: &'static Entry,
@@ -83,7 +83,8 @@ impl SqlSession {
                     "SQL only reads the lake; store with `prlake backport-gaps --store`".into(),
                 ));
             }
-            let answer = Run::answer(&runs[first..], self.snapshot.number)?;
+            let answers = runs[first..].iter().map(|run| run.answer(self.snapshot.number));
+            let answer = Answer::joined(answers.collect::<Result<_>>()?)?;
             self.ctx.register_table(
                 TableReference::bare(call.table),
                 self.ctx.read_batch(answer.items)?.into_view(),

@@ -5,19 +5,7 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::DataType::{Int64, Utf8View};
 use datafusion::error::DataFusionError;
 use prlake_datasets::git::Mirror;
-use prlake_udfs::{Call, Cell, Function, Manual, Timestamp, record};
-
-record! {
-    struct Run {
-        pub sha: String,
-        pub subject: String,
-        pub author: String,
-        pub committed_at: Timestamp,
-        pub path: String,
-        pub start_line: i64,
-        pub end_line: i64,
-    }
-}
+use prlake_udfs::{Call, Cell, Function, Manual};
 
 type Answer<T> = Option<prlake_datasets::Result<T>>;
 
@@ -44,19 +32,7 @@ pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 4] {
             [Utf8View, Utf8View, Int64, Int64],
             |mirror, call| {
                 let line = |at| usize::try_from(call.value::<i64>(at)?).ok();
-                let blamed = mirror.blame(call.text(0)?, call.text(1)?, line(2)?, line(3)?).transpose()?;
-                Some(blamed.map(|runs| {
-                    let runs = runs.into_iter().map(|run| Run {
-                        sha: run.sha,
-                        subject: run.subject,
-                        author: run.author,
-                        committed_at: run.committed_at,
-                        path: run.path,
-                        start_line: run.start_line,
-                        end_line: run.end_line,
-                    });
-                    runs.collect::<Vec<_>>()
-                }))
+                mirror.blame(call.text(0)?, call.text(1)?, line(2)?, line(3)?).transpose()
             },
         ),
         function(

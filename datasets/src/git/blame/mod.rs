@@ -18,24 +18,25 @@ use lines::{Run, Version};
 /// How many of a revision's first parents are offered as its place in the lake.
 const MOST_UNINGESTED: usize = 5000;
 
-/// Neighbouring lines that one commit wrote.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Blamed {
-    /// The commit.
-    pub sha: String,
-    /// The first line of its message.
-    pub subject: String,
-    /// Who wrote it.
-    pub author: String,
-    /// When it was committed.
-    pub committed_at: Timestamp,
-    /// The file's path in that commit.
-    pub path: String,
-    /// The first of the lines in the version that was asked about, from 1.
-    pub start_line: i64,
-    /// The last of them.
-    pub end_line: i64,
+prlake_udfs::record! {
+    /// Neighbouring lines that one commit wrote.
+    #[non_exhaustive]
+    pub struct Blamed {
+        /// The commit.
+        pub sha: String,
+        /// The first line of its message.
+        pub subject: String,
+        /// Who wrote it.
+        pub author: String,
+        /// When it was committed.
+        pub committed_at: Timestamp,
+        /// The file's path in that commit.
+        pub path: String,
+        /// The first of the lines in the version that was asked about, from 1.
+        pub start_line: i64,
+        /// The last of them.
+        pub end_line: i64,
+    }
 }
 
 /// A version of the file, in a commit that may have written some of the lines.

@@ -9,7 +9,7 @@ use super::ForgeState;
 use super::rest::SOURCE;
 use crate::ingest::Progress;
 use crate::lake::{Lake, Partition, RepoState, Writer};
-use crate::tables::{Build, Cell, ForgeItem, Review, Row, Timestamp};
+use crate::tables::{Build, ForgeItem, Review, Row, Timestamp, cell};
 use crate::{Error, Result};
 
 const UNFINISHED: [&str; 5] = ["queued", "in_progress", "requested", "waiting", "pending"];
@@ -36,10 +36,6 @@ struct Delta {
     /// The pull requests whose comments are all in `reviews`.
     reread: BTreeSet<i64>,
     builds: BTreeMap<String, Build>,
-}
-
-fn cell<T: Cell + Default>(batch: &RecordBatch, column: &str, row: usize) -> T {
-    batch.column_by_name(column).and_then(|array| T::read(array, row)).unwrap_or_default()
 }
 
 impl Store {

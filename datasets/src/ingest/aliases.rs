@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::held::cell;
 use crate::Result;
 use crate::lake::{Partition, Writer};
-use crate::tables::{FileChange, PathAlias, Row};
+use crate::tables::{FileChange, PathAlias, Row, cell};
 
 pub(super) fn write(writer: &mut Writer) -> Result<()> {
     let mut neighbours: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();

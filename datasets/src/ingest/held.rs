@@ -10,12 +10,7 @@ use super::diffs::{Patch, Read, Totals, Wanted};
 use crate::Result;
 use crate::history::Graph;
 use crate::lake::{Partition, Writer};
-use crate::tables::{Cell, Change, Commit, FileChange, Hunk, Row};
-
-/// One value of a batch, or the type's default where it is null.
-pub(super) fn cell<T: Cell + Default>(batch: &RecordBatch, column: &str, row: usize) -> T {
-    batch.column_by_name(column).and_then(|array| T::read(array, row)).unwrap_or_default()
-}
+use crate::tables::{Change, Commit, FileChange, Hunk, Row, cell};
 
 fn node(graph: &Graph, sha: &str) -> Option<usize> {
     graph.index.get(&ObjectId::from_hex(sha.as_bytes()).ok()?).copied()

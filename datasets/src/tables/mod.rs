@@ -10,6 +10,8 @@ mod index;
 mod report;
 mod tracker;
 
+use datafusion::arrow::array::RecordBatch;
+
 pub use code::*;
 pub use decisions::*;
 pub use forge::*;
@@ -19,6 +21,11 @@ pub use prlake_udfs::{Cell, Day, Timestamp};
 pub use report::*;
 pub use table::{Column, Partitioning, Row, Table};
 pub use tracker::*;
+
+/// One value of a batch, or the type's default where it is null.
+pub(crate) fn cell<T: Cell + Default>(batch: &RecordBatch, column: &str, row: usize) -> T {
+    batch.column_by_name(column).and_then(|array| T::read(array, row)).unwrap_or_default()
+}
 
 /// The tables that git alone fills. An ingest can make them again.
 pub const FROM_GIT: &[&Table] = &[

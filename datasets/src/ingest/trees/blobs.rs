@@ -4,14 +4,13 @@ use foldhash::{HashMap, HashSet};
 use gix::ObjectId;
 
 use super::super::Progress;
-use super::super::held::cell;
 use super::super::sink::Sink;
 use super::super::workers::Workers;
 use super::{Place, blob_at};
 use crate::Result;
 use crate::git::Content;
 use crate::lake::{Partition, Writer};
-use crate::tables::{Blob, Row};
+use crate::tables::{Blob, Row, cell};
 
 /// Small, because a file is written again whenever one of its blobs leaves the last tip.
 const BYTES_PER_FILE: usize = 8 << 20;

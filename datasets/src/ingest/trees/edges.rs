@@ -10,7 +10,6 @@ use prlake_udfs::FileClass;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::super::held::cell;
 use super::super::workers::Workers;
 use super::{Tree, blob_at};
 use crate::Result;
@@ -18,7 +17,9 @@ use crate::code::{Callee, Callees, Language, MANIFESTS, Modules, Package, Unit, 
 use crate::git::Content;
 use crate::history::{Graph, Node};
 use crate::lake::{DataFile, Partition, Writer};
-use crate::tables::{Call, CallEdge, FileChange, FileStats, Import, ImportEdge, Outline, Row, Symbol, Table};
+use crate::tables::{
+    Call, CallEdge, FileChange, FileStats, Import, ImportEdge, Outline, Row, Symbol, Table, cell,
+};
 
 const CHURN_WINDOW: TimeDelta = TimeDelta::days(365);
 const TABLES: [&Table; 3] = [FileStats::TABLE, CallEdge::TABLE, ImportEdge::TABLE];

@@ -1,15 +1,18 @@
 //! The library's entry point.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use prlake_datasets::git::Mirror;
 use prlake_datasets::lake::{Lake, RepoState, Snapshot};
+use serde_json::{Map, Value};
 use tokio::runtime::Handle;
 
+use crate::cache::Shared;
 use crate::error::suggestion;
-use crate::ops::{Op, Run, Target};
-use crate::settings::{Settings, Sources, branch_regex};
-use crate::{Answer, Error, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan};
+use crate::ops::{Entry, Op, Run, Target};
+use crate::settings::{Settings, Sources};
+use crate::{Answer, Error, Grant, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan};
 
 /// Which of a lake's repositories a question is about.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -40,14 +43,22 @@ pub struct Engine {
     pub(crate) lake: Lake,
     pub(crate) sources: Sources,
     pub(crate) sql_folder: Option<PathBuf>,
-    /// A regular expression for the branches that questions may read, if not all.
-    pub(crate) branches: Option<String>,
+    /// What questions may read, if not all.
+    pub(crate) grant: Option<Grant>,
+    /// Set for a server.
+    pub(crate) shared: Option<Arc<Shared>>,
 }
 
 impl Engine {
     /// Opens the lake in a folder, which need not exist yet.
     pub fn open(lake: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { lake: Lake::at(lake)?, sources: Sources::default(), sql_folder: None, branches: None })
+        Ok(Self {
+            lake: Lake::at(lake)?,
+            sources: Sources::default(),
+            sql_folder: None,
+            grant: None,
+            shared: None,
+        })
     }
 
     /// Takes settings from `sources` too, not only from the files committed to each repository.
@@ -60,10 +71,38 @@ impl Engine {
         Self { sql_folder: folder, ..self }
     }
 
-    /// Lets questions read only the branches that match one of these globs, and not the clone.
+    /// Lets questions read only the branches that match one of these globs, in any repository.
     pub fn with_branches(self, globs: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let patterns = globs.into_iter().map(|glob| branch_regex(glob.as_ref()));
-        Self { branches: Some(patterns.chain(["^$".into()]).collect::<Vec<_>>().join("|")), ..self }
+        // The empty glob matches no branch, and keeps every repository known.
+        let rules =
+            globs.into_iter().map(|glob| ("*", glob.as_ref().to_owned())).chain([("*", String::new())]);
+        self.with_grant(Grant::new(rules).unwrap_or_else(|_| Grant::nothing()))
+    }
+
+    /// Lets questions read only what is granted, and write nothing.
+    pub fn with_grant(self, grant: Grant) -> Self {
+        Self { grant: Some(grant), ..self }
+    }
+
+    /// Readies the engine and its clones for many callers. Their queries share `memory_bytes` and
+    /// never touch the disk beyond the lake, and they write nothing. Up to a quarter as much again
+    /// holds the stages of ops, for later questions with the same grant on the same snapshot.
+    pub fn for_serving(self, memory_bytes: usize) -> Result<Self> {
+        Ok(Self { shared: Some(Arc::new(Shared::new(memory_bytes)?)), ..self })
+    }
+
+    /// The newest snapshot, less what is not granted.
+    pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let whole = match &self.shared {
+            Some(shared) => shared.snapshot(&self.lake).await?,
+            None => Arc::new(self.lake.snapshot().await?),
+        };
+        Ok(self.grant.as_ref().map_or(whole.clone(), |grant| Arc::new(grant.narrow(&whole))))
+    }
+
+    /// A regular expression for the branches of `repo` that may be read, if not all.
+    pub(crate) fn narrowing(&self, repo: &str) -> Option<String> {
+        self.grant.as_ref()?.narrowing(repo)
     }
 
     /// The lake.
@@ -78,6 +117,7 @@ impl Engine {
         options: IngestOptions,
         progress: impl Progress + Send + 'static,
     ) -> Result<IngestSummary> {
+        self.refuse_writing()?;
         let (mirror, engine, runtime) = (Mirror::open(clone)?, self.clone(), Handle::current());
         tokio::task::spawn_blocking(move || {
             let read = |settings: Settings, mut options: IngestOptions| {
@@ -108,20 +148,25 @@ impl Engine {
     /// Runs an op.
     pub async fn run(&self, op: &dyn Op, repos: Repos) -> Result<Answer> {
         op.check()?;
-        let snapshot = self.lake.snapshot().await?;
+        let snapshot = self.snapshot().await?;
         let mut answers = Vec::new();
         for (repo, state) in self.select(&snapshot, &repos)? {
             let run = Run::of(self, op, &self.target(repo, state, &repos)?).await?;
-            run.store(&self.lake).await?;
+            run.store(self).await?;
             answers.push(run.answer(snapshot.number)?);
         }
         Answer::joined(answers)
     }
 
+    /// Runs an op from its arguments, as a surface receives them.
+    pub async fn answer(&self, op: &Entry, arguments: Map<String, Value>, repos: Repos) -> Result<Answer> {
+        self.run(op.with_arguments(arguments)?.as_ref(), repos).await
+    }
+
     /// Runs an op on one repository to show its plans, with each operator's rows and time if
     /// `with_metrics`. It stores nothing, and works on an empty lake.
     pub async fn explain(&self, op: &dyn Op, repos: Repos, with_metrics: bool) -> Result<Explanation> {
-        let (snapshot, empty) = (self.lake.snapshot().await?, RepoState::default());
+        let (snapshot, empty) = (self.snapshot().await?, RepoState::default());
         let (repo, state) =
             if snapshot.repos.is_empty() { ("", &empty) } else { self.select(&snapshot, &repos)?[0] };
         let run = Run::unchecked(self, op, &self.target(repo, state, &repos)?).await?;
@@ -162,7 +207,7 @@ impl Engine {
             settings,
             dismissals,
             is_one_of_all: *repos == Repos::All,
-            is_narrowed: self.branches.is_some(),
+            is_narrowed: self.narrowing(repo).is_some(),
         })
     }
 
@@ -174,7 +219,10 @@ impl Engine {
     ) -> Result<Vec<(&'a str, &'a RepoState)>> {
         let mut all: Vec<_> = snapshot.repos.iter().map(|(name, state)| (name.as_str(), state)).collect();
         let names = || snapshot.repos.keys().map(String::as_str);
-        if all.is_empty() {
+        if all.is_empty() && (self.shared.is_some() || self.grant.is_some()) {
+            let cause = "the lake has no repository that you may read; have one ingested, or granted to you";
+            return Err(Error::NotFound(cause.into()));
+        } else if all.is_empty() {
             let lake = self.lake.root().display();
             return Err(Error::NotFound(format!(
                 "the lake {lake} is empty; fill it with `prlake ingest <path|url>`"

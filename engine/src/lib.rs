@@ -18,6 +18,7 @@
 //! ```
 
 mod answer;
+mod cache;
 #[doc(hidden)]
 pub mod cli;
 mod date;
@@ -26,6 +27,7 @@ pub mod demo;
 mod engine;
 mod error;
 mod forge;
+mod grant;
 mod import;
 pub mod ops;
 pub mod output;
@@ -44,6 +46,7 @@ pub use date::Date;
 pub use engine::{Engine, Explanation, Repos};
 pub use error::{Error, Result};
 pub use forge::SyncOptions;
+pub use grant::Grant;
 pub use prlake_datasets as datasets;
 pub use prlake_datasets::ingest::{Options as IngestOptions, Progress, Summary as IngestSummary};
 pub use query::{Rows, SqlSession, Statement};

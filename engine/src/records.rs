@@ -11,12 +11,21 @@ use crate::{Engine, Error, Repos, Result};
 impl Engine {
     /// The repository that records are for. In an empty lake they may come before its history.
     pub(crate) async fn name_for_records(&self, repos: &Repos) -> Result<String> {
-        let snapshot = self.lake.snapshot().await?;
+        let snapshot = self.snapshot().await?;
         match repos {
             Repos::All => Err(Error::Argument("records are of one repository; choose it with --repo".into())),
             Repos::Named(name) if snapshot.repos.is_empty() => Ok(name.clone()),
             _ => Ok(self.select(&snapshot, repos)?[0].0.to_owned()),
         }
+    }
+
+    pub(crate) fn refuse_writing(&self) -> Result<()> {
+        let cause = match (&self.shared, &self.grant) {
+            (None, None) => return Ok(()),
+            (Some(_), _) => "a server only reads the lake; write to it from the command line",
+            (None, Some(_)) => "an engine that may read only some branches cannot write",
+        };
+        Err(Error::Argument(cause.into()))
     }
 
     /// Commits what `edit` does to a repository's state. After an error the lake is as it was.
@@ -25,9 +34,7 @@ impl Engine {
         repo: String,
         edit: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        if self.branches.is_some() {
-            return Err(Error::Argument("an engine that may read only some branches cannot write".into()));
-        }
+        self.refuse_writing()?;
         let (lake, runtime) = (self.lake.clone(), Handle::current());
         tokio::task::spawn_blocking(move || {
             let mut writer = Writer::begin(&lake, &repo, runtime, &|_| ())?;

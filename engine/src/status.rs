@@ -108,7 +108,7 @@ impl Engine {
 
     /// A row for each source of each repository: when it was last read, and its last error.
     pub async fn status(&self, repos: Repos) -> Result<Answer> {
-        let (snapshot, mut passes) = (self.lake.snapshot().await?, self.passes());
+        let (snapshot, mut passes) = (self.snapshot().await?, self.passes());
         let repos = if repos == Repos::Only { Repos::All } else { repos };
         let held = if snapshot.repos.is_empty() && !passes.is_empty() {
             Vec::new()

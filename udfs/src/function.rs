@@ -110,6 +110,11 @@ impl Function {
         })
     }
 
+    /// Says that a later query may get another answer to the same arguments.
+    pub fn varying(self) -> Self {
+        Self { signature: Signature::user_defined(Volatility::Stable), ..self }
+    }
+
     /// The function's documentation.
     pub fn manual(&self) -> Manual {
         self.manual

@@ -69,16 +69,27 @@ impl Lake {
 
     /// The newest snapshot. A lake that was never written has an empty one, numbered 0.
     pub async fn snapshot(&self) -> Result<Snapshot> {
+        Ok(self.snapshot_unless("").await?.unwrap_or_default().1)
+    }
+
+    /// The newest snapshot and its version, unless that is `known`. An empty lake's version is empty.
+    pub async fn snapshot_unless(&self, known: &str) -> Result<Option<(String, Snapshot)>> {
         let store = self.store()?;
         let folder = layout::SNAPSHOTS.into();
         let listed: Vec<_> = store.list(Some(&folder)).try_collect().await.map_err(unreadable(&folder))?;
-        let Some(number) = listed.iter().filter_map(|file| layout::snapshot_number(&file.location)).max()
-        else {
-            return Ok(Snapshot::default());
+        let numbered =
+            listed.iter().filter_map(|file| Some((layout::snapshot_number(&file.location)?, file)));
+        let Some((number, file)) = numbered.max_by_key(|numbered| numbered.0) else {
+            return Ok((!known.is_empty()).then(Default::default));
         };
+        // A lake that was made anew uses the same numbers again.
+        let version = format!("{number} {} {:?}", file.last_modified, file.e_tag);
+        if version == known {
+            return Ok(None);
+        }
         let path = layout::snapshot_path(number);
         let file = store.get(&path).await.map_err(unreadable(&path))?;
-        Snapshot::parse(path.as_ref(), &file.bytes().await.map_err(unreadable(&path))?)
+        Ok(Some((version, Snapshot::parse(path.as_ref(), &file.bytes().await.map_err(unreadable(&path))?)?)))
     }
 
     /// Reads the named columns of a file, or all of them if none is named. It takes no lock.

@@ -56,6 +56,8 @@ type Reader = fn(&Shape, Map<String, Value>) -> Result<Box<dyn Op>, String>;
 pub struct Entry {
     /// Its name in `snake_case`.
     pub name: &'static str,
+    /// What it asks about: `code` or `tracker`. Its route is `/v1/<family>.<name>`.
+    pub family: &'static str,
     /// What it does, and its arguments.
     pub shape: Shape,
     /// Command-line arguments that show it at work.
@@ -70,6 +72,7 @@ impl Entry {
     ) -> Self {
         Self {
             name,
+            family: "code",
             example,
             shape: Shape::of::<T>(),
             reader: |shape, typed| Ok(Box::new(shape.read::<T>("argument", typed)?)),

@@ -2,12 +2,14 @@
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::common::ScalarValue;
+use datafusion::logical_expr::ScalarUDF;
 use prlake_datasets::git::Mirror;
 use prlake_datasets::lake::RepoState;
 use prlake_datasets::tables::{Cell, Day};
 
 use crate::answer::Layout;
 use crate::output::layouts;
+use crate::script::Inputs;
 use crate::settings::{Dismissal, Settings};
 use crate::{Result, Skipped};
 
@@ -28,8 +30,9 @@ pub struct Target<'a> {
 pub struct Plan {
     pub(crate) script: &'static str,
     pub(crate) layout: Layout,
-    pub(crate) parameters: Vec<(&'static str, ScalarValue)>,
-    pub(crate) tables: Vec<(&'static str, RecordBatch)>,
+    pub(crate) inputs: Inputs,
+    /// The functions that only this script may call.
+    pub(crate) functions: Vec<ScalarUDF>,
     /// The mirror, if the script reads it and the clone is still there.
     pub(crate) mirror: Option<Mirror>,
     /// Whether the script calls `is_ancestor`.
@@ -42,17 +45,8 @@ pub struct Plan {
 
 impl Plan {
     pub(crate) fn new(script: &'static str, layout: Layout) -> Self {
-        let (parameters, tables, skipped) = Default::default();
-        Self {
-            script,
-            layout,
-            parameters,
-            tables,
-            skipped,
-            mirror: None,
-            needs_graph: false,
-            store_day: None,
-        }
+        let (inputs, functions, skipped) = Default::default();
+        Self { script, layout, inputs, functions, skipped, mirror: None, needs_graph: false, store_day: None }
     }
 
     /// A script that writes the answer itself, in a column `markdown`, and counts its tokens.
@@ -73,14 +67,14 @@ impl Plan {
 
     /// Gives `$name` its value.
     pub(crate) fn bind<T: Cell>(mut self, name: &'static str, value: T) -> Result<Self> {
-        self.parameters.push((name, ScalarValue::try_from_array(&column([value]), 0)?));
+        self.inputs.parameters.push((name, ScalarValue::try_from_array(&column([value]), 0)?));
         Ok(self)
     }
 
     /// Gives `$name` an interval.
     pub(crate) fn bind_days(mut self, name: &'static str, days: u32) -> Self {
         // A century covers any history, and more would overflow a timestamp.
-        self.parameters.push((name, ScalarValue::new_interval_mdn(0, days.min(36_500) as i32, 0)));
+        self.inputs.parameters.push((name, ScalarValue::new_interval_mdn(0, days.min(36_500) as i32, 0)));
         self
     }
 
@@ -90,7 +84,7 @@ impl Plan {
         name: &'static str,
         columns: [(&str, ArrayRef); N],
     ) -> Result<Self> {
-        self.tables.push((name, RecordBatch::try_from_iter(columns)?));
+        self.inputs.tables.push((name, RecordBatch::try_from_iter(columns)?));
         Ok(self)
     }
 }

@@ -15,15 +15,14 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::{Field, Schema};
-use prlake_datasets::lake::{Lake, Partition, Writer};
+use prlake_datasets::lake::{Partition, Writer};
 use prlake_datasets::tables::{Cell, Day, Row as _, StoredGap};
-use tokio::runtime::Handle;
 
 use super::sources::without_unreadable;
 use super::{Op, Plan, Target, column};
 use crate::answer::{rows, text};
-use crate::script::{self, Held, RESULT};
-use crate::{Answer, Engine, Error, Part, Result, Row, StagePlan, session};
+use crate::script::{self, Digest, Held, Memory, RESULT};
+use crate::{Answer, Engine, Error, Part, Result, Row, Skipped, StagePlan, session};
 
 pub(crate) struct Run {
     pub sql: String,
@@ -74,19 +73,26 @@ impl Run {
         target: &Target<'_>,
         inspect: impl Fn(&Held) -> Result<()>,
     ) -> Result<Self> {
-        let plan = op.plan(target)?;
+        let mut plan = op.plan(target)?;
+        if plan.store_day.is_some() {
+            engine.refuse_writing()?;
+        }
         let sql = script::text(plan.script, engine.sql_folder.as_deref())?;
         let ctx = session::context(session::op_config(), engine, &[(target.repo, target.state)]).await?;
-        for function in session::mirror_functions(plan.mirror.clone()) {
-            ctx.register_udf(function.into());
+        let mirror_functions = session::mirror_functions(plan.mirror.clone()).map(Into::into);
+        for function in mirror_functions.into_iter().chain(plan.functions.iter().cloned()) {
+            ctx.register_udf(function);
         }
+        let scope = scope(engine, target);
         if plan.needs_graph {
-            prlake_udfs::register_ancestry(&ctx, &Arc::new(session::load_graph(&ctx).await?.into()));
+            prlake_udfs::register_ancestry(&ctx, &session::shared_graph(engine, &ctx, scope).await?);
         }
-        for (name, batch) in &plan.tables {
-            ctx.register_batch(*name, batch.clone())?;
-        }
-        let stages = script::run(&ctx, &sql, &plan.parameters, inspect).await?;
+        let scope = scope.and([u8::from(plan.mirror.is_some())]);
+        let memory =
+            engine.shared.clone().map(|shared| Memory::new(shared, scope, &plan.inputs)).transpose()?;
+        let stages = script::run(&ctx, &sql, &plan.inputs, memory.as_ref(), inspect).await?;
+        let late = stages.iter().filter(|stage| stage.is_late);
+        plan.skipped.extend(late.map(|stage| Skipped { leg: stage.name.clone(), cause: "timeout".into() }));
         Ok(Self { sql, repo: target.repo.to_owned(), plan, stages })
     }
 
@@ -99,24 +105,21 @@ impl Run {
     }
 
     /// Replaces the day's rows of `backport_gaps` with the report, if the op asks for that.
-    pub async fn store(&self, lake: &Lake) -> Result<()> {
+    pub async fn store(&self, engine: &Engine) -> Result<()> {
         let Some(day) = self.plan.store_day else { return Ok(()) };
         let report = self.stage_with("report", "day", day)?;
         let summary = self.rows("summary")?;
         let covered = summary.iter().filter(|row| row["is_reported"] == true);
         let branches = covered.map(|row| text(row, "branch").to_owned()).collect();
-        let (lake, repo, runtime) = (lake.clone(), self.repo.clone(), Handle::current());
-        let write = move || {
-            let mut writer = Writer::begin(&lake, &repo, runtime, &|_| ())?;
+        let write = move |writer: &mut Writer| {
             let is_other_day = |days: &RecordBatch, row| Day::read(days.column(0), row) != Some(day);
             writer.retain(StoredGap::TABLE, |_| true, &["day"], is_other_day)?;
             writer.append(StoredGap::TABLE, &Partition::default(), &[report])?;
             writer.compact(StoredGap::TABLE)?;
             writer.state.reports.insert(day, branches);
-            writer.commit()
+            Ok(())
         };
-        tokio::task::spawn_blocking(write).await??;
-        Ok(())
+        engine.write(self.repo.clone(), write).await
     }
 
     /// All that outlives the run, whose stages may be large.
@@ -157,11 +160,19 @@ impl Run {
     fn stage_with<T: Cell + Clone>(&self, stage: &str, name: &str, value: T) -> Result<RecordBatch> {
         let held = self.stages.iter().find(|held| held.name == stage);
         let held = held.ok_or_else(|| Error::Sql(format!("{} has no stage {stage}", self.plan.script)))?;
-        let batch = concat_batches(&held.schema, &held.batches())?;
-        let fields = held.schema.fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
+        let batch = concat_batches(&held.stored.schema, &held.batches())?;
+        let fields =
+            held.stored.schema.fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
         let fields: Vec<Field> = once(Field::new(name, T::data_type(), true)).chain(fields).collect();
         let columns: Vec<ArrayRef> =
             once(column(repeat_n(value, batch.num_rows()))).chain(batch.columns().iter().cloned()).collect();
         Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
     }
+}
+
+/// Stands for a repository's tables as the caller sees them. Each commit to a lake has its own writer.
+fn scope(engine: &Engine, target: &Target<'_>) -> Digest {
+    let state = Digest::default().and(target.repo).and(&target.state.writer);
+    let granted = state.and(engine.narrowing(target.repo).unwrap_or_default());
+    target.state.tables.keys().fold(granted, Digest::and)
 }

@@ -2,9 +2,26 @@
 
 use datafusion::prelude::SessionContext;
 use prlake_datasets::tables::Cell;
-use prlake_udfs::CommitGraph;
+use prlake_udfs::{CommitGraph, SharedGraph};
 
-use crate::Result;
+use crate::script::Digest;
+use crate::{Engine, Result};
+
+/// The graph of `ctx`, which a server loads once for each `scope`.
+pub(crate) async fn shared_graph(
+    engine: &Engine,
+    ctx: &SessionContext,
+    scope: Digest,
+) -> Result<SharedGraph> {
+    let load = async || Result::<_>::Ok(SharedGraph::new(load_graph(ctx).await?.into()));
+    let Some(shared) = &engine.shared else { return load().await };
+    if let Some(known) = shared.graphs.get(&scope).await {
+        return Ok(known);
+    }
+    let graph = load().await?;
+    shared.graphs.insert(scope, graph.clone()).await;
+    Ok(graph)
+}
 
 pub(crate) async fn load_graph(ctx: &SessionContext) -> Result<CommitGraph> {
     let mut graph = CommitGraph::default();

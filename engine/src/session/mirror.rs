@@ -40,7 +40,8 @@ pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 4] {
             ("first_parents(revision)", "The commit that a name stands for, and its first parents."),
             [Utf8View],
             |mirror, call| Some(Ok(mirror.first_parents(call.text(0)?))),
-        ),
+        )
+        .varying(),
         function(
             &shared,
             (
@@ -49,6 +50,7 @@ pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 4] {
             ),
             [Utf8View, Utf8View],
             |mirror, call| mirror.branch_diff(call.text(0)?, call.text(1)?).transpose(),
-        ),
+        )
+        .varying(),
     ]
 }

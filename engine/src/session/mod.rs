@@ -1,23 +1,25 @@
 //! A DataFusion session over some of a lake's repositories. It can read nothing else.
 
-mod grant;
 mod graph;
 mod mirror;
+mod narrowed;
 mod table;
 mod trial;
 
 use std::sync::Arc;
 
+use datafusion::catalog::TableProvider;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use prlake_datasets::lake::RepoState;
 use prlake_datasets::tables;
 use prlake_udfs::{Manual, SharedGraph};
 
-pub(crate) use graph::load_graph;
+pub(crate) use graph::{load_graph, shared_graph};
 pub(crate) use mirror::mirror_functions;
 
 use crate::{Engine, Result};
+use narrowed::{NarrowedTable, Narrowing};
 use table::LakeTable;
 
 const LAKE_URL: &str = "lake://snapshot";
@@ -57,15 +59,31 @@ pub(crate) async fn context(
     engine: &Engine,
     repos: &[(&str, &RepoState)],
 ) -> Result<SessionContext> {
-    let ctx = SessionContext::new_with_config(config);
+    let runtime = engine.shared.as_ref().map_or_else(Arc::default, |shared| shared.runtime.clone());
     let url = ObjectStoreUrl::parse(LAKE_URL)?;
-    ctx.register_object_store(url.as_ref(), engine.lake.reader()?);
+    runtime.register_object_store(url.as_ref(), engine.lake.reader()?);
+    let (mut whole, mut narrowings) = (Vec::new(), Vec::new());
+    for &repo in repos {
+        let Some(pattern) = engine.narrowing(repo.0) else {
+            whole.push(repo);
+            continue;
+        };
+        let ctx = SessionContext::new_with_config_rt(op_config(), runtime.clone());
+        for table in tables::all() {
+            ctx.register_table(table.name, Arc::new(LakeTable::new(table, url.clone(), &[repo])?))?;
+        }
+        narrowings.push(Narrowing { ctx, pattern });
+    }
+    let ctx = SessionContext::new_with_config_rt(config, runtime);
     for table in tables::all() {
-        ctx.register_table(table.name, Arc::new(LakeTable::new(table, url.clone(), repos)?))?;
+        let of = |repos| LakeTable::new(table, url.clone(), repos).map(Arc::new);
+        let query = if narrowings.is_empty() { None } else { narrowed::query(table) };
+        let provider: Arc<dyn TableProvider> = match query {
+            Some(query) => Arc::new(NarrowedTable { whole: of(&whole)?, query, repos: narrowings.clone() }),
+            None => of(repos)?,
+        };
+        ctx.register_table(table.name, provider)?;
     }
     prlake_udfs::register(&ctx);
-    if let Some(pattern) = &engine.branches {
-        grant::narrow(&ctx, pattern).await?;
-    }
     Ok(ctx)
 }

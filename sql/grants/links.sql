@@ -1,0 +1,8 @@
+-- A link to a hidden change keeps only that there is one, and only if a message states it.
+SELECT t.* REPLACE (
+    CASE WHEN c.merge_sha IS NOT NULL OR t.target_merge_sha IS NULL THEN t.target_sha END AS target_sha,
+    CASE WHEN c.merge_sha IS NOT NULL OR t.target_merge_sha IS NULL THEN t.target_number END AS target_number,
+    c.merge_sha AS target_merge_sha
+)
+FROM shared t LEFT JOIN pr_history c ON c.merge_sha = t.target_merge_sha
+WHERE c.merge_sha IS NOT NULL OR t.evidence NOT IN ('same_author_date', 'same_subject')

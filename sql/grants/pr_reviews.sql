@@ -1,0 +1,3 @@
+SELECT t.* FROM (
+    SELECT i.number FROM granted b JOIN gh_items i ON coalesce(b.branch = i.base_branch, b.is_trunk)
+) i RIGHT SEMI JOIN shared t ON t.pr_number = i.number

@@ -1,0 +1,249 @@
+// Gets the data, from the page itself or from the server, and puts the page together.
+
+const PANELS = ["matrix", "branches", ...CHARTS.map(([name]) => name)];
+const DAY_MS = 86_400_000;
+const STALE_DAYS = 7;
+
+const embedded = JSON.parse(byId("data").textContent);
+const isServed = embedded === null;
+let shownRepo = null;
+let matrix = null;
+let latestLoad = 0;
+
+const query = (sql, parameters) => request("v1/sql", { sql, repo: shownRepo, parameters });
+const clearConsole = isServed ? startConsole(query) : null;
+
+function startTheme() {
+  const saved = remembered("localStorage", "prlake-theme");
+  const darkSystem = matchMedia("(prefers-color-scheme: dark)");
+  const system = () => (darkSystem.matches ? "dark" : "light");
+  const current = () => saved.get() ?? system();
+  function apply() {
+    document.documentElement.dataset.theme = current();
+    configure(byId("theme"), { "aria-pressed": current() === "dark" });
+  }
+  byId("theme").addEventListener("click", () => {
+    const other = current() === "dark" ? "light" : "dark";
+    // Going back to the system's theme is going back to following the system.
+    saved.set(other === system() ? null : other);
+    apply();
+  });
+  darkSystem.addEventListener("change", apply);
+  apply();
+}
+
+function ago(days) {
+  const [size, unit] = days >= 730 ? [365, "year"] : days >= 60 ? [30.4, "month"] : [1, "day"];
+  return days < 1 ? "under a day ago" : `${counted(Math.floor(days / size), unit)} ago`;
+}
+
+function dataAge(asOf) {
+  const days = (Date.now() - Date.parse(asOf)) / DAY_MS;
+  const isStale = days > STALE_DAYS;
+  return [isStale && glyph("unknown"), html("span", { class: isStale ? "warning" : null }, `Newest change ${dayOf(asOf)}, ${ago(days)}`)];
+}
+
+// Every branch, with its row of the report's summary.
+function describeBranches({ matrix: report, branches }) {
+  const known = new Map();
+  const named = (report.items ?? []).map(({ branch }) => ({ branch }));
+  for (const row of [...(report.summary ?? []), ...(branches.items ?? []), ...named]) {
+    known.set(row.branch, { ...known.get(row.branch), ...row });
+  }
+  const all = [...known.values()];
+  const isUnique = (version) => version && all.filter((branch) => branch.version === version).length === 1;
+  return all.map((branch) => ({ ...branch, shortName: isUnique(branch.version) ? branch.version : branch.branch }));
+}
+
+// Why there is no matrix to show, as a headline and a notice. None of these may read as "nothing is missing".
+function obstacle({ matrix: report, branches }, columns) {
+  const lacksTrunk = report.skipped?.some(({ cause }) => cause === "trunk_not_readable")
+    || branches.items?.every((branch) => !branch.is_trunk);
+  if (isServed && lacksTrunk) {
+    return ["Backports were not checked", notice("This token may not read the trunk",
+      "Fixes are found on the trunk, so no branch could be checked. Ask for a token that is granted the trunk too.")];
+  }
+  if (!report.items) return ["Backports were not checked", failure("The report failed", report.error)];
+  if (columns.length) return null;
+  return report.summary.some((branch) => !branch.is_trunk)
+    ? ["No branch is maintained", notice("Every release branch is at its end of life", "To check one, give it a policy under `[policies]` in `prlake.toml`.")]
+    : ["No release branch to check", notice("There is only the trunk", "Name the release branches with `prlake ingest --branch GLOB`.")];
+}
+
+function headline(cells) {
+  const live = (state, tier) => cells.filter((cell) => stateOf(cell) === state && (!tier || cell.tier === tier));
+  const distinct = (some, column) => new Set(some.map((cell) => cell[column])).size;
+  const fixes = (some, kind) => counted(distinct(some, "merge_sha"), `${kind}fix`, `${kind}fixes`);
+  const lacking = [...live("gap", "wanted"), ...live("pending", "wanted")];
+  const [unknown, unmarked] = [live("unknown"), live("gap", "unmarked")];
+  const branches = distinct(lacking, "branch");
+  const doubt = unknown.length > 0 && `${fixes(unknown, "")} could not be checked`;
+  if (lacking.length) {
+    const lack = branches === 1 ? `${lacking[0].branch} lacks` : `${branches} branches lack`;
+    return [`${lack} ${fixes(lacking, "wanted ")}`, doubt && html("span", { class: "faint" }, `, and ${doubt}`)];
+  }
+  return doubt || [
+    "No wanted fix is missing",
+    unmarked.length > 0 && html("span", { class: "faint" }, `, but ${fixes(unmarked, "unmarked ")} may be worth a backport`),
+  ];
+}
+
+function branchCard(branch) {
+  const others = [
+    [branch.unknown, "unknown"], [branch.pending, "pending"], [branch.unmarked_gaps, "unmarked"],
+    [branch.covered, "covered"], [branch.unreleased, "unreleased"],
+  ].filter(([count]) => count > 0).map(([count, name]) => `${number(count)} ${name}`);
+  const tone = branch.wanted_gaps ? "is-gap" : branch.unknown ? "is-unknown" : null;
+  return button([
+    html("span", { class: "line" },
+      html("b", { class: "clip" }, branch.branch),
+      branch.policy === "security" && html("span", { class: "tag" }, "Security only"),
+      html("span", { class: "end clip", title: branch.tag && `Latest release, of ${dayOf(branch.released_at)}` }, branch.is_trunk ? "trunk" : branch.tag)),
+    html("span", { class: "line" },
+      html("span", { class: classes("figure", tone) }, number(branch.wanted_gaps ?? 0)),
+      branch.wanted_gaps === 1 ? " wanted gap" : " wanted gaps"),
+    meter([
+      ["is-gap", branch.wanted_gaps], ["is-gap is-unmarked", branch.unmarked_gaps], ["is-unknown", branch.unknown],
+      ["is-pending", branch.pending], ["is-covered", branch.covered], ["is-not_affected", branch.not_affected], ["is-dismissed", branch.dismissed],
+    ]),
+    html("span", { class: "about" }, others.join(" · ")),
+  ], () => matrix.toggleBranch(branch.branch), { class: "branch" });
+}
+
+function showBackports(panels, branches) {
+  const cells = panels.matrix.items ?? [];
+  const judged = new Set(cells.map((cell) => cell.branch));
+  const columns = branches.filter((branch) => judged.has(branch.branch) || (branch.is_reported && !branch.is_trunk));
+  const retired = branches.filter((branch) => branch.policy === "eol" && !columns.includes(branch)).map(({ branch }) => branch);
+  const unlisted = sum(branches, "no_source");
+  const [title, explanation] = obstacle(panels, columns) ?? [];
+  const cards = title ? [] : columns.map(branchCard);
+  fill(byId("headline"), title ?? headline(cells));
+  fill(byId("branches"), cards);
+  fill(byId("remarks"),
+    remarks(panels.matrix),
+    retired.length > 0 && html("p", { title: retired.join(", ") }, `Left out: ${counted(retired.length, "branch", "branches")} at end of life.`),
+    unlisted > 0 && html("p", {}, `Not listed: ${counted(unlisted, "gap")} in no source file.`),
+    panels.branches.error && html("p", { class: "warning" }, `The age of the data is not known: ${panels.branches.error}`));
+  if (title || !cells.length) {
+    fill(byId("matrix"), explanation ?? notice("No fix to check", "No change in the report's window is marked for backport or reads like a fix."));
+    cards.forEach((card) => (card.disabled = true));
+    return;
+  }
+  matrix = showMatrix(byId("matrix"), cells, columns, {
+    query: isServed && query,
+    onFilter: (filter) => cards.forEach((card, index) => configure(card, { "aria-pressed": columns[index].branch === filter.branch })),
+  });
+}
+
+// Takes every trace of the last data off the page, and shows `state` in its place.
+function clearPage(state) {
+  shownRepo = matrix = null;
+  document.title = "prlake";
+  ["headline", "remarks", "branches", "matrix", "charts", "age", "provenance", "repo-name", "repo-picker"].forEach((id) => fill(byId(id)));
+  ["report", "sign-in", "repo-picker", "open-console", "refresh"].forEach((id) => (byId(id).hidden = true));
+  byId("forget-token").hidden = !isServed || !savedToken.get();
+  clearConsole?.();
+  fill(byId("page-state"), state);
+}
+
+function showData(data) {
+  if (data.repo === null) {
+    const isLimited = isServed && savedToken.get();
+    clearPage(isLimited
+      ? notice("No repository to show", "The lake is empty, or this token may read none of it.")
+      : notice("The lake is empty", "Fill it with `prlake ingest PATH` or `prlake ingest URL`."));
+    byId("refresh").hidden = !isServed;
+    return;
+  }
+  clearPage();
+  shownRepo = data.repo;
+  document.title = printable(`${data.repo} · prlake`);
+  byId("report").hidden = false;
+  ["console", "open-console", "refresh"].forEach((id) => (byId(id).hidden = !isServed));
+  if (isServed && data.repos.length > 1) {
+    const options = data.repos.map((name) => Object.assign(html("option", {}, name), { value: name }));
+    Object.assign(fill(byId("repo-picker"), options), { hidden: false, value: data.repo });
+  } else fill(byId("repo-name"), data.repo);
+
+  const panels = Object.fromEntries(PANELS.map((name) => [name, data.panels[name] ?? { error: "The data has no such panel." }]));
+  const branches = describeBranches(panels);
+  const asOf = panels.branches.items?.[0]?.as_of;
+  fill(byId("age"), asOf && dataAge(asOf));
+  fill(byId("provenance"),
+    `Snapshot ${data.snapshot}, read on ${dayOf(data.generated_at)} at ${new Date(data.generated_at).toISOString().slice(11, 16)} UTC. `,
+    "Verdicts compare text: they say whether a fix is on a branch, not whether the branch has the bug.");
+  showBackports(panels, branches);
+  fill(byId("charts"), chartPanels(panels, branches));
+}
+
+function askForToken(problem) {
+  savedToken.set(null);
+  clearPage();
+  byId("sign-in").hidden = false;
+  fill(byId("token-error"), problem);
+  byId("token").focus();
+}
+
+function showRefusal(error, repo) {
+  if (error.status === 401) return askForToken(savedToken.get() && "The server does not know this token.");
+  const isWrongRepo = repo && [400, 403, 404].includes(error.status);
+  const action = isWrongRepo ? button("Show another repository", () => switchRepo(null)) : button("Try again", load);
+  clearPage(failure("The dashboard could not be loaded", error.message, action));
+}
+
+async function load() {
+  const [turn, { repo }, focused] = [++latestLoad, address.read(), document.activeElement];
+  const main = document.querySelector("main");
+  if (shownRepo === null) clearPage(notice("Checking the branches…"));
+  main.ariaBusy = "true";
+  const { data, error } = await request(repo ? `v1/dashboard?${new URLSearchParams({ repo })}` : "v1/dashboard")
+    .then((data) => ({ data }), (error) => ({ error }));
+  if (turn !== latestLoad) return;
+  main.ariaBusy = null;
+  if (error) return showRefusal(error, repo);
+  showData(data);
+  if (document.activeElement === document.body) focused.focus({ preventScroll: true });
+}
+
+function switchRepo(repo) {
+  address.write({ repo, branch: null, fix: null, on: null });
+  load();
+}
+
+function signIn(event) {
+  event.preventDefault();
+  const token = byId("token").value.trim();
+  byId("token").value = "";
+  // `fetch` throws on a header with other characters, which would pass for a server that is down.
+  if (!/^[\x21-\x7e]+$/.test(token)) return askForToken("A token has no spaces, and only ASCII characters.");
+  savedToken.set(token);
+  load();
+}
+
+function focusSearch(event) {
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || !matrix || event.target.matches("input, textarea, select")) return;
+  event.preventDefault();
+  byId("search").focus();
+}
+
+startTheme();
+addEventListener("keydown", focusSearch);
+addEventListener("hashchange", () => {
+  const { repo } = address.read();
+  if (isServed && repo && repo !== shownRepo) load();
+  else matrix?.followAddress();
+});
+if (isServed) {
+  configure(byId("sign-in"), { onsubmit: signIn });
+  configure(byId("refresh"), { onclick: load });
+  configure(byId("repo-picker"), { onchange: ({ target }) => switchRepo(target.value) });
+  configure(byId("forget-token"), {
+    onclick() {
+      savedToken.set(null);
+      clearPage();
+      load();
+    },
+  });
+  load();
+} else showData(embedded);

@@ -1,0 +1,18 @@
+-- The days from a change's merge to its recorded backport's, for each branch, over the last year.
+WITH
+waits AS (
+    -- A backport may be merged just before its original.
+    SELECT branch, greatest(to_unixtime(min(backported_at)) - to_unixtime(min(merged_at)), 0) / 86400.0 AS days
+    FROM backports
+    WHERE backported_at > (SELECT max(as_of) FROM branches) - INTERVAL '1 year'
+        AND branch IN (SELECT branch FROM branches WHERE NOT is_trunk)
+    GROUP BY branch, merge_sha
+)
+SELECT
+    branch, count(*) AS backports,
+    round(median(days), 3) AS median_days,
+    count(*) FILTER (WHERE days <= 1) AS in_a_day,
+    count(*) FILTER (WHERE days > 1 AND days <= 7) AS in_a_week,
+    count(*) FILTER (WHERE days > 7 AND days <= 30) AS in_a_month,
+    count(*) FILTER (WHERE days > 30) AS later
+FROM waits GROUP BY branch ORDER BY version_key(branch) DESC, branch;

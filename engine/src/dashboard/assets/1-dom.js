@@ -38,6 +38,13 @@ const button = (label, onclick, attributes = {}) => html("button", { type: "butt
 const code = (text) => html("code", {}, text);
 const withCode = (sentence) => sentence.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
+// Where there is too little room, the folder gives way to the file's name.
+function filePath(path) {
+  const cut = path.lastIndexOf("/") + 1;
+  return html("span", { class: "path", title: path },
+    html("span", { class: "clip faint" }, path.slice(0, cut)), html("span", { class: "clip name" }, path.slice(cut)));
+}
+
 const notice = (title, detail, action) =>
   html("div", { class: "notice" }, html("b", {}, title), detail && html("p", {}, withCode(detail)), action);
 
@@ -61,7 +68,8 @@ const GLYPHS = {
   dismissed: [["", RING], ["", "M3.3 10.7l7.4-7.4"]],
   covered: [["", "M2.4 7.6l3 3l6.2-7"]],
   not_affected: [["", "M7 4a3 3 0 1 0 0 6a3 3 0 1 0 0-6"]],
-  not_asked: [["", "M4.5 7h5"]],
+  origin: [["", "M1.5 7h3M9.5 7h3"], ["solid", "M7 5.2a1.8 1.8 0 1 0 0 3.6a1.8 1.8 0 1 0 0-3.6"]],
+  unlisted: [["", "M4.5 7h5"]],
 };
 
 const glyph = (state, shape = state) =>

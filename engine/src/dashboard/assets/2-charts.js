@@ -1,7 +1,8 @@
 // The four panels below the matrix. Each takes the rows of its query, and gives a caption and a body.
 
-const DASHES = ["", "5 2", "1.5 2", "7 2 1.5 2", "3 3"];
-const SERIES_COLOURS = 6;
+const PLOT_HEIGHT = 140;
+const LEAST_LANE_HEIGHT = 21;
+const AXIS_HEIGHT = 18;
 const SHORT_DATE = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
 const shortDate = (day) => SHORT_DATE.format(new Date(day));
 
@@ -11,42 +12,38 @@ function axisTop(most) {
   return [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].map((step) => step * unit).find((top) => top >= most && top % 2 === 0);
 }
 
-// A plot over days. Its legend reads out one day: the last, or the one that the pointer or the arrow keys chose.
-function timePlot({ label, days, most, inset = 0, draw, readout }) {
+// A plot over days, between margins of `left` and `right` pixels. `readout` gives the legend and the words for
+// one day: the last, or the one that the pointer or the arrow keys chose.
+function timePlot({ label, days, height = PLOT_HEIGHT, left, right, draw, readout }) {
   const times = days.map(Date.parse);
   const last = days.length - 1;
+  const floor = height - AXIS_HEIGHT;
   const legend = html("div", { class: "legend", "aria-hidden": true });
-  const marker = svg("line", { class: "marker" });
+  const marker = svg("line", { class: "marker", y1: 0, y2: floor });
   const plot = html("div", {
     class: "plot", tabindex: 0, role: "slider", "aria-label": label, "aria-valuemin": 0, "aria-valuemax": last,
+    style: { height: `${height}px` },
   });
   let x = () => 0;
   let chosen = last;
 
   function choose(index, isMarked) {
     chosen = clamp(index, 0, last);
-    fill(legend, readout(chosen));
+    const { shown, spoken } = readout(chosen);
+    fill(legend, shown);
     configure(marker, { x1: x(chosen), x2: x(chosen), visibility: isMarked ? "visible" : "hidden" });
-    const spoken = [...legend.children].map((entry) => entry.textContent).join(", ");
     configure(plot, { "aria-valuenow": chosen, "aria-valuetext": spoken });
   }
 
-  function redraw({ width, height }) {
-    const top = axisTop(most);
-    const [left, floor] = [8 + 7 * number(top).length, height - 18];
-    const margin = (inset * (width - left)) / days.length;
-    const span = width - left - 2 * margin;
-    x = (index) => left + margin + span * (last ? (times[index] - times[0]) / (times[last] - times[0]) : 0.5);
-    const y = (value) => floor - ((floor - 6) * value) / top;
-    const ticks = last < 1 ? [[0, "middle"]] : [[0, "start"], [last, "end"]];
+  function redraw({ width }) {
+    const end = width - right;
+    const step = (end - left) / days.length;
+    x = (index) => left + step / 2 + (last && (step * last * (times[index] - times[0])) / (times[last] - times[0]));
     fill(plot, svg("svg", { width, height, "aria-hidden": true },
-      [0, top / 2, top].map((value) => [
-        svg("line", { class: "rule", x1: left, x2: width, y1: y(value), y2: y(value) }),
-        svg("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, number(value)),
-      ]),
-      ticks.map(([index, anchor]) => svg("text", { x: x(index), y: height - 3, "text-anchor": anchor }, shortDate(days[index]))),
-      draw(x, y, span / Math.max(last, 1)),
-      configure(marker, { y1: 2, y2: floor })));
+      last > 0 && svg("text", { x: left, y: height - 3 }, shortDate(days[0])),
+      svg("text", { x: end, y: height - 3, "text-anchor": "end" }, shortDate(days[last])),
+      draw({ x, step, left, end, width, floor }),
+      marker));
     choose(chosen, false);
   }
 
@@ -71,63 +68,97 @@ function timePlot({ label, days, most, inset = 0, draw, readout }) {
 
 const swatch = (tone) => html("span", { class: `swatch ${tone}` });
 const reading = (key, name, value) => html("span", {}, key, `${name} `, html("b", {}, value));
+const rule = (x1, x2, y) => svg("line", { class: "rule", x1, x2, y1: y, y2: y });
 
+// A lane for each branch, on one scale: the counts are small, and as lines they would hide each other.
 function gapsOverTime(rows, branches) {
-  if (!rows.length) return { body: notice("Nothing to plot", "The report has no wanted fix.") };
-  const isStored = rows[0].source === "stored";
   const days = [...new Set(rows.map((row) => row.day))];
-  const series = branches
-    .map((branch) => ({
-      name: branch.shortName,
-      counts: new Map(rows.filter((row) => row.branch === branch.branch).map((row) => [row.day, row.open_fixes])),
+  const lanes = branches
+    .map(({ branch, shortName }) => ({
+      name: shortName.length > 10 ? `…${shortName.slice(-9)}` : shortName,
+      counts: new Map(rows.filter((row) => row.branch === branch).map((row) => [row.day, row.open_fixes])),
+      figure: svg("text", { class: "strong", "text-anchor": "end" }),
     }))
     .filter(({ counts }) => counts.size);
-  const trace = (index, d) =>
-    svg("path", { class: `trace series-${index % SERIES_COLOURS}`, "stroke-dasharray": DASHES[index % DASHES.length] || null, d });
-  // Steps, since a count does not slide from one day to the next. A day with no report of a branch breaks its line.
-  const steps = (counts, x, y) =>
-    days.map((day, index) => {
-      if (!counts.has(day)) return "";
-      return counts.has(days[index - 1]) ? `H${x(index)}V${y(counts.get(day))}` : `M${x(index) - 2} ${y(counts.get(day))}h2`;
-    }).join("");
+  if (!lanes.length) return { body: notice("Nothing to plot", "The report has no wanted fix.") };
+  const most = Math.max(...rows.map((row) => row.open_fixes));
+  const laneHeight = Math.max(LEAST_LANE_HEIGHT, Math.floor((PLOT_HEIGHT - AXIS_HEIGHT) / lanes.length));
+
+  function drawLane({ name, counts, figure }, index, { x, step, left, end, width }) {
+    const base = laneHeight * (index + 1);
+    const edge = (at) => (at < days.length ? x(at) - step / 2 : end);
+    const y = (day) => base - ((laneHeight - 5) * counts.get(day)) / Math.max(most, 1);
+    // A day on which the branch has no report is a hole, not a zero.
+    const reported = days.map((day, at) => ({ day, at })).filter(({ day }) => counts.has(day));
+    const area = reported.map(({ day, at }) => `M${edge(at)} ${base}V${y(day)}H${edge(at + 1)}V${base}z`);
+    const line = reported.map(({ day, at }) => `${counts.has(days[at - 1]) ? "V" : `M${edge(at)} `}${y(day)}H${edge(at + 1)}`);
+    return [
+      rule(left, end, base),
+      svg("path", { class: "area", d: area.join("") }),
+      svg("path", { class: "trace", d: line.join("") }),
+      svg("text", { x: 0, y: base - 1 }, name),
+      configure(figure, { x: width, y: base - 1 }),
+    ];
+  }
+
+  function readout(at) {
+    const count = ({ counts }) => counts.get(days[at]);
+    lanes.forEach((lane) => fill(lane.figure, count(lane) ?? "–"));
+    return {
+      shown: [html("span", {}, `Open wanted fixes on ${shortDate(days[at])}`), reading(null, "Peak", most)],
+      spoken: `${days[at]}: ${lanes.map((lane) => `${count(lane) ?? "no report"} on ${lane.name}`).join(", ")}`,
+    };
+  }
+
   return {
-    about: isStored
-      ? "Open wanted fixes in each stored report."
-      : "Derived from this report, so older gaps are left out.",
+    about: rows[0].source === "stored"
+      ? "From the stored daily reports."
+      : "Derived from this report, so without older gaps.",
     body: timePlot({
       label: "Open wanted fixes, by day",
       days,
-      most: Math.max(...rows.map((row) => row.open_fixes)),
-      draw: (x, y) => series.map(({ counts }, index) => trace(index, steps(counts, x, y))).reverse(),
-      readout: (at) => [
-        html("span", {}, shortDate(days[at])),
-        series.map(({ name, counts }, index) => reading(svg("svg", {}, trace(index, "M0 4h14")), name, counts.get(days[at]) ?? "–")),
-      ],
+      height: laneHeight * lanes.length + AXIS_HEIGHT,
+      left: 8 + 7 * Math.max(...lanes.map(({ name }) => name.length)),
+      right: 10 + 8 * String(most).length,
+      draw: (frame) => lanes.map((lane, index) => drawLane(lane, index, frame)),
+      readout,
     }),
   };
 }
 
 function throughput(rows) {
-  if (!sum(rows, "on_trunk") && !sum(rows, "on_branches")) return { body: notice("No recent changes") };
-  const column = (tone, x, width, top, bottom) =>
-    svg("rect", { class: `column ${tone}`, x: x - width / 2, width, y: top, height: bottom - top });
-  return {
-    about: "Pull requests and direct pushes merged each week.",
-    body: timePlot({
-      label: "Changes merged, by week",
-      days: rows.map((row) => row.week),
-      most: Math.max(...rows.map((row) => row.on_trunk + row.on_branches)),
-      inset: 0.5,
-      draw: (x, y, step) => rows.map((row, index) => [
-        column("shade-1", x(index), step * 0.74, y(row.on_trunk), y(0)),
-        column("shade-3", x(index), step * 0.74, y(row.on_trunk + row.on_branches), y(row.on_trunk)),
+  const most = Math.max(0, ...rows.map((row) => row.on_trunk + row.on_branches));
+  if (!most) return { body: notice("No recent changes") };
+  const top = axisTop(most);
+
+  function draw({ x, step, left, end, floor }) {
+    const y = (value) => floor - ((floor - 6) * value) / top;
+    const column = (tone, at, from, to) =>
+      svg("rect", { class: `column ${tone}`, x: x(at) - step * 0.37, width: step * 0.74, y: y(to), height: y(from) - y(to) });
+    return [
+      [0, top / 2, top].map((value) => [
+        rule(left, end, y(value)),
+        svg("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, number(value)),
       ]),
-      readout: (at) => [
-        html("span", {}, `Week of ${shortDate(rows[at].week)}`),
-        reading(swatch("shade-1"), "Trunk", rows[at].on_trunk),
-        reading(swatch("shade-3"), "Branches", rows[at].on_branches),
-      ],
-    }),
+      rows.map((row, at) => [
+        column("shade-1", at, 0, row.on_trunk),
+        column("shade-2", at, row.on_trunk, row.on_trunk + row.on_branches),
+      ]),
+    ];
+  }
+
+  function readout(at) {
+    const { week, on_trunk: trunk, on_branches: branches } = rows[at];
+    return {
+      shown: [html("span", {}, `Week of ${shortDate(week)}`), reading(swatch("shade-1"), "Trunk", trunk), reading(swatch("shade-2"), "Branches", branches)],
+      spoken: `Week of ${week}: ${trunk} on the trunk, ${branches} on release branches`,
+    };
+  }
+
+  const days = rows.map((row) => row.week);
+  return {
+    about: "Pull requests and pushes merged each week.",
+    body: timePlot({ label: "Changes merged, by week", days, left: 8 + 7 * number(top).length, right: 0, draw, readout }),
   };
 }
 
@@ -165,19 +196,14 @@ function timeToBackport(rows) {
 
 function hotFiles(rows) {
   if (!rows.length) return { body: notice("No source file changed", "The trunk has none to show for the last year.") };
-  const path = (text) => {
-    const cut = text.lastIndexOf("/") + 1;
-    return html("span", { class: "path", title: text },
-      html("span", { class: "clip faint" }, text.slice(0, cut)), html("span", { class: "clip" }, text.slice(cut)));
-  };
   const bar = (row) =>
-    meter([["shade-3", row.backported], ["shade-1", row.changes - row.backported]], {
+    meter([["shade-2", row.backported], ["shade-1", row.changes - row.backported]], {
       role: "img", title: `${row.backported} of ${row.changes} backported`, style: { width: `${(100 * row.changes) / rows[0].changes}%` },
     });
   return {
     about: "The most changed source files of the last year.",
-    body: ranking("files", [["File"], [[swatch("shade-3"), " Ported"], "bar"], ["Changes", "number"]],
-      rows.map((row) => [path(row.path), bar(row), number(row.changes)])),
+    body: ranking("files", [["File"], ["Backported", "bar"], ["Changes", "number"]],
+      rows.map((row) => [filePath(row.path), bar(row), number(row.changes)])),
   };
 }
 

@@ -4,11 +4,13 @@ const STATES = {
   gap: "Gap",
   unknown: "Unknown",
   pending: "Pending",
-  trunk_reverted: "Trunk reverted",
+  trunk_reverted: "Withdrawn",
   dismissed: "Dismissed",
   covered: "Covered",
   not_affected: "Unaffected",
 };
+// A fix and a branch for which the report has no row.
+const BLANKS = { origin: "Made here", unlisted: "No verdict" };
 const NEEDS_ACTION = ["gap", "unknown", "pending", "trunk_reverted"];
 const RARE_STATES = ["trunk_reverted", "dismissed"];
 const RECORD_ONLY = ["backport_rewritten", "fix_version"];
@@ -66,18 +68,20 @@ const ROW_HEIGHT = 32;
 const SPARE_ROWS = 6;
 
 // A state that this page has no word for must not pass for a harmless one.
-const stateOf = (cell) => (!cell ? "not_asked" : Object.hasOwn(STATES, cell.state) ? cell.state : "unknown");
-const stateName = (cell) => STATES[stateOf(cell)] ?? "Not asked";
+const stateOf = (cell) => cell.blank ?? (Object.hasOwn(STATES, cell.state) ? cell.state : "unknown");
+const stateName = (cell) => STATES[stateOf(cell)] ?? BLANKS[cell.blank];
+const cellAt = ({ fix, cell }, branch) => fix.cells.get(branch) ?? { blank: branch === cell.source_branch ? "origin" : "unlisted" };
 const isUnmarkedGap = (cell) => stateOf(cell) === "gap" && cell.tier !== "wanted";
 const cellGlyph = (cell) => glyph(stateOf(cell), isUnmarkedGap(cell) ? "unmarked_gap" : stateOf(cell));
 const motive = (cell) => MOTIVES[cell.why] ?? [words(cell.why), ""];
 const reference = (change) => (change.pr_number ? `#${change.pr_number}` : change.merge_sha.slice(0, 7));
 
+// The words in a cell: its state, and what else is worth a glance.
 function cellLabel(cell) {
   const state = stateOf(cell);
-  if (state === "gap" && cell.applies === "conflict") return "Gap, conflict";
-  if (state === "covered" && RECORD_ONLY.includes(cell.reason)) return "Record only";
-  return state === "trunk_reverted" ? "Trunk undid" : stateName(cell);
+  if (state === "gap") return [STATES.gap, cell.applies === "conflict" && "conflict"];
+  if (state === "covered" && RECORD_ONLY.includes(cell.reason)) return ["By record"];
+  return [stateName(cell)];
 }
 
 // Groups the query's rows by fix, and gives each row with its fix, in the query's order.
@@ -176,7 +180,7 @@ function virtualGrid(columns, { onOpen, onMove }) {
   const drawn = new Map();
   const headers = columns.map(({ branch, shortName }) =>
     html("div", { role: "columnheader", title: branch, "aria-label": branch },
-      html("span", { class: "clip full-name" }, branch.length > 14 ? shortName : branch),
+      html("span", { class: "clip full-name" }, branch.length > 13 ? shortName : branch),
       html("span", { class: "clip short-name" }, shortName)));
   const body = html("div", { class: "grid-body", role: "rowgroup" });
   const element = html("div",
@@ -197,7 +201,7 @@ function virtualGrid(columns, { onOpen, onMove }) {
   const target = () => ({ ...rows[cursor.row], branch: columns[cursor.column - 1]?.branch ?? rows[cursor.row].cell.branch });
 
   function drawRow(row) {
-    const { fix, cell: first } = rows[row];
+    const { cell: first } = rows[row];
     const place = (column) => ({
       id: `cell-${row}-${column}`,
       onclick() {
@@ -206,12 +210,13 @@ function virtualGrid(columns, { onOpen, onMove }) {
       },
     });
     const cells = columns.map(({ branch }, index) => {
-      const cell = fix.cells.get(branch);
+      const cell = cellAt(rows[row], branch);
+      const [name, detail] = cellLabel(cell);
       const isUrgent = NEEDS_ACTION.includes(stateOf(cell)) && !isUnmarkedGap(cell);
       return html("div", {
         ...place(index + 1), role: "gridcell", class: classes("cell", `is-${stateOf(cell)}`, isUrgent && "is-urgent"),
-        "aria-label": cell ? `${cellLabel(cell)}, ${cell.tier}` : cellLabel(cell),
-      }, cellGlyph(cell), html("span", {}, cellLabel(cell)));
+        "aria-label": [name, detail, cell.tier].filter(Boolean).join(", "),
+      }, cellGlyph(cell), cell.blank !== "unlisted" && html("span", {}, name), detail && html("span", { class: "detail" }, detail));
     });
     return html("div", { class: "row", role: "row", "aria-rowindex": row + 2, style: { top: `${row * ROW_HEIGHT}px` } },
       html("div", { ...place(0), role: "rowheader" },
@@ -336,8 +341,8 @@ function evidenceFacts(cell) {
     "Dismissed": cell.dismissed,
     "Trunk revert": commit(cell.trunk_revert_sha),
     "Cherry-pick": cell.verdict === "gap" && ({ clean: "Applies cleanly", conflict: "Conflicts" }[cell.applies] ?? "Not tried"),
-    "Conflicts in": list(cell.conflicts, code),
     "Pick first": list(cell.needs, (need) => [commit(need.merge_sha), " ", need.pr_number && `#${need.pr_number} `, html("bdi", {}, need.title)]),
+    "Conflicts in": list(cell.conflicts, filePath),
     "Left out": list(cell.missing_commits, commit),
     "Backport": (cell.backport_pr || cell.backport_sha) && [cell.backport_pr && `#${cell.backport_pr} `, commit(cell.backport_sha)],
     "First tag": isCovered && (cell.first_tag ?? "Not released yet"),
@@ -369,7 +374,7 @@ function hunkFinding(found) {
 
 // The report counts hunks but does not hold them, so they are asked for one fix at a time.
 function hunkDetails(sha, branch, query) {
-  if (!query) return html("p", { class: "about" }, "Hunk by hunk: ", code(`prlake backport-gap --commit ${shortSha(sha)}`));
+  if (!query) return html("p", { class: "about" }, "To see each hunk:", html("br"), code(`prlake backport-gap --commit ${shortSha(sha)}`));
   const box = html("div", { class: "hunks" }, button("Check hunk by hunk", check));
   async function check() {
     box.closest(".evidence").focus({ preventScroll: true });
@@ -386,21 +391,25 @@ function hunkDetails(sha, branch, query) {
   return box;
 }
 
-function evidenceContent({ fix, cell: first, branch }, query, close) {
-  const cell = fix.cells.get(branch);
-  const explanation = !cell
-    ? "The report does not ask this branch for this change, so it has no verdict. The branch may lack it."
-    : [REASONS[cell.reason] ?? words(cell.reason), stateOf(cell) === "trunk_reverted" && " The trunk has since taken the fix out."];
+function explanation(cell) {
+  if (cell.blank === "origin") return "The fix was made on this branch.";
+  if (cell.blank) return "The report has no row for this change on this branch. The branch may lack it.";
+  return [REASONS[cell.reason] ?? words(cell.reason), stateOf(cell) === "trunk_reverted" && " But the trunk has since reverted the fix."];
+}
+
+function evidenceContent(selection, query, close) {
+  const { cell: first, branch } = selection;
+  const cell = cellAt(selection, branch);
   return [
     html("header", {},
       html("h2", {}, html("bdi", {}, first.title)),
       button("✕", close, { class: "quiet", "aria-label": "Close" }),
       html("p", { class: "about" }, reference(first), " by ", html("bdi", {}, first.author), `, merged into ${first.source_branch} on ${dayOf(first.merged_at)}`)),
     html("div", { class: `finding is-${stateOf(cell)}` },
-      html("h3", {}, cellGlyph(cell), `${stateName(cell)} on ${branch}`), html("p", {}, explanation)),
-    cell?.cherry_pick && command(cell.cherry_pick),
-    cell && evidenceFacts(cell),
-    hunkDetails(first.merge_sha, branch, query),
+      html("h3", {}, cellGlyph(cell), `${branch}: ${stateName(cell)}`), html("p", {}, explanation(cell))),
+    cell.cherry_pick && command(cell.cherry_pick),
+    !cell.blank && evidenceFacts(cell),
+    cell.blank !== "origin" && hunkDetails(first.merge_sha, branch, query),
   ];
 }
 
@@ -451,7 +460,8 @@ function showMatrix(host, cells, columns, { query, onFilter }) {
     open(null);
     grid.show(listed.rows, filter.branch);
     reset.hidden = !Object.values(settings).some(isPresent);
-    nothing.hidden = !(download.hidden = !listed.rows.length);
+    download.hidden = listed.rows.length === 0;
+    nothing.hidden = listed.rows.length > 0;
     fill(nothing.firstChild, reset.hidden ? "No fix in this report needs action" : "No fix matches these filters");
     fill(tally, `${number(listed.rows.length)} of ${counted(fixCount, "fix", "fixes")}`);
     onFilter(filter);
@@ -472,7 +482,11 @@ function showMatrix(host, cells, columns, { query, onFilter }) {
     html("div", { class: "split", onkeydown: (event) => event.key === "Escape" && close() }, grid.element, nothing, pane),
     html("div", { class: "matrix-foot" },
       tally,
-      html("span", { class: "hint" }, key("↑↓←→"), " move  ", key("Enter"), " evidence  ", key("Esc"), " close  ", key("/"), " search"),
+      html("span", { class: "legend" },
+        html("span", {}, glyph("gap"), "wanted"),
+        html("span", {}, glyph("gap", "unmarked_gap"), "unmarked"),
+        html("span", {}, glyph("unlisted"), "no verdict")),
+      html("span", { class: "hint" }, "Arrow keys move, ", key("Enter"), " opens, ", key("Esc"), " closes, ", key("/"), " searches"),
       html("span", { class: "inline" }, reset, download)));
   followAddress();
   return { followAddress, toggleBranch: (branch) => change({ branch: filter.branch === branch ? "" : branch }) };

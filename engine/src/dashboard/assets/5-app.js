@@ -6,6 +6,7 @@ const STALE_DAYS = 7;
 
 const embedded = JSON.parse(byId("data").textContent);
 const isServed = embedded === null;
+let askedRepo;
 let shownRepo = null;
 let matrix = null;
 let latestLoad = 0;
@@ -43,14 +44,14 @@ function dataAge(asOf) {
   return [isStale && glyph("unknown"), html("span", { class: isStale ? "warning" : null }, `Newest change ${dayOf(asOf)}, ${ago(days)}`)];
 }
 
-// Every branch, with its row of the report's summary.
+// Every branch, with its row of the report's summary. The trunk is last, as it seldom lacks a fix.
 function describeBranches({ matrix: report, branches }) {
   const known = new Map();
   const named = (report.items ?? []).map(({ branch }) => ({ branch }));
   for (const row of [...(report.summary ?? []), ...(branches.items ?? []), ...named]) {
     known.set(row.branch, { ...known.get(row.branch), ...row });
   }
-  const all = [...known.values()];
+  const all = [...known.values()].sort((a, b) => Boolean(a.is_trunk) - Boolean(b.is_trunk));
   const isUnique = (version) => version && all.filter((branch) => branch.version === version).length === 1;
   return all.map((branch) => ({ ...branch, shortName: isUnique(branch.version) ? branch.version : branch.branch }));
 }
@@ -82,16 +83,16 @@ function headline(cells) {
     const lack = branches === 1 ? `${lacking[0].branch} lacks` : `${branches} branches lack`;
     return [`${lack} ${fixes(lacking, "wanted ")}`, doubt && html("span", { class: "faint" }, `, and ${doubt}`)];
   }
+  const dismissed = live("dismissed", "wanted");
   return doubt || [
-    "No wanted fix is missing",
-    unmarked.length > 0 && html("span", { class: "faint" }, `, but ${fixes(unmarked, "unmarked ")} may be worth a backport`),
+    dismissed.length ? `No wanted fix is missing but ${number(distinct(dismissed, "merge_sha"))} dismissed` : "No wanted fix is missing",
+    unmarked.length > 0 && html("span", { class: "faint" }, `; ${fixes(unmarked, "unmarked ")} may be worth a backport`),
   ];
 }
 
 function branchCard(branch) {
   const others = [
-    [branch.unknown, "unknown"], [branch.pending, "pending"], [branch.unmarked_gaps, "unmarked"],
-    [branch.covered, "covered"], [branch.unreleased, "unreleased"],
+    [branch.unknown, "unknown"], [branch.pending, "pending"], [branch.unmarked_gaps, "unmarked"], [branch.unreleased, "unreleased"],
   ].filter(([count]) => count > 0).map(([count, name]) => `${number(count)} ${name}`);
   const tone = branch.wanted_gaps ? "is-gap" : branch.unknown ? "is-unknown" : null;
   return button([
@@ -106,7 +107,7 @@ function branchCard(branch) {
       ["is-gap", branch.wanted_gaps], ["is-gap is-unmarked", branch.unmarked_gaps], ["is-unknown", branch.unknown],
       ["is-pending", branch.pending], ["is-covered", branch.covered], ["is-not_affected", branch.not_affected], ["is-dismissed", branch.dismissed],
     ]),
-    html("span", { class: "about" }, others.join(" · ")),
+    html("span", { class: "line about" }, others.map((text) => html("span", {}, text))),
   ], () => matrix.toggleBranch(branch.branch), { class: "branch" });
 }
 
@@ -123,7 +124,7 @@ function showBackports(panels, branches) {
   fill(byId("remarks"),
     remarks(panels.matrix),
     retired.length > 0 && html("p", { title: retired.join(", ") }, `Left out: ${counted(retired.length, "branch", "branches")} at end of life.`),
-    unlisted > 0 && html("p", {}, `Not listed: ${counted(unlisted, "gap")} in no source file.`),
+    unlisted > 0 && html("p", {}, `Not listed: ${counted(unlisted, "gap")} outside source files.`),
     panels.branches.error && html("p", { class: "warning" }, `The age of the data is not known: ${panels.branches.error}`));
   if (title || !cells.length) {
     fill(byId("matrix"), explanation ?? notice("No fix to check", "No change in the report's window is marked for backport or reads like a fix."));
@@ -195,6 +196,7 @@ function showRefusal(error, repo) {
 async function load() {
   const [turn, { repo }, focused] = [++latestLoad, address.read(), document.activeElement];
   const main = document.querySelector("main");
+  askedRepo = repo;
   if (shownRepo === null) clearPage(notice("Checking the branches…"));
   main.ariaBusy = "true";
   const { data, error } = await request(repo ? `v1/dashboard?${new URLSearchParams({ repo })}` : "v1/dashboard")
@@ -230,8 +232,7 @@ function focusSearch(event) {
 startTheme();
 addEventListener("keydown", focusSearch);
 addEventListener("hashchange", () => {
-  const { repo } = address.read();
-  if (isServed && repo && repo !== shownRepo) load();
+  if (isServed && address.read().repo !== askedRepo) load();
   else matrix?.followAddress();
 });
 if (isServed) {

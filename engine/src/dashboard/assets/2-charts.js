@@ -113,7 +113,7 @@ function gapsOverTime(rows, branches) {
   return {
     about: rows[0].source === "stored"
       ? "From the stored daily reports."
-      : "Derived from this report, so without older gaps.",
+      : "Derived from this report: omits older gaps.",
     body: timePlot({
       label: "Open wanted fixes, by day",
       days,
@@ -177,9 +177,10 @@ const ranking = (kind, headings, rows) =>
       html("tr", {}, html("th", { scope: "row", class: "clip" }, name),
         cells.map((cell, index) => html("td", { class: headings[index + 1][1] }, cell))))));
 
-function timeToBackport(rows) {
+function timeToBackport(rows, branches) {
   if (!rows.length) return { body: notice("No recorded backport", "None was merged in the last year.") };
   const waits = Object.entries(WAITS);
+  const nameOf = (row) => branches.find(({ branch }) => branch === row.branch)?.shortName ?? row.branch;
   const spread = (row) => {
     const label = waits.map(([column, name]) => `${name}: ${row[column]}`).join(", ");
     return meter(waits.map(([column], index) => [`shade-${index}`, row[column]]), { role: "img", title: label });
@@ -188,7 +189,7 @@ function timeToBackport(rows) {
     about: "Recorded backports of the last year.",
     body: [
       ranking("waits", [["Branch"], ["Wait", "bar"], ["Median", "number"], ["Count", "number"]],
-        rows.map((row) => [row.branch, spread(row), duration(row.median_days), number(row.backports)])),
+        rows.map((row) => [nameOf(row), spread(row), duration(row.median_days), number(row.backports)])),
       html("div", { class: "legend" }, waits.map(([, name], index) => html("span", {}, swatch(`shade-${index}`), name))),
     ],
   };

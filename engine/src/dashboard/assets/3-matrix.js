@@ -336,7 +336,6 @@ function evidenceFacts(cell) {
   const commit = (sha) => sha && code(shortSha(sha));
   const list = (items, draw) => items?.length > 0 && html("ol", {}, items.map((item) => html("li", {}, draw(item))));
   const isCovered = cell.verdict === "covered";
-  const otherHunks = cell.hunks - cell.hunks_applied - cell.hunks_lacking;
   const facts = {
     "Dismissed": cell.dismissed,
     "Trunk revert": commit(cell.trunk_revert_sha),
@@ -349,11 +348,7 @@ function evidenceFacts(cell) {
     "Reverted by": commit(cell.revert_sha),
     "Written by": commit(cell.introduced_by),
     "Follows": commit(cell.follows_sha),
-    "Hunks": cell.hunks > 0 && [
-      `${cell.hunks_applied} of ${cell.hunks} applied`,
-      cell.hunks_lacking > 0 && `, ${cell.hunks_lacking} lacking`,
-      otherHunks > 0 && `, ${otherHunks} neither`,
-    ],
+    "Hunks": cell.hunks > 0 && [`${cell.hunks_applied} of ${cell.hunks} applied`, cell.hunks_lacking > 0 && `, ${cell.hunks_lacking} lacking`],
     "Basis": cell.verdict !== "unknown" && (cell.exact ? "A record or an exact match" : "An estimate from the text"),
     [TIERS[cell.tier] ?? "Listed"]: motive(cell)[1],
   };

@@ -1,0 +1,51 @@
+"""Lakes and servers. The shared ones are only read, so the tests may run in any order."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from support import shop
+from support.lake import Lake
+
+
+@pytest.fixture(scope="session")
+def binary():
+    path = Path(os.environ.get("PRLAKE_BINARY", ""))
+    if not path.is_file():
+        pytest.exit("PRLAKE_BINARY must name the prlake binary; tests/run sets it", returncode=2)
+    return path.resolve()
+
+
+@pytest.fixture(scope="session")
+def new_lake(binary, tmp_path_factory):
+    """Makes an empty lake, for a test that writes."""
+    return lambda: Lake(binary, tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def lake(new_lake):
+    """A lake that holds the repository `shop` alone."""
+    lake = new_lake()
+    shop.build(lake)
+    return lake
+
+
+@pytest.fixture(scope="session")
+def server(lake):
+    """Serves `lake` with no tokens."""
+    with lake.serve() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def token(lake):
+    """A token of `guarded_server` that may read everything."""
+    return lake.add_token("everything", "*:*")
+
+
+@pytest.fixture(scope="session")
+def guarded_server(lake, token):
+    """Serves `lake` to the tokens of `lake.add_token`."""
+    with lake.serve("--tokens", lake.tokens) as server:
+        yield server

@@ -1,0 +1,1 @@
+"""What the tests build, and the clients that they ask with."""

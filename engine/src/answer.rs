@@ -43,7 +43,7 @@ pub struct Skipped {
 pub struct Part {
     /// The repository.
     pub repo: String,
-    /// The op's conclusion, if it draws one: `pass` or `fail` for a gate, or that of a brief's rationale.
+    /// The op's conclusion, if it draws one: `pass` or `fail` for a report, or that of a check or a rationale.
     pub verdict: Option<String>,
     /// How far the rows can be trusted.
     pub epistemic: Epistemic,
@@ -55,6 +55,17 @@ pub struct Part {
     pub summary: Vec<Row>,
     /// The `token_count` of the Markdown, for an op that writes it within a budget.
     pub tokens: Option<u64>,
+    /// `pass` or `fail`, for a check that was asked to fail on a verdict.
+    pub gate: Option<String>,
+    /// For `duplicate_check`, the pull requests that may already address the draft.
+    pub related_prs: Option<Vec<Row>>,
+}
+
+impl Part {
+    /// Whether its gate gave this word.
+    pub(crate) fn ends_in(&self, word: &str) -> bool {
+        self.gate.as_deref().or(self.verdict.as_deref()) == Some(word)
+    }
 }
 
 /// The rows of an op or a query, and what is known about them.
@@ -92,10 +103,16 @@ impl Answer {
         rows(std::slice::from_ref(&self.items))
     }
 
-    /// `fail` if any repository's gate failed, else the first verdict.
+    /// The verdict of any repository that calls for action, else the first.
     pub fn verdict(&self) -> Option<&str> {
         let verdicts = || self.parts.iter().filter_map(|part| part.verdict.as_deref());
-        verdicts().find(|&verdict| verdict == "fail").or_else(|| verdicts().next())
+        let mut urgent = ["fail", "duplicate_of", "related"].into_iter();
+        urgent.find(|&word| verdicts().any(|verdict| verdict == word)).or_else(|| verdicts().next())
+    }
+
+    /// Whether a gate failed, so that a command exits with 1.
+    pub fn is_failure(&self) -> bool {
+        self.parts.iter().any(|part| part.ends_in("fail"))
     }
 
     /// The tokens of the answer as Markdown, for an op that has a budget. Its notes are not part of that.

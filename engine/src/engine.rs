@@ -199,8 +199,8 @@ impl Engine {
         state: &'a RepoState,
         repos: &Repos,
     ) -> Result<Target<'a>> {
-        let (settings, dismissals) =
-            (self.sources.settings_of(repo, state)?, self.sources.dismissals_of(repo, state)?);
+        let settings = self.sources.settings_of(repo, state)?.with_models_of(self.sources.own()?);
+        let dismissals = self.sources.dismissals_of(repo, state)?;
         Ok(Target {
             repo,
             state,

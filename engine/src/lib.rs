@@ -29,6 +29,7 @@ mod error;
 mod forge;
 mod grant;
 mod import;
+mod models;
 pub mod ops;
 pub mod output;
 mod query;
@@ -47,6 +48,8 @@ pub use engine::{Engine, Explanation, Repos};
 pub use error::{Error, Result};
 pub use forge::SyncOptions;
 pub use grant::Grant;
+#[cfg(feature = "embeddings")]
+pub use models::{EmbedOptions, EmbedSummary};
 pub use prlake_datasets as datasets;
 pub use prlake_datasets::ingest::{Options as IngestOptions, Progress, Summary as IngestSummary};
 pub use query::{Rows, SqlSession, Statement};

@@ -25,7 +25,7 @@ SELECT
     diff_read <> 'hunks' OR unread_files > 0 AS is_unread, false AS is_files_cut
 FROM merged
 UNION ALL
-SELECT NULL, number, coalesce($title, title), base_branch, NULL, diff IS NULL, is_files_cut AND diff IS NULL FROM unmerged;
+SELECT NULL, number, coalesce($title, title), base_branch, NULL, coalesce(regexp_like(diff, '(?m)^unread file$'), true), is_files_cut AND diff IS NULL FROM unmerged;
 
 CREATE TEMP TABLE changed_hunks AS
 WITH

@@ -2,7 +2,8 @@
 //!
 //! A **script** is any number of stages and then one query. A **stage** is a
 //! `CREATE TEMP TABLE name AS ...` statement: it runs once, and later statements read its rows.
-//! A line `-- include: <file>` stands for that file, so that ops share their steps.
+//! A line `-- include: <file>` stands for that file, so that ops share their steps. After it,
+//! `with a=b c=d` renames the words `a` and `c` there, also where they open a name such as `a_files`.
 
 macro_rules! embed {
     ($($path:literal),+ $(,)?) => { &[$(($path, include_str!(concat!("../", $path)))),+] };
@@ -40,6 +41,11 @@ pub const FILES: &[(&str, &str)] = embed![
     "dashboard/matrix.sql",
     "dashboard/throughput.sql",
     "dashboard/time_to_backport.sql",
+    "duplicates/draft.sql",
+    "duplicates/issues.sql",
+    "duplicates/pulls.sql",
+    "duplicates/scores.sql",
+    "duplicates/verdict.sql",
     "grants/backport_gaps.sql",
     "grants/branches.sql",
     "grants/builds.sql",
@@ -52,6 +58,8 @@ pub const FILES: &[(&str, &str)] = embed![
     "grants/pr_reviews.sql",
     "grants/releases.sql",
     "history/annotations.sql",
+    "history/ends.sql",
+    "history/marks.sql",
     "history/names.sql",
     "history/reviews.sql",
     "history/rows.sql",
@@ -61,14 +69,24 @@ pub const FILES: &[(&str, &str)] = embed![
     "ops/backport_gap.sql",
     "ops/backport_gaps.sql",
     "ops/backport_gaps_stored.sql",
+    "ops/bisect_candidates.sql",
     "ops/blame_range.sql",
     "ops/context_pack.sql",
     "ops/conventions.sql",
+    "ops/duplicate_check.sql",
     "ops/first_build.sql",
     "ops/history.sql",
     "ops/history_of_symbol.sql",
+    "ops/pr_check.sql",
     "ops/review_brief.sql",
     "ops/symbol_history.sql",
+    "regressions/evidence.sql",
+    "regressions/fix.sql",
+    "regressions/legs.sql",
+    "regressions/reasons.sql",
+    "regressions/report.sql",
+    "regressions/rerank.sql",
+    "regressions/window.sql",
     "review/attachments.sql",
     "review/change.sql",
     "review/rationale.sql",
@@ -76,6 +94,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "shared/closings.sql",
     "shared/index.sql",
     "shared/issues.sql",
+    "shared/terms.sql",
     "shared/tip.sql",
     "views/backports.sql",
     "views/definitions.sql",
@@ -92,11 +111,24 @@ pub fn script(path: &str, read: &dyn Fn(&str) -> Option<String>) -> Result<Strin
     let mut text = String::new();
     for line in read(path).ok_or(path)?.split_inclusive('\n') {
         match line.strip_prefix("-- include:") {
-            Some(included) => text += &script(included.trim(), read)?,
+            Some(included) => {
+                let (file, names) = included.split_once(" with ").unwrap_or((included, ""));
+                let renames = names.split_whitespace().filter_map(|pair| pair.split_once('='));
+                text += &renames.fold(script(file.trim(), read)?, |text, (old, new)| rename(&text, old, new));
+            }
             None => text += line,
         }
     }
     Ok(text)
+}
+
+fn rename(text: &str, old: &str, new: &str) -> String {
+    let words = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_');
+    let renamed = words.map(|word| match word.strip_prefix(old) {
+        Some(rest) if !rest.starts_with(char::is_alphanumeric) => [new, rest],
+        _ => [word, ""],
+    });
+    renamed.flatten().collect()
 }
 
 /// A query that is offered as a table.

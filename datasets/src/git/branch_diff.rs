@@ -12,6 +12,7 @@ const MOST_BYTES: usize = 16 << 20;
 impl Mirror {
     /// What `revision` changes since it left `base`, as `git diff base...revision` prints it. A
     /// revision that `base` has is compared with its parent. `None` if the clone lacks either.
+    /// A file that is too large or absent has no hunks, and the header line `unread file`.
     pub fn branch_diff(&self, revision: &str, base: &str) -> Result<Option<String>> {
         let repo = self.handle();
         let commit = |name: &str| repo.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok();
@@ -41,11 +42,13 @@ impl Mirror {
             };
             let renamed = if file.old_path.is_some() { "rename to\n" } else { "" };
             let (old, new) = (side('a', file.old.is_some()), side('b', file.new.is_some()));
-            write!(text, "diff --git {old} {new}\n{renamed}--- {old}\n+++ {new}\n").ok();
-            if text.len() < MOST_BYTES {
+            let has_room = text.len() < MOST_BYTES;
+            if has_room {
                 file.read(&repo)?;
-                text.extend(file.hunks.iter().map(|row| row.hunk.as_str()));
             }
+            let unread = if has_room && !file.is_unread() { "" } else { "unread file\n" };
+            write!(text, "diff --git {old} {new}\n{renamed}{unread}--- {old}\n+++ {new}\n").ok();
+            text.extend(file.hunks.iter().map(|row| row.hunk.as_str()));
         }
         Ok(Some(text))
     }

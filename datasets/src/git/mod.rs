@@ -1,6 +1,7 @@
 //! Reads a git repository through gix.
 
 mod blame;
+mod branch_commits;
 mod branch_diff;
 mod branch_names;
 mod content;

@@ -108,6 +108,7 @@ pub fn ingest(
     };
     if let Some(state) = held.filter(|state| state.source.fingerprint == source.fingerprint)
         && !options.rebuild
+        && state.has_terms()
         && !lake.has_unfinished_writer(&summary.repo)
     {
         summary.commits = state.files(tables::Commit::TABLE).iter().map(|file| file.rows).sum();

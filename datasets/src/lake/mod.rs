@@ -5,6 +5,7 @@ mod lock;
 mod parquet_file;
 mod reader;
 mod snapshot;
+mod terms;
 mod writer;
 
 use std::path::{Path, PathBuf};

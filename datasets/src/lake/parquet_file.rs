@@ -13,7 +13,7 @@ use crate::Result;
 use crate::tables::Table;
 
 /// Long and rarely equal, so neither a dictionary nor bounds help.
-const PROSE_COLUMNS: [&str; 5] = ["hunk", "text", "message", "body", "terms"];
+const PROSE_COLUMNS: [&str; 7] = ["hunk", "text", "message", "body", "terms", "title_terms", "body_terms"];
 /// Small pages let a filter on the sort columns skip most of the text.
 const PAGE_BYTES: usize = 256 << 10;
 

@@ -124,7 +124,8 @@ pub struct DataFile {
     pub bytes: u64,
     /// How many rows it has.
     pub rows: u64,
-    /// A hash of its rows, by which ingest sees that a partition need not be written again.
+    /// A hash of its rows, by which ingest sees that a partition need not be written again. For a
+    /// file of terms, the name of the file that it was made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
 }

@@ -8,6 +8,7 @@ mod forge;
 mod history;
 mod index;
 mod report;
+mod terms;
 mod tracker;
 
 use datafusion::arrow::array::RecordBatch;
@@ -20,6 +21,7 @@ pub use index::*;
 pub use prlake_udfs::{Cell, Day, Timestamp};
 pub use report::*;
 pub use table::{Column, Partitioning, Row, Table};
+pub use terms::*;
 pub use tracker::*;
 
 /// One value of a batch, or the type's default where it is null.
@@ -58,6 +60,11 @@ pub fn all() -> impl Iterator<Item = &'static Table> {
         Build::TABLE,
         Decision::TABLE,
         StoredGap::TABLE,
+        ChangeTerms::TABLE,
+        CommitTerms::TABLE,
+        EditTerms::TABLE,
+        ItemTerms::TABLE,
+        ChangeVector::TABLE,
     ];
     FROM_GIT.iter().copied().chain(others)
 }

@@ -5,6 +5,8 @@ mod common;
 mod decision;
 mod demo;
 mod dismiss;
+#[cfg(feature = "embeddings")]
+mod embed;
 mod explain;
 mod ingest;
 mod op;
@@ -28,6 +30,8 @@ use common::Common;
 enum Command {
     Ingest(ingest::Ingest),
     BackfillPrs(backfill::BackfillPrs),
+    #[cfg(feature = "embeddings")]
+    Embed(embed::Embed),
     #[command(subcommand)]
     Tracker(tracker::Tracker),
     Worker(worker::Worker),
@@ -63,6 +67,8 @@ async fn run() -> Result<ExitCode> {
         _ => match Command::from_arg_matches(&matches).map_err(unparsed)? {
             Command::Ingest(ingest) => ingest.run(&common).await?,
             Command::BackfillPrs(backfill) => backfill.run(&common).await?,
+            #[cfg(feature = "embeddings")]
+            Command::Embed(embed) => embed.run(&common).await?,
             Command::Tracker(tracker) => tracker.run(&common).await?,
             Command::Worker(worker) => worker.run(&common).await?,
             Command::Status(status) => status.run(&common).await?,

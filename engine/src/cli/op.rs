@@ -84,6 +84,13 @@ pub fn parse(entry: &Entry, matches: &ArgMatches) -> Result<Box<dyn Op>> {
             arguments.insert(field.name.clone(), read_document(path)?.into());
         }
     }
+    let is_in_clone = || Mirror::open(source(matches).unwrap_or(Path::new("."))).is_ok();
+    if !entry.draft.is_empty()
+        && !entry.draft.iter().any(|&name| arguments.contains_key(name))
+        && is_in_clone()
+    {
+        arguments.insert("commit".into(), "HEAD".into());
+    }
     if let Some(Value::String(revision)) = arguments
         .get_mut("commit")
         .filter(|named| named.as_str().is_some_and(|name| name.starts_with("HEAD")))
@@ -112,5 +119,5 @@ pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result
         }
         Ok(()) => {}
     }
-    Ok(ExitCode::from(u8::from(answer.verdict() == Some("fail"))))
+    Ok(ExitCode::from(u8::from(answer.is_failure())))
 }

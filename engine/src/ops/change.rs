@@ -23,12 +23,7 @@ impl Change<'_> {
         if named.iter().filter(|&&is_given| is_given).count() != 1 {
             return Err(Error::Argument(format!("name the change with one of {flags}")));
         }
-        if self.diff.is_some_and(|diff| diff.len() > LARGEST_DIFF) {
-            return Err(Error::Argument(
-                "the diff is larger than 16 MiB; leave out generated and vendored files".into(),
-            ));
-        }
-        Ok(())
+        check_diff(self.diff)
     }
 
     /// Binds what `sql/review/change.sql` reads.
@@ -42,6 +37,15 @@ impl Change<'_> {
             .bind("title", self.title.map(str::to_owned))?
             .bind("has_repo", !target.state.source.roots.is_empty())
     }
+}
+
+pub(super) fn check_diff(diff: Option<&str>) -> Result<()> {
+    if diff.is_some_and(|diff| diff.len() > LARGEST_DIFF) {
+        return Err(Error::Argument(
+            "the diff is larger than 16 MiB; leave out generated and vendored files".into(),
+        ));
+    }
+    Ok(())
 }
 
 /// Binds what `sql/review/rules.sql` reads.

@@ -4,12 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::change::with_habits;
-use super::plan::{issue_key, word};
+use super::plan::{both_ends, issue_key, word};
 use super::{Op, Plan, Target};
 use crate::{Error, Result};
-
-/// Of a longer task, this much of each end is read: a report opens it, and a log ends in its trace.
-const END_CHARACTERS: usize = 100_000;
 
 /// A part of a pack, beside the ranges to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -73,17 +70,12 @@ impl Op for ContextPack {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
-        let mut task = self.task.iter().chain(&self.body).map(String::as_str).collect::<Vec<_>>().join("\n");
-        let mut starts = task.char_indices().map(|(at, _)| at);
-        let middle = starts.nth(END_CHARACTERS).zip(starts.nth_back(END_CHARACTERS - 1));
-        if let Some((start, end)) = middle {
-            task.replace_range(start..end, "\n");
-        }
+        let (task, is_task_cut) = both_ends(self.task.iter().chain(&self.body));
         let sections = if self.sections.is_empty() { &SECTIONS } else { self.sections.as_slice() };
         with_habits(Plan::of_markdown("ops/context_pack.sql"), target)?
             .with_trackers(target, &["issues", "reviews"])?
             .bind("task", task)?
-            .bind("is_task_cut", middle.is_some())?
+            .bind("is_task_cut", is_task_cut)?
             .bind("issue", self.issue.as_deref().map(issue_key))?
             .bind("pr", self.pr.map(i64::from))?
             .bind("branch", self.branch.clone())?

@@ -4,10 +4,12 @@
 mod backport_gap;
 mod backport_gaps;
 mod backports;
+mod bisect_candidates;
 mod blame_range;
 mod change;
 mod context_pack;
 mod conventions;
+mod duplicates;
 mod first_build;
 mod history;
 mod plan;
@@ -24,9 +26,11 @@ use serde_json::{Map, Value};
 pub use backport_gap::BackportGap;
 pub use backport_gaps::{BackportGaps, Failing, Scope};
 pub use backports::Depth;
+pub use bisect_candidates::{BisectCandidates, Widener};
 pub use blame_range::{BlameRange, Stage};
 pub use context_pack::{ContextPack, Section};
 pub use conventions::{Conventions, Rule};
+pub use duplicates::{DuplicateCheck, FailOn, PrCheck};
 pub use first_build::FirstBuild;
 pub(crate) use history::split_symbol;
 pub use history::{History, SymbolHistory};
@@ -62,6 +66,8 @@ pub struct Entry {
     pub shape: Shape,
     /// Command-line arguments that show it at work.
     pub example: &'static str,
+    /// The arguments that give a draft. With none of them, the command line takes the clone's `HEAD`.
+    pub(crate) draft: &'static [&'static str],
     reader: Reader,
 }
 
@@ -74,6 +80,7 @@ impl Entry {
             name,
             family: "code",
             example,
+            draft: &[],
             shape: Shape::of::<T>(),
             reader: |shape, typed| Ok(Box::new(shape.read::<T>("argument", typed)?)),
         }
@@ -101,6 +108,24 @@ pub fn all() -> &'static [Entry] {
             Entry::of::<ContextPack>("context_pack", "--body-file issue.md --max-tokens 2000"),
             Entry::of::<ReviewBrief>("review_brief", "--pr 1234 --tier full"),
             Entry::of::<Conventions>("conventions", "--commit HEAD --title 'Fix the pool'"),
+            Entry {
+                draft: &["title", "path", "symbol", "issue", "diff", "commit", "pr"],
+                ..Entry::of::<PrCheck>(
+                    "pr_check",
+                    "--title 'Fix the pool' --path src/pool.py --fail-on duplicate_of",
+                )
+            },
+            Entry {
+                family: "tracker",
+                ..Entry::of::<DuplicateCheck>(
+                    "duplicate_check",
+                    "--title 'The pool hangs' --body-file issue.md",
+                )
+            },
+            Entry::of::<BisectCandidates>(
+                "bisect_candidates",
+                "--text-file crash.txt --good-version 2.3.0 --bad-version 2.4.0",
+            ),
         ]
     });
     &OPS

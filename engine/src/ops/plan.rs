@@ -107,3 +107,21 @@ pub(crate) fn repo_path(path: &str) -> String {
 pub(crate) fn issue_key(issue: &str) -> String {
     issue.trim().trim_start_matches(['#', '!']).to_uppercase()
 }
+
+/// The parts as lines of one text, and whether it lost its middle. Of a long one, 100,000 characters
+/// at each end are read: a report opens it, and a log ends in its trace.
+pub(super) fn both_ends<'a>(parts: impl Iterator<Item = &'a String>) -> (String, bool) {
+    const END_CHARACTERS: usize = 100_000;
+    let mut text = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
+    let mut starts = text.char_indices().map(|(at, _)| at);
+    let middle = starts.nth(END_CHARACTERS).zip(starts.nth_back(END_CHARACTERS - 1));
+    if let Some((start, end)) = middle {
+        text.replace_range(start..end, "\n");
+    }
+    (text, middle.is_some())
+}
+
+/// How many rows a ranking lists. Evidence is gathered for each, so 0 means 200 and not all.
+pub(super) fn row_limit(limit: u32) -> i64 {
+    if limit == 0 { 200 } else { limit.into() }
+}

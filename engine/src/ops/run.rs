@@ -5,8 +5,8 @@
 //! | `refuse_*` | `message` | any row ends the op with that error |
 //! | `notes*` | `note` | sentences for the reader |
 //! | `skipped` | `leg`, `cause` | what could not be checked |
-//! | `epistemic*`, `verdict`, `tokens` | the same | as in the answer |
-//! | `summary` | any | totals |
+//! | `epistemic*`, `verdict`, `gate`, `tokens` | the same | as in the answer |
+//! | `summary`, `related_prs` | any | as in the answer |
 //! | `report` | those of `backport_gaps` | what `store` writes |
 
 use std::iter::{once, repeat_n};
@@ -43,7 +43,7 @@ impl Run {
         }
         let mut run = Self::checked(engine, op, &Target { state: &state, ..target.clone() }).await?;
         // Those records may be what makes a fix wanted.
-        if run.would_store() || run.part()?.verdict.as_deref() == Some("pass") {
+        if run.would_store() || run.part()?.ends_in("pass") {
             return outcome;
         }
         run.plan.skipped.extend(left_out);
@@ -135,6 +135,7 @@ impl Run {
         skipped.extend(self.plan.skipped.iter().cloned());
         skipped.sort();
         skipped.dedup();
+        let related_prs = self.stages.iter().find(|stage| stage.name == "related_prs");
         Ok(Part {
             repo: self.repo.clone(),
             verdict: first("verdict")?.and_then(|verdict| Some(verdict.as_str()?.to_owned())),
@@ -147,6 +148,8 @@ impl Run {
             skipped,
             summary: self.rows("summary")?,
             tokens: first("tokens")?.and_then(|tokens| tokens.as_u64()),
+            gate: first("gate")?.and_then(|gate| Some(gate.as_str()?.to_owned())),
+            related_prs: related_prs.map(|stage| rows(&stage.batches())).transpose()?,
         })
     }
 

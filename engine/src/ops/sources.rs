@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use prlake_datasets::lake::{Holds, Lake, RepoState};
-use prlake_datasets::tables::{Build, ForgeItem, Review, Row, Table, TrackerItem};
+use prlake_datasets::tables::{Build, ForgeItem, ItemTerms, Review, Row, Table, TrackerItem};
 
 use super::{Plan, Target};
 use crate::trackers::GITHUB;
 use crate::{Result, Skipped};
 
 const UNAVAILABLE: &str = "tracker_unavailable";
-const OPTIONAL: [&Table; 4] = [TrackerItem::TABLE, ForgeItem::TABLE, Review::TABLE, Build::TABLE];
+const OPTIONAL: [&Table; 5] =
+    [TrackerItem::TABLE, ForgeItem::TABLE, ItemTerms::TABLE, Review::TABLE, Build::TABLE];
 
 fn skipped(leg: String, cause: &str) -> Skipped {
     Skipped { leg, cause: cause.into() }

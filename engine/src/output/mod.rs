@@ -90,6 +90,12 @@ impl Answer {
         if let Some(tokens) = self.tokens() {
             envelope["tokens"] = tokens.into();
         }
+        if self.parts.iter().any(|part| part.gate.is_some()) {
+            envelope["gate"] = if self.is_failure() { "fail" } else { "pass" }.into();
+        }
+        if self.parts.iter().any(|part| part.related_prs.is_some()) {
+            envelope["related_prs"] = of_parts(|part| part.related_prs.clone().unwrap_or_default()).into();
+        }
         Ok(envelope)
     }
 
@@ -139,6 +145,18 @@ impl Part {
                 "diff_cut" => "the diff is longer than the setting rationale_characters",
                 "diff_malformed" => "a hunk miscounts its lines",
                 "value_cut" => "the text of a row was too long to keep whole",
+                "timeout" => "it took longer than its setting allows",
+                "no_tracker" => "the lake has none; run `prlake backfill-prs` or `prlake tracker link`",
+                "not_merged" => "the fix is not merged, so only its files count",
+                "no_model" => "its model is not on this machine; `prlake embed` fetches it",
+                "not_embedded" => {
+                    "some candidates have no vector; run `prlake embed`, with --since for old ones"
+                }
+                "model_unreadable" => "its model could not be loaded; `prlake embed` says why",
+                "not_configured" => "the setting rerank_url is empty",
+                "endpoint_failed" => "the address in rerank_url did not answer, or refused",
+                "malformed_reply" => "the model's reply was not a ranking",
+                "unknown_candidate" => "the model named a candidate that it was not given",
                 cause => cause,
             };
             format!("Not checked: {} ({why}).", skipped.leg.replace('_', " "))

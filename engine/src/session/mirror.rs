@@ -22,7 +22,7 @@ fn function<T: Cell, const N: usize>(
     })
 }
 
-pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 4] {
+pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 5] {
     let shared = mirror.clone().map(Arc::new);
     [
         super::trial::trial_pick(mirror),
@@ -50,6 +50,13 @@ pub(crate) fn mirror_functions(mirror: Option<Mirror>) -> [Function; 4] {
             ),
             [Utf8View, Utf8View],
             |mirror, call| mirror.branch_diff(call.text(0)?, call.text(1)?).transpose(),
+        )
+        .varying(),
+        function(
+            &shared,
+            ("branch_commits(revision, base_sha)", "The `sha` and `message` of those commits, newest first."),
+            [Utf8View, Utf8View],
+            |mirror, call| mirror.branch_commits(call.text(0)?, call.text(1)?).map(Ok),
         )
         .varying(),
     ]

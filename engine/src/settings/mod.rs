@@ -117,6 +117,59 @@ pub struct Settings {
     pub rationale_tokens: u32,
     /// How much of the diff it reads.
     pub rationale_characters: u32,
+    /// The least score of a duplicate, in hundredths.
+    pub duplicate_percent: u32,
+    /// The least score of a related item.
+    pub related_percent: u32,
+    /// What was merged or closed more days ago than this is at most related.
+    pub duplicate_days: u32,
+    /// For how many days a pull request that was closed unmerged is still compared.
+    pub closed_days: u32,
+    /// Paths count for nothing in a pull request of more files than this.
+    pub mass_change_files: u32,
+    /// How many days `bisect_candidates` searches when it is given no window.
+    pub bisect_days: u32,
+    /// The paths that are code. The default is the classes `source`, `build` and `config`.
+    pub code_pattern: Option<String>,
+    /// If the best suspect leads by fewer hundredths than this, older candidates are added.
+    pub weak_lead_percent: u32,
+    /// They come from this many releases.
+    pub wide_releases: u32,
+    /// With no versions, they come from this many days.
+    pub wide_days: u32,
+    /// How long the search for an issue that matches the report may take.
+    pub duplicate_milliseconds: u32,
+    /// The weight of the report's words in a change's diff.
+    pub weight_diff: u32,
+    /// The weight of the report's words in a change's messages.
+    pub weight_words: u32,
+    /// The weight of a change's share in the files that are most like the report.
+    pub weight_path: u32,
+    /// The weight of the report's words in the names of a change's files.
+    pub weight_file_name: u32,
+    /// The weight of the report's rare identifiers in a change's diff.
+    pub weight_identifiers: u32,
+    /// The weight of the report's words in the names of a change's folders.
+    pub weight_folder: u32,
+    /// The weight of being late in the window.
+    pub weight_age: u32,
+    /// The weight of likeness to a sentence model.
+    pub weight_embedding: u32,
+    /// That model: a BERT model's `owner/name` on the hub, or the absolute path of its folder. It is not
+    /// read from a repository's own file.
+    pub embedding_model: String,
+    /// The OpenAI-compatible address that reorders suspects, such as `http://localhost:8080/v1`. It receives
+    /// the report and the suspects' messages and paths. No `rerank_` key is read from a repository's own file.
+    pub rerank_url: Option<String>,
+    /// The name of the model there.
+    pub rerank_model: Option<String>,
+    /// The key for that address.
+    #[serde(skip_serializing)]
+    pub rerank_token: Option<Secret>,
+    /// How long it may take.
+    pub rerank_seconds: u32,
+    /// How many suspects it is given.
+    pub rerank_candidates: u32,
 }
 
 impl Default for Settings {
@@ -156,6 +209,31 @@ impl Default for Settings {
             rationale_rows: 8,
             rationale_tokens: 250,
             rationale_characters: 200_000,
+            duplicate_percent: 55,
+            related_percent: 20,
+            duplicate_days: 365,
+            closed_days: 180,
+            mass_change_files: 200,
+            bisect_days: 90,
+            code_pattern: None,
+            weak_lead_percent: 10,
+            wide_releases: 12,
+            wide_days: 365,
+            duplicate_milliseconds: 2000,
+            weight_diff: 35,
+            weight_words: 30,
+            weight_path: 20,
+            weight_file_name: 13,
+            weight_identifiers: 30,
+            weight_folder: 0,
+            weight_age: 0,
+            weight_embedding: 20,
+            embedding_model: "sentence-transformers/all-MiniLM-L6-v2".into(),
+            rerank_url: None,
+            rerank_model: None,
+            rerank_token: None,
+            rerank_seconds: 20,
+            rerank_candidates: 20,
         }
     }
 }
@@ -164,6 +242,28 @@ impl Settings {
     /// The keys, with what each takes and means.
     pub fn shape() -> Shape {
         Shape::of::<Self>()
+    }
+
+    /// Takes the keys that name a model or an address from the user's `own` settings.
+    pub(crate) fn with_models_of(self, own: Self) -> Self {
+        let Self {
+            embedding_model,
+            rerank_url,
+            rerank_model,
+            rerank_token,
+            rerank_seconds,
+            rerank_candidates,
+            ..
+        } = own;
+        Self {
+            embedding_model,
+            rerank_url,
+            rerank_model,
+            rerank_token,
+            rerank_seconds,
+            rerank_candidates,
+            ..self
+        }
     }
 
     /// Each regular expression of the backport plans, by its key.

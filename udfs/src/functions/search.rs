@@ -4,7 +4,7 @@ use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::DataType::{Boolean, Utf8View};
 
 use crate::search::{self, Hit, Query};
-use crate::{Cell, Function, Manual};
+use crate::{Cell, Function, Manual, text_list};
 
 pub fn search_terms() -> Function {
     let manual = Manual {
@@ -13,12 +13,25 @@ pub fn search_terms() -> Function {
                 and words such as \"the\" are dropped.",
         example: "SELECT search_terms('The maxRetries option is ignored') AS terms",
     };
-    Function::per_row(manual, [Utf8View], |call| {
-        let mut terms = String::new();
-        search::push_terms(call.text(0)?, &mut terms);
-        terms.pop();
-        Some(terms)
-    })
+    Function::per_row(manual, [Utf8View], |call| Some(search::terms(call.text(0)?)))
+}
+
+pub fn name_terms() -> Function {
+    let manual = Manual {
+        syntax: "name_terms(paths)",
+        about: "The distinct stems in the names of files, without folders, extensions, \"test\" and \"spec\".",
+        example: "SELECT name_terms(['src/conn_pool.js', 'test/poolSpec.js']) AS terms",
+    };
+    Function::per_row(manual, [text_list()], |call| Some(search::name_terms(&call.value::<Vec<String>>(0)?)))
+}
+
+pub fn blamed_changes() -> Function {
+    let manual = Manual {
+        syntax: "blamed_changes(text)",
+        about: "The changes that a text blames for a bug, each as a `sha` or a `number`. A denial is no blame.",
+        example: "SELECT blamed_changes('Not caused by #7. I bisected it to 4f2a9c1.') AS blamed",
+    };
+    Function::per_row(manual, [Utf8View], |call| Some(search::blamed_changes(call.text(0)?)))
 }
 
 pub fn task_terms() -> Function {

@@ -1,6 +1,7 @@
 //! Reduces prose and code to stems, and counts a query's terms in them.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
@@ -74,6 +75,23 @@ pub fn push_terms(text: &str, terms: &mut String) -> usize {
         });
         count
     })
+}
+
+/// The stems of `text`, in order and between spaces.
+pub fn terms(text: &str) -> String {
+    let mut terms = String::new();
+    push_terms(text, &mut terms);
+    terms.pop();
+    terms
+}
+
+/// The distinct stems in the names of files. `pool.js` and `test/poolSpec.js` have the same.
+pub fn name_terms(paths: &[String]) -> String {
+    let names =
+        paths.iter().filter_map(|path| path.rsplit('/').next()?.split('.').find(|part| !part.is_empty()));
+    let stems = terms(&names.collect::<Vec<_>>().join(" "));
+    let distinct: BTreeSet<&str> = stems.split(' ').filter(|stem| !["test", "spec"].contains(stem)).collect();
+    Vec::from_iter(distinct).join(" ")
 }
 
 record! {

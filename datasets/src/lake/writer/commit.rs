@@ -18,6 +18,7 @@ const GRACE: TimeDelta = TimeDelta::hours(1);
 impl Writer {
     /// Publishes [`Writer::state`], and returns the number of the snapshot that has it.
     pub fn commit(mut self) -> Result<u64> {
+        self.derive_terms()?;
         let now = Utc::now();
         let (before, after) = (self.base.paths(), self.state.paths());
         let replaced: Vec<_> = before.difference(&after).map(|&path| (path.to_owned(), now)).collect();

@@ -4,11 +4,13 @@ mod builds;
 mod evidence;
 mod history;
 mod report;
+mod suspects;
 
 pub(crate) use builds::first_build;
 pub(crate) use evidence::backport_gap;
 pub(crate) use history::{blame_range, conventions, history, symbol_history};
 pub(crate) use report::{backport_gaps, every_backport};
+pub(crate) use suspects::{bisect_candidates, duplicate_check, pr_check};
 
 use super::Document;
 use crate::answer::text;

@@ -1,0 +1,48 @@
+//! The two models that `bisect_candidates` can use: a sentence model in this process, and a language
+//! model behind an address. Both are optional, and neither is ever named by a repository's own file.
+
+#[cfg(feature = "embeddings")]
+mod embedder;
+#[cfg(feature = "embeddings")]
+mod fill;
+#[cfg(feature = "embeddings")]
+mod hub;
+mod rerank;
+
+use datafusion::arrow::datatypes::DataType::Utf8View;
+use prlake_udfs::{Function, Manual};
+
+#[cfg(feature = "embeddings")]
+pub use fill::{EmbedOptions, EmbedSummary};
+pub(crate) use rerank::Reranker;
+
+use crate::{Error, Result};
+
+/// Turns a text into a vector.
+type Embed = Box<dyn Fn(&str) -> Result<Vec<i64>> + Send + Sync>;
+
+#[cfg(feature = "embeddings")]
+fn loader(model: &str) -> Option<Embed> {
+    let folder = hub::find(model)?;
+    Some(Box::new(move |text| Ok(embedder::Embedder::shared(&folder)?.embed(&[text])?.concat())))
+}
+
+#[cfg(not(feature = "embeddings"))]
+fn loader(_model: &str) -> Option<Embed> {
+    None
+}
+
+/// `embed(text)`, and whether the model is on this machine. It is loaded at the first call.
+pub(crate) fn embed_function(model: &str) -> (Function, bool) {
+    let about = "The text's vector, or null if the model cannot be loaded.";
+    let (manual, embed) = (Manual { syntax: "embed(text)", about, example: "" }, loader(model));
+    let has_model = embed.is_some();
+    (Function::per_row(manual, [Utf8View], move |call| embed.as_ref()?(call.text(0)?).ok()), has_model)
+}
+
+fn client(options: reqwest::ClientBuilder) -> Result<reqwest::Client> {
+    #[expect(deprecated, reason = "the GitHub client uses ring, and a second provider is a long C build")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    let client = options.user_agent(concat!("prlake/", env!("CARGO_PKG_VERSION"))).build();
+    client.map_err(|cause| Error::io("set up HTTPS")(std::io::Error::other(cause)))
+}

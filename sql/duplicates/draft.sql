@@ -1,0 +1,69 @@
+-- The pull request that is checked: what the arguments say, then what its record or its commits do.
+
+CREATE TEMP TABLE own_pull AS
+SELECT merge_sha, year, title, branch, NULL AS head_sha, files, linked_issues, false AS is_files_cut FROM pr_history WHERE pr_number = $pr
+UNION ALL
+SELECT NULL, NULL, title, base_branch, head_sha, files, linked_issues, is_files_cut FROM gh_items WHERE kind = 'pr' AND number = $pr
+UNION ALL
+SELECT NULL, NULL, title, base_branch, NULL, files, NULL, false FROM tracker_items WHERE kind = 'pr' AND number = $pr
+ORDER BY merge_sha NULLS LAST, head_sha NULLS LAST LIMIT 1;
+
+CREATE TEMP TABLE tip AS
+SELECT b.branch, b.reach, b.tip_sha, b.tip_at, b.as_of, b.is_trunk
+FROM branches b LEFT JOIN own_pull p ON true
+WHERE CASE WHEN $branch IS NULL THEN b.is_trunk OR b.branch = p.branch ELSE b.branch = $branch OR b.version = ltrim($branch, 'v') END
+ORDER BY b.branch = coalesce($branch, p.branch) DESC LIMIT 1;
+
+CREATE TEMP TABLE own_branch AS
+SELECT
+    coalesce($diff, branch_diff(coalesce($commit, p.head_sha), t.tip_sha)) AS diff,
+    branch_commits(coalesce($commit, p.head_sha), t.tip_sha) AS commits
+FROM (SELECT 1) LEFT JOIN tip t ON true LEFT JOIN own_pull p ON true;
+
+CREATE TEMP TABLE own_commits AS
+SELECT c['sha'] AS sha, c['message'] AS message, age
+FROM (SELECT unnest(commits) AS c, unnest(range(cardinality(commits))) AS age FROM own_branch);
+
+CREATE TEMP TABLE draft_hunks AS
+SELECT h['path'] AS path, h['hunk'] AS hunk FROM (SELECT unnest(diff_hunks(diff)) AS h FROM own_branch)
+UNION ALL
+SELECT h.path, h.hunk FROM own_pull p JOIN hunks h ON h.year = p.year AND h.merge_sha = p.merge_sha WHERE $diff IS NULL AND $commit IS NULL;
+
+-- A forge titles a pull request after its first commit.
+CREATE TEMP TABLE draft AS
+WITH
+messages AS (SELECT first_value(split_part(message, chr(10), 1) ORDER BY age DESC) AS subject, string_agg(message, ' ') AS text FROM own_commits),
+paths AS (
+    SELECT array_agg(DISTINCT path) AS paths
+    FROM (SELECT unnest($path) AS path UNION ALL SELECT path FROM draft_hunks UNION ALL SELECT unnest(files) FROM own_pull) WHERE path <> ''
+)
+SELECT coalesce($title, p.title, m.subject) AS title, $symbol AS symbols, paths, m.text, p.linked_issues, $pr AS pr_number
+FROM messages m CROSS JOIN paths LEFT JOIN own_pull p ON true;
+
+CREATE TEMP TABLE draft_issues AS
+WITH
+keys AS (
+    SELECT unnest($issues) AS key
+    UNION ALL
+    SELECT CAST(unnest(linked_issues) AS VARCHAR) FROM draft
+    UNION ALL
+    SELECT unnest(string_to_array(regexp_replace(
+        upper(concat_ws(' ', title, text)), '(?s).*?\b(?:FIX(?:E[SD])?|CLOSE[SD]?|RESOLVE[SD]?):? +(?:#([0-9]+)|([A-Z][A-Z0-9_]+-[0-9]+))\b|.+', '\1\2 ', 'g'
+    ), ' ')) FROM draft
+)
+SELECT DISTINCT key FROM keys WHERE key <> '';
+
+CREATE TEMP TABLE refuse_draft AS
+SELECT message FROM (
+    SELECT
+        CASE
+            WHEN $branch IS NOT NULL AND t.branch IS NULL THEN concat('no ingested branch matches "', $branch, '"; `SELECT branch FROM branches` lists them')
+            WHEN $commit IS NOT NULL AND NOT $has_mirror THEN 'the clone cannot be read, so neither can its commits; give --diff-file and --title'
+            WHEN $commit IS NOT NULL AND b.diff IS NULL THEN concat('the clone has no branch or commit "', $commit, '"; check it, or give --diff-file')
+            WHEN trim($diff) <> '' AND hunks = 0 THEN 'the diff names no file; give the output of `git diff` or `diff -u`'
+            WHEN d.title IS NULL AND d.paths IS NULL AND cardinality($issues) = 0
+                THEN concat('no pull request #', $pr, ' is in the lake; ingest again, or add --title, --commit or --diff-file')
+        END AS message
+    FROM draft d CROSS JOIN own_branch b CROSS JOIN (SELECT count(*) AS hunks FROM draft_hunks) LEFT JOIN tip t ON true
+)
+WHERE message IS NOT NULL;

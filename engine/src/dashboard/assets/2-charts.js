@@ -157,7 +157,7 @@ function throughput(rows) {
 
   const days = rows.map((row) => row.week);
   return {
-    about: "Pull requests and pushes merged each week.",
+    about: "Pull requests and pushes, by week.",
     body: timePlot({ label: "Changes merged, by week", days, left: 8 + 7 * number(top).length, right: 0, draw, readout }),
   };
 }

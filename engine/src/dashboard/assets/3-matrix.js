@@ -216,7 +216,7 @@ function virtualGrid(columns, { onOpen, onMove }) {
       return html("div", {
         ...place(index + 1), role: "gridcell", class: classes("cell", `is-${stateOf(cell)}`, isUrgent && "is-urgent"),
         "aria-label": [name, detail, cell.tier].filter(Boolean).join(", "),
-      }, cellGlyph(cell), cell.blank !== "unlisted" && html("span", {}, name), detail && html("span", { class: "detail" }, detail));
+      }, cellGlyph(cell), cell.blank !== "unlisted" && html("span", {}, name), detail && [" ", html("span", { class: "detail" }, detail)]);
     });
     return html("div", { class: "row", role: "row", "aria-rowindex": row + 2, style: { top: `${row * ROW_HEIGHT}px` } },
       html("div", { ...place(0), role: "rowheader" },

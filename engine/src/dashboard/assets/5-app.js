@@ -11,6 +11,7 @@ let shownRepo = null;
 let matrix = null;
 let latestLoad = 0;
 
+const hasToken = () => isServed && savedToken.get() !== null;
 const query = (sql, parameters) => request("v1/sql", { sql, repo: shownRepo, parameters });
 const clearConsole = isServed ? startConsole(query) : null;
 
@@ -56,19 +57,25 @@ function describeBranches({ matrix: report, branches }) {
   return all.map((branch) => ({ ...branch, shortName: isUnique(branch.version) ? branch.version : branch.branch }));
 }
 
+const lacksTrunk = ({ matrix: report, branches }) =>
+  isServed && (report.skipped?.some(({ cause }) => cause === "trunk_not_readable") || branches.items?.every((branch) => !branch.is_trunk));
+
 // Why there is no matrix to show, as a headline and a notice. None of these may read as "nothing is missing".
-function obstacle({ matrix: report, branches }, columns) {
-  const lacksTrunk = report.skipped?.some(({ cause }) => cause === "trunk_not_readable")
-    || branches.items?.every((branch) => !branch.is_trunk);
-  if (isServed && lacksTrunk) {
+function obstacle(panels, columns) {
+  const report = panels.matrix;
+  if (lacksTrunk(panels)) {
     return ["Backports were not checked", notice("This token may not read the trunk",
       "Fixes are found on the trunk, so no branch could be checked. Ask for a token that is granted the trunk too.")];
   }
   if (!report.items) return ["Backports were not checked", failure("The report failed", report.error)];
   if (columns.length) return null;
-  return report.summary.some((branch) => !branch.is_trunk)
-    ? ["No branch is maintained", notice("Every release branch is at its end of life", "To check one, give it a policy under `[policies]` in `prlake.toml`.")]
-    : ["No release branch to check", notice("There is only the trunk", "Name the release branches with `prlake ingest --branch GLOB`.")];
+  if (report.summary.some((branch) => !branch.is_trunk)) {
+    return ["No branch is maintained", notice("Every release branch is at its end of life",
+      "To check one, give it a policy under `[policies]` in `prlake.toml`.")];
+  }
+  return ["No release branch to check", hasToken()
+    ? notice("This token sees only the trunk", "The lake has no release branch, or the token is granted none.")
+    : notice("There is only the trunk", "Name the release branches with `prlake ingest --branch GLOB`.")];
 }
 
 function headline(cells) {
@@ -143,15 +150,14 @@ function clearPage(state) {
   document.title = "prlake";
   ["headline", "remarks", "branches", "matrix", "charts", "age", "provenance", "repo-name", "repo-picker"].forEach((id) => fill(byId(id)));
   ["report", "sign-in", "repo-picker", "open-console", "refresh"].forEach((id) => (byId(id).hidden = true));
-  byId("forget-token").hidden = !isServed || !savedToken.get();
+  byId("forget-token").hidden = !hasToken();
   clearConsole?.();
   fill(byId("page-state"), state);
 }
 
 function showData(data) {
   if (data.repo === null) {
-    const isLimited = isServed && savedToken.get();
-    clearPage(isLimited
+    clearPage(hasToken()
       ? notice("No repository to show", "The lake is empty, or this token may read none of it.")
       : notice("The lake is empty", "Fill it with `prlake ingest PATH` or `prlake ingest URL`."));
     byId("refresh").hidden = !isServed;
@@ -175,7 +181,8 @@ function showData(data) {
     `Snapshot ${data.snapshot}, read on ${dayOf(data.generated_at)} at ${new Date(data.generated_at).toISOString().slice(11, 16)} UTC. `,
     "Verdicts compare text: they say whether a fix is on a branch, not whether the branch has the bug.");
   showBackports(panels, branches);
-  fill(byId("charts"), chartPanels(panels, branches));
+  // Each panel counts the trunk's changes, so without them it would show a false zero.
+  fill(byId("charts"), !lacksTrunk(panels) && chartPanels(panels, branches));
 }
 
 function askForToken(problem) {
@@ -187,7 +194,7 @@ function askForToken(problem) {
 }
 
 function showRefusal(error, repo) {
-  if (error.status === 401) return askForToken(savedToken.get() && "The server does not know this token.");
+  if (error.status === 401) return askForToken(hasToken() && "The server does not know this token.");
   const isWrongRepo = repo && [400, 403, 404].includes(error.status);
   const action = isWrongRepo ? button("Show another repository", () => switchRepo(null)) : button("Try again", load);
   clearPage(failure("The dashboard could not be loaded", error.message, action));

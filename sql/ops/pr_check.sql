@@ -17,7 +17,7 @@ UNION ALL
 SELECT 'files_of_the_draft', 'paths_maybe_cut' FROM own_pull p CROSS JOIN own_branch b WHERE (p.is_files_cut OR p.files IS NULL) AND b.diff IS NULL;
 
 CREATE TEMP TABLE notes AS
-SELECT concat('The draft is "', title, '", with ', coalesce(cardinality(paths), 0), ' committed files.') AS note FROM draft WHERE $commit IS NOT NULL
+SELECT concat('The draft is "', title, '", as committed. Files: ', coalesce(cardinality(paths), 0), '.') AS note FROM draft WHERE $commit IS NOT NULL
 UNION ALL
 SELECT 'A title alone is never a duplicate; add --path, --issue or --diff-file.' FROM draft CROSS JOIN (SELECT count(*) AS keys FROM draft_issues) WHERE paths IS NULL AND keys = 0
 UNION ALL

@@ -15,7 +15,7 @@ texts AS (
     SELECT f.old_path, f.old_blob_id, f.class, h.old_start, h.old_lines, h.deletions, string_to_array(h.hunk, chr(10)) AS lines
     FROM (traced_fix x CROSS JOIN fix_files f) JOIN hunks h ON h.year = x.year AND h.merge_sha = x.merge_sha AND h.path = f.path
     WHERE f.old_blob_id IS NOT NULL AND h.kind IN ('code', 'import')
-        AND CASE WHEN $code_pattern IS NULL THEN f.class IN ('source', 'build', 'config') ELSE regexp_like(f.path, $code_pattern) END
+        AND array_has($code_classes, f.class) AND regexp_like(f.path, $code_pattern)
 ),
 signs AS (SELECT * EXCLUDE (lines), unnest(lines) AS text, unnest(range(cardinality(lines))) AS place FROM texts),
 numbered AS (

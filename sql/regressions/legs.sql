@@ -8,18 +8,16 @@ edited AS (
     SELECT id, path, file_class(path), 0 FROM (SELECT id, unnest(files) AS path FROM pass WHERE merge_sha IS NULL)
 ),
 texts AS (
-    SELECT c.id, t.path, t.symbols, t.terms FROM pass c JOIN edit_terms t ON t.year = c.year AND t.merge_sha = c.merge_sha
-    WHERE $has_terms AND $code_pattern IS NULL
+    SELECT c.id, t.path, t.symbols, t.terms FROM pass c JOIN edit_terms t ON t.year = c.year AND t.merge_sha = c.merge_sha WHERE $has_code_terms
     UNION ALL
     SELECT c.id, h.path, array_agg(h.symbol), string_agg(search_terms(left(h.hunk, 20000)), ' ' ORDER BY h.new_start)
     FROM pass c JOIN hunks h ON h.year = c.year AND h.merge_sha = c.merge_sha
-    WHERE NOT ($has_terms AND $code_pattern IS NULL) AND h.kind <> 'whitespace'
-        AND CASE WHEN $code_pattern IS NULL THEN h.class IN ('source', 'build', 'config') ELSE regexp_like(h.path, $code_pattern) END
+    WHERE NOT $has_code_terms AND h.kind <> 'whitespace' AND array_has($code_classes, h.class) AND regexp_like(h.path, $code_pattern)
     GROUP BY c.id, h.path
 ),
 code AS (
     SELECT id, path, additions, CAST(dense_rank() OVER (ORDER BY path) AS BIGINT) AS file FROM edited
-    WHERE CASE WHEN $code_pattern IS NULL THEN class IN ('source', 'build', 'config') ELSE regexp_like(path, $code_pattern) END
+    WHERE array_has($code_classes, class) AND regexp_like(path, $code_pattern)
 )
 SELECT c.*, t.symbols, t.terms, octet_length(t.terms) AS length, term_hits(t.terms, (SELECT in_code FROM query)) AS hits
 FROM code c LEFT JOIN texts t ON t.id = c.id AND t.path = c.path;

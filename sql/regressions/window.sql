@@ -68,13 +68,15 @@ every AS (
 SELECT e.* FROM span s CROSS JOIN every e LEFT JOIN (SELECT * FROM fixes WHERE role = 'own' LIMIT 1) f ON true
 WHERE coalesce(e.merged_at < s.until, true) AND NOT coalesce(is_ancestor(f.merge_sha, e.merge_sha), false);
 
--- A copy stands for its original, unless the window has both, or the good version has either.
+-- Within one branch, "picked from" marks a part that was split off a larger change, and so is no copy.
+CREATE TEMP TABLE pairs AS
+SELECT DISTINCT l.merge_sha AS copy, l.target_merge_sha AS original
+FROM (SELECT * FROM links WHERE kind = 'backport_of' AND evidence <> 'same_subject') l JOIN pr_history o ON o.merge_sha = l.target_merge_sha
+WHERE o.branch <> l.branch;
+
+-- A copy stands for its original, unless the bad version has both, or the good version has either.
 CREATE TEMP TABLE changes AS
 WITH
-pairs AS (
-    SELECT DISTINCT l.merge_sha AS copy, l.target_merge_sha AS original FROM links l
-    WHERE l.kind = 'backport_of' AND l.evidence <> 'same_subject' AND l.merge_sha <> l.target_merge_sha
-),
 copies AS (
     SELECT p.copy AS merge_sha FROM pairs p CROSS JOIN span s GROUP BY p.copy HAVING bool_and(is_ancestor(p.original, s.head) OR coalesce(is_ancestor(p.original, s.base), false))
     UNION
@@ -90,8 +92,7 @@ CREATE TEMP TABLE pointed AS
 WITH
 evidence AS (SELECT merge_sha, 'blamed' AS leg, 1.0 / (1 + place) AS value, 'the report blames it' AS why FROM blamed UNION ALL SELECT * FROM vouched),
 backports AS (
-    SELECT DISTINCT l.target_merge_sha AS original, c.merge_sha
-    FROM evidence e JOIN links l ON l.target_merge_sha = e.merge_sha AND l.kind = 'backport_of' AND l.evidence <> 'same_subject' JOIN changes c ON c.merge_sha = l.merge_sha
+    SELECT DISTINCT p.original, c.merge_sha FROM evidence e JOIN pairs p ON p.original = e.merge_sha JOIN changes c ON c.merge_sha = p.copy
 )
 SELECT e.* REPLACE (coalesce(b.merge_sha, e.merge_sha) AS merge_sha) FROM evidence e LEFT JOIN backports b ON b.original = e.merge_sha;
 

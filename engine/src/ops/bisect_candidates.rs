@@ -127,9 +127,9 @@ impl Op for BisectCandidates {
             .bind_days("window", settings.bisect_days)
             .bind_days("wide_window", settings.wide_days)
             .bind("wide_releases", i64::from(settings.wide_releases))?
-            .bind("weak_lead", i64::from(settings.weak_lead_percent))?
-            .bind("code_pattern", settings.code_pattern.clone())?;
-        plan.bind("text", text)?
+            .bind("weak_lead", i64::from(settings.weak_lead_percent))?;
+        with_code_paths(plan, target)?
+            .bind("text", text)?
             .bind("is_text_cut", is_text_cut)?
             .bind("symbol", self.symbol.clone())?
             .bind("path", self.path.iter().map(|path| repo_path(path)).collect::<Vec<_>>())?
@@ -148,6 +148,19 @@ impl Op for BisectCandidates {
             .bind("marks", !self.no_marks)?
             .bind("limit", row_limit(self.limit.unwrap_or(DEFAULT_LIMIT)))
     }
+}
+
+fn with_code_paths(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+    let (classes, pattern): (&[&str], _) = match &target.settings.code_pattern {
+        Some(pattern) => {
+            (&["source", "build", "config", "test", "docs", "generated", "vendored"], pattern.as_str())
+        }
+        // Hidden files and folders set up CI and editors.
+        None => (&["source", "build", "config"], "^[^.]"),
+    };
+    plan.bind("code_classes", classes.iter().map(|&class| class.to_owned()).collect::<Vec<_>>())?
+        .bind("code_pattern", pattern.to_owned())?
+        .bind("has_code_terms", target.state.has_terms() && target.settings.code_pattern.is_none())
 }
 
 fn with_weights(plan: Plan, settings: &Settings) -> Result<Plan> {

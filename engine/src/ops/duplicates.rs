@@ -109,9 +109,12 @@ fn with_listing(
     limit: Option<u32>,
     fail_on: Option<FailOn>,
 ) -> Result<Plan> {
-    with_thresholds(plan.with_mirror(target)?.with_trackers(target, &["issues", "open_prs", "prs", "files"])?, target)?
-        .bind("limit", row_limit(limit.unwrap_or(DEFAULT_LIMIT)))?
-        .bind("fail_on", fail_on.map(word))
+    with_thresholds(
+        plan.with_mirror(target)?.with_trackers(target, &["issues", "open_prs", "prs", "files"])?,
+        target,
+    )?
+    .bind("limit", row_limit(limit.unwrap_or(DEFAULT_LIMIT)))?
+    .bind("fail_on", fail_on.map(word))
 }
 
 impl Op for PrCheck {

@@ -129,7 +129,8 @@ pub struct Settings {
     pub mass_change_files: u32,
     /// How many days `bisect_candidates` searches when it is given no window.
     pub bisect_days: u32,
-    /// The paths that are code. The default is the classes `source`, `build` and `config`.
+    /// The paths that are code. The default is the classes `source`, `build` and `config`, outside
+    /// hidden folders.
     pub code_pattern: Option<String>,
     /// If the best suspect leads by fewer hundredths than this, older candidates are added.
     pub weak_lead_percent: u32,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use prlake_datasets::git::{Mirror, is_url};
 use prlake_datasets::ingest::{DISMISSALS_FILE, SETTINGS_FILE};
@@ -11,7 +12,7 @@ use serde_json::{Map, Value};
 
 use super::text::parse_toml;
 use super::{Dismissal, Settings, dismissals, read_text};
-use crate::schema::Kind;
+use crate::schema::{Kind, Shape};
 use crate::{Error, Result};
 
 /// A file's name for messages, and its text.
@@ -109,7 +110,8 @@ impl Sources {
     }
 
     fn merge(&self, files: impl IntoIterator<Item = Text>) -> Result<Settings> {
-        let shape = Settings::shape();
+        static SHAPE: LazyLock<Shape> = LazyLock::new(Settings::shape);
+        let shape = &*SHAPE;
         let mut layers: Vec<_> =
             files.into_iter().map(|(origin, text)| (origin, parse_toml(&text))).collect();
         for field in &shape.fields {

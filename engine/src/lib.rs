@@ -21,6 +21,7 @@ mod answer;
 mod cache;
 #[doc(hidden)]
 pub mod cli;
+mod dashboard;
 mod date;
 pub mod decisions;
 pub mod demo;
@@ -36,6 +37,7 @@ mod query;
 mod records;
 pub mod schema;
 mod script;
+mod serve;
 mod session;
 pub mod settings;
 mod status;

@@ -43,7 +43,7 @@ pub struct Field {
     /// Whether it is prose, which may start with a hyphen.
     pub is_prose: bool,
     /// Whether it is text that is often a whole number, and so takes one.
-    is_key: bool,
+    pub(crate) is_key: bool,
 }
 
 /// A struct's doc comment and fields.
@@ -89,6 +89,13 @@ impl Shape {
         serde_json::from_value(self.clean(noun, typed)?.into()).map_err(|cause| cause.to_string())
     }
 
+    pub(crate) fn asks_to_write(&self, typed: &Map<String, Value>) -> bool {
+        let is_set = |field: &Field| {
+            self.clean("", typed.clone()).is_ok_and(|clean| clean.get(&field.name) == Some(&true.into()))
+        };
+        self.fields.iter().any(|field| field.writes() && is_set(field))
+    }
+
     pub(crate) fn clean(&self, noun: &str, typed: Map<String, Value>) -> Result<Map<String, Value>, String> {
         let mut clean = Map::new();
         for (written, value) in typed {
@@ -106,6 +113,11 @@ impl Shape {
 }
 
 impl Field {
+    /// Whether it makes an op write to the lake, which only the command line and the library allow.
+    pub(crate) fn writes(&self) -> bool {
+        self.name == "store"
+    }
+
     fn clean(&self, value: Value) -> Result<Value, String> {
         let items = match value {
             value if !self.is_list => return self.clean_item(&self.kind, &value),

@@ -9,12 +9,17 @@ mod dismiss;
 mod embed;
 mod explain;
 mod ingest;
+mod mcp;
 mod op;
 mod progress;
+mod report;
+mod serve;
 mod shell;
+mod signal;
 mod sql;
 mod status;
 mod tables;
+mod token;
 mod tracker;
 mod worker;
 
@@ -41,6 +46,11 @@ enum Command {
     Dismiss(dismiss::Dismiss),
     #[command(subcommand)]
     Decision(decision::Decision),
+    Report(report::Report),
+    Serve(serve::Serve),
+    Mcp(mcp::Mcp),
+    #[command(subcommand)]
+    Token(token::Token),
     Demo(demo::Demo),
 }
 
@@ -76,6 +86,10 @@ async fn run() -> Result<ExitCode> {
             Command::Tables(tables) => tables.run(&common).await?,
             Command::Dismiss(dismiss) => dismiss.run(&common).await?,
             Command::Decision(decision) => decision.run(&common).await?,
+            Command::Report(report) => report.run(&common).await?,
+            Command::Serve(serve) => serve.run(&common).await?,
+            Command::Mcp(mcp) => mcp.run(&common).await?,
+            Command::Token(token) => token.run(&common)?,
             Command::Demo(demo) => demo.run(&common).await?,
         },
     }
@@ -83,7 +97,7 @@ async fn run() -> Result<ExitCode> {
 }
 
 /// Planning recurses over a query's expressions.
-const STACK_BYTES: usize = 64 << 20;
+pub(crate) const STACK_BYTES: usize = 64 << 20;
 
 /// Runs the command with this process's arguments.
 pub fn main() -> ExitCode {
@@ -110,7 +124,7 @@ fn is_closed_pipe(error: &Error) -> bool {
 }
 
 /// Writes a line to stderr, which may be closed.
-fn tell(line: &str) {
+pub(crate) fn tell(line: &str) {
     writeln!(std::io::stderr(), "{}", crate::output::printable(line)).ok();
 }
 

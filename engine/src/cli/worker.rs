@@ -2,7 +2,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use chrono::Utc;
-use tokio::sync::watch;
 
 use crate::datasets::git::{self, Mirror};
 use crate::ops::BackportGaps;
@@ -12,6 +11,7 @@ use crate::{Error, Repos, Result, SyncOptions};
 use super::backfill::tell_synced;
 use super::common::{Common, Place, cache_folder};
 use super::progress::Bar;
+use super::signal::Stop;
 
 /// Keep the repositories of the setting `repos` fresh, and store each day's backport report
 ///
@@ -24,48 +24,6 @@ pub struct Worker {
     /// Make one pass, as cron wants. The exit code is 2 if any repository failed
     #[arg(long)]
     once: bool,
-}
-
-/// Becomes true at the first signal.
-#[derive(Clone)]
-struct Stop(watch::Receiver<bool>);
-
-impl Stop {
-    fn on_signal() -> Result<Self> {
-        let (sender, receiver) = watch::channel(false);
-        #[cfg(unix)]
-        let mut next = {
-            use tokio::signal::unix::{SignalKind, signal};
-            let listen = |kind| signal(kind).map_err(Error::io("listen for signals"));
-            let (mut terminate, mut interrupt) =
-                (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
-            async move || tokio::select! { _ = terminate.recv() => (), _ = interrupt.recv() => () }
-        };
-        #[cfg(not(unix))]
-        let next = async || drop(tokio::signal::ctrl_c().await);
-        tokio::spawn(async move {
-            next().await;
-            sender.send_replace(true);
-            next().await;
-            // A writer that is cut leaves the last snapshot whole.
-            std::process::exit(2);
-        });
-        Ok(Self(receiver))
-    }
-
-    fn is_asked(&self) -> bool {
-        *self.0.borrow()
-    }
-
-    /// `None` if a signal comes first.
-    async fn cuts<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let mut signal = self.0.clone();
-        tokio::select! {
-            biased;
-            _ = signal.wait_for(|&is_asked| is_asked) => None,
-            done = work => Some(done),
-        }
-    }
 }
 
 impl Worker {

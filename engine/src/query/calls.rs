@@ -5,11 +5,13 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 
 use datafusion::common::{DFSchema, TableReference};
+use datafusion::prelude::SessionContext;
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{
     self, Expr, ExprWithAlias, FunctionArg, FunctionArgExpr, Ident, ObjectName, TableAlias, TableFactor,
     VisitMut, VisitorMut,
 };
+use prlake_datasets::lake::RepoState;
 use serde_json::{Map, Value};
 
 use super::SqlSession;
@@ -51,7 +53,7 @@ impl VisitorMut for Finder<'_> {
     }
 }
 
-fn innermost(statement: &mut Statement) -> Option<&mut ast::Statement> {
+pub(super) fn innermost(statement: &mut Statement) -> Option<&mut ast::Statement> {
     match statement {
         Statement::Statement(inner) => Some(inner),
         Statement::Explain(explain) => innermost(&mut explain.statement),
@@ -59,69 +61,101 @@ fn innermost(statement: &mut Statement) -> Option<&mut ast::Statement> {
     }
 }
 
+/// What is wanted of the ops that a statement calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ops {
+    Run,
+    /// Only their columns, for a statement whose parameters have no values yet.
+    Describe,
+}
+
+/// The tables that hold the rows of calls. They leave the session when this is dropped.
+pub(super) struct CallTables<'a> {
+    ctx: &'a SessionContext,
+    names: Vec<String>,
+}
+
+impl Drop for CallTables<'_> {
+    fn drop(&mut self) {
+        for name in &self.names {
+            self.ctx.deregister_table(TableReference::bare(name.as_str())).ok();
+        }
+    }
+}
+
+/// The two sides of `name => value`.
+pub(crate) fn named_argument(argument: &FunctionArg) -> Option<(String, &Expr)> {
+    match argument {
+        FunctionArg::Named { name, arg: FunctionArgExpr::Expr(expr), .. }
+        | FunctionArg::ExprNamed { name: Expr::Identifier(name), arg: FunctionArgExpr::Expr(expr), .. } => {
+            Some((name.value.to_lowercase(), expr))
+        }
+        _ => None,
+    }
+}
+
 impl SqlSession {
     /// Runs the ops that `statement` calls, and makes it read their rows.
-    pub(super) async fn call_ops(&self, statement: &mut Statement) -> Result<(Vec<Run>, Vec<Part>)> {
+    pub(super) async fn call_ops(
+        &self,
+        statement: &mut Statement,
+        ops: Ops,
+    ) -> Result<(CallTables<'_>, Vec<Run>, Vec<Part>)> {
         let mut finder = Finder { session: self, calls: Vec::new() };
         if let Some(inner) = innermost(statement) {
             let _ = inner.visit(&mut finder);
         }
-        let (mut runs, mut parts) = (Vec::new(), Vec::new());
+        let mut tables = CallTables { ctx: &self.ctx, names: Vec::new() };
+        let (mut explained, mut parts) = (Vec::new(), Vec::new());
         for call in finder.calls {
-            let mut arguments = self.evaluate(call.op, call.arguments).await?;
-            let repos = self.repos_of(&mut arguments)?;
-            let op = call.op.with_arguments(arguments)?;
-            op.check()?;
-            let first = runs.len();
-            for (repo, state) in self.engine.select(&self.snapshot, &repos)? {
-                runs.push(
-                    Run::of(&self.engine, op.as_ref(), &self.engine.target(repo, state, &repos)?).await?,
-                );
-            }
-            if runs.iter().any(Run::would_store) {
-                return Err(Error::Argument(
-                    "SQL only reads the lake; store with `prlake backport-gaps --store`".into(),
-                ));
-            }
-            let answers = runs[first..].iter().map(|run| run.answer(self.snapshot.number));
-            let answer = Answer::joined(answers.collect::<Result<_>>()?)?;
-            self.ctx.register_table(
-                TableReference::bare(call.table),
-                self.ctx.read_batch(answer.items)?.into_view(),
-            )?;
-            parts.extend(answer.parts);
-        }
-        Ok((runs, parts))
-    }
-
-    fn repos_of(&self, arguments: &mut Map<String, Value>) -> Result<Repos> {
-        match (arguments.remove("repo"), arguments.remove("all_repos")) {
-            (None, None | Some(Value::Bool(false))) => Ok(self.repos.clone()),
-            (Some(Value::String(name)), None) => Ok(Repos::Named(name)),
-            (None, Some(Value::Bool(true))) => Ok(Repos::All),
-            _ => Err(Error::Argument("give either repo => 'name' or all_repos => true".into())),
-        }
-    }
-
-    async fn evaluate(&self, op: &Entry, arguments: Vec<FunctionArg>) -> Result<Map<String, Value>> {
-        let mut values = Map::new();
-        for argument in arguments {
-            let (name, expr) = match argument {
-                FunctionArg::Named { name, arg: FunctionArgExpr::Expr(expr), .. }
-                | FunctionArg::ExprNamed {
-                    name: Expr::Identifier(name),
-                    arg: FunctionArgExpr::Expr(expr),
-                    ..
-                } => (name.value.to_lowercase(), expr),
-                _ => {
-                    let (op, first) = (op.name, &op.shape.fields[0].name);
-                    return Err(Error::Argument(format!("name each argument, as in {op}({first} => ...)")));
-                }
+            let runs = match ops {
+                Ops::Run => self.run_call(&call).await?,
+                Ops::Describe => vec![self.run_on_nothing(call.op).await?],
             };
-            let expr = self
-                .ctx
-                .state()
-                .create_logical_expr_from_sql_expr(ExprWithAlias { expr, alias: None }, &DFSchema::empty());
+            let answers = runs.iter().map(|run| run.answer(self.snapshot.number));
+            let answer = Answer::joined(answers.collect::<Result<_>>()?)?;
+            let rows = self.ctx.read_batch(answer.items)?.into_view();
+            self.ctx.register_table(TableReference::bare(call.table.as_str()), rows)?;
+            tables.names.push(call.table);
+            parts.extend(answer.parts);
+            if matches!(statement, Statement::Explain(_)) {
+                explained.extend(runs);
+            }
+        }
+        Ok((tables, explained, parts))
+    }
+
+    async fn run_call(&self, call: &Call) -> Result<Vec<Run>> {
+        let mut arguments = self.evaluate(call).await?;
+        let repos = self.repos.or_named_in(&mut arguments)?;
+        if call.op.shape.asks_to_write(&arguments) {
+            return Err(Error::Argument(
+                "SQL only reads the lake; store with `prlake backport-gaps --store`".into(),
+            ));
+        }
+        let op = call.op.with_arguments(arguments)?;
+        op.check()?;
+        let mut runs = Vec::new();
+        for (repo, state) in self.engine.select(&self.snapshot, &repos)? {
+            runs.push(Run::of(&self.engine, op.as_ref(), &self.engine.target(repo, state, &repos)?).await?);
+        }
+        Ok(runs)
+    }
+
+    async fn run_on_nothing(&self, op: &Entry) -> Result<Run> {
+        let (op, empty) = (op.with_arguments(Map::new())?, RepoState::default());
+        Run::unchecked(&self.engine, op.as_ref(), &self.engine.target("", &empty, &Repos::Only)?).await
+    }
+
+    async fn evaluate(&self, call: &Call) -> Result<Map<String, Value>> {
+        let mut values = Map::new();
+        for argument in &call.arguments {
+            let Some((name, expr)) = named_argument(argument) else {
+                let (op, first) = (call.op.name, &call.op.shape.fields[0].name);
+                return Err(Error::Argument(format!("name each argument, as in {op}({first} => ...)")));
+            };
+            let expr = ExprWithAlias { expr: expr.clone(), alias: None };
+            let expr = self.ctx.state().create_logical_expr_from_sql_expr(expr, &DFSchema::empty());
             let expr = expr.map_err(|_| {
                 Error::Argument(format!("{name} takes a constant; put text in single quotes"))
             })?;
@@ -134,5 +168,18 @@ impl SqlSession {
             }
         }
         Ok(values)
+    }
+}
+
+impl Repos {
+    /// Takes `repo` and `all_repos` out of an op's arguments. With neither, it is `self`.
+    pub(crate) fn or_named_in(&self, arguments: &mut Map<String, Value>) -> Result<Self> {
+        let mut take = |name| arguments.remove(name).filter(|value| !value.is_null());
+        match (take("repo"), take("all_repos")) {
+            (None, None | Some(Value::Bool(false))) => Ok(self.clone()),
+            (Some(Value::String(name)), None | Some(Value::Bool(false))) => Ok(Self::Named(name)),
+            (None, Some(Value::Bool(true))) => Ok(Self::All),
+            _ => Err(Error::Argument("give either repo => 'name' or all_repos => true".into())),
+        }
     }
 }

@@ -30,12 +30,13 @@ impl SqlSession {
     /// One row for each table, view, op and function.
     pub fn catalog(&self) -> Result<Answer> {
         let readable = Self::readable(&self.engine, &self.snapshot, &self.repos)?;
+        // A file may also hold rows of branches that are not granted.
         let count = |table: &Table| {
-            readable.iter().flat_map(|repo| repo.1.files(table)).map(|file| file.rows as i64).sum()
+            let files = readable.iter().flat_map(|repo| repo.1.files(table));
+            (!self.hides_branches()).then(|| files.map(|file| file.rows as i64).sum())
         };
         let mut entries: Vec<(String, &str, Option<i64>, &str)> = Vec::new();
-        entries
-            .extend(tables::all().map(|table| (table.name.into(), "table", Some(count(table)), table.about)));
+        entries.extend(tables::all().map(|table| (table.name.into(), "table", count(table), table.about)));
         entries.extend(prlake_sql::views().map(|view| (view.name.into(), "view", None, view.about)));
         entries.extend(
             ops::all().iter().map(|op| (format!("{}(...)", op.name), "op", None, op.shape.about.as_str())),

@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalog;
+mod parse;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -14,11 +15,8 @@ use datafusion::execution::context::SQLOptions;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::SessionContext;
-use datafusion::sql::parser::{self, DFParser};
+use datafusion::sql::parser;
 use datafusion::sql::sqlparser::ast;
-use datafusion::sql::sqlparser::dialect::GenericDialect;
-use datafusion::sql::sqlparser::keywords::Keyword;
-use datafusion::sql::sqlparser::tokenizer::{Token, Tokenizer};
 use futures::{StreamExt, TryStreamExt, stream};
 use prlake_datasets::lake::{RepoState, Snapshot};
 use prlake_udfs::SharedGraph;
@@ -27,13 +25,8 @@ use crate::ops::Run;
 use crate::script::Held;
 use crate::{Answer, Engine, Error, Part, Repos, Result, session};
 
-const LONGEST_SQL: usize = 1 << 20;
-/// A chain such as `1 + 1 + ...` nests as deep as it is long, and planning recurses over it.
-const MOST_OPERATORS: usize = 2000;
-
-/// One parsed statement.
-#[derive(Debug, Clone)]
-pub struct Statement(parser::Statement);
+pub(crate) use calls::{Ops, named_argument};
+pub use parse::Statement;
 
 /// The rows of a statement, as they are computed.
 pub struct Rows {
@@ -59,9 +52,13 @@ impl Rows {
     }
 
     /// All the rows that are left.
-    pub async fn collect(self) -> Result<Answer> {
-        let schema = self.schema();
-        let items = concat_batches(&schema, &self.stream.try_collect::<Vec<_>>().await?)?;
+    pub async fn collect(mut self) -> Result<Answer> {
+        let batches: Vec<_> = self.stream.by_ref().try_collect().await?;
+        self.into_answer(&batches)
+    }
+
+    pub(crate) fn into_answer(self, batches: &[RecordBatch]) -> Result<Answer> {
+        let items = concat_batches(&self.schema(), batches)?;
         Ok(Answer { items, parts: self.parts, snapshot: self.snapshot, layout: None })
     }
 }
@@ -70,7 +67,7 @@ impl Rows {
 pub struct SqlSession {
     engine: Engine,
     repos: Repos,
-    snapshot: Snapshot,
+    snapshot: Arc<Snapshot>,
     ctx: SessionContext,
     graph: SharedGraph,
     calls: AtomicUsize,
@@ -78,7 +75,11 @@ pub struct SqlSession {
 
 impl SqlSession {
     pub(crate) async fn start(engine: Engine, repos: Repos) -> Result<Self> {
-        let snapshot = engine.lake.snapshot().await?;
+        let snapshot = engine.snapshot().await?;
+        Self::on(snapshot, engine, repos).await
+    }
+
+    pub(crate) async fn on(snapshot: Arc<Snapshot>, engine: Engine, repos: Repos) -> Result<Self> {
         let readable = Self::readable(&engine, &snapshot, &repos)?;
         let ctx = session::context(session::config(), &engine, &readable).await?;
         let graph = SharedGraph::default();
@@ -100,25 +101,6 @@ impl SqlSession {
         }
     }
 
-    /// Splits text of up to 1 MiB into its statements, each of up to 2,000 keywords and operators.
-    pub fn parse(sql: &str) -> Result<Vec<Statement>> {
-        if sql.len() > LONGEST_SQL {
-            return Err(Error::Argument("the SQL is longer than 1 MiB; split it".into()));
-        }
-        let tokens = Tokenizer::new(&GenericDialect, sql).tokenize().unwrap_or_default();
-        let operators = |statement: &[Token]| statement.iter().filter(|token| is_operator(token)).count();
-        if tokens
-            .split(|token| *token == Token::SemiColon)
-            .any(|statement| operators(statement) > MOST_OPERATORS)
-        {
-            return Err(Error::Argument(
-                "a statement has over 2,000 keywords and operators; use an IN list or temporary tables"
-                    .into(),
-            ));
-        }
-        Ok(DFParser::parse_sql(sql)?.into_iter().map(Statement).collect())
-    }
-
     /// Whether the lake has no repository.
     pub fn is_empty(&self) -> bool {
         self.snapshot.repos.is_empty()
@@ -130,8 +112,20 @@ impl SqlSession {
     }
 
     /// Runs a query, `EXPLAIN`, `DESCRIBE`, `SHOW`, `SET` or `CREATE TEMP TABLE name AS query`.
-    pub async fn execute(&self, Statement(mut statement): Statement) -> Result<Rows> {
-        let (runs, parts) = self.call_ops(&mut statement).await?;
+    pub async fn execute(&self, statement: Statement) -> Result<Rows> {
+        let planned = self.plan(statement, Ops::Run).await?;
+        let rows = self.ctx.execute_logical_plan(planned.plan.clone()).await?.execute_stream().await?;
+        planned.with_rows(rows)
+    }
+
+    /// Whether a repository of the lake has branches that the caller may not read.
+    pub(crate) fn hides_branches(&self) -> bool {
+        self.snapshot.repos.keys().any(|repo| self.engine.narrowing(repo).is_some())
+    }
+
+    pub(crate) async fn plan(&self, Statement(mut statement): Statement, ops: Ops) -> Result<Planned> {
+        // A plan keeps the tables that it reads, so their names need only last until it is made.
+        let (_tables, runs, parts) = self.call_ops(&mut statement, ops).await?;
         let text = statement.to_string().to_lowercase();
         if self.graph.get().is_none() && ["is_ancestor", "merge_base"].iter().any(|name| text.contains(name))
         {
@@ -149,26 +143,27 @@ impl SqlSession {
             statement => self.ctx.state().statement_to_plan(statement).await.map_err(with_hint)?,
         };
         refuse_writes(&plan)?;
-        let explains = match &plan {
-            LogicalPlan::Explain(_) => Some(false),
-            LogicalPlan::Analyze(_) => Some(true),
-            _ => None,
-        };
-        let mut rows = self.ctx.execute_logical_plan(plan).await?.execute_stream().await?;
-        if let Some(with_metrics) = explains {
-            rows = after_stage_plans(rows, &runs, with_metrics)?;
-        }
-        Ok(Rows { stream: rows, parts, snapshot: self.snapshot.number })
+        Ok(Planned { plan, runs, parts, snapshot: self.snapshot.number })
     }
 }
 
-fn is_operator(token: &Token) -> bool {
-    match token {
-        Token::Word(word) => {
-            ![Keyword::NoKeyword, Keyword::NULL, Keyword::TRUE, Keyword::FALSE].contains(&word.keyword)
-        }
-        Token::Whitespace(_) | Token::Number(..) | Token::SingleQuotedString(_) => false,
-        other => ![Token::Comma, Token::LParen, Token::RParen].contains(other),
+/// A statement whose ops have run.
+pub(crate) struct Planned {
+    pub plan: LogicalPlan,
+    runs: Vec<Run>,
+    parts: Vec<Part>,
+    pub snapshot: u64,
+}
+
+impl Planned {
+    /// Joins the rows of the plan with what its ops have to say.
+    pub fn with_rows(self, rows: SendableRecordBatchStream) -> Result<Rows> {
+        let stream = match self.plan {
+            LogicalPlan::Explain(_) => after_stage_plans(rows, &self.runs, false)?,
+            LogicalPlan::Analyze(_) => after_stage_plans(rows, &self.runs, true)?,
+            _ => rows,
+        };
+        Ok(Rows { stream, parts: self.parts, snapshot: self.snapshot })
     }
 }
 

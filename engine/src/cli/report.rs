@@ -1,0 +1,39 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use crate::{Error, Repos, Result, dashboard};
+
+use super::common::Common;
+
+/// Write the dashboard of a repository as one file that needs no server
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  prlake report --html > report.html")]
+pub struct Report {
+    /// A clone or URL to ingest first. Without --lake or --repo, the default is the clone you are in
+    #[arg(value_name = "PATH|URL")]
+    source: Option<PathBuf>,
+    /// Write HTML to stdout
+    #[arg(long, required = true)]
+    html: bool,
+}
+
+impl Report {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        if common.all_repos {
+            return Err(Error::Argument("a report is of one repository; choose it with --repo".into()));
+        }
+        let (place, repos) = common.prepare(self.source.as_deref()).await?;
+        let (engine, snapshot) = (&place.engine, place.engine.snapshot().await?);
+        let repo = engine.select(&snapshot, &repos)?[0].0;
+        let mut panels = Vec::new();
+        for (name, sql) in dashboard::panels() {
+            let rows =
+                engine.query(Repos::Named(repo.into()), sql).await.and_then(|answer| answer.envelope());
+            let rows =
+                rows.inspect_err(|error| super::tell(&format!("The panel {name} is missing: {error}")));
+            panels.push((name, rows.map_err(|error| error.to_string())));
+        }
+        let data = dashboard::data(Some(repo), &[repo], snapshot.number, panels);
+        io::stdout().write_all(dashboard::page(&data).as_bytes()).map_err(Error::io("write the report"))
+    }
+}

@@ -1,0 +1,68 @@
+//! HTTP: the routes, and one connection's life.
+
+mod guard;
+mod openapi;
+mod reply;
+mod routes;
+
+use std::sync::Arc;
+
+use axum::routing::{any, get, post};
+use axum::{Json, Router, middleware};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use super::listen::{GREETING_TIME, Port};
+use super::mcp::Budget;
+use super::{Code, Service};
+use crate::ops::Entry;
+
+/// An op's name in its route and in OpenAPI.
+fn operation(op: &Entry) -> String {
+    format!("{}.{}", op.family, op.name)
+}
+
+pub(super) fn router(service: &Arc<Service>, allowed_hosts: &[String], budget: Budget) -> Router {
+    let hosts = Arc::new(guard::Hosts::new(allowed_hosts, service.has_tokens()));
+    Router::new()
+        .route("/", get(routes::page))
+        .route("/healthz", get(routes::health))
+        .route("/openapi.json", get(async || Json(openapi::document())))
+        .route("/metrics", get(routes::metrics))
+        .route("/mcp", any(async move |caller, request| routes::mcp(caller, budget, request).await))
+        .route("/v1/sql", post(routes::sql))
+        .route("/v1/dashboard", get(routes::dashboard))
+        .route("/v1/{operation}", post(routes::op))
+        .fallback(async || Code::NotFound.because("there is no such route; /openapi.json lists them"))
+        .method_not_allowed_fallback(routes::wrong_method)
+        .layer(middleware::from_fn_with_state(hosts, guard::check))
+        .with_state(service.clone())
+}
+
+pub(super) fn refusing_router() -> Router {
+    let busy = Code::Busy.because("the server has as many connections as --max-connections; ask again");
+    Router::new().fallback(async move || ([("connection", "close")], busy))
+}
+
+pub(super) async fn converse(socket: TcpStream, port: Port, router: Router) {
+    let Some(tls) = &port.tls else { return exchange(socket, &port, router).await };
+    if let Ok(Ok(secure)) = timeout(GREETING_TIME, tls.accept(socket)).await {
+        exchange(secure, &port, router).await;
+    }
+}
+
+/// When a client leaves, hyper drops its request's future, which cancels its question.
+async fn exchange(socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static, port: &Port, router: Router) {
+    let mut builder = http1::Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(GREETING_TIME);
+    let connection = builder.serve_connection(TokioIo::new(socket), TowerToHyperService::new(router));
+    let mut connection = std::pin::pin!(connection);
+    if port.stopping.run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        connection.await.ok();
+    }
+}

@@ -1,0 +1,132 @@
+//! What each route does.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::{Method, StatusCode, Uri, header};
+use axum::response::{Html, IntoResponse, Response};
+use serde_json::{Map, Value, json};
+
+use super::{operation, reply};
+use crate::error::suggestion;
+use crate::serve::mcp::{Budget, Tools, Toolset};
+use crate::serve::sql::Dialect;
+use crate::serve::{Caller, Code, Limits, Served, Service};
+use crate::{Repos, SqlSession, dashboard, ops};
+
+async fn bytes(body: Body, limits: Limits) -> Served<Bytes> {
+    let most = limits.body_bytes();
+    let too_large = || {
+        Code::TooLarge
+            .because(format!("the request is larger than {} KiB (--max-body-kib); shorten it", most >> 10))
+    };
+    if body.size_hint().lower() > most as u64 {
+        return Err(too_large());
+    }
+    match tokio::time::timeout(limits.time(), axum::body::to_bytes(body, most)).await {
+        Ok(read) => read.map_err(|_| too_large()),
+        Err(_) => {
+            Err(Code::Timeout
+                .because("the request's body did not arrive within --max-seconds; send it whole"))
+        }
+    }
+}
+
+/// A body's JSON object. No body is an empty one.
+async fn object(body: Body, limits: Limits) -> Served<Map<String, Value>> {
+    let bytes = bytes(body, limits).await?;
+    match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii() {
+        [] => Ok(Map::new()),
+        text => serde_json::from_slice(text).map_err(|cause| {
+            Code::BadRequest
+                .because(format!("the body is not a JSON object: {cause}; /openapi.json has its keys"))
+        }),
+    }
+}
+
+fn parameters<'a>(uri: &'a Uri, name: &'a str) -> impl Iterator<Item = String> + 'a {
+    let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    pairs.filter(move |(key, _)| key == name).map(|(_, value)| value.into_owned())
+}
+
+pub(super) async fn op(caller: Caller, request: Request) -> Served<Response> {
+    let wanted = request.uri().path().trim_start_matches("/v1/").replace('-', "_");
+    let Some(op) = ops::all().iter().find(|op| operation(op) == wanted) else {
+        let known: Vec<String> = ops::all().iter().map(operation).collect();
+        let hint = suggestion(&wanted, known.iter().map(String::as_str));
+        return Err(Code::NotFound.because(format!("there is no op {wanted:?}; {hint}")));
+    };
+    let write = reply::writer(request.headers());
+    let arguments = object(request.into_body(), caller.service.limits).await?;
+    caller.run(op.name, async move |caller| write(caller.op(op, arguments).await?)).await
+}
+
+pub(super) async fn sql(caller: Caller, request: Request) -> Served<Response> {
+    let write = reply::writer(request.headers());
+    let query = object(request.into_body(), caller.service.limits).await?;
+    caller.run("sql", async move |caller| write(caller.sql(query).await?)).await
+}
+
+pub(super) async fn mcp(caller: Caller, budget: Budget, request: Request) -> Served<Response> {
+    let toolset = |name: String| {
+        <Toolset as clap::ValueEnum>::from_str(&name, true).map_err(|_| {
+            Code::BadRequest.because(format!("there is no toolset {name:?}; choose from coding, tracker"))
+        })
+    };
+    let toolsets = parameters(request.uri(), "toolset").map(toolset).collect::<Served<_>>()?;
+    let (head, body) = request.into_parts();
+    let body = Body::from(bytes(body, caller.service.limits).await?);
+    let tools = Tools { caller: Caller { surface: "mcp", ..caller }, toolsets, budget };
+    Ok(tools.serve_request(Request::from_parts(head, body)).await)
+}
+
+pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Response> {
+    let wanted = parameters(&uri, "repo").find(|name| !name.is_empty());
+    let wanted = wanted.map_or(caller.service.repos.clone(), Repos::Named);
+    caller
+        .run("dashboard", async |caller| Ok(Json(dashboard_data(&caller, wanted).await?).into_response()))
+        .await
+}
+
+async fn dashboard_data(caller: &Caller, wanted: Repos) -> Served<Value> {
+    let snapshot = caller.engine.snapshot().await?;
+    let repos: Vec<&str> = snapshot.repos.keys().map(String::as_str).collect();
+    let repo = match wanted {
+        Repos::Named(_) => Some(caller.engine.select(&snapshot, &wanted)?[0].0),
+        _ => repos.first().copied(),
+    };
+    let envelope = async |sql| {
+        let session = caller.session(Repos::Named(repo.unwrap_or_default().into()), Dialect::Plain).await?;
+        let statement =
+            SqlSession::parse(sql)?.pop().ok_or(Code::Internal.because("the panel has no query"))?;
+        // Its reader could not narrow a panel.
+        Served::Ok(session.answer(statement, caller.service.limits.with_any_rows()).await?.envelope()?)
+    };
+    let mut panels = Vec::new();
+    for (name, sql) in dashboard::panels().filter(|_| repo.is_some()) {
+        panels.push((name, envelope(sql).await.map_err(|fault| fault.message)));
+    }
+    Ok(dashboard::data(repo, &repos, snapshot.number, panels))
+}
+
+pub(super) async fn page() -> impl IntoResponse {
+    let policy = format!("{}; frame-ancestors 'none'", *dashboard::POLICY);
+    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(dashboard::page(&Value::Null)))
+}
+
+pub(super) async fn health(State(service): State<Arc<Service>>) -> Served<Json<Value>> {
+    service.snapshot_number().await?;
+    Ok(Json(json!({"status": "ok"})))
+}
+
+pub(super) async fn metrics(caller: Caller) -> impl IntoResponse {
+    let kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    ([(header::CONTENT_TYPE, kind)], caller.service.metrics().await)
+}
+
+pub(super) async fn wrong_method(method: Method) -> impl IntoResponse {
+    let message = format!("this route does not take {method}; /openapi.json says what it takes");
+    (StatusCode::METHOD_NOT_ALLOWED, Code::BadRequest.because(message))
+}

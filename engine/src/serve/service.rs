@@ -1,0 +1,139 @@
+//! What all surfaces share: the engine, the tokens, and the threads that questions run on.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use moka::future::Cache;
+use moka::policy::EvictionPolicy;
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::metrics::Metrics;
+use super::sql::{Session, SessionKey};
+use super::{Caller, Code, Fault, Limits, Served, TokenFile};
+use crate::cli::STACK_BYTES;
+use crate::{Engine, Error, Repos, Result};
+
+/// Long enough for a question that was just cancelled to give up its place.
+const WAIT_FOR_A_PLACE: Duration = Duration::from_millis(100);
+const MOST_SESSIONS: u64 = 32;
+/// So that one long step of planning does not hold up every other question on a small machine.
+const FEWEST_THREADS: usize = 4;
+
+pub(crate) struct Service {
+    engine: Engine,
+    /// What a question that names no repository is about.
+    pub(super) repos: Repos,
+    tokens: Option<TokenFile>,
+    pub(super) limits: Limits,
+    pub(super) sessions: Cache<SessionKey, Arc<Session>>,
+    metrics: Metrics,
+    places: Arc<Semaphore>,
+    /// Queries have their own threads, so that deadlines and `/healthz` never wait for one.
+    workers: Handle,
+}
+
+impl Service {
+    pub fn start(
+        engine: Engine,
+        repos: Repos,
+        tokens: Option<TokenFile>,
+        limits: Limits,
+    ) -> Result<Arc<Self>> {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).max(FEWEST_THREADS);
+        let mut builder = Builder::new_multi_thread();
+        let runtime = builder.enable_all().worker_threads(threads).thread_stack_size(STACK_BYTES).build();
+        // DataFusion panics if its runtime ends under a query, so this one lasts as long as the process.
+        let workers = Box::leak(Box::new(runtime.map_err(Error::io("start threads"))?)).handle().clone();
+        let sessions = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(MOST_SESSIONS);
+        Ok(Arc::new(Self {
+            engine: engine.for_serving(limits.memory_bytes())?,
+            repos,
+            tokens,
+            limits,
+            sessions: sessions.build(),
+            metrics: Metrics::new(),
+            places: Arc::new(Semaphore::new(limits.max_concurrent.into())),
+            workers,
+        }))
+    }
+
+    pub fn has_tokens(&self) -> bool {
+        self.tokens.is_some()
+    }
+
+    /// The user who started `prlake mcp`, who could read the lake anyway.
+    pub fn anyone(self: &Arc<Self>) -> Caller {
+        Caller { service: self.clone(), engine: self.engine.clone(), surface: "mcp" }
+    }
+
+    /// The caller that holds this token.
+    pub(super) fn admit(self: &Arc<Self>, surface: &'static str, token: Option<&str>) -> Served<Caller> {
+        let mut engine = self.engine.clone();
+        if let Some(tokens) = &self.tokens {
+            let Some(grant) = token.and_then(|token| tokens.grant_of(token)) else {
+                self.metrics.refused_tokens.inc();
+                let cause = if token.is_some() { "the token is not valid" } else { "a token is needed" };
+                return Err(
+                    Code::Unauthorized.because(format!("{cause}; get one made with `prlake token add`"))
+                );
+            };
+            engine = engine.with_grant(grant);
+        }
+        Ok(Caller { service: self.clone(), engine, surface })
+    }
+
+    /// Does `work` within the limits on time and concurrency. Dropping the future cancels it.
+    pub(super) async fn run<T: Send + 'static>(
+        &self,
+        (surface, op): (&'static str, &'static str),
+        work: impl Future<Output = Served<T>> + Send + 'static,
+    ) -> Served<T> {
+        let request = self.metrics.begin(surface, op);
+        let outcome = self.run_uncounted(work).await;
+        request.end(outcome.as_ref().map_or_else(|fault| fault.code.word(), |_| "ok"));
+        outcome
+    }
+
+    pub(super) async fn run_uncounted<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Served<T>> + Send + 'static,
+    ) -> Served<T> {
+        let Ok(Ok(place)) = timeout(WAIT_FOR_A_PLACE, self.places.clone().acquire_owned()).await else {
+            let most = self.limits.max_concurrent;
+            return Err(
+                Code::Busy.because(format!("{most} questions are running (--max-concurrent); ask again"))
+            );
+        };
+        // The place is kept until the work has really stopped.
+        let task = AbortOnDropHandle::new(self.workers.spawn(async move {
+            let _place = place;
+            work.await
+        }));
+        let Ok(ended) = timeout(self.limits.time(), task).await else {
+            let seconds = self.limits.time().as_secs();
+            return Err(Code::Timeout.because(format!(
+                "the question was cancelled after {seconds} s (--max-seconds); narrow it"
+            )));
+        };
+        ended.map_err(Fault::internal)?
+    }
+
+    /// The number of the newest snapshot, if the lake can be read.
+    pub(super) async fn snapshot_number(&self) -> Served<u64> {
+        Ok(self.engine.snapshot().await?.number)
+    }
+
+    pub(super) async fn metrics(&self) -> String {
+        let running = usize::from(self.limits.max_concurrent) - self.places.available_permits();
+        let memory = self.engine.shared.as_ref().map_or(0, |shared| shared.runtime.memory_pool.reserved());
+        self.metrics.running.set(running as i64);
+        self.metrics.memory_bytes.set(memory as i64);
+        if let Ok(number) = self.snapshot_number().await {
+            self.metrics.snapshot.set(number as i64);
+        }
+        self.metrics.text()
+    }
+}

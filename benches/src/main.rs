@@ -120,6 +120,28 @@ impl Bench {
         Ok(())
     }
 
+    fn rankers(&self) -> Result<()> {
+        let path =
+            self.column("SELECT path FROM file_stats WHERE class = 'source' ORDER BY churn DESC LIMIT 1")?;
+        println!("pr check: {}", self.time(&["pr-check", "--title", TASK, "--path", &path[0]])?);
+        println!("duplicate check: {}", self.time(&["duplicate-check", "--title", TASK])?);
+        println!("bisect, no window: {}", self.time(&["bisect-candidates", "--text", TASK])?);
+        let tags = "SELECT tag FROM releases JOIN branches USING (branch) WHERE is_trunk AND is_primary AND NOT is_prerelease";
+        if let [bad, good] = &self.column(&format!("{tags} ORDER BY ordinal DESC LIMIT 2"))?[..] {
+            let cost = self.time(&[
+                "bisect-candidates",
+                "--text",
+                TASK,
+                "--good-version",
+                good,
+                "--bad-version",
+                bad,
+            ])?;
+            println!("bisect, {good} to {bad}: {cost}");
+        }
+        Ok(())
+    }
+
     /// Takes the trunk of a copy back, and then on by one change at a time.
     fn one_new_commit(&self) -> Result<()> {
         let (copy, lake) = (self.scratch.path().join("copy.git"), self.lake(self.runs));
@@ -167,6 +189,7 @@ fn main() -> Result<()> {
     bench.ingest()?;
     bench.one_new_commit()?;
     println!("context pack: {}", bench.time(&["context-pack", "--task", TASK])?);
+    bench.rankers()?;
     bench.reports()?;
     bench.functions()
 }

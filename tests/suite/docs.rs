@@ -68,7 +68,7 @@ fn the_page_of_ops_is_current() {
     let mut page = "# Ops\n\nEach op is a command, a SQL table function and a struct in `prlake::ops`. The argument \
         `fail_on` is the flag\n`--fail-on`, and a flag that takes a list can be repeated. In SQL, name each argument, as in\n\
         `backport_gaps(scope => 'all')`. There every op also takes `repo => 'name'` or `all_repos => true`.\n\
-        On the command line, `--body-file` and `--diff-file` read `body` and `diff` from a file, or from `-`.\n"
+        On the command line, `--body-file`, `--text-file` and `--diff-file` read those arguments from a file, or from `-`.\n"
         .to_owned();
     for op in ops::all() {
         let command = op.name.replace('_', "-");
@@ -96,6 +96,7 @@ fn the_page_of_settings_is_current() {
     for field in Settings::shape().fields {
         let default = match &defaults[&field.name] {
             value @ (prlake::Row::Number(_) | prlake::Row::Bool(_)) => value.to_string(),
+            prlake::Row::String(text) if !field.name.ends_with("_pattern") => format!("`{text}`"),
             prlake::Row::String(pattern) => {
                 patterns += &format!("{} = '''{pattern}'''\n", field.name);
                 "below".into()

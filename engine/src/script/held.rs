@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::common::TableReference;
-use datafusion::datasource::MemTable;
+use datafusion::common::{TableReference, ToDFSchema};
+use datafusion::datasource::{MemTable, TableProvider, ViewTable};
+use datafusion::logical_expr::{EmptyRelation, LogicalPlan};
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::physical_plan::{ExecutionPlan, collect_partitioned};
 use datafusion::prelude::SessionContext;
@@ -44,6 +45,16 @@ pub(crate) struct Stored {
 impl Stored {
     pub(super) fn each(&self) -> impl Iterator<Item = &RecordBatch> {
         self.partitions.iter().flatten()
+    }
+
+    /// The optimizer knows an empty relation, and then plans nothing of what depends on it.
+    fn table(&self) -> Result<Arc<dyn TableProvider>> {
+        if self.rows() > 0 {
+            return Ok(Arc::new(MemTable::try_new(self.schema.clone(), self.partitions.clone())?));
+        }
+        let nothing =
+            EmptyRelation { produce_one_row: false, schema: self.schema.clone().to_dfschema_ref()? };
+        Ok(Arc::new(ViewTable::new(LogicalPlan::EmptyRelation(nothing), None)))
     }
 
     pub fn rows(&self) -> usize {
@@ -104,8 +115,7 @@ impl Held {
 
     /// Keeps rows that are already known in `ctx`.
     pub(super) fn again(ctx: &SessionContext, name: String, stored: Stored) -> Result<Self> {
-        let table = MemTable::try_new(stored.schema.clone(), stored.partitions.clone())?;
-        ctx.register_table(TableReference::bare(name.as_str()), Arc::new(table))?;
+        ctx.register_table(TableReference::bare(name.as_str()), stored.table()?)?;
         let (planning, running) = Default::default();
         Ok(Self { name, stored, is_late: false, plan: None, planning, running })
     }

@@ -22,6 +22,13 @@ pub fn review(pr_number: i64, line: i64, body: &str) -> Review {
 }
 
 impl Repo {
+    /// Links a tracker with these records.
+    pub fn link_tracker(&self, csv: &str) {
+        std::fs::write(self.home().join("tracker.csv"), csv).unwrap();
+        self.run(&["ingest"]).ok();
+        self.run(&["tracker", "link", "../tracker.csv"]).ok();
+    }
+
     pub async fn put<R: Row + 'static>(&self, rows: Vec<R>) {
         self.ingest().await;
         let (lake, runtime) = (self.engine().lake().clone(), tokio::runtime::Handle::current());

@@ -10,6 +10,8 @@ use tempfile::TempDir;
 use super::{Outcome, SUM, lines, prlake};
 
 /// 2025-01-01, in seconds.
+/// With this set, a changed plan is tested with no rebuild.
+const SQL_FOLDER: &str = "PRLAKE_SQL_FOLDER";
 const START: i64 = 1_735_689_600;
 
 #[derive(Clone)]
@@ -180,7 +182,7 @@ impl Repo {
     }
 
     pub fn engine(&self) -> Engine {
-        Engine::open(self.lake()).unwrap()
+        Engine::open(self.lake()).unwrap().with_sql_folder(std::env::var_os(SQL_FOLDER).map(PathBuf::from))
     }
 
     pub async fn ingest_with(&self, choose: impl FnOnce(&mut IngestOptions)) -> IngestSummary {
@@ -226,6 +228,7 @@ impl Repo {
     pub fn program(&self) -> Command {
         let mut command = prlake(self.home());
         command.current_dir(self.path()).env("PRLAKE_LAKE", self.lake());
+        command.envs(std::env::var_os(SQL_FOLDER).map(|folder| (SQL_FOLDER, folder)));
         command
     }
 

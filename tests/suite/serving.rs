@@ -1,0 +1,107 @@
+//! The engine under a server: grants, and the stages that it holds between questions.
+
+use prlake::ops::{BackportGaps, History};
+use prlake::{Engine, Grant, Repos};
+use serde_json::json;
+
+use crate::support::*;
+
+const MEMORY: usize = 256 << 20;
+
+fn granted(engine: &Engine, repo: &str, branch: &str) -> Engine {
+    engine.clone().with_grant(Grant::new([(repo, branch)]).unwrap())
+}
+
+async fn held_stages(engine: &Engine, path: &str) -> (usize, usize) {
+    let mut op = History::default();
+    op.path = Some(path.into());
+    let stages = engine.explain(&op, Repos::Only, false).await.unwrap().stages;
+    (stages.iter().filter(|stage| stage.plan.starts_with("Held")).count(), stages.len())
+}
+
+#[tokio::test]
+async fn a_stage_is_held_until_its_arguments_the_grant_or_the_snapshot_differ() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(2, "Add a pool", [add("src/pool.rs", "fn take() {}\n")]);
+    repo.ingest().await;
+    let engine = repo.engine().for_serving(MEMORY).unwrap();
+    let titles = async |path: &str| {
+        lines(&ask(&engine, "history", json!({"path": path})).await.unwrap().rows().unwrap(), "title")
+    };
+
+    assert_eq!(titles("src/sum.rs").await, "Start");
+    let (held, all) = held_stages(&engine, "src/sum.rs").await;
+    assert_eq!(held, all);
+    assert!((1..all).contains(&held_stages(&engine, "src/pool.rs").await.0));
+    assert_eq!(titles("src/pool.rs").await, "Add a pool");
+    assert_eq!(held_stages(&granted(&engine, "*", "main"), "src/sum.rs").await.0, 0);
+
+    repo.squash_pr(3, "Saturate", [overflow_fix()]);
+    repo.ingest().await;
+    assert_eq!(titles("src/sum.rs").await, "Saturate\nStart");
+}
+
+#[tokio::test]
+async fn what_a_branch_of_the_clone_says_is_never_held() {
+    let repo = Repo::with_releases(&[]);
+    repo.squash_pr(2, "Saturate", [overflow_fix()]);
+    repo.git(&["branch", "mine", "main~"]);
+    repo.commit("mine", "Add a pool", [add("src/pool.rs", "fn take() {}\n")]);
+    repo.ingest().await;
+    let engine = repo.engine().for_serving(MEMORY).unwrap();
+    let verdict =
+        async || ask(&engine, "pr_check", json!({"commit": "mine"})).await.unwrap().parts[0].verdict.clone();
+
+    assert_eq!(verdict().await.as_deref(), Some("none"));
+    repo.git(&["reset", "--hard", "main~"]);
+    repo.commit("mine", "Keep sums from wrapping", [overflow_fix()]);
+    assert_eq!(verdict().await.as_deref(), Some("duplicate_of"));
+}
+
+#[tokio::test]
+async fn no_table_has_a_hidden_row_and_no_expression_meets_one() {
+    let repo = Repo::with_releases(&["1.x-secret"]);
+    let fix = repo.squash_pr(2, "Saturate", [overflow_fix()]);
+    repo.cherry_pick("1.x-secret", &fix);
+    let hidden =
+        [rename("src/sum.rs", "a/secret.rs"), add("b.rs", "use secret::a;\nfn secret() { secret() }\n")];
+    repo.commit("1.x-secret", "A secret", hidden);
+    repo.squash_pr(3, "Move", [rename("src/sum.rs", "src/total.rs")]);
+    repo.tag("1.x-secret", "secret-1.0.0");
+    repo.ingest_with(|options| options.branches = vec!["1.x*".into()]).await;
+    repo.link_tracker("key,kind,title,base_branch\n9,pr,A secret,1.x-secret\n");
+    let mut report = BackportGaps::default();
+    (report.store, report.scope) = (true, Some(prlake::ops::Scope::All));
+    repo.engine().run(&report, Repos::Only).await.unwrap();
+
+    let tables_with_secrets = async |engine: Engine| {
+        let mut names = Vec::new();
+        for table in prlake::datasets::tables::all() {
+            let rows = engine.sql(&format!("SELECT * FROM {}", table.name)).await.unwrap().rows().unwrap();
+            names.extend(json!(rows).to_string().contains("secret").then_some(table.name));
+        }
+        names
+    };
+    let narrowed = granted(&repo.engine(), "to*", "main");
+    assert!(tables_with_secrets(repo.engine()).await.len() >= 18);
+    assert_eq!(tables_with_secrets(narrowed.clone()).await, [""; 0]);
+    assert_eq!(narrowed.sql("SELECT * FROM blobs").await.unwrap().items.num_rows(), 1);
+
+    // The cast fails on the hidden row alone, and would quote it.
+    let probe = "SELECT count(*) FROM blobs WHERE CAST(CASE WHEN text LIKE 'use%' THEN text END AS INT) = 1";
+    assert!(repo.engine().sql(probe).await.unwrap_err().to_string().contains("secret"));
+    narrowed.sql(probe).await.unwrap();
+    let refusal = ask(&granted(&repo.engine(), "other", "*"), "history", json!({"pr": 2})).await.unwrap_err();
+    assert!(refusal.to_string().starts_with("the lake has no repository that you may read"));
+}
+
+#[tokio::test]
+async fn neither_a_server_nor_a_grant_writes() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.ingest().await;
+    for engine in [repo.engine().for_serving(MEMORY).unwrap(), granted(&repo.engine(), "*", "*")] {
+        assert!(ask(&engine, "backport_gaps", json!({"store": true})).await.is_err());
+        assert!(engine.ingest(&repo.path(), Default::default(), ()).await.is_err());
+        assert_eq!(ask(&engine, "backport_gaps", json!({})).await.unwrap().snapshot, 1);
+    }
+}

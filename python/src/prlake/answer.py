@@ -1,0 +1,83 @@
+"""What an op returns."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self, TypeAlias
+
+import pyarrow as pa
+
+Row: TypeAlias = dict[str, Any]
+Epistemic: TypeAlias = Literal["exact", "lower_bound", "heuristic"]
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A part of the question that could not be checked."""
+
+    repo: str
+    leg: str
+    cause: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """The rows of an op or a query, and what is known about them."""
+
+    items: list[Row]
+    """The rows."""
+    verdict: str | None
+    """The op's conclusion, if it draws one."""
+    epistemic: Epistemic
+    """How far the rows can be trusted."""
+    note: str
+    """Sentences for the reader."""
+    skipped: list[Skipped]
+    """What could not be checked. Read it before you take an empty answer for a "no"."""
+    summary: list[Row]
+    """Totals, if the op has any."""
+    snapshot: int
+    """The snapshot of the lake that was read."""
+    tokens: int | None
+    """The size of `markdown`, for an op that has a budget."""
+    gate: Literal["pass", "fail"] | None
+    """How a check ended that was given `fail_on`."""
+    related_prs: list[Row]
+    """For `duplicate_check`, the pull requests that may already address the draft."""
+    envelope: Mapping[str, Any] = field(repr=False, compare=False)
+    """The reply as it came, with any keys that are newer than this client."""
+
+    @classmethod
+    def from_envelope(cls, envelope: Mapping[str, Any]) -> Self:
+        """Read a reply of the server, or the output of `--format json`."""
+        return cls(
+            items=envelope["items"],
+            verdict=envelope["verdict"],
+            epistemic=envelope["epistemic"],
+            note=envelope["note"],
+            skipped=[Skipped(row["repo"], row["leg"], row["cause"]) for row in envelope["skipped"]],
+            summary=envelope["summary"],
+            snapshot=envelope["snapshot"],
+            tokens=envelope.get("tokens"),
+            gate=envelope.get("gate"),
+            related_prs=envelope.get("related_prs", []),
+            envelope=envelope,
+        )
+
+    @classmethod
+    def from_table(cls, table: pa.Table) -> Self:
+        """Read a table that `sql` returned, for the notes of the ops that its query called."""
+        metadata = table.schema.metadata or {}
+        if b"prlake" not in metadata:
+            raise ValueError("the table has no `prlake` metadata; pass it as `sql` returned it")
+        return cls.from_envelope({**json.loads(metadata[b"prlake"]), "items": table.to_pylist()})
+
+    @property
+    def failed(self) -> bool:
+        """Whether a gate failed, so that the command would exit with 1."""
+        return (self.gate or self.verdict) == "fail"
+
+    @property
+    def markdown(self) -> str:
+        """The text of a context pack or a review brief. Empty for other ops."""
+        return "".join(row.get("markdown") or "" for row in self.items)

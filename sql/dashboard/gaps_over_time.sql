@@ -14,7 +14,9 @@ spells AS (
         g.branch, CAST(g.merged_at AS DATE) AS opened_on, CAST(b.merged_at AS DATE) AS closed_on,
         g.verdict IN ('gap', 'unknown', 'pending') AND g.dismissed IS NULL AS is_open, g.verdict = 'covered' AS is_covered,
         min(CAST(g.merged_at AS DATE)) OVER () AS first_day
-    FROM backport_gaps(scope => 'wanted') g LEFT JOIN pr_history b ON b.merge_sha = g.backport_sha
+    -- The matrix makes the same call, so a server works the report out once.
+    FROM backport_gaps(scope => 'fixes') g LEFT JOIN pr_history b ON b.merge_sha = g.backport_sha
+    WHERE g.tier = 'wanted'
 ),
 days AS (
     SELECT CAST(CAST(CAST(as_of AS DATE) AS INT) - CAST(value AS INT) AS DATE) AS day

@@ -2,6 +2,8 @@
 
 mod blame;
 mod measure;
+mod serve;
+mod serve_client;
 
 use std::io::Result;
 use std::path::{Path, PathBuf};
@@ -37,6 +39,12 @@ struct Arguments {
     /// Only compare blame with git's, on this many ranges
     #[arg(long, value_name = "RANGES")]
     blame: Option<usize>,
+    /// Only measure `prlake serve`: this many questions of each op, then 32 clients during an ingest
+    #[arg(long, value_name = "QUESTIONS", num_args = 0..=1, default_missing_value = "100")]
+    serve: Option<usize>,
+    /// How long those clients ask
+    #[arg(long, default_value_t = 60, requires = "serve")]
+    seconds: u64,
 }
 
 struct Bench {
@@ -176,7 +184,7 @@ impl Bench {
 }
 
 fn main() -> Result<()> {
-    let Arguments { clone, runs, blame } = Arguments::parse();
+    let Arguments { clone, runs, blame, serve, seconds } = Arguments::parse();
     let bench = Bench {
         clone,
         runs,
@@ -185,6 +193,9 @@ fn main() -> Result<()> {
     };
     if let Some(ranges) = blame {
         return bench.blame(ranges);
+    }
+    if let Some(questions) = serve {
+        return bench.serve(questions, seconds);
     }
     bench.ingest()?;
     bench.one_new_commit()?;

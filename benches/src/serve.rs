@@ -1,0 +1,145 @@
+//! Measures `prlake serve`: one client on a warm server, then many while the lake changes.
+
+use std::collections::BTreeMap;
+use std::io::{Error, Result};
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+
+use crate::Bench;
+use crate::measure::output;
+use crate::serve_client::{Client, Server, percentiles};
+
+const CLIENTS: usize = 32;
+/// The questions that warm the server, and are not timed.
+const WARMING: usize = 3;
+/// How far the trunk is taken back, so that every ingest has a change to read.
+const CHANGES_TO_COME: usize = 100;
+const MEMORY_SAMPLES: u32 = 12;
+
+/// The newest changes of source, each with its own file and title, so that no two questions are alike.
+const CHANGES: &str = "
+    WITH recent AS (
+        SELECT p.merge_sha, p.title, p.ordinal, f.path, row_number() OVER (PARTITION BY f.path ORDER BY p.ordinal DESC) AS nth
+        FROM pr_history p JOIN branches b ON b.branch = p.branch JOIN file_changes f ON f.merge_sha = p.merge_sha
+        JOIN files t ON t.branch = p.branch AND t.path = f.path
+        WHERE b.is_trunk AND p.touches_source AND p.title <> '' AND f.class = 'source'
+    )
+    SELECT title, max(merge_sha) AS sha, min(path) AS path FROM recent WHERE nth = 1
+    GROUP BY title ORDER BY max(ordinal) DESC LIMIT $1";
+
+type Question = (&'static str, Value);
+
+fn questions(change: &Value) -> [Question; 4] {
+    [
+        ("code.history", json!({"path": change["path"]})),
+        ("code.backport_gap", json!({"commit": change["sha"]})),
+        ("code.pr_check", json!({"title": change["title"], "path": [change["path"]]})),
+        ("code.context_pack", json!({"task": change["title"]})),
+    ]
+}
+
+impl Bench {
+    pub fn serve(&self, count: usize, seconds: u64) -> Result<()> {
+        let (copy, lake) = (self.scratch.path().join("copy.git"), self.lake(0));
+        output(Command::new("git").args(["clone", "--bare", "--shared"]).arg(&self.clone).arg(&copy))?;
+        // A clone's release branches are often only remote-tracking ones, which a copy lacks.
+        let mut fetch = Command::new("git");
+        fetch.arg("-C").arg(&copy).args(["fetch", "origin", "refs/remotes/*:refs/remotes/*"]);
+        output(&mut fetch)?;
+        output(self.prlake(&lake, &["ingest"]).arg(&copy))?;
+        let trunk = self.column("SELECT branch FROM branches WHERE is_trunk")?.remove(0);
+        let mut to_come = self.column(&format!(
+            "SELECT merge_sha FROM pr_history JOIN branches USING (branch) WHERE is_trunk
+             ORDER BY ordinal DESC LIMIT {CHANGES_TO_COME}"
+        ))?;
+        let (runtime, server) = (Runtime::new()?, Server::start(self.prlake(&lake, &["serve"]))?);
+        runtime.block_on(latencies(&server.client, count))?;
+
+        self.ingest_at(&copy, &trunk, &to_come.pop().unwrap_or_default())?;
+        let changes = runtime.block_on(changes(&server.client, count))?;
+        let all = Arc::new(changes.iter().flat_map(questions).collect::<Vec<_>>());
+        let (began, time) = (Instant::now(), Duration::from_secs(seconds));
+        let clients: Vec<_> = (0..CLIENTS)
+            .map(|nth| runtime.spawn(keep_asking(server.client.clone(), all.clone(), nth, began + time)))
+            .collect();
+        let (ingests, megabytes) = std::thread::scope(|scope| {
+            let sampler = scope.spawn(|| {
+                let sample = |_| {
+                    std::thread::sleep(time / MEMORY_SAMPLES);
+                    server.resident_megabytes()
+                };
+                (0..MEMORY_SAMPLES).map(sample).collect::<Result<Vec<_>>>()
+            });
+            let due = to_come.iter().rev().take_while(|_| began.elapsed() < time);
+            let ingests = due.map(|sha| self.ingest_at(&copy, &trunk, sha)).collect::<Result<Vec<_>>>();
+            (ingests, sampler.join().unwrap_or(Err(Error::other("memory was not sampled"))))
+        });
+
+        let (mut times, mut errors) = (Vec::new(), BTreeMap::<String, usize>::new());
+        for client in clients {
+            for outcome in runtime.block_on(client)? {
+                match outcome {
+                    Ok(milliseconds) => times.push(milliseconds),
+                    Err(error) => *errors.entry(error.to_string()).or_default() += 1,
+                }
+            }
+        }
+        let (ingests, answers, failures) = (ingests?.len(), times.len(), errors.values().sum::<usize>());
+        println!(
+            "{CLIENTS} clients for {seconds} s, during {ingests} ingests: {answers} answers, {failures} errors, {}",
+            percentiles(times)
+        );
+        errors.iter().for_each(|(error, times)| println!("  {times} times: {error}"));
+        println!("resident MB, every {:.1} s: {:?}", (time / MEMORY_SAMPLES).as_secs_f64(), megabytes?);
+        Ok(())
+    }
+
+    fn ingest_at(&self, copy: &Path, trunk: &str, sha: &str) -> Result<()> {
+        let git = || {
+            let mut git = Command::new("git");
+            git.arg("-C").arg(copy);
+            git
+        };
+        let patterns = [format!("refs/heads/{trunk}"), format!("refs/remotes/*/{trunk}")];
+        for name in output(git().args(["for-each-ref", "--format=%(refname)"]).args(patterns))?.lines() {
+            output(git().args(["update-ref", name, sha]))?;
+        }
+        output(self.prlake(&self.lake(0), &["ingest"]).arg(copy)).map(drop)
+    }
+}
+
+async fn changes(client: &Client, count: usize) -> Result<Vec<Value>> {
+    let (_, reply) = client.post("sql", &json!({"sql": CHANGES, "parameters": [count + WARMING]})).await?;
+    let changes = reply["items"].as_array().filter(|changes| changes.len() > WARMING).cloned();
+    changes.ok_or(Error::other("the clone has too few changes of source; give a larger one"))
+}
+
+async fn latencies(client: &Client, count: usize) -> Result<()> {
+    let asked: Vec<_> = changes(client, count).await?.iter().map(questions).collect();
+    for op in 0..asked[0].len() {
+        let mut rounds = [Vec::new(), Vec::new()];
+        for times in &mut rounds {
+            for (route, arguments) in asked.iter().map(|questions| &questions[op]) {
+                times.push(client.post(route, arguments).await?.0);
+            }
+        }
+        let [new, again] = rounds.map(|mut times| percentiles(times.split_off(WARMING)));
+        println!("{}, {} questions: new {new}; asked before {again}", asked[0][op].0, asked.len() - WARMING);
+    }
+    Ok(())
+}
+
+/// Each client starts at another question, and asks the next as soon as it has an answer.
+async fn keep_asking(client: Client, all: Arc<Vec<Question>>, nth: usize, end: Instant) -> Vec<Result<f64>> {
+    let mut outcomes = Vec::new();
+    let order = (nth * all.len() / CLIENTS..).map(|at| at % all.len());
+    for at in order.take_while(|_| Instant::now() < end) {
+        outcomes.push(client.post(all[at].0, &all[at].1).await.map(|(milliseconds, _)| milliseconds));
+    }
+    outcomes
+}

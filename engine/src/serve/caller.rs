@@ -60,7 +60,12 @@ impl Caller {
         let Ok([mut statement]) = <[_; 1]>::try_from(SqlSession::parse(&sql)?) else {
             return Err(Code::BadRequest.because("give exactly one statement"));
         };
-        bind(&mut statement, &parameters)?;
+        let (wanted, given) = (bind(&mut statement, &parameters)?, parameters.len());
+        if wanted < given {
+            let message =
+                format!("the statement has {wanted} parameters, and {given} are given; drop the others");
+            return Err(Code::BadRequest.because(message));
+        }
         self.session(repos, Dialect::Plain).await?.answer(statement, self.service.limits).await
     }
 

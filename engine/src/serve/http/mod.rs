@@ -1,5 +1,6 @@
 //! HTTP: the routes, and one connection's life.
 
+mod body;
 mod guard;
 mod openapi;
 mod reply;
@@ -40,6 +41,7 @@ pub(super) fn router(service: &Arc<Service>, allowed_hosts: &[String], budget: B
         .fallback(async || Code::NotFound.because("there is no such route; /openapi.json lists them"))
         .method_not_allowed_fallback(routes::wrong_method)
         .layer(middleware::from_fn_with_state(hosts, guard::check))
+        .layer(middleware::from_fn_with_state(service.limits, body::read_first))
         .with_state(service.clone())
 }
 

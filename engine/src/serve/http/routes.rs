@@ -3,48 +3,18 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::body::object;
 use super::{operation, reply};
 use crate::error::suggestion;
 use crate::serve::mcp::{Budget, Tools, Toolset};
 use crate::serve::sql::Dialect;
-use crate::serve::{Caller, Code, Limits, Served, Service};
+use crate::serve::{Caller, Code, Served, Service};
 use crate::{Repos, SqlSession, dashboard, ops};
-
-async fn bytes(body: Body, limits: Limits) -> Served<Bytes> {
-    let most = limits.body_bytes();
-    let too_large = || {
-        Code::TooLarge
-            .because(format!("the request is larger than {} KiB (--max-body-kib); shorten it", most >> 10))
-    };
-    if body.size_hint().lower() > most as u64 {
-        return Err(too_large());
-    }
-    match tokio::time::timeout(limits.time(), axum::body::to_bytes(body, most)).await {
-        Ok(read) => read.map_err(|_| too_large()),
-        Err(_) => {
-            Err(Code::Timeout
-                .because("the request's body did not arrive within --max-seconds; send it whole"))
-        }
-    }
-}
-
-/// A body's JSON object. No body is an empty one.
-async fn object(body: Body, limits: Limits) -> Served<Map<String, Value>> {
-    let bytes = bytes(body, limits).await?;
-    match bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii() {
-        [] => Ok(Map::new()),
-        text => serde_json::from_slice(text).map_err(|cause| {
-            Code::BadRequest
-                .because(format!("the body is not a JSON object: {cause}; /openapi.json has its keys"))
-        }),
-    }
-}
 
 fn parameters<'a>(uri: &'a Uri, name: &'a str) -> impl Iterator<Item = String> + 'a {
     let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
@@ -76,10 +46,8 @@ pub(super) async fn mcp(caller: Caller, budget: Budget, request: Request) -> Ser
         })
     };
     let toolsets = parameters(request.uri(), "toolset").map(toolset).collect::<Served<_>>()?;
-    let (head, body) = request.into_parts();
-    let body = Body::from(bytes(body, caller.service.limits).await?);
     let tools = Tools { caller: Caller { surface: "mcp", ..caller }, toolsets, budget };
-    Ok(tools.serve_request(Request::from_parts(head, body)).await)
+    Ok(tools.serve_request(request).await)
 }
 
 pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Response> {

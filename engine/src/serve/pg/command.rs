@@ -10,6 +10,7 @@ use datafusion::sql::sqlparser::tokenizer::{Location, Token, Tokenizer};
 use datafusion_postgres::datafusion_pg_catalog::sql::PostgresCompatibilityParser;
 use prlake_datasets::tables;
 
+use super::compatible;
 use crate::serve::{Code, Fault, Served};
 use crate::{SqlSession, Statement, ops};
 
@@ -156,8 +157,13 @@ fn query(sql: &str, words: &[&str]) -> Served<Statement> {
     if !is_of_catalog || plain.clone().as_mut().is_ok_and(reads_lake) {
         return plain;
     }
-    let rewritten = COMPATIBLE.parse(sql).map_err(syntax_error)?.into_iter();
+    let simpler = plain.clone().ok().and_then(|mut plain| compatible::with_search_path(plain.innermost()?));
+    let rewritten = COMPATIBLE.parse(simpler.as_deref().unwrap_or(sql)).map_err(syntax_error)?.into_iter();
     let mut rewritten =
         one(rewritten.map(|inner| Statement(parser::Statement::Statement(inner.into()))).collect())?;
-    if reads_lake(&mut rewritten) { plain } else { Ok(rewritten) }
+    if reads_lake(&mut rewritten) {
+        return plain;
+    }
+    rewritten.innermost().into_iter().for_each(compatible::adapt);
+    Ok(rewritten)
 }

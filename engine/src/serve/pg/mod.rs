@@ -3,11 +3,13 @@
 
 mod catalog;
 mod command;
+mod compatible;
 mod connection;
 mod decode;
 mod encode;
 mod execute;
 mod functions;
+mod inspect;
 mod prepared;
 mod settings;
 mod startup;

@@ -69,6 +69,8 @@ impl Prepared {
         }
         let declared = |at: usize| self.declared.get(at).cloned().flatten();
         let mut hints = hinted_types(statement);
+        // The last parameters of a catalog query may have been rewritten away.
+        hints.resize(hints.len().max(self.declared.len()), Some(DataType::Utf8));
         if hints.iter().enumerate().any(|(at, hint)| hint.is_none() && declared(at).is_none()) {
             // A statement that cannot be planned says why when it is described or run.
             let plan = session.describe(statement.clone()).await.ok();

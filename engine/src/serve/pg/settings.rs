@@ -51,9 +51,13 @@ const OWN: [(&str, &str); 4] = [
     ("statement_timeout", "0"),
 ];
 
-/// A setting's proper name and its default.
+/// Each setting's proper name and its default.
+pub(super) fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
+    ANNOUNCED.into_iter().chain(FIXED).chain(OWN)
+}
+
 pub(super) fn find(name: &str) -> Option<(&'static str, &'static str)> {
-    ANNOUNCED.iter().chain(&FIXED).chain(&OWN).find(|(known, _)| known.eq_ignore_ascii_case(name)).copied()
+    all().find(|(known, _)| known.eq_ignore_ascii_case(name))
 }
 
 fn unknown(name: &str) -> Fault {

@@ -2,6 +2,7 @@
 
 mod bounded;
 mod guard;
+mod hints;
 mod parameters;
 mod physical;
 
@@ -13,7 +14,8 @@ use datafusion::logical_expr::LogicalPlan;
 use datafusion::sql::parser;
 use prlake_datasets::lake::Snapshot;
 
-pub(super) use parameters::{bind, hinted_types, literal, literal_of_json};
+pub(super) use hints::hinted_types;
+pub(super) use parameters::{bind, literal, literal_of_json};
 
 use super::pg::PgCatalog;
 use super::{Code, Limits, Served};

@@ -1,24 +1,18 @@
 //! Gives `$1`, `$2` and so on their values. Each becomes a constant in the parsed statement, so it is
 //! never read as SQL, and it works wherever a constant does: in an op's arguments too.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use datafusion::arrow::array::{Array, AsArray};
 use datafusion::arrow::datatypes::DataType;
 use datafusion::common::ScalarValue;
-use datafusion::sql::parser;
-use datafusion::sql::sqlparser::ast::{
-    self, Expr, Ident, Select, SelectItem, TableFactor, Value, Visit, VisitMut, Visitor, VisitorMut,
-};
+use datafusion::sql::sqlparser::ast::{self, Expr, Ident, Select, SelectItem, Value, VisitMut, VisitorMut};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::Parser;
 use serde_json::Value as Json;
 
-use crate::query::named_argument;
-use crate::schema::Kind;
+use crate::Statement;
 use crate::serve::{Code, Fault, Served};
-use crate::{Statement, ops};
 
 /// Each use of a parameter copies it.
 const MOST_BOUND_BYTES: usize = 16 << 20;
@@ -76,7 +70,7 @@ pub(in crate::serve) fn literal(value: &ScalarValue) -> Served<Expr> {
 }
 
 /// The place of a parameter in the list of values.
-fn place(expr: &Expr) -> Option<usize> {
+pub(super) fn place(expr: &Expr) -> Option<usize> {
     let Expr::Value(value) = expr else { return None };
     let Value::Placeholder(name) = &value.value else { return None };
     usize::from(name.strip_prefix('$')?.parse::<u16>().ok()?).checked_sub(1)
@@ -129,7 +123,8 @@ impl VisitorMut for Binder<'_> {
     }
 }
 
-pub(in crate::serve) fn bind(statement: &mut Statement, values: &[Expr]) -> Served<()> {
+/// Returns how many values the statement wanted, which is at most all.
+pub(in crate::serve) fn bind(statement: &mut Statement, values: &[Expr]) -> Served<usize> {
     let mut binder = Binder::new(values);
     if let Some(ControlFlow::Break(fault)) =
         statement.innermost().map(|inner| VisitMut::visit(inner, &mut binder))
@@ -137,56 +132,10 @@ pub(in crate::serve) fn bind(statement: &mut Statement, values: &[Expr]) -> Serv
         return Err(fault);
     }
     let (wanted, given) = (binder.wanted, values.len());
-    if wanted != given {
+    if wanted > given {
         let message =
             format!("the statement has {wanted} parameters, and {given} are given; give one for each");
         return Err(Code::BadRequest.because(message).with_sqlstate("08P01"));
     }
-    Ok(())
-}
-
-#[derive(Default)]
-struct Hints(BTreeMap<usize, Option<DataType>>);
-
-impl Visitor for Hints {
-    type Break = ();
-
-    fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
-        if let TableFactor::Table { name, args: Some(arguments), .. } = factor
-            && let Ok(op) = ops::find(&name.to_string())
-        {
-            for (name, expr) in arguments.args.iter().filter_map(named_argument) {
-                let field = op.shape.fields.iter().find(|field| field.name == name);
-                let kind = match field.map(|field| (&field.kind, field.is_list)) {
-                    Some((_, true)) => prlake_udfs::text_list(),
-                    Some((Kind::Number, _)) => DataType::Int64,
-                    Some((Kind::Switch, _)) => DataType::Boolean,
-                    None if name == "all_repos" => DataType::Boolean,
-                    _ => DataType::Utf8,
-                };
-                self.0.extend(place(expr).map(|at| (at, Some(kind))));
-            }
-        }
-        ControlFlow::Continue(())
-    }
-
-    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
-        if let Some(at) = place(expr) {
-            self.0.entry(at).or_default();
-        }
-        ControlFlow::Continue(())
-    }
-}
-
-/// An item for each parameter: its type if it is an op's argument, which planning cannot tell.
-pub(in crate::serve) fn hinted_types(statement: &Statement) -> Vec<Option<DataType>> {
-    let (mut hints, mut inner) = (Hints::default(), &statement.0);
-    while let parser::Statement::Explain(explain) = inner {
-        inner = &explain.statement;
-    }
-    if let parser::Statement::Statement(inner) = inner {
-        let _ = Visit::visit(inner, &mut hints);
-    }
-    let count = hints.0.last_key_value().map_or(0, |(at, _)| at + 1);
-    (0..count).map(|at| hints.0.remove(&at).flatten()).collect()
+    Ok(wanted)
 }

@@ -25,6 +25,7 @@ mod pr_check;
 mod properties;
 mod review_brief;
 mod serving;
+mod serve;
 mod settings;
 mod sql;
 mod support;

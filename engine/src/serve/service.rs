@@ -8,6 +8,7 @@ use moka::policy::EvictionPolicy;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::metrics::Metrics;
@@ -19,8 +20,13 @@ use crate::{Engine, Error, Repos, Result};
 /// Long enough for a question that was just cancelled to give up its place.
 const WAIT_FOR_A_PLACE: Duration = Duration::from_millis(100);
 const MOST_SESSIONS: u64 = 32;
-/// So that one long step of planning does not hold up every other question on a small machine.
-const FEWEST_THREADS: usize = 4;
+/// A query may keep a thread on each core until its deadline, and others must still get their turn.
+const THREADS_PER_CORE: usize = 8;
+
+tokio::task_local! {
+    /// Tells work that does not yield, and so cannot be dropped, that nobody waits for it any more.
+    pub(super) static ABANDONED: CancellationToken;
+}
 
 pub(crate) struct Service {
     engine: Engine,
@@ -42,7 +48,7 @@ impl Service {
         tokens: Option<TokenFile>,
         limits: Limits,
     ) -> Result<Arc<Self>> {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from).max(FEWEST_THREADS);
+        let threads = std::thread::available_parallelism().map_or(1, usize::from) * THREADS_PER_CORE;
         let mut builder = Builder::new_multi_thread();
         let runtime = builder.enable_all().worker_threads(threads).thread_stack_size(STACK_BYTES).build();
         // DataFusion panics if its runtime ends under a query, so this one lasts as long as the process.
@@ -107,10 +113,12 @@ impl Service {
                 Code::Busy.because(format!("{most} questions are running (--max-concurrent); ask again"))
             );
         };
+        let abandoned = CancellationToken::new();
+        let _waiting = abandoned.clone().drop_guard();
         // The place is kept until the work has really stopped.
         let task = AbortOnDropHandle::new(self.workers.spawn(async move {
             let _place = place;
-            work.await
+            ABANDONED.scope(abandoned, work).await
         }));
         let Ok(ended) = timeout(self.limits.time(), task).await else {
             let seconds = self.limits.time().as_secs();

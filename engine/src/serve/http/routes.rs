@@ -50,33 +50,32 @@ pub(super) async fn mcp(caller: Caller, budget: Budget, request: Request) -> Ser
     Ok(tools.serve_request(request).await)
 }
 
-pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Response> {
+/// Each panel is a question of its own, so that a slow one does not lose the page.
+pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Json<Value>> {
     let wanted = parameters(&uri, "repo").find(|name| !name.is_empty());
     let wanted = wanted.map_or(caller.service.repos.clone(), Repos::Named);
-    caller
-        .run("dashboard", async |caller| Ok(Json(dashboard_data(&caller, wanted).await?).into_response()))
-        .await
-}
-
-async fn dashboard_data(caller: &Caller, wanted: Repos) -> Served<Value> {
     let snapshot = caller.engine.snapshot().await?;
     let repos: Vec<&str> = snapshot.repos.keys().map(String::as_str).collect();
     let repo = match wanted {
         Repos::Named(_) => Some(caller.engine.select(&snapshot, &wanted)?[0].0),
         _ => repos.first().copied(),
     };
-    let envelope = async |sql| {
-        let session = caller.session(Repos::Named(repo.unwrap_or_default().into()), Dialect::Plain).await?;
-        let statement =
-            SqlSession::parse(sql)?.pop().ok_or(Code::Internal.because("the panel has no query"))?;
-        // Its reader could not narrow a panel.
-        Served::Ok(session.answer(statement, caller.service.limits.with_any_rows()).await?.envelope()?)
-    };
     let mut panels = Vec::new();
-    for (name, sql) in dashboard::panels().filter(|_| repo.is_some()) {
-        panels.push((name, envelope(sql).await.map_err(|fault| fault.message)));
+    for (name, sql) in dashboard::panels() {
+        let Some(repos) = repo.map(|repo| Repos::Named(repo.into())) else { break };
+        match caller.run("dashboard", |caller| panel(caller, repos, sql)).await {
+            Err(fault) if fault.code == Code::Busy => return Err(fault),
+            rows => panels.push((name, rows.map_err(|fault| fault.message))),
+        }
     }
-    Ok(dashboard::data(repo, &repos, snapshot.number, panels))
+    Ok(Json(dashboard::data(repo, &repos, snapshot.number, panels)))
+}
+
+async fn panel(caller: Caller, repos: Repos, sql: &'static str) -> Served<Value> {
+    let session = caller.session(repos, Dialect::Plain).await?;
+    let statement = SqlSession::parse(sql)?.pop().ok_or(Code::Internal.because("the panel has no query"))?;
+    // Its reader could not narrow a panel.
+    Ok(session.answer(statement, caller.service.limits.with_any_rows()).await?.envelope()?)
 }
 
 pub(super) async fn page() -> impl IntoResponse {

@@ -59,7 +59,8 @@ impl VisitorMut for Adapter {
                     }
                     Expr::Subquery(query) => has_no_rows(query) || is_correlated(query),
                     Expr::Function(call) => match &call.args {
-                        FunctionArguments::Subquery(query) => is_correlated(query),
+                        // DataFusion has no `ARRAY(query)`.
+                        FunctionArguments::Subquery(_) => true,
                         _ => DESCRIBING_NOTHING.contains(&last_word(&call.name).as_str()),
                     },
                     _ => false,

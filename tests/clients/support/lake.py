@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from .server import PATIENCE, Server
+from .server import NO_HURRY, PATIENCE, Server
 
 
 class Lake:
@@ -55,5 +55,7 @@ class Lake:
 
     def serve(self, *flags):
         """A server on free loopback ports. Use it in a `with`."""
+        if not any(str(flag).startswith("--max-seconds") for flag in flags):
+            flags = (*flags, NO_HURRY)
         command = self.command("serve", "--listen=127.0.0.1:0", "--pg-listen=127.0.0.1:0", *flags)
         return Server(command, self.home, self.environment)

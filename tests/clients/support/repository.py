@@ -7,12 +7,13 @@ from pathlib import Path
 
 
 class Repository:
-    def __init__(self, path: Path, author="Ada Byron"):
+    def __init__(self, path: Path, trunk="main"):
         self.path = path
-        self.author = author
+        self.trunk = trunk
+        self.author = "Ada Byron"
         self.now = datetime(2025, 1, 6, 12, tzinfo=UTC)
         path.mkdir(parents=True)
-        self.git("init", "--initial-branch=main")
+        self.git("init", f"--initial-branch={trunk}")
 
     def git(self, *arguments):
         person = {
@@ -62,5 +63,5 @@ class Repository:
 
     def fork(self, branch, tag):
         """Starts a release branch at the trunk's tip."""
-        self.git("branch", branch, "main")
-        self.git("tag", tag, "main")
+        self.git("branch", branch, self.trunk)
+        self.git("tag", tag, self.trunk)

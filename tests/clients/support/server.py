@@ -8,9 +8,16 @@ from pathlib import Path
 
 import httpx
 import psycopg
+from prometheus_client.openmetrics.parser import text_string_to_metric_families
+
+from .request import OpenRequest
 
 # Seconds after which a test is taken to hang. No test asserts how long something takes.
 PATIENCE = 120
+# Longer than that, so that neither a slow machine nor a missed cancellation ends in a time-out.
+NO_HURRY = "--max-seconds=600"
+# It would count for days, in little memory.
+RUNAWAY = "SELECT sum(value % 7) FROM range(9000000000000000)"
 
 
 def eventually(condition, what):
@@ -69,6 +76,24 @@ class Server:
     def rows(self, sql, token=None, **body):
         return self.ask("sql", {"sql": sql, **body}, token)["items"]
 
+    def begin_request(self, body):
+        return OpenRequest(self.port, body, PATIENCE)
+
+    def ops(self):
+        """The full name of each op."""
+        paths = self.get("/openapi.json").json()["paths"].values()
+        names = [path["post"]["operationId"] for path in paths if "post" in path]
+        return [name for name in names if "." in name]
+
+    def metric(self, name, token=None, **labels):
+        """The sum of the samples that have these labels."""
+        families = text_string_to_metric_families(self.get("/metrics", token).raise_for_status().text)
+        samples = [sample for family in families for sample in family.samples if sample.name == name]
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+    def wait_until_running(self, count):
+        eventually(lambda: self.metric("prlake_running_requests") == count, f"{count} questions are running")
+
     def conninfo(self, token=None):
         return psycopg.conninfo.make_conninfo(
             host="127.0.0.1", port=self.pg_port, user="reader", dbname="prlake", password=token
@@ -80,3 +105,9 @@ class Server:
 
 def bearer(token):
     return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+def refusal(reply):
+    """The status and the code of a reply that must be an error."""
+    assert not reply.is_success, reply.text[:500]
+    return reply.status_code, reply.json()["error"]["code"]

@@ -1,0 +1,23 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from support.examples import EXAMPLES
+from support.surfaces import every_surface
+
+
+def test_every_op_gives_the_same_items_on_every_surface(lake, server):
+    ops = server.ops()
+    assert sorted(ops) == sorted(EXAMPLES), "support/examples.py must have arguments for each op, and no others"
+
+    # Two at a time, since one op leaves a second core mostly idle.
+    with every_surface(lake, server) as surfaces, ThreadPoolExecutor(2) as pool:
+        answers = pool.map(lambda surface: {op: surface.op(op, EXAMPLES[op]) for op in ops}, surfaces.values())
+        replies = dict(zip(surfaces, answers, strict=True))
+
+    for op in ops:
+        expected = replies["command line"][op]
+        assert expected.items, f"the example of {op} gives no rows: {expected.text}"
+        for surface, by_op in replies.items():
+            reply = by_op[op]
+            assert reply.items is not None, f"{op} was refused on {surface}: {reply.text}"
+            assert reply.items == expected.items, f"{op} on {surface}"
+            assert list(reply.items[0]) == list(expected.items[0]), f"the order of {op}'s columns on {surface}"

@@ -13,7 +13,12 @@ from support.vault import NUMBERS, SHARED_FIX, Vault
 GRANTED = ["stable", "trunk"]
 IN_VAULT = {"repo": "vault"}
 POOL = {"path": "src/pool.py"}
-TITLE = "Fix the hang of the pool"
+
+
+def on_both(arguments, branch_argument):
+    """The question on the trunk, and on the stable branch."""
+    return [IN_VAULT | arguments, IN_VAULT | arguments | {branch_argument: "1.0"}]
+
 
 # No question has a marker, since an error may quote its question. Each reaches for hidden rows
 # by a number, a version or a shared path.
@@ -24,16 +29,16 @@ OP_QUESTIONS = {
     "code.history": [
         {"path": "src", "all_repos": True},
         IN_VAULT | {"path": "src/old.py", "branch": "1.0"},
-        IN_VAULT | {"pr": list(NUMBERS.values())},
+        IN_VAULT | {"pr": [NUMBERS["twin"]]},
     ],
-    "code.symbol_history": [IN_VAULT | {"symbol": "Pool.take", "branch": "1.0"}],
-    "code.blame_range": [IN_VAULT | POOL | {"lines": "1-13", "head": "1.0"}],
+    "code.symbol_history": on_both({"symbol": "Pool.take"}, "branch"),
+    "code.blame_range": on_both(POOL | {"lines": "1-13"}, "head"),
     "code.context_pack": [IN_VAULT | {"issue": "BUG-1"}, IN_VAULT | {"task": "Pool.take", "branch": "1.0"}],
     "code.review_brief": [IN_VAULT | {"pr": NUMBERS["trunk"]}, IN_VAULT | {"pr": NUMBERS["stable"]}],
-    "code.conventions": [IN_VAULT | {"pr": NUMBERS["stable"]}],
-    "code.pr_check": [IN_VAULT | {"title": TITLE, "path": ["src/pool.py"], "branch": "1.0"}],
+    "code.conventions": [IN_VAULT | {"path": ["src/retry.py"]}],
+    "code.pr_check": on_both({"title": "Fix the hang of the pool", "path": ["src/pool.py"]}, "branch"),
     "tracker.duplicate_check": [IN_VAULT | {"title": "The pool hangs"}],
-    "code.bisect_candidates": [IN_VAULT | {"text": "Pool.take hangs", "good_version": "v1.0.0", "bad_version": "1.0"}],
+    "code.bisect_candidates": on_both({"text": "Pool.take hangs"}, "bad_version"),
 }
 
 # A near miss makes an error suggest the names that there are.
@@ -151,9 +156,12 @@ def found(markers, text):
 
 def test_no_marker_of_another_namespace_reaches_a_token_with_one_branch(vault, server, tokens):
     heard = hear(server, tokens)
+    planted = set().union(*vault.markers.values())
+    telling = {question[0] for kind, _, question, reply in heard["all"] if kind == "op" and found(planted, reply.text)}
+    assert telling == set(OP_QUESTIONS), "each op needs a question whose full answer has a marker"
 
     for namespace in GRANTED:
-        hidden = set().union(*(markers for owner, markers in vault.markers.items() if owner != namespace))
+        hidden = planted - vault.markers[namespace]
         leaks = [
             f"{namespace} got {sorted(markers)} from {question} on {surface}"
             for _, surface, question, reply in heard[namespace]

@@ -58,6 +58,10 @@ class Vault:
             self._fill(vault, namespace, self.branches[namespace], version)
         dismissal = f'[[dismissal]]\npr = {NUMBERS["trunk"]}\nreason = "{self.word("trunk", "dismissal")}"\n'
         vault.author = "Ada Byron"
+        # A habit, for `conventions` to find.
+        for step in range(5):
+            habit = {"src/retry.py": f"{RETRY}STEP = {step}\n", f"docs/{self.word('trunk', 'habit')}.md": f"{step}\n"}
+            vault.commit(trunk, f"Take step {step}", habit)
         vault.commit(trunk, "Dismiss a fix", {".prlake/dismissals.toml": dismissal})
         self.lake.ingest(vault, "--trunk", trunk)
         self._record("vault", "trunk")

@@ -105,3 +105,6 @@ CREATE TEMP TABLE reported_branches AS
 SELECT p.*
 FROM policies p LEFT JOIN (SELECT DISTINCT branch FROM asked_branches) a ON a.branch = p.branch
 WHERE a.branch IS NOT NULL OR (cardinality($branch) = 0 AND p.policy <> 'eol');
+
+CREATE TEMP TABLE skipped_trunk AS
+SELECT 'fixes_of_the_trunk' AS leg, 'trunk_not_readable' AS cause FROM policies HAVING NOT bool_or(is_trunk);

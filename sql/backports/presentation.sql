@@ -37,9 +37,11 @@ SELECT 'there is no release branch to check; name them with `prlake ingest --bra
 FROM (SELECT count(*) AS branches FROM reported_branches WHERE NOT is_trunk OR cardinality($branch) > 0)
 WHERE $check AND branches = 0 AND NOT $is_one_of_all;
 
+-- Without the trunk no fix is known, which must not pass for none missing.
 CREATE TEMP TABLE verdict AS
-SELECT CASE WHEN failing > 0 THEN 'fail' ELSE 'pass' END AS verdict, failing
+SELECT CASE WHEN failing + unread > 0 THEN 'fail' ELSE 'pass' END AS verdict, failing
 FROM (SELECT count(*) AS failing FROM report WHERE tier = 'wanted' AND dismissed IS NULL AND array_has($fail_on, verdict))
+CROSS JOIN (SELECT count(*) AS unread FROM skipped_trunk)
 WHERE $check;
 
 -- Patterns choose the rows of every scope but `all`.
@@ -53,7 +55,7 @@ SELECT
 FROM report;
 
 CREATE TEMP TABLE notes AS
-SELECT concat('The check ', CASE WHEN failing > 0 THEN 'fails' ELSE 'passes' END, '. Open rows of wanted fixes: ', failing, '.') AS note
+SELECT concat('The check ', CASE WHEN verdict = 'fail' THEN 'fails' ELSE 'passes' END, '. Open rows of wanted fixes: ', failing, '.') AS note
 FROM verdict;
 
 CREATE TEMP TABLE notes_new AS

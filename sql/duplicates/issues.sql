@@ -8,7 +8,7 @@ ORDER BY place LIMIT 200;
 
 CREATE TEMP TABLE duplicate_check AS
 WITH
-query AS (SELECT string_agg(term, ',' ORDER BY place) AS terms FROM issue_words HAVING count(*) > 0),
+query AS (SELECT CAST(string_agg(term, ',' ORDER BY place) AS VARCHAR) AS terms FROM issue_words HAVING count(*) > 0),
 texts AS (
     SELECT i.key, t.title_terms, t.body_terms FROM issues i JOIN item_terms t ON t.tracker = i.tracker AND t.key = i.key AND t.kind = 'issue' WHERE $has_terms
     UNION ALL

@@ -37,15 +37,18 @@ terms AS (
     SELECT 'title' AS field, unnest(string_to_array(search_terms(concat_ws(' ', title, symbols)), ' ')) AS term FROM draft
     UNION
     SELECT 'name', unnest(string_to_array(name_terms(paths), ' ')) FROM draft
-)
-SELECT field, term, CAST(row_number() OVER (PARTITION BY field ORDER BY term) AS BIGINT) AS place,
-    NOT coalesce(array_has(string_to_array(search_terms(array_to_string(d.paths, ' ')), ' '), term), false) AS is_own
-FROM draft d CROSS JOIN terms WHERE term <> '';
+),
+in_paths AS (SELECT DISTINCT unnest(string_to_array(search_terms(array_to_string(paths, ' ')), ' ')) AS term FROM draft)
+SELECT t.field, t.term, CAST(row_number() OVER (PARTITION BY t.field ORDER BY t.term) AS BIGINT) AS place, p.term IS NULL AS is_own
+FROM terms t LEFT JOIN in_paths p ON p.term = t.term WHERE t.term <> ''
+QUALIFY place <= 400;
 
 CREATE TEMP TABLE term_matches AS
 WITH
 query AS (
-    SELECT string_agg(term, ',' ORDER BY place) FILTER (WHERE field = 'title') AS title, string_agg(term, ',' ORDER BY place) FILTER (WHERE field = 'name') AS name
+    SELECT
+        CAST(string_agg(term, ',' ORDER BY place) FILTER (WHERE field = 'title') AS VARCHAR) AS title,
+        CAST(string_agg(term, ',' ORDER BY place) FILTER (WHERE field = 'name') AS VARCHAR) AS name
     FROM draft_terms
 ),
 hits AS (

@@ -42,7 +42,7 @@ parts AS (
     WHERE t.id IS NOT NULL OR f.id IS NOT NULL OR i.id IS NOT NULL
 ),
 others AS (
-    SELECT p.*, d.paths IS NOT NULL AS has_paths FROM draft d CROSS JOIN parts p
+    SELECT p.*, d.has_paths FROM (SELECT pr_number, paths IS NOT NULL AS has_paths FROM draft) d CROSS JOIN parts p
     LEFT ANTI JOIN own_commits c ON c.sha = coalesce(p.head_sha, p.merge_sha)
     WHERE coalesce(p.pr_number <> d.pr_number, true)
 )

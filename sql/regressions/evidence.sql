@@ -18,7 +18,10 @@ FROM weighed w LEFT JOIN spelt s ON s.term = w.term ORDER BY place LIMIT 400;
 
 -- A message words things its own way, so pairs of words are sought only in code.
 CREATE TEMP TABLE query AS
-SELECT string_agg(term, ',' ORDER BY place) AS in_code, string_agg(CASE WHEN strpos(term, ' ') = 0 THEN term ELSE '' END, ',' ORDER BY place) AS in_prose FROM terms;
+SELECT
+    CAST(string_agg(term, ',' ORDER BY place) AS VARCHAR) AS in_code,
+    CAST(string_agg(CASE WHEN strpos(term, ' ') = 0 THEN term ELSE '' END, ',' ORDER BY place) AS VARCHAR) AS in_prose
+FROM terms;
 
 -- A frame's file is the one that its path ends in, else where `symbols` has its function.
 CREATE TEMP TABLE frames AS

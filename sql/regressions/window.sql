@@ -43,8 +43,8 @@ FROM asked_ends a LEFT ANTI JOIN ends e ON e.role = a.role WHERE a.role IN ('goo
 UNION ALL
 SELECT
     CASE
-        WHEN base = head THEN concat('"', good, '" and "', coalesce(bad, 'the trunk'), '" are the same commit, so the window is empty; give an older good version')
-        ELSE concat('the good version "', good, '" comes after the bad one, "', coalesce(bad, 'the trunk'), '"; swap them, or give an older good version')
+        WHEN base = head THEN concat(good, ' and ', coalesce(bad, 'the trunk'), ' are the same commit, so the window is empty; give an older good version')
+        ELSE concat('the good version ', good, ' comes after the bad one, ', coalesce(bad, 'the trunk'), '; swap them, or give an older good version')
     END
 FROM span
 WHERE is_ancestor(head, base) OR (version_key(good) > version_key(bad) AND regexp_like(concat(good, ' ', bad), '[0-9][._][0-9]\S* \S*[0-9][._][0-9]') AND NOT coalesce(is_ancestor(base, head), false));
@@ -104,7 +104,7 @@ SELECT
     CASE
         WHEN s.head IS NULL AND $has_repo THEN 'the trunk may not be read; name a release branch with --bad-version'
         WHEN NOT $has_repo THEN 'the repository was never ingested, and no merged pull request of a tracker is in the window; run `prlake ingest <path|url>`'
-        WHEN s.good IS NOT NULL THEN concat('the window is empty: "', coalesce(s.bad, 'the trunk'), '" has no change of its own that "', s.good, '" lacks, before any fix; give an older good version')
+        WHEN s.good IS NOT NULL THEN concat('the window is empty: ', coalesce(s.bad, 'the trunk'), ' has no change of its own that ', s.good, ' lacks, before any fix; give an older good version')
         ELSE 'the window is empty: no change was merged between those dates; widen --after and --before'
     END AS message
 FROM span s CROSS JOIN (SELECT count(*) AS candidates FROM changes WHERE in_window) WHERE candidates = 0;

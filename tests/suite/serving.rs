@@ -96,6 +96,22 @@ async fn no_table_has_a_hidden_row_and_no_expression_meets_one() {
 }
 
 #[tokio::test]
+async fn a_gate_fails_for_want_of_the_trunk() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.ingest().await;
+    let check = async |branch| {
+        ask(&granted(&repo.engine(), "*", branch), "backport_gaps", json!({"check": true})).await.unwrap()
+    };
+
+    assert_eq!(check("*").await.verdict(), Some("pass"));
+    let narrowed = check("1.x").await;
+    assert_eq!(
+        (narrowed.verdict(), causes(&narrowed, "fixes_of_the_trunk").as_str()),
+        (Some("fail"), "trunk_not_readable")
+    );
+}
+
+#[tokio::test]
 async fn neither_a_server_nor_a_grant_writes() {
     let repo = Repo::with_releases(&["1.x"]);
     repo.ingest().await;

@@ -9,12 +9,17 @@ use sha2::{Digest, Sha256};
 
 const TEMPLATE: &str = include_str!("assets/page.html");
 const STYLE: &str = concat!(include_str!("assets/layout.css"), include_str!("assets/theme.css"));
+/// One scope, in which `app.js` starts the page.
 const SCRIPT: &str = concat!(
-    include_str!("assets/1-dom.js"),
-    include_str!("assets/2-charts.js"),
-    include_str!("assets/3-matrix.js"),
-    include_str!("assets/4-console.js"),
-    include_str!("assets/5-app.js"),
+    include_str!("assets/dom.js"),
+    include_str!("assets/charts.js"),
+    include_str!("assets/cells.js"),
+    include_str!("assets/filters.js"),
+    include_str!("assets/grid.js"),
+    include_str!("assets/evidence.js"),
+    include_str!("assets/matrix.js"),
+    include_str!("assets/console.js"),
+    include_str!("assets/app.js"),
 );
 
 /// The page before and after its data.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{column, word};
 use super::{Plan, Target};
 use crate::settings::branch_regex;
-use crate::{Error, Result};
+use crate::{Error, Result, Skipped};
 
 /// How far the code is compared where no record decides.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +32,10 @@ pub(super) fn with_inputs(
     let (settings, dismissals) = (&target.settings, &target.dismissals);
     for (name, pattern) in settings.patterns() {
         plan = plan.bind(name, pattern.to_owned())?;
+    }
+    if target.is_narrowed {
+        // A backport to a hidden branch may be what makes a fix wanted.
+        plan.skipped.push(Skipped { leg: "other_branches".into(), cause: "not_granted".into() });
     }
     plan.with_mirror(target)?
         .with_trackers(target, &["open_prs", "prs", "issues"])?

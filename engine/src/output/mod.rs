@@ -131,6 +131,7 @@ impl Part {
                 "trail_lost" => "a diff of the file was not read, or is older than --since",
                 "no_repo" => "the repository was never ingested",
                 "trunk_not_readable" => "the trunk may not be read",
+                "not_granted" => "only some branches may be read",
                 "not_indexed" => "the code is not indexed; ingest again",
                 "not_ingested" => "only the clone has them",
                 "no_title" => "the change has none; give --title",

@@ -5,16 +5,15 @@ use std::time::{Duration, Instant};
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::common::{TableReference, ToDFSchema};
-use datafusion::datasource::{MemTable, TableProvider, ViewTable};
-use datafusion::logical_expr::{EmptyRelation, LogicalPlan};
+use datafusion::common::TableReference;
+use datafusion::datasource::MemTable;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::physical_plan::{ExecutionPlan, collect_partitioned};
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{self, Query};
 
-use super::Digest;
+use super::{Digest, pruning};
 use crate::Result;
 
 /// How one stage of an op ran.
@@ -47,16 +46,6 @@ impl Stored {
         self.partitions.iter().flatten()
     }
 
-    /// The optimizer knows an empty relation, and then plans nothing of what depends on it.
-    fn table(&self) -> Result<Arc<dyn TableProvider>> {
-        if self.rows() > 0 {
-            return Ok(Arc::new(MemTable::try_new(self.schema.clone(), self.partitions.clone())?));
-        }
-        let nothing =
-            EmptyRelation { produce_one_row: false, schema: self.schema.clone().to_dfschema_ref()? };
-        Ok(Arc::new(ViewTable::new(LogicalPlan::EmptyRelation(nothing), None)))
-    }
-
     pub fn rows(&self) -> usize {
         self.each().map(RecordBatch::num_rows).sum()
     }
@@ -64,6 +53,15 @@ impl Stored {
     pub fn bytes(&self) -> usize {
         self.each().map(RecordBatch::get_array_memory_size).sum()
     }
+}
+
+/// What is known of a stage before it is planned. Planning is most of what a small one costs.
+#[derive(Default)]
+pub(super) struct Hints {
+    pub time_limit: Option<Duration>,
+    /// Whether it reads too few rows to gain from several threads.
+    pub is_small: bool,
+    pub empty_inputs: Vec<String>,
 }
 
 /// A statement that has run.
@@ -81,23 +79,26 @@ pub(crate) struct Held {
 impl Held {
     /// Runs `query`, and keeps its rows in `ctx` as the table `name`.
     pub async fn run(ctx: SessionContext, name: String, query: Box<Query>) -> Result<Self> {
-        Self::run_within(ctx, name, query, None).await
+        Self::run_with(ctx, name, query, Hints::default()).await
     }
 
-    pub(super) async fn run_within(
+    pub(super) async fn run_with(
         ctx: SessionContext,
         name: String,
         query: Box<Query>,
-        limit: Option<Duration>,
+        hints: Hints,
     ) -> Result<Self> {
-        let (began, state) = (Instant::now(), ctx.state());
+        let (began, mut state) = (Instant::now(), ctx.state());
+        if hints.is_small {
+            state.config_mut().options_mut().execution.target_partitions = 1;
+        }
         let statement = Statement::Statement(Box::new(ast::Statement::Query(query)));
         let logical = state.statement_to_plan(statement).await?;
         crate::query::refuse_writes(&logical)?;
-        let plan = state.create_physical_plan(&logical).await?;
+        let plan = pruning::plan(&state, &logical, &hints.empty_inputs).await?;
         let planning = began.elapsed();
         let collected = collect_partitioned(plan.clone(), ctx.task_ctx());
-        let in_time = match limit {
+        let in_time = match hints.time_limit {
             Some(limit) if limit.is_zero() => None,
             Some(limit) => tokio::time::timeout(limit, collected).await.ok(),
             None => Some(collected.await),
@@ -115,7 +116,8 @@ impl Held {
 
     /// Keeps rows that are already known in `ctx`.
     pub(super) fn again(ctx: &SessionContext, name: String, stored: Stored) -> Result<Self> {
-        ctx.register_table(TableReference::bare(name.as_str()), stored.table()?)?;
+        let table = MemTable::try_new(stored.schema.clone(), stored.partitions.clone())?;
+        ctx.register_table(TableReference::bare(name.as_str()), Arc::new(table))?;
         let (planning, running) = Default::default();
         Ok(Self { name, stored, is_late: false, plan: None, planning, running })
     }

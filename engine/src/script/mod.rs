@@ -4,6 +4,7 @@ mod digest;
 mod held;
 mod memory;
 mod parameter;
+mod pruning;
 mod stage;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
 use datafusion::common::runtime::JoinSet;
 use datafusion::prelude::SessionContext;
+use prlake_datasets::tables;
 
 pub(crate) use digest::Digest;
 pub use held::StagePlan;
@@ -20,11 +22,14 @@ pub(crate) use held::{Held, Stored};
 pub(crate) use memory::Memory;
 
 use crate::{Error, Result};
+use held::Hints;
 use parameter::Parameter;
 use stage::Stage;
 
 /// The name of a script's last statement, which gives the op's rows.
 pub(crate) const RESULT: &str = "result";
+/// A row may be a hunk and a whole file, which take long to compare.
+const MOST_ROWS_FOR_ONE_THREAD: usize = 500;
 
 /// What a script is given, beside the lake.
 #[derive(Default)]
@@ -85,7 +90,7 @@ async fn schedule(
             let key = memory.and_then(|memory| memory.key(ctx, &stages[at], &done));
             let known = if let Some(memory) = memory { memory.recall(key).await } else { None };
             let Some(stored) = known else {
-                let work = start(ctx.clone(), &stages[at], inputs);
+                let work = start(ctx.clone(), &stages[at], hints(&stages[at], inputs, &done));
                 running.spawn(async move { (at, key, work.await) });
                 continue;
             };
@@ -105,11 +110,21 @@ async fn schedule(
     }
 }
 
-fn start(ctx: SessionContext, stage: &Stage, inputs: &Inputs) -> impl Future<Output = Result<Held>> + use<> {
+fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<Held>]) -> Hints {
+    let read = || stage.inputs.iter().flat_map(|&at| &done[at]);
+    let reads_lake = tables::all().any(|table| stage.names.contains(table.name));
+    Hints {
+        time_limit: inputs.time_limits.iter().find(|limit| limit.0 == stage.name).map(|limit| limit.1),
+        is_small: !reads_lake
+            && read().map(|held| held.stored.rows()).sum::<usize>() <= MOST_ROWS_FOR_ONE_THREAD,
+        empty_inputs: read().filter(|held| held.stored.rows() == 0).map(|held| held.name.clone()).collect(),
+    }
+}
+
+fn start(ctx: SessionContext, stage: &Stage, hints: Hints) -> impl Future<Output = Result<Held>> + use<> {
     let (name, query) = (stage.name.clone(), stage.query.clone());
-    let limit = inputs.time_limits.iter().find(|limit| limit.0 == name).map(|limit| limit.1);
     async move {
-        Held::run_within(ctx, name.clone(), query, limit).await.map_err(|error| match error {
+        Held::run_with(ctx, name.clone(), query, hints).await.map_err(|error| match error {
             Error::Sql(cause) => Error::Sql(format!("in the stage {name}: {cause}")),
             other => other,
         })

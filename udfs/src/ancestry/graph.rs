@@ -1,7 +1,8 @@
 //! The commit graph behind `is_ancestor` and `merge_base`.
 
-use std::collections::BTreeMap;
-use std::ops::Bound;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
 
 use super::Reach;
 
@@ -11,8 +12,10 @@ const SHORTEST_PREFIX: usize = 4;
 /// Commits by id, each with its [`Reach`].
 #[derive(Debug, Default)]
 pub struct CommitGraph {
-    ordinals: BTreeMap<String, usize>,
-    commits: Vec<(String, Reach)>,
+    ordinals: HashMap<Arc<str>, usize>,
+    commits: Vec<(Arc<str>, Reach)>,
+    /// The ids in order, once an abbreviation was looked up.
+    sorted: OnceLock<Vec<Arc<str>>>,
 }
 
 impl CommitGraph {
@@ -24,8 +27,10 @@ impl CommitGraph {
         let ordinal = self.commits.len();
         let known = parents.into_iter().filter_map(|parent| self.ordinals.get(parent));
         let reach = Reach::of_commit(Some(ordinal as i64), known.map(|&i| &self.commits[i].1));
-        self.ordinals.insert(sha.to_owned(), ordinal);
-        self.commits.push((sha.to_owned(), reach));
+        let sha: Arc<str> = sha.into();
+        self.ordinals.insert(sha.clone(), ordinal);
+        self.commits.push((sha, reach));
+        self.sorted.take();
     }
 
     /// Whether `ancestor` is `descendant` or one of its ancestors. `None` if either is unknown.
@@ -45,12 +50,15 @@ impl CommitGraph {
             return Some(ordinal);
         }
         let prefix = id.to_ascii_lowercase();
-        let mut matches = self
-            .ordinals
-            .range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded))
-            .take_while(|(sha, _)| sha.starts_with(&prefix));
+        let sorted = self.sorted.get_or_init(|| {
+            let mut ids: Vec<_> = self.ordinals.keys().cloned().collect();
+            ids.sort_unstable();
+            ids
+        });
+        let from = sorted.partition_point(|sha| **sha < *prefix);
+        let mut matches = sorted[from..].iter().take_while(|sha| sha.starts_with(&prefix));
         match (matches.next(), matches.next()) {
-            (Some((_, &ordinal)), None) if prefix.len() >= SHORTEST_PREFIX => Some(ordinal),
+            (Some(sha), None) if prefix.len() >= SHORTEST_PREFIX => self.ordinals.get(sha).copied(),
             _ => None,
         }
     }

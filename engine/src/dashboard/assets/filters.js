@@ -1,0 +1,88 @@
+// The matrix's filters.
+
+// Groups the query's rows by fix, and gives each row with its fix, in the query's order.
+function indexCells(cells) {
+  const fixes = new Map();
+  return cells.map((cell) => {
+    if (!fixes.has(cell.merge_sha)) {
+      const text = `${reference(cell)} ${cell.merge_sha} ${cell.title} ${cell.author}`.toLowerCase();
+      fixes.set(cell.merge_sha, { text, cells: new Map() });
+    }
+    const fix = fixes.get(cell.merge_sha);
+    fix.cells.set(cell.branch, cell);
+    return { fix, cell };
+  });
+}
+
+function readFilter(columns) {
+  const { verdict, branch, tier, security, q = "" } = address.read();
+  const named = verdict?.split(",").filter((state) => Object.hasOwn(STATES, state));
+  return {
+    states: new Set(named?.length || verdict === "none" ? named : NEEDS_ACTION),
+    branch: columns.some((column) => column.branch === branch) ? branch : "",
+    tier: Object.hasOwn(TIERS, tier) ? tier : "",
+    security: security === "1",
+    text: q,
+  };
+}
+
+function filterSettings({ states, branch, tier, security, text }) {
+  const verdict = Object.keys(STATES).filter((state) => states.has(state)).join() || "none";
+  return { verdict: verdict !== NEEDS_ACTION.join() && verdict, branch, tier, security: security && "1", q: text };
+}
+
+// A fix is listed if one of its cells passes every filter, and takes its place from the first that does.
+function applyFilter(entries, { states, branch, tier, security, text }) {
+  const terms = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const [rows, cells, counts] = [new Map(), [], {}];
+  for (const entry of entries) {
+    const { fix, cell } = entry;
+    if ((branch && cell.branch !== branch) || (tier && cell.tier !== tier) || (security && !cell.is_security)) continue;
+    if (!terms.every((term) => fix.text.includes(term))) continue;
+    const state = stateOf(cell);
+    counts[state] = (counts[state] ?? 0) + 1;
+    if (!states.has(state)) continue;
+    cells.push(cell);
+    if (!rows.has(fix)) rows.set(fix, entry);
+  }
+  return { rows: [...rows.values()], cells, counts };
+}
+
+function filterBar(columns, entries, change) {
+  let current;
+  const toggle = (state) => {
+    const states = new Set(current.states);
+    if (!states.delete(state)) states.add(state);
+    change({ states });
+  };
+  const chips = Object.entries(STATES)
+    .filter(([state]) => !RARE_STATES.includes(state) || entries.some(({ cell }) => cell.state === state))
+    .map(([state, name]) => {
+      const count = html("span", { class: "count" });
+      return { state, count, chip: button([glyph(state), `${name} `, count], () => toggle(state), { class: "chip" }) };
+    });
+  const choice = (key, label, options) =>
+    html("select", { "aria-label": label, onchange: ({ target }) => change({ [key]: target.value }) },
+      options.map(([value, name]) => Object.assign(html("option", {}, name), { value })));
+  const branch = choice("branch", "Branch", [["", "All branches"], ...columns.map((column) => [column.branch, column.branch])]);
+  const tier = choice("tier", "Tier", [["", "All tiers"], ...Object.entries(TIERS)]);
+  const security = html("input", { type: "checkbox", onchange: () => change({ security: security.checked }) });
+  const search = html("input", {
+    id: "search", type: "search", "aria-label": "Search", placeholder: "Title, number, commit or author",
+    oninput: () => change({ text: search.value }),
+  });
+  return {
+    element: html("div", { class: "filters" },
+      html("div", { class: "inline", role: "group", "aria-label": "Verdicts" }, chips.map(({ chip }) => chip)),
+      branch, tier, html("label", {}, security, "Security"), search),
+    show(filter, counts) {
+      current = filter;
+      for (const { state, count, chip } of chips) {
+        configure(chip, { "aria-pressed": filter.states.has(state) });
+        fill(count, number(counts[state] ?? 0));
+      }
+      [branch.value, tier.value, security.checked] = [filter.branch, filter.tier, filter.security];
+      if (search.value !== filter.text) search.value = filter.text;
+    },
+  };
+}

@@ -1,0 +1,44 @@
+//! Plans a stage that reads an empty one. Most of a script is about arguments that were not given.
+
+use std::sync::Arc;
+
+use datafusion::common::Result;
+use datafusion::common::tree_node::Transformed;
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::{EmptyRelation, LogicalPlan, TableType};
+use datafusion::optimizer::Optimizer;
+use datafusion::optimizer::propagate_empty_relation::PropagateEmptyRelation;
+use datafusion::physical_plan::ExecutionPlan;
+
+pub(super) async fn plan(
+    state: &SessionState,
+    logical: &LogicalPlan,
+    empty_tables: &[String],
+) -> Result<Arc<dyn ExecutionPlan>> {
+    // DataFusion rejects its own rewrite of some unions that are left with one input.
+    if !empty_tables.is_empty()
+        && let Ok(optimized) = pruned(state, logical.clone(), empty_tables)
+        && let Ok(plan) = state.query_planner().create_physical_plan(&optimized, state).await
+    {
+        return Ok(plan);
+    }
+    state.create_physical_plan(logical).await
+}
+
+/// Drops what depends on an empty table before the optimizer spends its other rules on that.
+fn pruned(state: &SessionState, plan: LogicalPlan, empty_tables: &[String]) -> Result<LogicalPlan> {
+    let typed = state.analyzer().execute_and_check(plan, state.config_options(), |_, _| ())?;
+    let emptied = typed.transform_up_with_subqueries(|node| match node {
+        // The work table of a recursive CTE may have a stage's name.
+        LogicalPlan::TableScan(scan)
+            if scan.source.table_type() == TableType::Base
+                && empty_tables.iter().any(|name| name == scan.table_name.table()) =>
+        {
+            let nothing = EmptyRelation { produce_one_row: false, schema: scan.projected_schema };
+            Ok(Transformed::yes(LogicalPlan::EmptyRelation(nothing)))
+        }
+        other => Ok(Transformed::no(other)),
+    })?;
+    let pruning = Optimizer::with_rules(vec![Arc::new(PropagateEmptyRelation::new())]);
+    state.optimizer().optimize(pruning.optimize(emptied.data, state, |_, _| ())?, state, |_, _| ())
+}

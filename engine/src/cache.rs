@@ -10,12 +10,14 @@ use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 use prlake_datasets::lake::{Lake, Snapshot};
 use prlake_udfs::SharedGraph;
+use tokio::sync::Semaphore;
 
 use crate::Result;
 use crate::script::{Digest, Stored};
 
 /// The held stages may take this part of the memory that queries may.
 const STAGE_SHARE: usize = 4;
+const TURNS_PER_CORE: usize = 2;
 const MOST_GRAPHS: u64 = 8;
 /// What an entry costs beside its rows.
 const ENTRY_BYTES: usize = 1024;
@@ -26,6 +28,9 @@ pub(crate) struct Shared {
     pub stages: Cache<Digest, Stored>,
     /// By the scope of a run.
     pub graphs: Cache<Digest, SharedGraph>,
+    /// For the ops that have a stage to compute. In turns they share more stages and less memory
+    /// than all at once, and a costly one is not slowed by every cheap one that comes after it.
+    pub turns: Arc<Semaphore>,
     snapshot: Mutex<(String, Arc<Snapshot>)>,
 }
 
@@ -42,7 +47,15 @@ impl Shared {
             .max_capacity((memory_bytes / STAGE_SHARE) as u64)
             .weigher(|_, stage: &Stored| u32::try_from(stage.bytes() + ENTRY_BYTES).unwrap_or(u32::MAX));
         let graphs = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(MOST_GRAPHS);
-        Ok(Self { runtime, stages: stages.build(), graphs: graphs.build(), snapshot: Mutex::default() })
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let turns = Arc::new(Semaphore::new(TURNS_PER_CORE * cores));
+        Ok(Self {
+            runtime,
+            stages: stages.build(),
+            graphs: graphs.build(),
+            turns,
+            snapshot: Mutex::default(),
+        })
     }
 
     /// The newest snapshot, which is parsed only once.

@@ -31,12 +31,12 @@ totals AS (
 SELECT t.*, $rerank OR (100 * lead < $weak_lead AND blamed = 0) AS looks_further FROM totals t;
 
 -- Older candidates go below those of a window that the caller gave, so they are scored only if some can be seen.
+CREATE TEMP TABLE wanted AS
+SELECT s.head, s.window_from IN ('versions', 'issue') AS by_versions FROM span s CROSS JOIN lead
+WHERE looks_further AND (NOT s.has_start OR suspects < greatest($limit, CASE WHEN $has_reranker THEN $reranked ELSE 0 END));
+
 CREATE TEMP TABLE wide AS
 WITH
-wanted AS (
-    SELECT s.* FROM span s CROSS JOIN lead
-    WHERE looks_further AND (NOT s.has_start OR suspects < greatest($limit, CASE WHEN $has_reranker THEN $reranked ELSE 0 END))
-),
 start AS (
     SELECT min(sha) AS sha FROM (
         SELECT r.sha, dense_rank() OVER (ORDER BY r.ordinal DESC) - CAST(max(CAST(r.sha = w.head AS INT)) OVER () AS BIGINT) AS age
@@ -44,16 +44,18 @@ start AS (
     )
     WHERE age = $wide_releases
 )
-SELECT c.* FROM (wanted w CROSS JOIN start s) CROSS JOIN changes c LEFT JOIN (SELECT id FROM near) n ON n.id = c.id
-WHERE n.id IS NOT NULL OR CASE
-    WHEN w.window_from IN ('versions', 'issue') THEN NOT coalesce(is_ancestor(c.merge_sha, s.sha), false)
-    ELSE c.merged_at >= c.newest - $wide_window
-END
-QUALIFY n.id IS NOT NULL OR row_number() OVER (ORDER BY c.id DESC) <= 5000;
+SELECT c.* FROM (
+    SELECT id FROM wanted CROSS JOIN near
+    UNION (
+        SELECT c.id FROM (wanted w CROSS JOIN start s) CROSS JOIN changes c
+        WHERE CASE WHEN w.by_versions THEN NOT coalesce(is_ancestor(c.merge_sha, s.sha), false) ELSE c.merged_at >= c.newest - $wide_window END
+        ORDER BY c.id DESC LIMIT 5000
+    )
+) i JOIN changes c ON c.id = i.id;
 
 -- include: regressions/legs.sql with pass=wide
 
-CREATE TEMP TABLE fused AS
+CREATE TEMP TABLE best AS
 WITH
 passes AS (
     SELECT 'near' AS pass, * FROM near_scores UNION ALL SELECT 'wide', * FROM wide_scores
@@ -62,18 +64,24 @@ kept AS (
     SELECT p.*, s.has_start AND NOT p.in_window AS is_below FROM span s CROSS JOIN passes p
     QUALIFY row_number() OVER (PARTITION BY p.id ORDER BY p.pass = CASE WHEN s.has_start AND p.in_window THEN 'near' ELSE 'wide' END DESC) = 1
 ),
-best AS (
+placed AS (
     SELECT *, CAST(row_number() OVER (ORDER BY blame DESC NULLS LAST, is_below, score DESC, id DESC) AS BIGINT) AS place FROM kept
     WHERE in_window OR score > 0 OR blame IS NOT NULL
 )
-SELECT b.* EXCLUDE (in_window), c.* EXCLUDE (id) FROM best b JOIN changes c ON c.id = b.id WHERE b.place <= greatest($limit, $reranked);
+SELECT p.*, c.* EXCLUDE (id, in_window) FROM placed p JOIN changes c ON c.id = p.id WHERE p.place <= greatest($limit, $reranked);
+
+CREATE TEMP TABLE fused AS
+SELECT b.* EXCLUDE (pr_number, title, first_release, files), h.pr_number, h.title, h.first_release, h.files, h.author, h.body
+FROM best b JOIN pr_history h ON h.year = b.year AND h.merge_sha = b.merge_sha
+UNION ALL BY NAME
+SELECT * FROM best WHERE merge_sha IS NULL;
 
 -- include: regressions/rerank.sql
 
 CREATE TEMP TABLE listed AS
 SELECT * FROM (
-    SELECT f.*, r.turn, c.body, row_number() OVER (ORDER BY f.blame DESC NULLS LAST, f.is_below, r.turn NULLS LAST, f.place) AS rank
-    FROM fused f LEFT JOIN reranked r ON r.place = f.place LEFT JOIN pr_history c ON c.year = f.year AND c.merge_sha = f.merge_sha
+    SELECT f.*, r.turn, row_number() OVER (ORDER BY f.blame DESC NULLS LAST, f.is_below, r.turn NULLS LAST, f.place) AS rank
+    FROM fused f LEFT JOIN reranked r ON r.place = f.place
 )
 WHERE rank <= $limit;
 
@@ -127,7 +135,7 @@ SELECT note FROM (
     SELECT 1 AS place, 'Nothing was built or run: a score is a rank, not a probability.' AS note
     UNION ALL
     SELECT 2, CASE WHEN best = 0 THEN 'No candidate matches the evidence, so they are listed newest first.' ELSE 'No suspect leads clearly.' END
-    FROM lead CROSS JOIN (SELECT coalesce(max(score), 0) AS best FROM fused) WHERE 100 * lead < $weak_lead AND blamed = 0
+    FROM lead CROSS JOIN (SELECT coalesce(max(score), 0) AS best FROM best) WHERE 100 * lead < $weak_lead AND blamed = 0
     UNION ALL
     SELECT 3, concat('Older changes were scored too (', older_candidates, ').') FROM summary WHERE older_candidates > 0
     UNION ALL

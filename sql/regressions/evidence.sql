@@ -23,27 +23,27 @@ SELECT
     CAST(string_agg(CASE WHEN strpos(term, ' ') = 0 THEN term ELSE '' END, ',' ORDER BY place) AS VARCHAR) AS in_prose
 FROM terms;
 
+CREATE TEMP TABLE asked_frames AS
+SELECT row_number() OVER (ORDER BY depth, path, name) AS frame, path, name, depth
+FROM (SELECT path, name, min(depth) AS depth FROM mentions WHERE kind = 'frame' GROUP BY path, name) ORDER BY frame LIMIT 100;
+
 -- A frame's file is the one that its path ends in, else where `symbols` has its function.
 CREATE TEMP TABLE frames AS
 WITH
-asked AS (
-    SELECT row_number() OVER (ORDER BY depth, path, name) AS frame, path, name, depth
-    FROM (SELECT path, name, min(depth) AS depth FROM mentions WHERE kind = 'frame' GROUP BY path, name) ORDER BY frame LIMIT 100
-),
-known AS (SELECT DISTINCT unnest(files) AS path FROM (SELECT 1 FROM asked LIMIT 1) CROSS JOIN reached),
+known AS (SELECT path FROM file_changes UNION SELECT unnest(files) FROM tracker_items WHERE NOT $has_repo),
 places AS (
     SELECT a.frame, k.path,
         CASE WHEN ends_with(concat('/', a.path), concat('/', k.path)) THEN 1000 + length(k.path) WHEN ends_with(k.path, concat('/', a.path)) THEN 500 ELSE 100 END AS fit
-    FROM asked a JOIN known k ON split_part(k.path, '/', -1) = split_part(a.path, '/', -1)
+    FROM asked_frames a JOIN known k ON split_part(k.path, '/', -1) = split_part(a.path, '/', -1)
     WHERE strpos(a.path, '/') = 0 OR strpos(k.path, '/') = 0 OR split_part(k.path, '/', -2) = split_part(a.path, '/', -2)
     UNION ALL
     SELECT a.frame, f.path, CASE WHEN a.path IS NULL THEN 1 ELSE 600 END
-    FROM asked a JOIN symbols s ON s.name = a.name JOIN file_stats f ON f.blob_id = s.blob_id
+    FROM asked_frames a JOIN symbols s ON s.name = a.name JOIN file_stats f ON f.blob_id = s.blob_id
     WHERE f.class = 'source' AND coalesce(ends_with(f.path, concat('/', a.path)), true)
 ),
 best AS (SELECT DISTINCT frame, path FROM places QUALIFY rank() OVER (PARTITION BY frame ORDER BY fit DESC) = 1)
 SELECT a.frame, a.name, coalesce(o.path, b.path) AS path, 1 / sqrt(dense_rank() OVER (ORDER BY a.depth)) AS weight
-FROM asked a LEFT JOIN best b ON b.frame = a.frame LEFT JOIN path_aliases l ON l.path = b.path LEFT JOIN path_aliases o ON o.lineage = l.lineage
+FROM asked_frames a LEFT JOIN best b ON b.frame = a.frame LEFT JOIN path_aliases l ON l.path = b.path LEFT JOIN path_aliases o ON o.lineage = l.lineage
 WHERE b.path IS NOT NULL OR a.path IS NULL;
 
 CREATE TEMP TABLE wideners AS

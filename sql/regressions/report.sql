@@ -57,17 +57,16 @@ SELECT n.*, c.year, c.branch, c.ordinal, c.merged_at, CASE WHEN c.pr_number IS N
 FROM named n JOIN pr_history c ON c.merge_sha = n.merge_sha
 QUALIFY row_number() OVER (PARTITION BY n.key ORDER BY c.merged_at, c.ordinal) = 1;
 
--- The changes that the text blames.
+CREATE TEMP TABLE blamed_names AS
+SELECT b['sha'] AS sha, b['number'] AS number, place
+FROM (SELECT unnest(found) AS b, unnest(range(cardinality(found))) AS place FROM (SELECT blamed_changes(text) AS found FROM report))
+WHERE place < 20;
+
 CREATE TEMP TABLE blamed AS
 WITH
-names AS (
-    SELECT b['sha'] AS sha, b['number'] AS number, place
-    FROM (SELECT unnest(found) AS b, unnest(range(cardinality(found))) AS place FROM (SELECT blamed_changes(text) AS found FROM report))
-    WHERE place < 20
-),
 changes AS (
-    SELECT c.merge_sha, n.place FROM names n JOIN pr_history c ON c.pr_number = n.number
+    SELECT c.merge_sha, n.place FROM blamed_names n JOIN pr_history c ON c.pr_number = n.number
     UNION ALL
-    SELECT c.merge_sha, n.place FROM names n JOIN commits c ON left(c.sha, 7) = left(n.sha, 7) AND starts_with(c.sha, n.sha)
+    SELECT c.merge_sha, n.place FROM blamed_names n JOIN commits c ON left(c.sha, 7) = left(n.sha, 7) AND starts_with(c.sha, n.sha)
 )
 SELECT c.merge_sha, min(c.place) AS place FROM changes c LEFT ANTI JOIN fixes f ON f.merge_sha = c.merge_sha AND f.role = 'own' GROUP BY c.merge_sha;

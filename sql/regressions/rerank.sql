@@ -2,8 +2,8 @@
 CREATE TEMP TABLE reranking AS
 WITH
 best AS (
-    SELECT array_agg(concat_ws(chr(10), left(f.title, 200), left(c.body, 300), array_to_string(array_slice(f.files, 1, 8), ' ')) ORDER BY f.place) AS suspects
-    FROM fused f LEFT JOIN pr_history c ON c.year = f.year AND c.merge_sha = f.merge_sha WHERE f.place <= $reranked HAVING count(*) > 1
+    SELECT array_agg(concat_ws(chr(10), left(f.title, 200), left(f.body, 300), array_to_string(array_slice(f.files, 1, 8), ' ')) ORDER BY f.place) AS suspects
+    FROM fused f WHERE f.place <= $reranked HAVING count(*) > 1
 ),
 asked AS (
     SELECT left(concat_ws(chr(10), r.text, array_to_string($symbol, ' '), array_to_string($path, ' ')), 4000) AS text, b.suspects

@@ -50,14 +50,15 @@ FROM span
 WHERE is_ancestor(head, base) OR (version_key(good) > version_key(bad) AND regexp_like(concat(good, ' ', bad), '[0-9][._][0-9]\S* \S*[0-9][._][0-9]') AND NOT coalesce(is_ancestor(base, head), false));
 
 -- All that the bad end has and that came before the fix, or else a tracker's merged pull requests.
+-- The text of a change is read later, for the few that are listed.
 CREATE TEMP TABLE reached AS
 WITH
 every AS (
-    SELECT c.ordinal AS id, c.merge_sha, c.year, NULL AS tracker, NULL AS key, c.pr_number, c.title, c.author, c.merged_at, c.first_release, c.files, c.diff_read,
+    SELECT c.ordinal AS id, c.merge_sha, c.year, NULL AS tracker, NULL AS key, NULL AS pr_number, NULL AS title, c.merged_at, NULL AS first_release, NULL AS files, c.diff_read,
         coalesce(is_ancestor(c.merge_sha, s.base), false) AS is_good
     FROM span s JOIN pr_history c ON is_ancestor(c.merge_sha, s.head)
     UNION ALL
-    SELECT CAST(row_number() OVER (ORDER BY t.closed_at, t.key) AS BIGINT), NULL, NULL, t.tracker, upper(t.key), t.number, t.title, NULL, t.closed_at, t.release, t.files, 'files',
+    SELECT CAST(row_number() OVER (ORDER BY t.closed_at, t.key) AS BIGINT), NULL, NULL, t.tracker, upper(t.key), t.number, t.title, t.closed_at, t.release, t.files, 'files',
         coalesce(version_key(t.release) <= version_key(s.good), s.good IS NOT NULL)
     FROM span s CROSS JOIN (
         SELECT *, version AS release FROM (SELECT *, unnest(array_append(fix_versions, NULL)) AS version FROM tracker_items WHERE kind = 'pr' AND state = 'merged' AND NOT is_backport_pr)

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::Volatility;
 use datafusion::prelude::SessionContext;
+use tokio::sync::{OnceCell, OwnedSemaphorePermit};
 
 use super::stage::Stage;
 use super::{Digest, Held, Inputs, Stored};
@@ -22,6 +23,7 @@ pub(crate) struct Memory {
     scope: Digest,
     /// Of each `$parameter` and each table that the op supplied.
     given: HashMap<String, Digest>,
+    turn: OnceCell<Option<OwnedSemaphorePermit>>,
 }
 
 impl Memory {
@@ -34,7 +36,7 @@ impl Memory {
         for (name, batch) in &inputs.tables {
             given.insert((*name).to_owned(), Digest::default().and_batches([batch])?);
         }
-        Ok(Self { shared, scope, given })
+        Ok(Self { shared, scope, given, turn: OnceCell::new() })
     }
 
     /// `None` if the stage calls a function that may answer otherwise next time.
@@ -48,8 +50,13 @@ impl Memory {
             .then(|| given.chain(read).fold(self.scope.and(stage.digest), Digest::and))
     }
 
+    /// At the first stage that is not held, this waits for the run's turn to compute.
     pub(super) async fn recall(&self, key: Option<Digest>) -> Option<Stored> {
-        self.shared.stages.get(&key?).await
+        let key = key?;
+        if !self.shared.stages.contains_key(&key) {
+            self.turn.get_or_init(async || self.shared.turns.clone().acquire_owned().await.ok()).await;
+        }
+        self.shared.stages.get(&key).await
     }
 
     pub(super) async fn keep(&self, key: Option<Digest>, held: &mut Held) -> Result<()> {

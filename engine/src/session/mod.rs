@@ -55,12 +55,16 @@ pub(crate) fn op_config() -> SessionConfig {
 }
 
 pub(crate) async fn context(
-    config: SessionConfig,
+    mut config: SessionConfig,
     engine: &Engine,
     repos: &[(&str, &RepoState)],
 ) -> Result<SessionContext> {
     let runtime = engine.shared.as_ref().map_or_else(Arc::default, |shared| shared.runtime.clone());
     let url = ObjectStoreUrl::parse(LAKE_URL)?;
+    if engine.shared.is_some() {
+        // A server never spills, and each sort would still set 10 MiB aside for that.
+        config.options_mut().execution.sort_spill_reservation_bytes = 0;
+    }
     runtime.register_object_store(url.as_ref(), engine.lake.reader()?);
     let (mut whole, mut narrowings) = (Vec::new(), Vec::new());
     for &repo in repos {

@@ -1,18 +1,18 @@
 -- The pull request that is checked: what the arguments say, then what its record or its commits do.
 
 CREATE TEMP TABLE own_pull AS
-SELECT merge_sha, year, title, branch, NULL AS head_sha, files, linked_issues, false AS is_files_cut FROM pr_history WHERE pr_number = $pr
+SELECT merge_sha, year, title, branch, NULL AS head_sha, files, CAST(linked_issues AS VARCHAR[]) AS linked_issues, false AS is_files_cut FROM pr_history WHERE pr_number = $pr
 UNION ALL
-SELECT NULL, NULL, title, base_branch, head_sha, files, linked_issues, is_files_cut FROM gh_items WHERE kind = 'pr' AND number = $pr
+SELECT NULL, NULL, title, base_branch, head_sha, files, CAST(linked_issues AS VARCHAR[]), is_files_cut FROM gh_items WHERE kind = 'pr' AND number = $pr
 UNION ALL
-SELECT NULL, NULL, title, base_branch, NULL, files, NULL, false FROM tracker_items WHERE kind = 'pr' AND number = $pr
+SELECT NULL, NULL, title, base_branch, NULL, files, fixes, false FROM tracker_items WHERE kind = 'pr' AND number = $pr
 ORDER BY merge_sha NULLS LAST, head_sha NULLS LAST LIMIT 1;
 
 CREATE TEMP TABLE tip AS
-SELECT b.branch, b.reach, b.tip_sha, b.tip_at, b.as_of, b.is_trunk
-FROM branches b LEFT JOIN own_pull p ON true
-WHERE CASE WHEN $branch IS NULL THEN b.is_trunk OR b.branch = p.branch ELSE b.branch = $branch OR b.version = ltrim($branch, 'v') END
-ORDER BY b.branch = coalesce($branch, p.branch) DESC LIMIT 1;
+SELECT b.branch, b.version, b.reach, b.tip_sha, b.tip_at, b.as_of, b.is_trunk
+FROM branches b CROSS JOIN (SELECT coalesce($branch, max(branch)) AS name FROM own_pull) a
+WHERE b.branch = a.name OR b.version = ltrim(a.name, 'v') OR (b.is_trunk AND $branch IS NULL)
+ORDER BY b.branch = a.name DESC, b.is_trunk LIMIT 1;
 
 CREATE TEMP TABLE own_branch AS
 SELECT
@@ -37,15 +37,16 @@ paths AS (
     SELECT array_agg(DISTINCT path) AS paths
     FROM (SELECT unnest($path) AS path UNION ALL SELECT path FROM draft_hunks UNION ALL SELECT unnest(files) FROM own_pull) WHERE path <> ''
 )
-SELECT coalesce($title, p.title, m.subject) AS title, $symbol AS symbols, paths, m.text, p.linked_issues, $pr AS pr_number
-FROM messages m CROSS JOIN paths LEFT JOIN own_pull p ON true;
+SELECT coalesce($title, p.title, m.subject) AS title, $symbol AS symbols, paths, m.text, p.linked_issues, $pr AS pr_number,
+    coalesce($branch IS NULL AND p.branch <> t.branch AND ltrim(p.branch, 'v') <> coalesce(t.version, ''), false) AS is_for_other_branch
+FROM messages m CROSS JOIN paths LEFT JOIN own_pull p ON true LEFT JOIN tip t ON true;
 
 CREATE TEMP TABLE draft_issues AS
 WITH
 keys AS (
     SELECT unnest($issues) AS key
     UNION ALL
-    SELECT CAST(unnest(linked_issues) AS VARCHAR) FROM draft
+    SELECT upper(unnest(linked_issues)) FROM draft
     UNION ALL
     SELECT unnest(string_to_array(regexp_replace(
         upper(concat_ws(' ', title, text)), '(?s).*?\b(?:FIX(?:E[SD])?|CLOSE[SD]?|RESOLVE[SD]?):? +(?:#([0-9]+)|([A-Z][A-Z0-9_]+-[0-9]+))\b|.+', '\1\2 ', 'g'

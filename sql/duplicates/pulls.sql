@@ -21,7 +21,7 @@ every AS (
     UNION ALL
     SELECT NULL, NULL, r.tracker, r.key, r.number, r.state, r.title, r.head_sha, r.files, r.is_files_cut OR r.files IS NULL, r.issues, r.at, r.number AS ordinal, r.url
     FROM records r LEFT JOIN tip t ON true
-    WHERE coalesce(r.base_branch = t.branch, true) AND (r.state <> 'closed' OR coalesce(r.at >= t.as_of - $closed_window, true))
+    WHERE (coalesce(r.base_branch = t.branch, true) OR ltrim(r.base_branch, 'v') = t.version) AND (r.state <> 'closed' OR coalesce(r.at >= t.as_of - $closed_window, true))
 )
 SELECT CAST(row_number() OVER (ORDER BY at DESC, ordinal DESC) AS BIGINT) AS id, * EXCLUDE (ordinal) FROM every;
 
@@ -86,5 +86,10 @@ FROM (
     UNION ALL
     SELECT p.id, d.key FROM draft_issues d JOIN pulls p
         ON p.merge_sha IS NULL AND (array_has(p.issues, d.key) OR (strpos(d.key, '-') > 0 AND array_has(tokens(p.title), lower(d.key))))
+    UNION ALL
+    SELECT p.id, d.key
+    FROM draft_issues d JOIN tracker_items r ON r.kind = 'pr' AND regexp_like(d.key, '^[\w-]+$')
+        AND regexp_like(concat_ws(' ', r.title, r.body), concat('(?i)\b(fix(e[sd])?|close[sd]?|resolve[sd]?):? +#?', regexp_replace(d.key, '[^\w-]', '', 'g'), '\b'))
+    JOIN pulls p ON p.tracker = r.tracker AND p.key = upper(r.key)
 )
 GROUP BY id;

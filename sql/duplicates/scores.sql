@@ -42,7 +42,8 @@ parts AS (
     WHERE t.id IS NOT NULL OR f.id IS NOT NULL OR i.id IS NOT NULL
 ),
 others AS (
-    SELECT p.*, d.has_paths FROM (SELECT pr_number, paths IS NOT NULL AS has_paths FROM draft) d CROSS JOIN parts p
+    SELECT p.*, d.has_paths, d.is_for_other_branch, d.is_revert
+    FROM (SELECT pr_number, paths IS NOT NULL AS has_paths, is_for_other_branch, regexp_like(title, '(?i)^revert\b') AS is_revert FROM draft) d CROSS JOIN parts p
     LEFT ANTI JOIN own_commits c ON c.sha = coalesce(p.head_sha, p.merge_sha)
     WHERE coalesce(p.pr_number <> d.pr_number, true)
 )
@@ -86,6 +87,8 @@ weighed AS (
         CASE
             WHEN o.state = 'closed' THEN 'closed without merging'
             WHEN r.merge_sha IS NOT NULL THEN 'since reverted'
+            WHEN o.is_revert <> regexp_like(o.title, '(?i)^revert\b') THEN 'only one of the two is a revert'
+            WHEN o.is_for_other_branch THEN 'the draft targets another branch'
             WHEN o.state = 'merged' AND o.at < t.as_of - $duplicate_window THEN 'merged too long ago to be a duplicate'
         END AS doubt
     FROM line_overlaps l RIGHT JOIN overlaps o ON o.id = l.id LEFT JOIN reverted r ON r.merge_sha = o.merge_sha LEFT JOIN tip t ON true

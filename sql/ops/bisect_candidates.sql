@@ -135,7 +135,7 @@ SELECT note FROM (
     SELECT 1 AS place, 'Nothing was built or run: a score is a rank, not a probability.' AS note
     UNION ALL
     SELECT 2, CASE WHEN best = 0 THEN 'No candidate matches the evidence, so they are listed newest first.' ELSE 'No suspect leads clearly.' END
-    FROM lead CROSS JOIN (SELECT coalesce(max(score), 0) AS best FROM best) WHERE 100 * lead < $weak_lead AND blamed = 0
+    FROM lead CROSS JOIN (SELECT coalesce(max(score), 0) AS best FROM best) WHERE 100 * lead < $weak_lead AND blamed = 0 AND suspects > 0
     UNION ALL
     SELECT 3, concat('Older changes were scored too (', older_candidates, ').') FROM summary WHERE older_candidates > 0
     UNION ALL
@@ -145,13 +145,28 @@ SELECT note FROM (
     FROM pointed p LEFT ANTI JOIN reached r ON r.merge_sha = p.merge_sha WHERE p.leg = 'blamed'
     UNION ALL
     SELECT 6, concat('The issue names the version "', a.name, '", which the lake lacks.')
-    FROM asked_ends a LEFT ANTI JOIN ends e ON e.role = a.role WHERE a.role IN ('clean', 'reproduces') AND $has_repo
+    FROM asked_ends a LEFT ANTI JOIN ends e ON e.role = a.role WHERE a.kind IN ('clean', 'reproduces') AND $has_repo
     UNION ALL
-    SELECT 7, 'A version takes the place of a date that was given for the same end.' FROM span WHERE (since IS DISTINCT FROM $after) OR (until IS DISTINCT FROM $before)
+    SELECT 7, 'A version takes the place of the date or commit that was given for the same end.' FROM span
+    WHERE (since IS DISTINCT FROM $after) OR (until IS DISTINCT FROM $before) OR bad <> $bad_sha
+    UNION ALL
+    SELECT 5, concat('The report blames ', coalesce(n.sha, concat('#', n.number)), ', which is no other change in the lake.')
+    FROM blamed_names n LEFT ANTI JOIN (SELECT unnest(places) AS place FROM blamed) b ON b.place = n.place
+    UNION ALL
+    SELECT 2, concat('No candidate matches ', g.given, '.')
+    FROM (
+        SELECT 'frames' AS leg, 'the frames and symbols' AS given FROM asked_frames HAVING count(*) > 0
+        UNION ALL SELECT 'named_path', 'the paths' WHERE cardinality($path) > 0 UNION ALL SELECT 'pattern', 'the patterns' WHERE cardinality($pattern) > 0
+    ) g
+    LEFT ANTI JOIN (SELECT leg FROM near_code_legs UNION ALL SELECT leg FROM wide_code_legs) l ON l.leg = g.leg
+    UNION ALL
+    SELECT 2, 'No change in the window edits code; the setting code_pattern says what that is.' FROM lead WHERE suspects = 0
+    UNION ALL
+    SELECT 8, concat('Of the ', max(runs), ' places that the fix changed, ', count(*), ' were traced.') FROM ranges HAVING max(runs) > count(*)
     UNION ALL
     SELECT 8, 'Only the start and the end of the text were read.' WHERE $is_text_cut
 )
-ORDER BY place;
+ORDER BY place, note;
 
 SELECT
     l.merge_sha, l.pr_number, l.key, l.title, l.author, l.merged_at, l.first_release, round(CASE WHEN l.blame IS NULL THEN l.score ELSE 1 END, 3) AS score, l.in_window,

@@ -3,17 +3,20 @@
 -- include: shared/issues.sql
 
 CREATE TEMP TABLE draft_issue AS
-SELECT ltrim(concat_ws(chr(10), i.title, left(i.body, 200000), $text), ' ' || chr(9) || chr(10) || chr(13)) AS text FROM (SELECT 1) LEFT JOIN issues i ON i.key = $issue;
+SELECT ltrim(concat_ws(chr(10), $text, i.title, left(i.body, 200000)), ' ' || chr(9) || chr(10) || chr(13)) AS text FROM (SELECT 1) LEFT JOIN issues i ON i.key = $issue;
 
 CREATE TEMP TABLE refuse_issue AS
 SELECT concat('no tracker has an issue ', $issue, '; load issues with `prlake backfill-prs` or `prlake tracker link`, or add --title') AS message
-FROM draft_issue WHERE text = '';
+FROM draft_issue WHERE text = ''
+UNION ALL
+SELECT 'the lake has no issues, so the check cannot pass; load them with `prlake backfill-prs` or `prlake tracker link`'
+FROM (SELECT count(*) AS items FROM issues) WHERE items = 0 AND coalesce($fail_on, '') <> '' AND $synced_at IS NULL;
 
 -- include: duplicates/issues.sql
 -- include: duplicates/verdict.sql with alike=alike_issues
 
 -- The same text, as the draft of a pull request.
-CREATE TEMP TABLE tip AS SELECT branch, reach, tip_sha, tip_at, as_of, is_trunk FROM branches WHERE is_trunk;
+CREATE TEMP TABLE tip AS SELECT branch, version, reach, tip_sha, tip_at, as_of, is_trunk FROM branches WHERE is_trunk;
 
 CREATE TEMP TABLE draft AS
 WITH
@@ -23,7 +26,7 @@ named AS (
     WHERE ends_with(concat('/', w.path), concat('/', f.path)) OR ends_with(f.path, concat('/', w.path))
     QUALIFY count(*) OVER (PARTITION BY w.path) <= 2
 )
-SELECT left(split_part(text, chr(10), 1), 2000) AS title, '' AS symbols, paths, CAST(NULL AS BIGINT) AS pr_number
+SELECT left(split_part(text, chr(10), 1), 2000) AS title, '' AS symbols, paths, CAST(NULL AS BIGINT) AS pr_number, false AS is_for_other_branch
 FROM draft_issue CROSS JOIN (SELECT array_agg(DISTINCT path) AS paths FROM named) CROSS JOIN verdict WHERE verdict <> 'duplicate_of';
 
 CREATE TEMP TABLE draft_issues AS SELECT $issue AS key WHERE $issue IS NOT NULL;
@@ -47,6 +50,8 @@ SELECT 'issues' AS leg, 'no_tracker' AS cause FROM (SELECT count(*) AS items FRO
 
 CREATE TEMP TABLE notes AS
 SELECT 'A title alone is never a duplicate; add --body-file.' AS note FROM issue_words HAVING bool_and(in_title)
+UNION ALL
+SELECT 'The draft has no word to compare.' FROM issue_words HAVING count(*) = 0
 UNION ALL
 SELECT 'A score is likeness of words, not proof.';
 

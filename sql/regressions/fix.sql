@@ -29,7 +29,7 @@ runs AS (
     GROUP BY old_path, old_blob_id, class, deletions, old_start, run
 )
 SELECT CAST(row_number() OVER (ORDER BY class <> 'source', is_removed DESC, old_path, start_line) AS BIGINT) AS range,
-    CAST(NULL AS VARCHAR) AS name, class, old_path AS path, old_blob_id AS blob_id, start_line, end_line, is_removed
+    CAST(NULL AS VARCHAR) AS name, class, old_path AS path, old_blob_id AS blob_id, start_line, end_line, is_removed, count(*) OVER () AS runs
 FROM runs ORDER BY range LIMIT 30;
 
 CREATE TEMP TABLE line AS

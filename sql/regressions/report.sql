@@ -69,4 +69,4 @@ changes AS (
     UNION ALL
     SELECT c.merge_sha, n.place FROM blamed_names n JOIN commits c ON left(c.sha, 7) = left(n.sha, 7) AND starts_with(c.sha, n.sha)
 )
-SELECT c.merge_sha, min(c.place) AS place FROM changes c LEFT ANTI JOIN fixes f ON f.merge_sha = c.merge_sha AND f.role = 'own' GROUP BY c.merge_sha;
+SELECT c.merge_sha, min(c.place) AS place, array_agg(c.place) AS places FROM changes c LEFT ANTI JOIN fixes f ON f.merge_sha = c.merge_sha AND f.role = 'own' GROUP BY c.merge_sha;

@@ -1,30 +1,28 @@
 -- The window. Each end comes from the first that has one: the versions, the issue, the dates.
 
 CREATE TEMP TABLE asked_ends AS
-WITH
-bad AS (SELECT unnest(reproduces_on) AS name FROM asked_issue ORDER BY version_key(name) LIMIT 1),
-good AS (
-    SELECT g.name FROM (SELECT unnest(clean_on) AS name FROM asked_issue) g LEFT JOIN bad b ON true
-    WHERE coalesce(version_key(g.name) < version_key(coalesce($bad_version, b.name)), true) ORDER BY version_key(g.name) DESC NULLS LAST LIMIT 1
+SELECT DISTINCT kind, name, concat(kind, ' ', name) AS role FROM (
+    SELECT 'good' AS kind, $good_version AS name UNION ALL SELECT 'bad', $bad_version UNION ALL SELECT 'sha', $bad_sha UNION ALL SELECT 'trunk', NULL
+    UNION ALL SELECT 'clean', unnest(clean_on) FROM asked_issue WHERE $good_version IS NULL
+    UNION ALL SELECT 'reproduces', unnest(reproduces_on) FROM asked_issue WHERE $bad_version IS NULL
 )
-SELECT * FROM (
-    SELECT 'good' AS role, $good_version AS name UNION ALL SELECT 'bad', $bad_version UNION ALL SELECT 'sha', $bad_sha
-    UNION ALL SELECT 'clean', name FROM good WHERE $good_version IS NULL UNION ALL SELECT 'reproduces', name FROM bad WHERE $bad_version IS NULL
-    UNION ALL SELECT 'trunk', NULL
-)
-WHERE name IS NOT NULL OR role = 'trunk';
+WHERE name IS NOT NULL OR kind = 'trunk';
 
 -- include: history/ends.sql
 
 CREATE TEMP TABLE span AS
 WITH
 named AS (
-    SELECT a.role, a.name, e.sha, e.ingested_sha, a.role IN ('good', 'clean') AS is_good,
-        array_position(['good', 'bad', 'clean', 'reproduces', 'sha', 'trunk'], a.role) AS preference
-    FROM asked_ends a LEFT JOIN ends e ON e.role = a.role WHERE e.role IS NOT NULL OR a.role = 'trunk' OR NOT $has_repo
+    SELECT a.kind AS role, a.name, e.sha, e.ingested_sha, a.kind IN ('good', 'clean') AS is_good,
+        array_position(['good', 'bad', 'clean', 'reproduces', 'sha', 'trunk'], a.kind) AS preference
+    FROM asked_ends a LEFT JOIN ends e ON e.role = a.role WHERE e.role IS NOT NULL OR a.kind = 'trunk' OR NOT $has_repo
 ),
-good AS (SELECT * FROM named WHERE is_good ORDER BY preference LIMIT 1),
-bad AS (SELECT * FROM named WHERE NOT is_good ORDER BY preference LIMIT 1)
+bad AS (SELECT * FROM named WHERE NOT is_good ORDER BY preference, version_key(name), name LIMIT 1),
+good AS (
+    SELECT g.* FROM bad b CROSS JOIN named g
+    WHERE g.role = 'good' OR (g.role = 'clean' AND coalesce(b.role = 'sha' OR version_key(g.name) < version_key(b.name), true))
+    ORDER BY g.preference, version_key(g.name) DESC NULLS LAST, g.name LIMIT 1
+)
 SELECT
     g.ingested_sha AS base, g.name AS good, b.ingested_sha AS head, b.sha AS head_sha, b.name AS bad,
     CASE WHEN g.role IS NULL THEN $after END AS since, CASE WHEN b.role IN ('sha', 'trunk') THEN $before END AS until,
@@ -39,7 +37,7 @@ FROM bad b LEFT JOIN good g ON true;
 
 CREATE TEMP TABLE refuse_window AS
 SELECT concat('no branch, tag or commit matches "', a.name, '"; `SELECT tag FROM releases` lists the versions') AS message
-FROM asked_ends a LEFT ANTI JOIN ends e ON e.role = a.role WHERE a.role IN ('good', 'bad', 'sha') AND $has_repo
+FROM asked_ends a LEFT ANTI JOIN ends e ON e.role = a.role WHERE a.kind IN ('good', 'bad', 'sha') AND $has_repo
 UNION ALL
 SELECT
     CASE
@@ -48,6 +46,18 @@ SELECT
     END
 FROM span
 WHERE is_ancestor(head, base) OR (version_key(good) > version_key(bad) AND regexp_like(concat(good, ' ', bad), '[0-9][._][0-9]\S* \S*[0-9][._][0-9]') AND NOT coalesce(is_ancestor(base, head), false));
+
+-- Within one branch, "picked from" marks a part that was split off a larger change, and so is no copy.
+CREATE TEMP TABLE pairs AS
+SELECT DISTINCT l.merge_sha AS copy, l.target_merge_sha AS original
+FROM (SELECT * FROM links WHERE kind = 'backport_of' AND evidence <> 'same_subject') l JOIN pr_history o ON o.merge_sha = l.target_merge_sha
+WHERE o.branch <> l.branch;
+
+-- The bug's own fix, on every branch.
+CREATE TEMP TABLE own_fixes AS
+WITH
+originals AS (SELECT coalesce(p.original, f.merge_sha) AS merge_sha FROM fixes f LEFT JOIN pairs p ON p.copy = f.merge_sha WHERE f.role = 'own')
+SELECT merge_sha FROM originals UNION SELECT p.copy FROM originals o JOIN pairs p ON p.original = o.merge_sha;
 
 -- All that the bad end has and that came before the fix, or else a tracker's merged pull requests.
 -- The text of a change is read later, for the few that are listed.
@@ -66,14 +76,8 @@ every AS (
     ) t
     WHERE NOT $has_repo AND coalesce(version_key(t.release) <= version_key(s.bad), s.bad IS NULL)
 )
-SELECT e.* FROM span s CROSS JOIN every e LEFT JOIN (SELECT * FROM fixes WHERE role = 'own' LIMIT 1) f ON true
-WHERE coalesce(e.merged_at < s.until, true) AND NOT coalesce(is_ancestor(f.merge_sha, e.merge_sha), false);
-
--- Within one branch, "picked from" marks a part that was split off a larger change, and so is no copy.
-CREATE TEMP TABLE pairs AS
-SELECT DISTINCT l.merge_sha AS copy, l.target_merge_sha AS original
-FROM (SELECT * FROM links WHERE kind = 'backport_of' AND evidence <> 'same_subject') l JOIN pr_history o ON o.merge_sha = l.target_merge_sha
-WHERE o.branch <> l.branch;
+SELECT e.* FROM own_fixes f
+RIGHT ANTI JOIN (SELECT e.* FROM span s CROSS JOIN every e WHERE coalesce(e.merged_at < s.until, true)) e ON is_ancestor(f.merge_sha, e.merge_sha);
 
 -- A copy stands for its original, unless the bad version has both, or the good version has either.
 CREATE TEMP TABLE changes AS

@@ -57,6 +57,16 @@ async fn an_issue_that_was_closed_long_ago_is_only_related_and_none_is_its_own_d
 
 #[tokio::test]
 async fn with_no_tracker_the_answer_says_that_nothing_was_compared() {
-    let answer = Repo::with_releases(&[]).try_op("duplicate_check", json!({"title": TITLE})).await.unwrap();
+    let repo = Repo::with_releases(&[]);
+    let gate = repo.run(&["duplicate-check", "--title", TITLE, "--fail-on", "related"]).error();
+    assert!(gate.starts_with("the lake has no issues, so the check cannot pass"));
+    let answer = repo.try_op("duplicate_check", json!({"title": TITLE})).await.unwrap();
     assert_eq!((answer.verdict(), causes(&answer, "issues").as_str()), (Some("none"), "no_tracker"));
+}
+
+#[tokio::test]
+async fn text_without_spaces_and_long_words_of_any_script_have_terms() {
+    let terms =
+        Repo::with_releases(&[]).sql("SELECT search_terms('连接池pool Производительность') AS terms").await;
+    assert_eq!(terms, "连接 接池 pool производительность");
 }

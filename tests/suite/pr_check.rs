@@ -188,3 +188,35 @@ async fn a_lake_with_no_stored_terms_gives_the_same_answers_and_its_next_ingest_
     assert_eq!(answers().await, stored);
     assert_eq!(repo.sql("SELECT count(*) AS edits FROM edit_terms").await, "3");
 }
+
+#[tokio::test]
+async fn a_revert_and_a_pull_request_for_an_unknown_branch_are_no_duplicates() {
+    let repo = repo();
+    let revert = check(&repo, json!({"title": format!("Revert \"{TITLE}\""), "path": "src/sum.rs"})).await;
+    assert!(
+        revert.starts_with("related 7") && revert.contains("only one of the two is a revert"),
+        "{revert}"
+    );
+
+    repo.put(vec![ForgeItem {
+        base_branch: Some("0.9".into()),
+        ..pull(&repo, 20, "open", TITLE, "src/sum.rs")
+    }])
+    .await;
+    let answer = repo.try_op("pr_check", json!({"pr": 20})).await.unwrap();
+    assert!(first(&answer).starts_with("related 7"));
+    assert_eq!(causes(&answer, "changes_of_its_base_branch"), "not_ingested");
+}
+
+#[tokio::test]
+async fn a_tracker_s_pull_request_has_its_issues_and_may_target_a_version() {
+    let repo = Repo::with_releases(&["release/1.1"]);
+    repo.link_tracker(
+        "key,kind,state,title,body,fixes,files,base_branch\n20,pr,open,One,,APP-1,a.rs,\n21,pr,open,Two,,app-1,b.rs,\n\
+         22,pr,open,Three,Fixes #104.,,c.rs,\n23,pr,open,Retry sockets with jitter,,,net.rs,1.1\n",
+    );
+    assert_eq!(check(&repo, json!({"pr": 20})).await, r#"related 21 open ["also closes APP-1"]"#);
+    assert_eq!(check(&repo, json!({"issue": [104, "a("]})).await, r#"related 22 open ["also closes 104"]"#);
+    let draft = json!({"title": "Retry sockets with jitter", "path": "net.rs", "branch": "1.1"});
+    assert!(check(&repo, draft).await.starts_with("duplicate_of 23"));
+}

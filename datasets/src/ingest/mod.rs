@@ -32,7 +32,7 @@ pub const SETTINGS_FILE: &str = "prlake.toml";
 pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
 
 /// Raise this when the same diff would give other rows, and lakes read their diffs again.
-const READER_VERSION: u32 = 2;
+const READER_VERSION: u32 = 3;
 const LONGEST_NAME: usize = 80;
 
 /// What to ingest. The trunk and branches that are named are remembered for later runs.

@@ -141,3 +141,14 @@ async fn candidates_are_marked_and_one_that_was_reverted_counts_half() {
         bisect(&repo, json!({"pattern": "saturating_add", "good_version": "1.1.0", "limit": 2})).await;
     assert_eq!(lines(&after.rows().unwrap(), "marks"), "[\"reland\",\"revert\"]\n[\"rename_only\"]");
 }
+
+#[tokio::test]
+async fn evidence_that_leads_nowhere_is_named() {
+    let evidence =
+        json!({"text": "total, broken by #99", "path": "nope.rs", "symbol": "nosuch", "pattern": "zzz"});
+    let notes = bisect(&repo(), released(evidence)).await.parts[0].notes.join("\n");
+    for note in ["matches the frames and symbols", "matches the paths", "matches the patterns", "blames #99"]
+    {
+        assert!(notes.contains(note), "{notes}");
+    }
+}

@@ -8,7 +8,7 @@ async fn the_window_comes_from_the_versions_then_the_issue_then_the_dates_then_t
     repo.wait_days(100);
     repo.squash_pr(8, "Count leases", [edit("src/net/pool.rs", "+= 1", "+= 2")]);
     repo.link_tracker(
-        "key,title,clean_on,reproduces_on\nAPP-1,Broken,0.9;1.0.0,1.2;1.1.0\nAPP-2,Broken,,7.7\n",
+        "key,title,clean_on,reproduces_on\nAPP-1,Broken,0.9;1.0.0,0.5;1.2;1.1.0\nAPP-2,Broken,,7.7\n",
     );
     let date = |revision: &str| repo.git(&["log", "-1", "--format=%cI", revision]);
     let sha = repo.git(&["rev-parse", "main~4"]);
@@ -48,6 +48,22 @@ async fn a_change_is_a_candidate_where_it_was_first_released() {
         lines(&blamed.rows().unwrap(), "merge_sha score marks"),
         format!(r#"{backport} 1.0 ["backport"]"#)
     );
+}
+
+#[tokio::test]
+async fn neither_the_backport_of_a_fix_nor_its_original_is_a_suspect() {
+    let repo = Repo::with_releases(&[]);
+    repo.tag("main", "v1.0.0");
+    repo.squash_pr(2, "Saturate the total", [overflow_fix()]);
+    repo.fork("1.x");
+    let fix = repo.squash_pr(3, "Wrap the total", [edit("src/sum.rs", "saturating_add", "wrapping_add")]);
+    let backport = repo.cherry_pick("1.x", &fix);
+
+    for (fix, bad) in [(fix, "1.x"), (backport, "main")] {
+        let answer =
+            bisect(&repo, json!({"fix_commit": fix, "good_version": "1.0.0", "bad_version": bad})).await;
+        assert_eq!(order(&answer), "2 (null)", "{bad}");
+    }
 }
 
 #[tokio::test]

@@ -34,17 +34,36 @@ fn stem(word: &str) -> Box<str> {
     Stemmer::create(Algorithm::English).stem(&word).into()
 }
 
+/// Chinese and Japanese are written without spaces.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
+}
+
+/// In those scripts, each two neighbours stand for a word.
+fn for_each_pair(text: &str, mut visit: impl FnMut(&str)) {
+    for ((start, first), (at, second)) in text.char_indices().zip(text.char_indices().skip(1)) {
+        if is_unspaced(first) && is_unspaced(second) {
+            visit(&text[start..at + second.len_utf8()]);
+        }
+    }
+}
+
 /// The words of identifiers and prose, and also codes such as `E501` or `http2`, and flags such as `-k`.
 fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
-    for run in text.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|run| run.len() > 1) {
+    if !text.is_ascii() {
+        for_each_pair(text, &mut visit);
+    }
+    let fits = |word: &str, most| word.len() > 1 && (word.len() <= most || word.chars().count() <= most);
+    let is_break = |c: char| (!c.is_alphanumeric() && c != '-') || is_unspaced(c);
+    for run in text.split(is_break).filter(|run| run.len() > 1) {
         if let [b'-', letter] = run.as_bytes()
             && letter.is_ascii_alphabetic()
         {
             visit(run);
         }
-        for part in run.split('-').filter(|part| (2..=4 * LONGEST_WORD).contains(&part.len())) {
+        for part in run.split('-').filter(|part| fits(part, 4 * LONGEST_WORD)) {
             let words = part.split(char::is_numeric).flat_map(camel_words);
-            words.filter(|word| (2..=LONGEST_WORD).contains(&word.len())).for_each(&mut visit);
+            words.filter(|word| fits(word, LONGEST_WORD)).for_each(&mut visit);
             let letters = part.trim_end_matches(char::is_numeric);
             if (1..=5).contains(&letters.len())
                 && letters.len() < part.len()

@@ -46,6 +46,9 @@ fn check(noun: &str, part: &Part, rows: &[Row]) -> Document {
     document.title(match part.verdict.as_deref() {
         Some("duplicate_of") => format!("Likely a duplicate of {first} in {}", part.repo),
         Some("related") => format!("No duplicate in {}, but {first} is related", part.repo),
+        _ if part.skipped.iter().any(|skipped| skipped.cause == "no_tracker") => {
+            format!("{} has no {noun} to compare it with", part.repo)
+        }
         _ => format!("No {noun} like it was found in {}", part.repo),
     });
     alike(&mut document, rows);

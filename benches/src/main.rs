@@ -134,7 +134,7 @@ impl Bench {
         println!("pr check: {}", self.time(&["pr-check", "--title", TASK, "--path", &path[0]])?);
         println!("duplicate check: {}", self.time(&["duplicate-check", "--title", TASK])?);
         println!("bisect, no window: {}", self.time(&["bisect-candidates", "--text", TASK])?);
-        let tags = "SELECT tag FROM releases JOIN branches USING (branch) WHERE is_trunk AND is_primary AND NOT is_prerelease";
+        let tags = "SELECT tag FROM releases JOIN branches USING (branch) WHERE is_trunk AND is_primary AND NOT is_prerelease AND ordinal IS NOT NULL";
         if let [bad, good] = &self.column(&format!("{tags} ORDER BY ordinal DESC LIMIT 2"))?[..] {
             let cost = self.time(&[
                 "bisect-candidates",

@@ -78,7 +78,10 @@ SELECT embed(text) AS vector FROM report WHERE $has_model AND $has_vectors AND $
 
 -- A leg is measured against its best candidate, or against `full_value` where that is more.
 CREATE TEMP TABLE weights AS
-SELECT leg, weight, CASE WHEN leg = 'identifiers' THEN 1.5 ELSE 0 END AS full_value FROM text_weights WHERE weight > 0
+SELECT leg, weight, 0 AS full_value FROM text_weights WHERE weight > 0 AND leg <> 'identifiers'
+UNION ALL
+-- The diff leg already counts an identifier's words, so unless they are asked for they only break ties.
+SELECT leg, CASE WHEN weight > 0 THEN weight WHEN array_has($wideners, leg) THEN 30 ELSE 0.01 END, 1.5 FROM text_weights WHERE leg = 'identifiers'
 UNION ALL
 SELECT * FROM (VALUES
     ('fix_lines', 250, 1), ('borrowed_fix', 80, 1), ('known_fix', 80, 1), ('pattern', 120, 0), ('frames', 120, 1),

@@ -32,7 +32,12 @@ async fn a_stage_is_held_until_its_arguments_the_grant_or_the_snapshot_differ() 
     assert_eq!(titles("src/sum.rs").await, "Start");
     let (held, all) = held_stages(&engine, "src/sum.rs").await;
     assert_eq!(held, all);
-    assert!((1..all).contains(&held_stages(&engine, "src/pool.rs").await.0));
+    let unknown = async || {
+        ask(&engine, "history", json!({"path": "src/sum.rs", "branch": "9.x"})).await.unwrap_err().to_string()
+    };
+    assert_eq!(unknown().await, unknown().await);
+    let (held, all) = held_stages(&engine, "src/pool.rs").await;
+    assert!((1..all).contains(&held));
     assert_eq!(titles("src/pool.rs").await, "Add a pool");
     assert_eq!(held_stages(&granted(&engine, "*", "main"), "src/sum.rs").await.0, 0);
 

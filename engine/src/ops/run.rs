@@ -90,7 +90,18 @@ impl Run {
         let scope = scope.and([u8::from(plan.mirror.is_some())]);
         let memory =
             engine.shared.clone().map(|shared| Memory::new(shared, scope, &plan.inputs)).transpose()?;
+        if let Some(memory) = &memory
+            && let Some(stages) = memory.recall_answer(&ctx, &sql).await?
+        {
+            stages.iter().try_for_each(inspect)?;
+            return Ok(Self { sql, repo: target.repo.to_owned(), plan, stages });
+        }
         let stages = script::run(&ctx, &sql, &plan.inputs, memory.as_ref(), inspect).await?;
+        if let Some(memory) = &memory {
+            memory
+                .keep_answer(&sql, stages.iter().filter(|stage| is_of_answer(&stage.name)).collect())
+                .await?;
+        }
         let late = stages.iter().filter(|stage| stage.is_late);
         plan.skipped.extend(late.map(|stage| Skipped { leg: stage.name.clone(), cause: "timeout".into() }));
         Ok(Self { sql, repo: target.repo.to_owned(), plan, stages })
@@ -171,6 +182,11 @@ impl Run {
             once(column(repeat_n(value, batch.num_rows()))).chain(batch.columns().iter().cloned()).collect();
         Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
     }
+}
+
+fn is_of_answer(stage: &str) -> bool {
+    let kinds = [RESULT, "refuse", "notes", "skipped", "epistemic", "verdict", "gate", "tokens", "summary"];
+    stage == "related_prs" || stage.split('_').next().is_some_and(|kind| kinds.contains(&kind))
 }
 
 /// Stands for a repository's tables as the caller sees them. Each commit to a lake has its own writer.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::common::TableReference;
 use datafusion::datasource::MemTable;
@@ -44,6 +44,17 @@ pub(crate) struct Stored {
 impl Stored {
     pub(super) fn each(&self) -> impl Iterator<Item = &RecordBatch> {
         self.partitions.iter().flatten()
+    }
+
+    /// The same rows without the pages of text that they were picked from.
+    pub(super) fn compacted(&self) -> Result<Self> {
+        let own = |column: &ArrayRef| {
+            column.as_string_view_opt().map_or(column.clone(), |texts| Arc::new(texts.gc()))
+        };
+        let batches = self
+            .each()
+            .map(|batch| RecordBatch::try_new(batch.schema(), batch.columns().iter().map(own).collect()));
+        Ok(Self { partitions: vec![batches.collect::<Result<_, _>>()?], ..self.clone() })
     }
 
     pub fn rows(&self) -> usize {

@@ -1,8 +1,9 @@
 //! Remembers stages from one question to the next. A stage is known by its query and by all that it
 //! reads, so a new question reuses every stage that its arguments do not reach.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::Volatility;
@@ -22,13 +23,15 @@ pub(crate) struct Memory {
     /// Stands for the tables of the lake, as this caller sees them.
     scope: Digest,
     /// Of each `$parameter` and each table that the op supplied.
-    given: HashMap<String, Digest>,
+    given: BTreeMap<String, Digest>,
     turn: OnceCell<Option<OwnedSemaphorePermit>>,
+    /// Whether some stage could give other rows next time.
+    varies: AtomicBool,
 }
 
 impl Memory {
     pub fn new(shared: Arc<Shared>, scope: Digest, inputs: &Inputs) -> Result<Self> {
-        let mut given = HashMap::new();
+        let mut given = BTreeMap::new();
         for (name, value) in &inputs.parameters {
             let typed = Digest::default().and(value.data_type().to_string());
             given.insert(format!("${name}"), typed.and_columns(&[value.to_array()?])?);
@@ -36,7 +39,28 @@ impl Memory {
         for (name, batch) in &inputs.tables {
             given.insert((*name).to_owned(), Digest::default().and_batches([batch])?);
         }
-        Ok(Self { shared, scope, given, turn: OnceCell::new() })
+        Ok(Self { shared, scope, given, turn: OnceCell::new(), varies: false.into() })
+    }
+
+    fn key_of_answer(&self, script: &str) -> Digest {
+        self.given.values().fold(self.scope.and(script), Digest::and)
+    }
+
+    /// What [`Memory::keep_answer`] kept of a run with the same inputs.
+    pub async fn recall_answer(&self, ctx: &SessionContext, script: &str) -> Result<Option<Vec<Held>>> {
+        let stages = self.shared.answers.get(&self.key_of_answer(script)).await;
+        stages
+            .map(|stages| stages.into_iter().map(|(name, stored)| Held::again(ctx, name, stored)).collect())
+            .transpose()
+    }
+
+    pub async fn keep_answer(&self, script: &str, stages: Vec<&Held>) -> Result<()> {
+        if !self.varies.load(Ordering::Relaxed) {
+            let kept = stages.into_iter().map(|held| Ok((held.name.clone(), held.stored.compacted()?)));
+            let kept = kept.collect::<Result<_>>()?;
+            self.shared.answers.insert(self.key_of_answer(script), kept).await;
+        }
+        Ok(())
     }
 
     /// `None` if the stage calls a function that may answer otherwise next time.
@@ -61,6 +85,7 @@ impl Memory {
 
     pub(super) async fn keep(&self, key: Option<Digest>, held: &mut Held) -> Result<()> {
         let (key, stored) = (key.filter(|_| !held.is_late), &mut held.stored);
+        self.varies.fetch_or(key.is_none(), Ordering::Relaxed);
         stored.digest = match key {
             Some(key) if stored.rows() > MOST_COMPARED_ROWS => key,
             _ => Digest::default().and(stored.schema.to_string()).and_batches(stored.each())?,

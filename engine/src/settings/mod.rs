@@ -148,7 +148,8 @@ pub struct Settings {
     pub weight_path: u32,
     /// The weight of the report's words in the names of a change's files.
     pub weight_file_name: u32,
-    /// The weight of the report's rare identifiers in a change's diff.
+    /// The weight of the report's rare identifiers in a change's diff. At 0 they only break ties, unless
+    /// `wideners` names them.
     pub weight_identifiers: u32,
     /// The weight of the report's words in the names of a change's folders.
     pub weight_folder: u32,
@@ -225,7 +226,7 @@ impl Default for Settings {
             weight_words: 30,
             weight_path: 20,
             weight_file_name: 13,
-            weight_identifiers: 30,
+            weight_identifiers: 0,
             weight_folder: 0,
             weight_age: 0,
             weight_embedding: 20,

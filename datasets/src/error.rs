@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
+const URLS: &str = if cfg!(feature = "cloud") { ", or an s3://, gs:// or az:// URL" } else { "" };
+
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -35,11 +37,25 @@ pub enum Error {
         "could not fetch {url}: {cause}; check the URL and your git credentials, or give the path of a clone"
     )]
     Fetch { url: String, cause: String },
-    #[error("the lake {0} is not a folder on disk; give a folder with --lake")]
+    #[error("{0} cannot be a lake; give --lake a folder{URLS}")]
     UnsupportedLake(String),
+    #[error("could not open the lake {lake}: {cause}")]
+    LakeSetUp { lake: String, cause: String },
+    #[error("could not reach the lake {lake}: {cause}; check its address and your credentials")]
+    LakeUnreachable { lake: String, cause: String },
+    #[error(
+        "the store of {0} does not honour conditional put, so writers could overwrite each other; upgrade it, or write to another and copy the lake there"
+    )]
+    NoConditionalPut(String),
+    #[error(
+        "{lake} stopped answering during the commit, so it may or may not have it: {cause}; run the command again"
+    )]
+    CommitUnknown { lake: String, cause: String },
     #[error("could not write to the lake {}: {cause}; check its permissions and free space, or choose another with --lake", lake.display())]
     LakeWrite { lake: PathBuf, cause: String },
-    #[error("could not read {file} in the lake: {cause}; restore the file, or ingest into a new lake")]
+    #[error(
+        "could not read {file} in the lake: {cause}; `prlake verify` names the damage, and `prlake repair` mends it"
+    )]
     LakeRead { file: String, cause: String },
     #[error("the lake has format version {found}, and this prlake reads up to {supported}; upgrade prlake")]
     NewerFormat { found: u32, supported: u32 },

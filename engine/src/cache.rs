@@ -1,11 +1,7 @@
-//! What the questions to a server share: one pool of memory, and all that a snapshot makes constant.
+//! What the questions to a server share: all that a snapshot makes constant.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
-use datafusion::execution::memory_pool::GreedyMemoryPool;
-use datafusion::execution::object_store::ObjectStoreUrl;
-use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 use prlake_datasets::lake::{Lake, Snapshot};
@@ -25,7 +21,6 @@ const ENTRY_BYTES: usize = 1024;
 
 #[derive(Debug)]
 pub(crate) struct Shared {
-    pub runtime: Arc<RuntimeEnv>,
     pub stages: Cache<Digest, Stored>,
     /// The stages that whole answers are read from. They outlast the large ones that led to them.
     pub answers: Cache<Digest, Vec<(String, Stored)>>,
@@ -44,16 +39,10 @@ fn cache<V: Clone + Send + Sync + 'static>(capacity: usize, weight: fn(&V) -> us
 }
 
 impl Shared {
-    pub fn new(memory_bytes: usize) -> Result<Self> {
-        let runtime = RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(GreedyMemoryPool::new(memory_bytes)))
-            .with_disk_manager_builder(DiskManagerBuilder::default().with_mode(DiskManagerMode::Disabled))
-            .build_arc()?;
-        runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
+    pub fn new(memory_bytes: usize) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let turns = Arc::new(Semaphore::new(TURNS_PER_CORE * cores));
-        Ok(Self {
-            runtime,
+        Self {
             stages: cache(memory_bytes / STAGE_SHARE, |stage: &Stored| stage.bytes() + ENTRY_BYTES),
             answers: cache(memory_bytes / ANSWER_SHARE, |stages: &Vec<(String, Stored)>| {
                 stages.iter().map(|(_, stage)| stage.bytes() + ENTRY_BYTES).sum()
@@ -61,7 +50,7 @@ impl Shared {
             graphs: cache(MOST_GRAPHS, |_| 1),
             turns,
             snapshot: Mutex::default(),
-        })
+        }
     }
 
     /// The newest snapshot, which is parsed only once.

@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::execution::runtime_env::RuntimeEnv;
+use futures::{StreamExt, TryStreamExt, stream};
 use prlake_datasets::git::Mirror;
 use prlake_datasets::lake::{Lake, RepoState, Snapshot};
 use serde_json::{Map, Value};
@@ -12,7 +15,14 @@ use crate::cache::Shared;
 use crate::error::suggestion;
 use crate::ops::{Entry, Op, Run, Target};
 use crate::settings::{Settings, Sources};
-use crate::{Answer, Error, Grant, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan};
+use crate::{
+    Answer, Error, Grant, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan, spill,
+};
+
+/// The most that queries put in the temporary folder, unless they are a server's.
+const MOST_SPILL_BYTES: u64 = 100 << 30;
+/// How many repositories an op has waiting or running on a cluster.
+const JOBS_AT_ONCE: usize = 256;
 
 /// Which of a lake's repositories a question is about.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -47,18 +57,36 @@ pub struct Engine {
     pub(crate) grant: Option<Grant>,
     /// Set for a server.
     pub(crate) shared: Option<Arc<Shared>>,
+    /// The memory and the temporary files that its queries share.
+    pub(crate) runtime: Arc<RuntimeEnv>,
+    #[cfg(feature = "cluster")]
+    pub(crate) cluster: Option<Arc<crate::cluster::Cluster>>,
 }
 
 impl Engine {
-    /// Opens the lake in a folder, which need not exist yet.
+    /// Opens the lake in a folder, or at an `s3://`, `gs://` or `az://` URL. It need not exist yet.
     pub fn open(lake: impl AsRef<Path>) -> Result<Self> {
+        Self::on(Lake::at(lake)?)
+    }
+
+    /// Opens a lake that has a store, cache or lease time of your own.
+    pub fn on(lake: Lake) -> Result<Self> {
         Ok(Self {
-            lake: Lake::at(lake)?,
+            lake,
+            runtime: spill::runtime(spill::default_memory_bytes(), MOST_SPILL_BYTES)?,
+            #[cfg(feature = "cluster")]
+            cluster: None,
             sources: Sources::default(),
             sql_folder: None,
             grant: None,
             shared: None,
         })
+    }
+
+    /// Lets queries share this much memory, and spill the rest to the temporary folder. The default
+    /// is three quarters of the machine's.
+    pub fn with_memory_limit(self, bytes: usize) -> Result<Self> {
+        Ok(Self { runtime: spill::runtime(bytes, MOST_SPILL_BYTES)?, ..self })
     }
 
     /// Takes settings from `sources` too, not only from the files committed to each repository.
@@ -88,7 +116,13 @@ impl Engine {
     /// never touch the disk beyond the lake, and they write nothing. Up to a quarter as much again
     /// holds the stages of ops, for later questions with the same grant on the same snapshot.
     pub fn for_serving(self, memory_bytes: usize) -> Result<Self> {
-        Ok(Self { shared: Some(Arc::new(Shared::new(memory_bytes)?)), ..self })
+        self.for_serving_with_disk(memory_bytes, 0)
+    }
+
+    pub(crate) fn for_serving_with_disk(self, memory_bytes: usize, disk_bytes: u64) -> Result<Self> {
+        let runtime = spill::runtime(memory_bytes, disk_bytes)?;
+        runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
+        Ok(Self { shared: Some(Arc::new(Shared::new(memory_bytes))), runtime, ..self })
     }
 
     /// The newest snapshot, less what is not granted.
@@ -98,6 +132,22 @@ impl Engine {
             None => Arc::new(self.lake.snapshot().await?),
         };
         Ok(self.grant.as_ref().map_or(whole.clone(), |grant| Arc::new(grant.narrow(&whole))))
+    }
+
+    /// The same, perhaps without the repositories that `repos` cannot mean.
+    pub(crate) async fn snapshot_for(&self, repos: &Repos) -> Result<Arc<Snapshot>> {
+        if let (Repos::Named(wanted), None, None) = (repos, &self.shared, &self.grant) {
+            let alike = self.lake.snapshot_of(|name| is_like(name, wanted)).await?;
+            if !alike.repos.is_empty() {
+                return Ok(Arc::new(alike));
+            }
+        }
+        self.snapshot().await
+    }
+
+    /// What the lake has of a repository now, which may be nothing.
+    pub(crate) async fn state_of(&self, repo: &str) -> Result<RepoState> {
+        Ok(self.lake.repo(repo).await?.unwrap_or_default())
     }
 
     /// A regular expression for the branches of `repo` that may be read, if not all.
@@ -128,8 +178,7 @@ impl Engine {
             let local = engine.sources.local(Some(mirror.git_dir()))?;
             let first = read(local.clone(), options.clone())?;
             // The settings that are committed to a bare clone are known only now.
-            let state =
-                runtime.block_on(engine.lake.snapshot())?.repos.remove(&first.repo).unwrap_or_default();
+            let state = runtime.block_on(engine.state_of(&first.repo))?;
             let own = engine.sources.settings_of(&first.repo, &state)?;
             if (&own.trunk, &own.branches) == (&local.trunk, &local.branches) {
                 return Ok(first);
@@ -148,14 +197,39 @@ impl Engine {
     /// Runs an op.
     pub async fn run(&self, op: &dyn Op, repos: Repos) -> Result<Answer> {
         op.check()?;
-        let snapshot = self.snapshot().await?;
-        let mut answers = Vec::new();
-        for (repo, state) in self.select(&snapshot, &repos)? {
-            let run = Run::of(self, op, &self.target(repo, state, &repos)?).await?;
-            run.store(self).await?;
-            answers.push(run.answer(snapshot.number)?);
+        let snapshot = self.snapshot_for(&repos).await?;
+        let runs = self.runs(op, &snapshot, &repos, false).await?;
+        Answer::joined(runs.iter().map(|run| run.answer(snapshot.number)).collect::<Result<_>>()?)
+    }
+
+    /// Runs an op on each repository, and stores what it asks to.
+    pub(crate) async fn runs(
+        &self,
+        op: &dyn Op,
+        snapshot: &Snapshot,
+        repos: &Repos,
+        is_explained: bool,
+    ) -> Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        for (repo, state) in self.select(snapshot, repos)? {
+            runs.push(async move {
+                Run::of(self, op, &Target { is_explained, ..self.target(repo, state, repos)? }).await
+            });
         }
-        Answer::joined(answers)
+        let (mut ended, mut done) =
+            (stream::iter(runs).buffered(if self.has_cluster() { JOBS_AT_ONCE } else { 1 }), Vec::new());
+        while let Some(run) = ended.try_next().await? {
+            run.store(self).await?;
+            done.push(run);
+        }
+        Ok(done)
+    }
+
+    pub(crate) fn has_cluster(&self) -> bool {
+        #[cfg(feature = "cluster")]
+        return self.cluster().is_some();
+        #[cfg(not(feature = "cluster"))]
+        false
     }
 
     /// Runs an op from its arguments, as a surface receives them.
@@ -166,10 +240,12 @@ impl Engine {
     /// Runs an op on one repository to show its plans, with each operator's rows and time if
     /// `with_metrics`. It stores nothing, and works on an empty lake.
     pub async fn explain(&self, op: &dyn Op, repos: Repos, with_metrics: bool) -> Result<Explanation> {
-        let (snapshot, empty) = (self.snapshot().await?, RepoState::default());
+        let (snapshot, empty) = (self.snapshot_for(&repos).await?, RepoState::default());
         let (repo, state) =
             if snapshot.repos.is_empty() { ("", &empty) } else { self.select(&snapshot, &repos)?[0] };
-        let run = Run::unchecked(self, op, &self.target(repo, state, &repos)?).await?;
+        let run =
+            Run::unchecked(self, op, &Target { is_explained: true, ..self.target(repo, state, &repos)? })
+                .await?;
         Ok(Explanation { stages: run.plans(with_metrics), sql: run.sql })
     }
 
@@ -208,6 +284,7 @@ impl Engine {
             dismissals,
             is_one_of_all: *repos == Repos::All,
             is_narrowed: self.narrowing(repo).is_some(),
+            is_explained: false,
         })
     }
 
@@ -223,7 +300,7 @@ impl Engine {
             let cause = "the lake has no repository that you may read; have one ingested, or granted to you";
             return Err(Error::NotFound(cause.into()));
         } else if all.is_empty() {
-            let lake = self.lake.root().display();
+            let lake = &self.lake;
             return Err(Error::NotFound(format!(
                 "the lake {lake} is empty; fill it with `prlake ingest <path|url>`"
             )));
@@ -238,12 +315,7 @@ impl Engine {
             }
             Repos::Named(wanted) => {
                 let is_exact = snapshot.repos.contains_key(wanted);
-                let is_like = |name: &str| {
-                    [name, name.rsplit('/').next().unwrap_or(name)]
-                        .iter()
-                        .any(|name| name.eq_ignore_ascii_case(wanted))
-                };
-                all.retain(|&(name, _)| if is_exact { name == wanted } else { is_like(name) });
+                all.retain(|&(name, _)| if is_exact { name == wanted } else { is_like(name, wanted) });
                 if all.len() == 1 {
                     return Ok(all);
                 }
@@ -255,4 +327,8 @@ impl Engine {
             _ => Ok(all),
         }
     }
+}
+
+fn is_like(name: &str, wanted: &str) -> bool {
+    [name, name.rsplit('/').next().unwrap_or(name)].iter().any(|name| name.eq_ignore_ascii_case(wanted))
 }

@@ -30,6 +30,14 @@ pub enum Error {
     /// A query could not be planned or run.
     #[error("{0}")]
     Sql(String),
+    /// A cluster could not be reached, or a job failed on it.
+    #[error("the cluster at {url} failed: {cause}")]
+    Cluster {
+        /// Its scheduler.
+        url: String,
+        /// What went wrong.
+        cause: String,
+    },
     /// A file or stream other than the lake failed.
     #[error("could not {doing}: {source}")]
     Io {
@@ -54,6 +62,10 @@ impl From<DataFusionError> for Error {
                 let (file, cause) = ("a file".into(), cause.message().into_owned());
                 prlake_datasets::Error::LakeRead { file, cause }.into()
             }
+            DataFusionError::ResourcesExhausted(cause) => Self::Sql(format!(
+                "Resources exhausted: {}; narrow the question, or raise --max-memory-mib",
+                cause.lines().next().unwrap_or_default()
+            )),
             DataFusionError::SQL(cause, _) => Self::Sql(cause.to_string()),
             cause => Self::Sql(cause.message().into_owned()),
         }

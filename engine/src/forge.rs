@@ -20,14 +20,7 @@ pub struct SyncOptions {
 impl Engine {
     /// Whether GitHub has been read for a repository, so that a refresh goes on with it.
     pub async fn has_forge(&self, repo: &str) -> Result<bool> {
-        Ok(self
-            .lake
-            .snapshot()
-            .await?
-            .repos
-            .get(repo)
-            .and_then(|state| state.forge.as_ref())
-            .is_some_and(|forge| forge.is_begun()))
+        Ok(self.state_of(repo).await?.forge.is_some_and(|forge| forge.is_begun()))
     }
 
     /// Brings the pull requests, issues, reviews and runs of an ingested repository up to date.
@@ -38,7 +31,7 @@ impl Engine {
         sync: SyncOptions,
         progress: &dyn Progress,
     ) -> Result<github::Summary> {
-        let state = self.lake.snapshot().await?.repos.remove(repo).unwrap_or_default();
+        let state = self.state_of(repo).await?;
         let (settings, mirror) =
             (self.sources.settings_of(repo, &state)?, Mirror::open(&state.source.mirror).ok());
         if settings.github_api_url != self.sources.own()?.github_api_url {

@@ -11,7 +11,7 @@ use crate::{Engine, Error, Repos, Result};
 impl Engine {
     /// The repository that records are for. In an empty lake they may come before its history.
     pub(crate) async fn name_for_records(&self, repos: &Repos) -> Result<String> {
-        let snapshot = self.snapshot().await?;
+        let snapshot = self.snapshot_for(repos).await?;
         match repos {
             Repos::All => Err(Error::Argument("records are of one repository; choose it with --repo".into())),
             Repos::Named(name) if snapshot.repos.is_empty() => Ok(name.clone()),

@@ -1,27 +1,12 @@
-//! How fresh each source of a lake is, and the record that the worker keeps for that.
-
-use std::collections::BTreeMap;
-use std::fs;
+//! How fresh each source of a lake is.
 
 use datafusion::arrow::array::RecordBatch;
 use prlake_datasets::lake::RepoState;
 use prlake_datasets::tables::{Build, Commit, ForgeItem, Row, Table, Timestamp};
-use serde::{Deserialize, Serialize};
 
 use crate::ops::column;
 use crate::trackers::GITHUB;
-use crate::{Answer, Engine, Error, Repos, Result};
-
-/// It is beside the snapshots, because a repository that cannot even be cloned has none.
-const WORKER_FILE: &str = "_worker.json";
-
-/// The worker's last pass over one entry of the setting `repos`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Pass {
-    pub repo: Option<String>,
-    pub succeeded_at: Option<Timestamp>,
-    pub last_error: Option<String>,
-}
+use crate::{Answer, Engine, Repos, Result};
 
 struct Line {
     repo: String,
@@ -83,32 +68,9 @@ fn lines(repo: &str, state: &RepoState) -> Vec<Line> {
 }
 
 impl Engine {
-    fn passes(&self) -> BTreeMap<String, Pass> {
-        let text = fs::read(self.lake.root().join(WORKER_FILE)).unwrap_or_default();
-        serde_json::from_slice(&text).unwrap_or_default()
-    }
-
-    /// Records a pass over `source`, and forgets those that are not among `sources` any more.
-    pub(crate) fn record_pass(&self, sources: &[String], source: &str, mut pass: Pass) -> Result<()> {
-        let (mut passes, path) = (self.passes(), self.lake.root().join(WORKER_FILE));
-        let last = passes.remove(source).unwrap_or_default();
-        (pass.repo, pass.succeeded_at) = (pass.repo.or(last.repo), pass.succeeded_at.or(last.succeeded_at));
-        passes.retain(|known, _| sources.contains(known));
-        passes.insert(source.into(), pass);
-        let write = || {
-            fs::create_dir_all(self.lake.root())?;
-            let draft = tempfile::Builder::new()
-                .prefix("_worker")
-                .make_in(self.lake.root(), |path| fs::File::create_new(path))?;
-            serde_json::to_writer(&draft, &passes)?;
-            draft.persist(&path).map(drop).map_err(|failed| failed.error)
-        };
-        write().map_err(Error::io(format!("write {}", path.display())))
-    }
-
     /// A row for each source of each repository: when it was last read, and its last error.
     pub async fn status(&self, repos: Repos) -> Result<Answer> {
-        let (snapshot, mut passes) = (self.snapshot().await?, self.passes());
+        let (snapshot, mut passes) = (self.snapshot_for(&repos).await?, self.passes().await?);
         let repos = if repos == Repos::Only { Repos::All } else { repos };
         let held = if snapshot.repos.is_empty() && !passes.is_empty() {
             Vec::new()

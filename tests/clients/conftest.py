@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import shop
+from support.bucket import Seaweed
 from support.lake import Lake
 
 
@@ -49,3 +50,10 @@ def guarded_server(lake, token):
     """Serves `lake` to the tokens of `lake.add_token`."""
     with lake.serve("--tokens", lake.tokens) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def seaweed(tmp_path_factory):
+    """An S3 server."""
+    with Seaweed(tmp_path_factory.mktemp("seaweed")) as seaweed:
+        yield seaweed

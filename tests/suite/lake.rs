@@ -1,7 +1,6 @@
 //! The lake on disk: what plain readers see, and what survives.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use prlake::datasets::tables::{self, Table};
 use prlake::{Engine, IngestOptions};
@@ -13,15 +12,7 @@ fn git_tables() -> impl Iterator<Item = &'static Table> {
 }
 
 async fn all_rows(engine: &Engine, table: &Table) -> Vec<String> {
-    let rows = engine.sql(&format!("SELECT * FROM {}", table.name)).await.unwrap().rows().unwrap();
-    let mut rows: Vec<String> = rows.iter().map(ToString::to_string).collect();
-    rows.sort();
-    rows
-}
-
-fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
+    sorted_rows(engine, &format!("SELECT * FROM {}", table.name)).await
 }
 
 /// DuckDB, reading by glob, must find no row that prlake lacks and lack none that prlake finds.
@@ -177,5 +168,5 @@ fn damage_is_an_error_and_never_fewer_rows() {
     assert!(count().contains(name), "{}", count());
 
     fs::write(repo.lake().join("_snapshots/00000000000000000002.json"), r#"{"format": 99}"#).unwrap();
-    assert_eq!(count(), "the lake has format version 99, and this prlake reads up to 1; upgrade prlake");
+    assert_eq!(count(), "the lake has format version 99, and this prlake reads up to 2; upgrade prlake");
 }

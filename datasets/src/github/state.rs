@@ -32,6 +32,13 @@ impl ForgeState {
     pub fn is_begun(&self) -> bool {
         self.cursors.repo_id.is_some()
     }
+
+    /// Makes the next sync read its whole range again. Until then, answers name GitHub as unavailable.
+    pub fn read_again(&mut self, cause: &str) {
+        let Cursors { repo_id, since, .. } = self.cursors;
+        self.cursors = Cursors { repo_id, since, ..Cursors::default() };
+        (self.whole_since, self.are_open_prs_whole, self.last_error) = (None, false, Some(cause.into()));
+    }
 }
 
 /// A part that a sync did not read to its end.

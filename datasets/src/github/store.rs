@@ -40,7 +40,7 @@ struct Delta {
 
 impl Store {
     pub async fn open(lake: &Lake, repo: &str) -> Result<Self> {
-        let held = lake.snapshot().await?.repos.remove(repo).unwrap_or_default();
+        let held = lake.repo(repo).await?.unwrap_or_default();
         let (mut items, mut unfinished_runs) = (BTreeMap::new(), BTreeMap::new());
         for file in held.files(ForgeItem::TABLE) {
             let batch = lake.read(file, &[]).await?;

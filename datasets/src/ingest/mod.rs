@@ -94,13 +94,15 @@ pub fn ingest(
     runtime: &Handle,
     progress: &dyn Progress,
 ) -> Result<Summary> {
-    let snapshot = runtime.block_on(lake.snapshot())?;
-    let known = snapshot.repos.iter().find(|(_, state)| state.source.mirror == mirror.git_dir());
-    let repo =
-        options.name.clone().or(known.map(|(name, _)| name.clone())).unwrap_or_else(|| mirror.default_name());
+    let repo = match &options.name {
+        Some(name) => name.clone(),
+        None => {
+            runtime.block_on(lake.name_of_mirror(mirror.git_dir()))?.unwrap_or_else(|| mirror.default_name())
+        }
+    };
     check_name(&repo)?;
-    let held = snapshot.repos.get(&repo);
-    let (refs, source) = plan(mirror, options, held)?;
+    let held = runtime.block_on(lake.repo(&repo))?;
+    let (refs, source) = plan(mirror, options, held.as_ref())?;
     let mut summary = Summary {
         repo,
         branches: refs.branches.iter().map(|tip| tip.name.clone()).collect(),
@@ -109,7 +111,7 @@ pub fn ingest(
     if let Some(state) = held.filter(|state| state.source.fingerprint == source.fingerprint)
         && !options.rebuild
         && state.has_terms()
-        && !lake.has_unfinished_writer(&summary.repo)
+        && !runtime.block_on(lake.is_being_written(&summary.repo))?
     {
         summary.commits = state.files(tables::Commit::TABLE).iter().map(|file| file.rows).sum();
         return Ok(summary);
@@ -124,16 +126,15 @@ pub fn ingest(
     // Loading the vocabulary takes as long as reading the commits.
     std::thread::spawn(|| prlake_udfs::token_count(""));
     let workers = Workers::new(mirror);
-    let known = if options.rebuild { Vec::new() } else { held::commit_ids(&writer)? };
-    let mut graph = Graph::read(mirror, &refs.branches, &known)?;
-    source.roots = graph.roots();
-    if is_held && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
-        return Err(Error::NameTaken(summary.repo));
-    }
     if options.rebuild || writer.state.source.reader_version != READER_VERSION {
         for table in tables::FROM_GIT {
             writer.files_mut(table).clear();
         }
+    }
+    let mut graph = Graph::read(mirror, &refs.branches, &held::commit_ids(&writer)?)?;
+    source.roots = graph.roots();
+    if is_held && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
+        return Err(Error::NameTaken(summary.repo));
     }
 
     let pulls = forge::closed_pulls(&writer)?;

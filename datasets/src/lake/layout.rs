@@ -1,14 +1,18 @@
 //! Where each file of a lake goes.
 
 use object_store::path::Path;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::error::unreadable;
+use crate::tables::{self, Table};
 
 pub(super) const SNAPSHOTS: &str = "_snapshots";
-const RETIRED: &str = "_retired";
+pub(super) const STATES: &str = "_states";
+pub(super) const BUNDLES: &str = "_bundles";
+pub(super) const LOCKS: &str = "_locks";
+pub(super) const RETIRED: &str = "_retired";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 /// The partition values of a file, below its repository.
@@ -57,10 +61,42 @@ pub(super) fn new_file_path(table: &str, repo: &str, partition: &Partition) -> S
     format!("{folder}/{}.parquet", uuid::Uuid::new_v4().simple())
 }
 
-/// Whether prlake made up this file's name. Other files in a table's folder are never removed.
-pub(super) fn is_data_file(path: &Path) -> bool {
-    let stem = path.filename().and_then(|name| name.strip_suffix(".parquet"));
-    stem.is_some_and(|stem| uuid::Uuid::try_parse(stem).is_ok())
+pub(super) fn new_bundle_path(repo: &str) -> String {
+    format!("{}/{}.bundle", repo_folder(BUNDLES, repo), uuid::Uuid::new_v4().simple())
+}
+
+/// Where a snapshot or state is written and synced, before it is linked to its place.
+pub(super) fn new_draft_path() -> Path {
+    format!("{SNAPSHOTS}/{}.draft", uuid::Uuid::new_v4().simple()).into()
+}
+
+/// Whether prlake made up this file's name. Other files in a lake are never removed.
+pub(super) fn is_own_file(path: &Path) -> bool {
+    path.filename().and_then(|name| name.split_once('.')).is_some_and(|(stem, end)| {
+        ["parquet", "bundle", "draft"].contains(&end) && uuid::Uuid::try_parse(stem).is_ok()
+    })
+}
+
+/// What the path of a Parquet file in a table's folder says.
+pub(super) struct Place {
+    pub table: &'static Table,
+    pub repo: String,
+    pub partition: Partition,
+}
+
+pub(super) fn parse(path: &Path) -> Option<Place> {
+    let parts: Vec<&str> = path.as_ref().strip_suffix(".parquet")?.split('/').collect();
+    let value = |key: &str| {
+        let encoded = parts.iter().find_map(|part| part.strip_prefix(key)?.strip_prefix('='))?;
+        Some(percent_decode_str(encoded).decode_utf8_lossy().into_owned())
+    };
+    let partition =
+        Partition { branch: value("branch"), year: value("year").and_then(|year| year.parse().ok()) };
+    Some(Place {
+        table: tables::all().find(|table| table.name == parts[0])?,
+        repo: value("repo")?,
+        partition,
+    })
 }
 
 /// Takes a path as it is spelt on disk. `Path::from` would escape its `%` again.
@@ -73,10 +109,37 @@ pub(super) fn retired_path(path: &Path) -> Path {
     Path::from(RETIRED).parts().chain(path.parts()).collect()
 }
 
+pub(super) fn before_retirement(path: &Path) -> Option<&str> {
+    path.as_ref().strip_prefix(RETIRED)?.strip_prefix('/')
+}
+
+/// Where a repair puts a file that no snapshot lists, and that it cannot make again.
+pub(super) fn lost_path(path: &Path) -> Path {
+    Path::from("_lost").parts().chain(path.parts()).collect()
+}
+
+pub(super) fn state_path(repo: &str, writer: &str) -> String {
+    format!("{}/{}.json", repo_folder(STATES, repo), utf8_percent_encode(writer, ESCAPED))
+}
+
+pub(super) fn lease_folder(repo: &str) -> String {
+    repo_folder(LOCKS, repo)
+}
+
+pub(super) fn lease_path(repo: &str, generation: u64) -> Result<Path> {
+    store_path(&format!("{}/{generation:020}.json", lease_folder(repo)))
+}
+
 pub(super) fn snapshot_path(number: u64) -> Path {
     format!("{SNAPSHOTS}/{number:020}.json").into()
 }
 
-pub(super) fn snapshot_number(path: &Path) -> Option<u64> {
-    path.filename()?.strip_suffix(".json")?.parse().ok()
+pub(super) fn copy_path(number: u64) -> Path {
+    format!("{SNAPSHOTS}/{number:020}.copy").into()
+}
+
+/// The number of a snapshot, of its copy or of a lease.
+pub(super) fn number(path: &Path) -> Option<u64> {
+    let (stem, _) = path.filename()?.split_once('.').filter(|(_, end)| ["json", "copy"].contains(end))?;
+    stem.parse().ok().filter(|&number| number < 1 << 62)
 }

@@ -1,4 +1,4 @@
-//! One writer per repository. The operating system frees the lock of a process that dies.
+//! One writer per repository in a folder. The operating system frees the lock of a process that dies.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -8,10 +8,13 @@ use super::layout;
 
 /// Held while a repository is written. Its file names the holder until the holder has cleaned up.
 #[derive(Debug)]
-pub(super) struct Lock(File);
+pub(super) struct Lock {
+    file: File,
+    pub follows_cut: bool,
+}
 
 fn lock_path(root: &Path, repo: &str) -> PathBuf {
-    root.join("_locks").join(layout::encode(repo) + ".lock")
+    root.join(layout::LOCKS).join(layout::encode(repo) + ".lock")
 }
 
 pub(super) fn holder(root: &Path, repo: &str) -> Option<String> {
@@ -20,9 +23,10 @@ pub(super) fn holder(root: &Path, repo: &str) -> Option<String> {
 
 impl Lock {
     /// Waits for the lock, after telling `on_wait` who has it.
-    pub fn acquire(root: &Path, repo: &str, on_wait: &dyn Fn(&str)) -> io::Result<Self> {
-        fs::create_dir_all(root.join("_locks"))?;
-        let mut file = File::options().create(true).append(true).open(lock_path(root, repo))?;
+    pub fn acquire(root: &Path, repo: &str, own_name: &str, on_wait: &dyn Fn(&str)) -> io::Result<Self> {
+        fs::create_dir_all(root.join(layout::LOCKS))?;
+        let mut file =
+            File::options().create(true).truncate(false).write(true).open(lock_path(root, repo))?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
@@ -31,13 +35,16 @@ impl Lock {
             }
             Err(TryLockError::Error(cause)) => return Err(cause),
         }
-        file.set_len(0)?;
-        write!(file, "process {}", std::process::id())?;
-        Ok(Self(file))
+        let follows_cut = file.metadata()?.len() > 0;
+        // The mark is never empty in between, and is on the disk before the files that it warns of.
+        file.write_all(own_name.as_bytes())?;
+        file.set_len(own_name.len() as u64)?;
+        file.sync_all()?;
+        Ok(Self { file, follows_cut })
     }
 
     /// Records that nothing is left for the next writer to clean up.
     pub fn mark_clean(&self) -> io::Result<()> {
-        self.0.set_len(0)
+        self.file.set_len(0)
     }
 }

@@ -1,112 +1,106 @@
 //! The lake: immutable Parquet files, and the snapshots that commit them.
 
+#[cfg(feature = "cloud")]
+mod aws_profile;
+mod bundle;
+mod cache;
+mod claim;
+#[cfg(feature = "cloud")]
+mod cloud;
+mod index;
 mod layout;
+mod lease;
 mod lock;
 mod parquet_file;
+mod publish;
 mod reader;
+mod salvage;
 mod snapshot;
+mod store;
 mod terms;
+mod verify;
 mod writer;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use datafusion::arrow::array::RecordBatch;
-use futures::TryStreamExt;
-use object_store::local::LocalFileSystem;
-use object_store::memory::InMemory;
-use object_store::{ObjectStore, ObjectStoreExt};
+use object_store::ObjectStore;
 
 pub use layout::Partition;
 pub use snapshot::{DataFile, FORMAT_VERSION, Holds, RepoState, Snapshot, Source, Tracker};
+pub use verify::{Damage, Harm, Verified};
 pub use writer::Writer;
 
-use crate::error::unreadable;
 use crate::{Error, Result};
+
+const LEASE_TIME: Duration = Duration::from_secs(30);
 
 /// A place that holds the tables of any number of repositories.
 #[derive(Debug, Clone)]
 pub struct Lake {
     root: PathBuf,
+    /// `None` for a folder.
+    bucket: Option<Arc<dyn ObjectStore>>,
+    cache: Option<Arc<cache::Cache>>,
+    lease_time: Duration,
+    last_index: Arc<Mutex<Arc<index::Index>>>,
 }
 
 impl Lake {
-    /// Names a lake by its folder or `file:` URL. Nothing is created until it is written to.
+    /// Names a lake by its folder, or by a `file:`, `s3:`, `gs:` or `az:` URL. A cloud's credentials
+    /// and endpoint come from its usual variables. Nothing is created until the lake is written to.
     pub fn at(location: impl AsRef<Path>) -> Result<Self> {
         let location = location.as_ref();
-        let unsupported = || Error::UnsupportedLake(location.display().to_string());
-        let folder = match location.to_str().filter(|text| text.contains("://")) {
-            Some(url) => {
-                let url = url::Url::parse(url).ok().filter(|url| url.scheme() == "file");
-                url.and_then(|url| url.to_file_path().ok()).ok_or_else(unsupported)?
+        let unsupported =
+            || Error::UnsupportedLake(crate::git::without_credentials(&location.to_string_lossy()));
+        let folder = match location.to_str().filter(|text| text.contains("://")).map(url::Url::parse) {
+            Some(Ok(url)) if url.scheme() == "file" => url.to_file_path().map_err(|()| unsupported())?,
+            #[cfg(feature = "cloud")]
+            Some(Ok(url)) => {
+                let store = cloud::open(&url)?.ok_or_else(unsupported)?;
+                return Ok(Self::in_store(url.as_str().trim_end_matches('/'), store));
             }
+            Some(_) => return Err(unsupported()),
             None => location.to_owned(),
         };
         let root = std::path::absolute(folder).map_err(|_| unsupported())?;
         if root.exists() && !root.is_dir() {
             return Err(unsupported());
         }
-        Ok(Self { root })
+        Ok(Self::new(root, None))
     }
 
-    /// The lake's folder.
+    /// A lake at the root of any store that has put-if-absent. Messages call it `url`.
+    pub fn in_store(url: &str, store: Arc<dyn ObjectStore>) -> Self {
+        Self::new(url.into(), Some(store))
+    }
+
+    fn new(root: PathBuf, bucket: Option<Arc<dyn ObjectStore>>) -> Self {
+        Self { root, bucket, cache: None, lease_time: LEASE_TIME, last_index: Arc::default() }
+    }
+
+    /// Keeps up to `bytes` of a bucket's files in `folder`, which lakes and processes may share.
+    /// A lake on a disk needs none, and one that cannot make the folder goes without.
+    pub fn with_cache(self, folder: &Path, bytes: u64) -> Self {
+        let wanted = self.bucket.as_ref().filter(|_| bytes > 0);
+        Self { cache: wanted.and_then(|_| cache::Cache::open(folder, bytes)).map(Arc::new), ..self }
+    }
+
+    /// Sets how long a writer to a bucket may be silent before another takes its place.
+    pub fn with_lease_time(self, lease_time: Duration) -> Self {
+        Self { lease_time, ..self }
+    }
+
+    /// The lake's folder, or its URL.
     pub fn root(&self) -> &Path {
         &self.root
     }
+}
 
-    /// A read-only store in which the paths of a snapshot resolve, also for a while after a newer
-    /// snapshot has replaced them.
-    pub fn reader(&self) -> Result<Arc<dyn ObjectStore>> {
-        Ok(Arc::new(reader::Reader(self.store()?)))
-    }
-
-    fn store(&self) -> Result<Arc<dyn ObjectStore>> {
-        if !self.root.exists() {
-            return Ok(Arc::new(InMemory::new()));
-        }
-        let store = LocalFileSystem::new_with_prefix(&self.root).map_err(unreadable(self.root.display()))?;
-        Ok(Arc::new(store.with_automatic_cleanup(true)))
-    }
-
-    /// The newest snapshot. A lake that was never written has an empty one, numbered 0.
-    pub async fn snapshot(&self) -> Result<Snapshot> {
-        Ok(self.snapshot_unless("").await?.unwrap_or_default().1)
-    }
-
-    /// The newest snapshot and its version, unless that is `known`. An empty lake's version is empty.
-    pub async fn snapshot_unless(&self, known: &str) -> Result<Option<(String, Snapshot)>> {
-        let store = self.store()?;
-        let folder = layout::SNAPSHOTS.into();
-        let listed: Vec<_> = store.list(Some(&folder)).try_collect().await.map_err(unreadable(&folder))?;
-        let numbered =
-            listed.iter().filter_map(|file| Some((layout::snapshot_number(&file.location)?, file)));
-        let Some((number, file)) = numbered.max_by_key(|numbered| numbered.0) else {
-            return Ok((!known.is_empty()).then(Default::default));
-        };
-        // A lake that was made anew uses the same numbers again.
-        let version = format!("{number} {} {:?}", file.last_modified, file.e_tag);
-        if version == known {
-            return Ok(None);
-        }
-        let path = layout::snapshot_path(number);
-        let file = store.get(&path).await.map_err(unreadable(&path))?;
-        Ok(Some((version, Snapshot::parse(path.as_ref(), &file.bytes().await.map_err(unreadable(&path))?)?)))
-    }
-
-    /// Reads the named columns of a file, or all of them if none is named. It takes no lock.
-    pub async fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
-        let path = file.location()?;
-        let found = self.reader()?.get(&path).await.map_err(unreadable(&path))?;
-        let bytes = found.bytes().await.map_err(unreadable(&path))?;
-        parquet_file::decode(bytes, columns).map_err(unreadable(&path))
-    }
-
-    /// Whether a writer of `repo` is at work, or was cut before it had cleaned up.
-    pub fn has_unfinished_writer(&self, repo: &str) -> bool {
-        lock::holder(&self.root, repo).is_some()
-    }
-
-    fn unwritable<E: std::fmt::Display>(&self) -> impl Fn(E) -> Error {
-        |cause| Error::LakeWrite { lake: self.root.clone(), cause: cause.to_string() }
+impl fmt::Display for Lake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.root.display().fmt(f)
     }
 }

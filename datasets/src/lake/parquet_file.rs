@@ -7,6 +7,7 @@ use datafusion::arrow::record_batch::RecordBatchReader;
 use datafusion::parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use datafusion::parquet::arrow::{ArrowWriter, ProjectionMask};
 use datafusion::parquet::basic::{Compression, ZstdLevel};
+use datafusion::parquet::errors::ParquetError;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use crate::Result;
@@ -45,7 +46,7 @@ pub(super) fn encode(table: &Table, batches: &[RecordBatch]) -> Result<Vec<u8>> 
 }
 
 /// Reads the named columns, or all of them if none is named.
-pub(super) fn decode(bytes: Bytes, columns: &[&str]) -> Result<RecordBatch> {
+pub(super) fn decode(bytes: Bytes, columns: &[&str]) -> Result<RecordBatch, ParquetError> {
     let mut builder = ParquetRecordBatchReaderBuilder::try_new(bytes)?.with_batch_size(1 << 20);
     if !columns.is_empty() {
         let mask = ProjectionMask::columns(builder.parquet_schema(), columns.iter().copied());

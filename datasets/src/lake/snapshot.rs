@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Partition;
-use crate::error::unreadable;
+use super::bundle::InBundle;
+use super::index::{Entry, Index};
+use crate::Result;
 use crate::github::ForgeState;
 use crate::tables::{Day, Table, Timestamp};
-use crate::{Error, Result};
 
-/// The newest lake format that this release reads, and the one that it writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest lake format. A lake has format 1 until its snapshot outgrows one file.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// One committed state of a lake.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -128,26 +130,49 @@ pub struct DataFile {
     /// file of terms, the name of the file that it was made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
+    /// The XXH3 of its bytes. The files of early releases have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) checksum: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) bundle: Option<InBundle>,
 }
 
 impl DataFile {
+    pub(super) fn new(path: String, partition: Partition, bytes: &[u8], rows: u64) -> Self {
+        let checksum = Some(checksum(bytes));
+        Self { path, partition, bytes: bytes.len() as u64, rows, digest: None, checksum, bundle: None }
+    }
+
+    pub(super) fn has_checksum_of(&self, bytes: &[u8]) -> bool {
+        self.checksum.as_ref().is_none_or(|own| *own == checksum(bytes))
+    }
+
     /// Its path in the lake's store.
     pub fn location(&self) -> Result<object_store::path::Path> {
         super::layout::store_path(&self.path)
     }
 }
 
+fn checksum(bytes: &[u8]) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes))
+}
+
 impl Snapshot {
-    pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        let Versioned { format } = serde_json::from_slice(bytes).map_err(unreadable(path))?;
-        if format > FORMAT_VERSION {
-            return Err(Error::NewerFormat { found: format, supported: FORMAT_VERSION });
-        }
-        serde_json::from_slice(bytes).map_err(unreadable(path))
+    /// Reads a snapshot's file. The repositories whose state is in a file of its own are left out.
+    pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
+        let Index { format, number, repos, .. } = Index::parse(path, bytes)?;
+        let whole = repos.into_iter().filter_map(|(name, entry)| match entry {
+            Entry::Whole(state) => Some((name, Arc::unwrap_or_clone(state))),
+            Entry::Filed(_) => None,
+        });
+        Ok(Self { format, number, repos: whole.collect() })
+    }
+}
+
+impl Source {
+    /// Makes the next ingest read the whole repository again, with the same options.
+    pub fn read_again(&mut self) {
+        (self.reader_version, self.fingerprint) = Default::default();
     }
 }
 
@@ -157,7 +182,10 @@ impl RepoState {
         self.tables.get(table.name).map_or(&[], Vec::as_slice)
     }
 
+    /// The paths of its files and their bundles.
     pub(super) fn paths(&self) -> BTreeSet<&str> {
-        self.tables.values().flatten().map(|file| file.path.as_str()).collect()
+        let files = || self.tables.values().flatten();
+        let bundles = files().filter_map(|file| Some(file.bundle.as_ref()?.path.as_str()));
+        files().map(|file| file.path.as_str()).chain(bundles).collect()
     }
 }

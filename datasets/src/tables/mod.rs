@@ -51,6 +51,15 @@ pub const FROM_GIT: &[&Table] = &[
     ImportEdge::TABLE,
 ];
 
+/// The tables that are made from other tables, to answer faster.
+const FROM_OTHERS: [&Table; 5] =
+    [ChangeTerms::TABLE, CommitTerms::TABLE, EditTerms::TABLE, ItemTerms::TABLE, ChangeVector::TABLE];
+
+/// Whether a table can be made again from the clone and the other tables.
+pub fn is_derived(table: &Table) -> bool {
+    FROM_GIT.iter().chain(&FROM_OTHERS).any(|derived| derived.name == table.name)
+}
+
 /// All tables, in the order in which the manual lists them.
 pub fn all() -> impl Iterator<Item = &'static Table> {
     let others = [
@@ -60,11 +69,6 @@ pub fn all() -> impl Iterator<Item = &'static Table> {
         Build::TABLE,
         Decision::TABLE,
         StoredGap::TABLE,
-        ChangeTerms::TABLE,
-        CommitTerms::TABLE,
-        EditTerms::TABLE,
-        ItemTerms::TABLE,
-        ChangeVector::TABLE,
     ];
-    FROM_GIT.iter().copied().chain(others)
+    FROM_GIT.iter().copied().chain(others).chain(FROM_OTHERS)
 }

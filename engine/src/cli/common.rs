@@ -4,10 +4,14 @@
 use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use crate::datasets::git::{self, Mirror};
+use crate::datasets::lake::Lake;
 use crate::output::{Document, Format, Terminal};
-use crate::settings::Sources;
+use crate::serve::{Limits, Service, TokenFile};
+use crate::settings::{Settings, Sources};
 use crate::{Answer, Engine, Error, IngestOptions, IngestSummary, Part, Repos, Result};
 
 use super::progress::Bar;
@@ -15,8 +19,8 @@ use super::progress::Bar;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
-    /// The lake's folder. The default is PRLAKE_LAKE, else in your data folder
-    #[arg(long, global = true, value_name = "FOLDER")]
+    /// The lake's folder, or its s3://, gs:// or az:// URL. The default is PRLAKE_LAKE, else in your data folder
+    #[arg(long, global = true, value_name = "FOLDER|URL")]
     pub lake: Option<PathBuf>,
     /// The repository's name, if the lake has several
     #[arg(long, global = true, value_name = "NAME")]
@@ -30,16 +34,31 @@ pub struct Common {
     /// Read settings from this file instead of prlake.toml
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// The memory that queries may use before they spill. The default is 3/4 of the machine's, and for a server 2048
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_memory_mib: Option<u32>,
+    /// Run ops and queries on the Ballista cluster that has this scheduler
+    #[cfg(feature = "cluster")]
+    #[arg(long, global = true, value_name = "URL")]
+    pub cluster: Option<String>,
 }
 
 /// A lake, with the settings of the folder that the command is about.
 pub struct Place {
     pub engine: Engine,
     pub sources: Sources,
+    pub settings: Settings,
 }
 
 pub fn cache_folder() -> PathBuf {
     dirs::cache_dir().unwrap_or_else(env::temp_dir).join("prlake")
+}
+
+pub fn open_lake(location: &Path, settings: &Settings) -> Result<Engine> {
+    let lake = Lake::at(location)?
+        .with_cache(&cache_folder().join("files"), u64::from(settings.cache_mib) << 20)
+        .with_lease_time(Duration::from_secs(settings.lease_seconds.max(1).into()));
+    Engine::on(lake)?.with_memory_limit(settings.memory_bytes())
 }
 
 /// The clone at a path, or the cached clone of a URL after a fetch.
@@ -58,21 +77,34 @@ pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Common {
-    pub fn open(&self, clone: Option<&Mirror>) -> Result<Place> {
+    pub fn sources(&self, clone: Option<&Mirror>) -> Sources {
         let here = env::current_dir().unwrap_or_default();
         let variables = env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let sources = Sources::default()
+        Sources::default()
             .in_folder(clone.and_then(Mirror::work_tree).unwrap_or(&here))
             .with_settings_file(self.config.clone())
-            .with_variables(variables);
-        let lake = self.lake.clone().or(sources.local(None)?.lake.map(PathBuf::from));
+            .with_variables(variables)
+    }
+
+    /// The settings that are known before a lake is open, with the flags that beat them.
+    pub fn settings(&self, sources: &Sources) -> Result<Settings> {
+        let settings = sources.local(None)?;
+        Ok(Settings { max_memory_mib: self.max_memory_mib.or(settings.max_memory_mib), ..settings })
+    }
+
+    pub fn open(&self, clone: Option<&Mirror>) -> Result<Place> {
+        let sources = self.sources(clone);
+        let settings = self.settings(&sources)?;
+        let lake = self.lake.clone().or(settings.lake.as_ref().map(PathBuf::from));
         let lake = lake.or(dirs::data_dir().map(|data| data.join("prlake").join("lake")));
         let lake =
             lake.ok_or(Error::Argument("there is no home folder for the lake; give one with --lake".into()))?;
         let sql_folder = env::var_os("PRLAKE_SQL_FOLDER").map(PathBuf::from);
-        let engine = Engine::open(lake)?.with_sources(sources.clone()).with_sql_folder(sql_folder);
-        Ok(Place { engine, sources })
+        let engine = open_lake(&lake, &settings)?.with_sources(sources.clone()).with_sql_folder(sql_folder);
+        #[cfg(feature = "cluster")]
+        let engine = self.cluster.iter().try_fold(engine, |engine, url| engine.with_cluster(url))?;
+        Ok(Place { engine, sources, settings })
     }
 
     pub fn repos(&self) -> Repos {
@@ -93,10 +125,11 @@ impl Common {
         };
         let place = self.open(clone.as_ref())?;
         let Some(clone) = clone else {
-            let held = place.engine.lake().snapshot().await?.repos;
-            let own = here()
-                .and_then(|clone| held.into_iter().find(|(_, state)| state.source.mirror == clone.git_dir()));
-            return Ok((place, own.map_or(self.repos(), |(name, _)| Repos::Named(name))));
+            let own = match here() {
+                Some(clone) => place.engine.lake().name_of_mirror(clone.git_dir()).await?,
+                None => None,
+            };
+            return Ok((place, own.map_or(self.repos(), Repos::Named)));
         };
         let repo = place.refresh(&clone, self.repo.clone()).await?;
         // A tracker that fails is named in the answer.
@@ -135,6 +168,18 @@ impl Common {
 }
 
 impl Place {
+    pub fn into_service(
+        self,
+        repos: Repos,
+        tokens: Option<TokenFile>,
+        limits: Limits,
+    ) -> Result<Arc<Service>> {
+        if self.engine.has_cluster() {
+            return Err(Error::Argument("a server answers by itself; drop --cluster".into()));
+        }
+        Service::start(self.engine, repos, tokens, limits.with_memory(self.settings.max_memory_mib))
+    }
+
     pub async fn ingest(&self, clone: &Mirror, options: IngestOptions) -> Result<IngestSummary> {
         self.engine.ingest(clone.git_dir(), options, Bar::new()).await
     }

@@ -39,7 +39,7 @@ impl Dismiss {
         let text = |column: &str| row[column].as_str().unwrap_or_default().to_owned();
 
         let repo = text("repo");
-        let state = place.engine.lake().snapshot().await?.repos.remove(&repo).unwrap_or_default();
+        let state = place.engine.state_of(&repo).await?;
         let (file, is_in_clone) = place.sources.dismissals_file(&state).ok_or_else(|| {
             Error::Argument(format!(
                 "this is a clone of another repository; run the command in that of {repo}"

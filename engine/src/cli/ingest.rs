@@ -46,7 +46,7 @@ impl Ingest {
         let place = common.open(Some(&clone))?;
         let summary = place.ingest(&clone, options).await?;
 
-        let (repo, lake) = (&summary.repo, place.engine.lake().root().display());
+        let (repo, lake) = (&summary.repo, place.engine.lake());
         super::tell(&match summary.is_changed {
             false => format!("{repo} is up to date in {lake}."),
             true => format!(

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use crate::Result;
+use crate::serve::Limits;
 use crate::serve::mcp::{Budget, Tools, Toolset};
-use crate::serve::{Limits, Service};
 
 use super::common::Common;
 
@@ -25,7 +25,7 @@ pub struct Mcp {
 impl Mcp {
     pub async fn run(self, common: &Common) -> Result<()> {
         let (place, repos) = common.prepare(self.source.as_deref()).await?;
-        let service = Service::start(place.engine, repos, None, self.limits)?;
+        let service = place.into_service(repos, None, self.limits)?;
         Tools { caller: service.anyone(), toolsets: self.toolset, budget: self.budget }.serve_stdio().await
     }
 }

@@ -1,6 +1,8 @@
 //! The command line. Each file is one command; the ops' commands come from their registry.
 
 mod backfill;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod common;
 mod decision;
 mod demo;
@@ -8,7 +10,9 @@ mod dismiss;
 #[cfg(feature = "embeddings")]
 mod embed;
 mod explain;
+mod forget;
 mod ingest;
+mod manual;
 mod mcp;
 mod op;
 mod progress;
@@ -21,6 +25,7 @@ mod status;
 mod tables;
 mod token;
 mod tracker;
+mod verify;
 mod worker;
 
 use std::io::{ErrorKind, Write};
@@ -41,6 +46,9 @@ enum Command {
     Tracker(tracker::Tracker),
     Worker(worker::Worker),
     Status(status::Status),
+    Verify(verify::Verify),
+    Repair(verify::Repair),
+    Forget(forget::Forget),
     Sql(sql::Sql),
     Tables(tables::Tables),
     Dismiss(dismiss::Dismiss),
@@ -51,7 +59,12 @@ enum Command {
     Mcp(mcp::Mcp),
     #[command(subcommand)]
     Token(token::Token),
+    #[cfg(feature = "cluster")]
+    #[command(subcommand)]
+    Cluster(cluster::Cluster),
     Demo(demo::Demo),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 fn command() -> clap::Command {
@@ -82,6 +95,9 @@ async fn run() -> Result<ExitCode> {
             Command::Tracker(tracker) => tracker.run(&common).await?,
             Command::Worker(worker) => worker.run(&common).await?,
             Command::Status(status) => status.run(&common).await?,
+            Command::Verify(verify) => return verify.run(&common).await,
+            Command::Repair(repair) => return repair.run(&common).await,
+            Command::Forget(forget) => forget.run(&common).await?,
             Command::Sql(sql) => sql.run(&common).await?,
             Command::Tables(tables) => tables.run(&common).await?,
             Command::Dismiss(dismiss) => dismiss.run(&common).await?,
@@ -90,7 +106,11 @@ async fn run() -> Result<ExitCode> {
             Command::Serve(serve) => serve.run(&common).await?,
             Command::Mcp(mcp) => mcp.run(&common).await?,
             Command::Token(token) => token.run(&common)?,
+            #[cfg(feature = "cluster")]
+            Command::Cluster(cluster) => cluster.run(&common).await?,
             Command::Demo(demo) => demo.run(&common).await?,
+            Command::Completions(completions) => completions.run()?,
+            Command::Man(man) => man.run()?,
         },
     }
     Ok(ExitCode::SUCCESS)

@@ -23,7 +23,7 @@ impl Report {
             return Err(Error::Argument("a report is of one repository; choose it with --repo".into()));
         }
         let (place, repos) = common.prepare(self.source.as_deref()).await?;
-        let (engine, snapshot) = (&place.engine, place.engine.snapshot().await?);
+        let (engine, snapshot) = (&place.engine, place.engine.snapshot_for(&repos).await?);
         let repo = engine.select(&snapshot, &repos)?[0].0;
         let mut panels = Vec::new();
         for (name, sql) in dashboard::panels() {

@@ -1,12 +1,10 @@
 use std::path::PathBuf;
 
-use tokio_util::sync::CancellationToken;
-
 use crate::Result;
-use crate::serve::{Limits, Listeners, Service, TokenFile, mcp::Budget};
+use crate::serve::{Limits, Listeners, TokenFile, mcp::Budget};
 
 use super::common::Common;
-use super::signal::Stop;
+use super::signal::stop_on_signal;
 
 /// Serve the ops, SQL and a dashboard over HTTP, MCP and the Postgres protocol
 ///
@@ -28,18 +26,12 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let stop = Stop::on_signal()?;
+        let stop = stop_on_signal()?;
         let tokens = self.tokens.map(TokenFile::at);
         if tokens.as_ref().map(TokenFile::read).transpose()?.is_some_and(|tokens| tokens.is_empty()) {
             super::tell("The tokens file is empty, so nobody is admitted; add one with `prlake token add`.");
         }
-        let service = Service::start(common.open(None)?.engine, common.repos(), tokens, self.limits)?;
-        let stopping = CancellationToken::new();
-        let asked = stopping.clone();
-        tokio::spawn(async move {
-            stop.cuts(std::future::pending::<()>()).await;
-            asked.cancel();
-        });
-        self.listeners.serve(service, self.budget, stopping).await
+        let service = common.open(None)?.into_service(common.repos(), tokens, self.limits)?;
+        self.listeners.serve(service, self.budget, stop).await
     }
 }

@@ -40,7 +40,7 @@ impl Sql {
         let engine = common.open(None)?.engine;
         let session = engine.session(common.repos()).await?;
         if session.is_empty() {
-            let lake = engine.lake().root().display();
+            let lake = engine.lake();
             super::tell(&format!("The lake {lake} is empty; fill it with `prlake ingest <path|url>`."));
         }
         match text {

@@ -66,7 +66,7 @@ impl Tracker {
                 });
             }
             Self::List => {
-                let snapshot = place.engine.lake().snapshot().await?;
+                let snapshot = place.engine.snapshot_for(&repos).await?;
                 let linked = &place.engine.select(&snapshot, &repos)?[0].1.trackers;
                 let lines = linked.iter().map(|tracker| {
                     let file = tracker

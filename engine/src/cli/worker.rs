@@ -2,16 +2,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use chrono::Utc;
+use tokio_util::sync::CancellationToken;
 
 use crate::datasets::git::{self, Mirror};
 use crate::ops::BackportGaps;
-use crate::status::Pass;
+use crate::passes::{Pass, Shard};
 use crate::{Error, Repos, Result, SyncOptions};
 
 use super::backfill::tell_synced;
 use super::common::{Common, Place, cache_folder};
 use super::progress::Bar;
-use super::signal::Stop;
+use super::signal::stop_on_signal;
 
 /// Keep the repositories of the setting `repos` fresh, and store each day's backport report
 ///
@@ -24,16 +25,21 @@ pub struct Worker {
     /// Make one pass, as cron wants. The exit code is 2 if any repository failed
     #[arg(long)]
     once: bool,
+    /// Take only this part of the repositories, so that several workers share one list and one lake
+    #[arg(long, value_name = "N/COUNT", default_value = "1/1")]
+    shard: Shard,
 }
 
 impl Worker {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let (stop, mut place) = (Stop::on_signal()?, common.open(None)?);
+        let (stop, mut place) = (stop_on_signal()?, common.open(None)?);
         place.engine = place.engine.with_sources(place.sources.clone().under_committed_files());
-        let settings = place.sources.local(None)?;
+        let mut settings = place.settings.clone();
         if settings.repos.is_empty() {
             return Err(Error::Argument("the setting `repos` is empty; list paths or URLs there, as in repos = [\"https://github.com/redis/redis\"]".into()));
         }
+        settings.repos.retain(|source| self.shard.has(&git::without_credentials(source)));
+        place.engine.forget_other_shards(self.shard).await?;
         let shown: Vec<String> =
             settings.repos.iter().map(|source| git::without_credentials(source)).collect();
         loop {
@@ -41,7 +47,7 @@ impl Worker {
             for (source, name) in settings.repos.iter().zip(&shown) {
                 let mut pass = Pass::default();
                 let outcome = refresh(&place, source, &stop, &mut pass).await;
-                if stop.is_asked() {
+                if stop.is_cancelled() {
                     break;
                 }
                 pass.last_error = outcome.err().map(|error| error.to_string());
@@ -50,7 +56,7 @@ impl Worker {
                 let said =
                     pass.last_error.as_ref().map_or("is fresh".into(), |error| format!("failed: {error}"));
                 super::tell(&format!("{} {name} {said}", Utc::now().format("%FT%TZ")));
-                place.engine.record_pass(&shown, name, pass)?;
+                place.engine.record_pass(self.shard, &shown, name, pass).await?;
             }
             if self.once && failures > 0 {
                 return Err(Error::NotFound(format!(
@@ -59,7 +65,7 @@ impl Worker {
                 )));
             }
             let pause = Duration::from_secs(60 * u64::from(settings.worker_minutes.max(1)));
-            if self.once || stop.cuts(tokio::time::sleep(pause)).await.is_none() {
+            if self.once || stop.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
                 return Ok(());
             }
         }
@@ -67,27 +73,31 @@ impl Worker {
 }
 
 /// One pass over one repository. A source that fails is its error, but the report is still stored.
-async fn refresh(place: &Place, source: &str, stop: &Stop, pass: &mut Pass) -> Result<()> {
+async fn refresh(place: &Place, source: &str, stop: &CancellationToken, pass: &mut Pass) -> Result<()> {
     let clone = if git::is_url(source) {
         let (url, stop) = (source.to_owned(), stop.clone());
         let fetch =
-            move || git::fetch_until(&url, &cache_folder().join("mirrors"), false, &|| stop.is_asked());
+            move || git::fetch_until(&url, &cache_folder().join("mirrors"), false, &|| stop.is_cancelled());
         Mirror::open(&tokio::task::spawn_blocking(fetch).await??)?
     } else {
         Mirror::open(Path::new(source))?
     };
     let repo = place.refresh(&clone, None).await?;
     pass.repo = Some(repo.clone());
-    let mut errors = stop.cuts(place.engine.refresh_trackers(&repo)).await.transpose()?.unwrap_or_default();
+    let mut errors =
+        stop.run_until_cancelled(place.engine.refresh_trackers(&repo)).await.transpose()?.unwrap_or_default();
     if place.engine.has_forge(&repo).await? {
-        match stop.cuts(place.engine.sync_forge(&repo, SyncOptions::default(), &Bar::new())).await {
+        match stop
+            .run_until_cancelled(place.engine.sync_forge(&repo, SyncOptions::default(), &Bar::new()))
+            .await
+        {
             Some(Ok(summary)) => tell_synced(&summary),
             Some(Err(error)) => errors.push(error),
             None => return Ok(()),
         }
         place.engine.join_forge(&repo, clone.git_dir(), Bar::new()).await?;
     }
-    if !stop.is_asked() {
+    if !stop.is_cancelled() {
         let report = BackportGaps { store: true, ..BackportGaps::default() };
         place.engine.run(&report, Repos::Named(repo)).await?;
     }

@@ -19,7 +19,7 @@ pub(super) struct Code {
 
 impl Code {
     pub async fn of(engine: &Engine, repo: &str) -> Result<Self> {
-        if !engine.lake.snapshot().await?.repos.contains_key(repo) {
+        if engine.lake.repo(repo).await?.is_none() {
             return Ok(Self::default());
         }
         let rows = async |query| engine.query(Repos::Named(repo.into()), query).await?.rows();

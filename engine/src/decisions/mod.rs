@@ -176,7 +176,7 @@ impl Engine {
     /// Takes a decision out of briefs and packs. It stays in the lake, with the reason.
     pub async fn retire_decision(&self, repos: Repos, id: &str, reason: &str) -> Result<()> {
         let (id, reason) = (id.trim().to_owned(), reason.trim().to_owned());
-        let repo = self.select(&*self.snapshot().await?, &repos)?[0].0.to_owned();
+        let repo = self.select(&*self.snapshot_for(&repos).await?, &repos)?[0].0.to_owned();
         self.edit_rows(repo, move |held: &mut Vec<Decision>| {
             let Some(at) = held.iter().position(|decision| decision.id.eq_ignore_ascii_case(&id)) else {
                 let hint = match held.len() {
@@ -193,7 +193,7 @@ impl Engine {
 
     /// The decisions, without the retired ones unless `with_retired`.
     pub async fn decisions(&self, repos: Repos, with_retired: bool) -> Result<Answer> {
-        self.select(&*self.snapshot().await?, &repos)?;
+        self.select(&*self.snapshot_for(&repos).await?, &repos)?;
         let filter = if with_retired { "" } else { "WHERE status <> 'retired'" };
         self.query(repos, &format!("SELECT * FROM decisions {filter} ORDER BY repo, length(id), id")).await
     }

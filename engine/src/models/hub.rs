@@ -39,7 +39,7 @@ pub(super) async fn find_or_fetch(model: &str, hub: &str, progress: &dyn Progres
         ))
     })?;
     std::fs::create_dir_all(&folder).map_err(Error::io(format!("create {}", folder.display())))?;
-    let client = super::client(reqwest::Client::builder().read_timeout(LONGEST_SILENCE))?;
+    let client = crate::http::client(reqwest::Client::builder().read_timeout(LONGEST_SILENCE))?;
     progress.begin("model", FILES.len());
     for file in FILES {
         let url = format!("{}/{model}/resolve/main/{file}", hub.trim_end_matches('/'));

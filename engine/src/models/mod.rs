@@ -16,7 +16,7 @@ use prlake_udfs::{Function, Manual};
 pub use fill::{EmbedOptions, EmbedSummary};
 pub(crate) use rerank::Reranker;
 
-use crate::{Error, Result};
+use crate::Result;
 
 /// Turns a text into a vector.
 type Embed = Box<dyn Fn(&str) -> Result<Vec<i64>> + Send + Sync>;
@@ -38,11 +38,4 @@ pub(crate) fn embed_function(model: &str) -> (Function, bool) {
     let (manual, embed) = (Manual { syntax: "embed(text)", about, example: "" }, loader(model));
     let has_model = embed.is_some();
     (Function::per_row(manual, [Utf8View], move |call| embed.as_ref()?(call.text(0)?).ok()), has_model)
-}
-
-fn client(options: reqwest::ClientBuilder) -> Result<reqwest::Client> {
-    #[expect(deprecated, reason = "the GitHub client uses ring, and a second provider is a long C build")]
-    rustls::crypto::ring::default_provider().install_default().ok();
-    let client = options.user_agent(concat!("prlake/", env!("CARGO_PKG_VERSION"))).build();
-    client.map_err(|cause| Error::io("set up HTTPS")(std::io::Error::other(cause)))
 }

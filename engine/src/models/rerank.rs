@@ -78,7 +78,7 @@ impl Reranker {
     async fn ask(&self, body: Value) -> Result<Vec<u8>, &'static str> {
         // A redirect would take the report to a host that nobody configured.
         let options = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        let request = super::client(options).map_err(|_| UNREACHABLE)?.post(&self.url).json(&body);
+        let request = crate::http::client(options).map_err(|_| UNREACHABLE)?.post(&self.url).json(&body);
         let request = self.token.iter().fold(request, reqwest::RequestBuilder::bearer_auth);
         let mut reply =
             request.send().await.ok().filter(|reply| reply.status().is_success()).ok_or(UNREACHABLE)?;

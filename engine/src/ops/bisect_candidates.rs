@@ -117,7 +117,7 @@ impl Op for BisectCandidates {
             Plan::new("ops/bisect_candidates.sql", layouts::bisect_candidates).with_mirror(target)?;
         plan.needs_graph = true;
         let lookup = Duration::from_millis(settings.duplicate_milliseconds.into());
-        plan.inputs.time_limits.push(("duplicate_check", lookup));
+        plan.inputs.time_limits.push(("duplicate_check".into(), lookup));
         let name = |name: &Option<String>| {
             name.as_ref().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
         };

@@ -16,6 +16,7 @@ mod plan;
 mod review_brief;
 mod run;
 mod sources;
+mod stages;
 
 use std::sync::LazyLock;
 
@@ -34,9 +35,10 @@ pub use duplicates::{DuplicateCheck, FailOn, PrCheck};
 pub use first_build::FirstBuild;
 pub(crate) use history::split_symbol;
 pub use history::{History, SymbolHistory};
-pub(crate) use plan::{Plan, Target, column, issue_key, repo_path};
+pub(crate) use plan::{Plan, Target, column, issue_key, repo_path, word};
 pub use review_brief::{ReviewBrief, Tier};
 pub(crate) use run::Run;
+pub(crate) use stages::run_stages;
 
 use crate::error::suggestion;
 use crate::schema::Shape;

@@ -24,6 +24,8 @@ pub struct Target<'a> {
     pub(crate) is_one_of_all: bool,
     /// Whether some branches are hidden from the caller.
     pub(crate) is_narrowed: bool,
+    /// Whether the plans of its stages will be shown.
+    pub(crate) is_explained: bool,
 }
 
 /// A script with its inputs.
@@ -44,6 +46,8 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub(crate) const HAS_MIRROR: &str = "has_mirror";
+
     pub(crate) fn new(script: &'static str, layout: Layout) -> Self {
         let (inputs, functions, skipped) = Default::default();
         Self { script, layout, inputs, functions, skipped, mirror: None, needs_graph: false, store_day: None }
@@ -57,24 +61,29 @@ impl Plan {
     }
 
     /// Lets the script read the clone, and gives `$has_mirror` its value. A clone has every branch.
-    pub(crate) fn with_mirror(mut self, target: &Target<'_>) -> Result<Self> {
-        let git_dir = &target.state.source.mirror;
-        self.mirror =
-            Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir && !target.is_narrowed);
+    pub(crate) fn with_mirror(self, target: &Target<'_>) -> Result<Self> {
+        self.with_mirror_of(Some(target.state).filter(|_| !target.is_narrowed))
+    }
+
+    pub(crate) fn with_mirror_of(mut self, state: Option<&RepoState>) -> Result<Self> {
+        let open = |git_dir| Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir);
+        self.mirror = state.and_then(|state| open(state.source.mirror.as_path()));
         let has_mirror = self.mirror.is_some();
-        self.bind("has_mirror", has_mirror)
+        self.bind(Self::HAS_MIRROR, has_mirror)
     }
 
     /// Gives `$name` its value.
     pub(crate) fn bind<T: Cell>(mut self, name: &'static str, value: T) -> Result<Self> {
-        self.inputs.parameters.push((name, ScalarValue::try_from_array(&column([value]), 0)?));
+        self.inputs.parameters.push((name.into(), ScalarValue::try_from_array(&column([value]), 0)?));
         Ok(self)
     }
 
     /// Gives `$name` an interval.
     pub(crate) fn bind_days(mut self, name: &'static str, days: u32) -> Self {
         // A century covers any history, and more would overflow a timestamp.
-        self.inputs.parameters.push((name, ScalarValue::new_interval_mdn(0, days.min(36_500) as i32, 0)));
+        self.inputs
+            .parameters
+            .push((name.into(), ScalarValue::new_interval_mdn(0, days.min(36_500) as i32, 0)));
         self
     }
 
@@ -84,7 +93,7 @@ impl Plan {
         name: &'static str,
         columns: [(&str, ArrayRef); N],
     ) -> Result<Self> {
-        self.inputs.tables.push((name, RecordBatch::try_from_iter(columns)?));
+        self.inputs.tables.push((name.into(), RecordBatch::try_from_iter(columns)?));
         Ok(self)
     }
 }
@@ -94,7 +103,7 @@ pub(crate) fn column<T: Cell>(values: impl IntoIterator<Item = T>) -> ArrayRef {
 }
 
 /// The word that stands for a variant of an enum.
-pub(super) fn word(variant: impl serde::Serialize) -> String {
+pub(crate) fn word(variant: impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|value| Some(value.as_str()?.to_owned())).unwrap_or_default()
 }
 

@@ -19,10 +19,10 @@ use prlake_datasets::lake::{Partition, Writer};
 use prlake_datasets::tables::{Cell, Day, Row as _, StoredGap};
 
 use super::sources::without_unreadable;
-use super::{Op, Plan, Target, column};
+use super::{Op, Plan, Target, column, run_stages};
 use crate::answer::{rows, text};
-use crate::script::{self, Digest, Held, Memory, RESULT};
-use crate::{Answer, Engine, Error, Part, Result, Row, Skipped, StagePlan, session};
+use crate::script::{self, Held, REPORT, RESULT};
+use crate::{Answer, Engine, Error, Part, Result, Row, Skipped, StagePlan};
 
 pub(crate) struct Run {
     pub sql: String,
@@ -51,57 +51,38 @@ impl Run {
     }
 
     async fn checked(engine: &Engine, op: &dyn Op, target: &Target<'_>) -> Result<Self> {
-        Self::start(engine, op, target, |stage| {
-            let refusals =
-                if stage.name.starts_with("refuse_") { rows(&stage.batches())? } else { Vec::new() };
-            refusals.first().map_or(Ok(()), |row| {
-                let prefix = if target.is_one_of_all { format!("{}: ", target.repo) } else { String::new() };
-                Err(Error::NotFound(prefix + text(row, "message")))
-            })
+        Self::start(engine, op, target, true).await.map_err(|error| match error {
+            Error::NotFound(refusal) if target.is_one_of_all => {
+                Error::NotFound(format!("{}: {refusal}", target.repo))
+            }
+            other => other,
         })
-        .await
     }
 
     /// Goes on past a refusal.
     pub async fn unchecked(engine: &Engine, op: &dyn Op, target: &Target<'_>) -> Result<Self> {
-        Self::start(engine, op, target, |_| Ok(())).await
+        Self::start(engine, op, target, false).await
     }
 
-    async fn start(
-        engine: &Engine,
-        op: &dyn Op,
-        target: &Target<'_>,
-        inspect: impl Fn(&Held) -> Result<()>,
-    ) -> Result<Self> {
+    async fn start(engine: &Engine, op: &dyn Op, target: &Target<'_>, is_checked: bool) -> Result<Self> {
         let mut plan = op.plan(target)?;
         if plan.store_day.is_some() {
             engine.refuse_writing()?;
         }
-        let sql = script::text(plan.script, engine.sql_folder.as_deref())?;
-        let ctx = session::context(session::op_config(), engine, &[(target.repo, target.state)]).await?;
-        let mirror_functions = session::mirror_functions(plan.mirror.clone()).map(Into::into);
-        for function in mirror_functions.into_iter().chain(plan.functions.iter().cloned()) {
-            ctx.register_udf(function);
-        }
-        let scope = scope(engine, target);
-        if plan.needs_graph {
-            prlake_udfs::register_ancestry(&ctx, &session::shared_graph(engine, &ctx, scope).await?);
-        }
-        let scope = scope.and([u8::from(plan.mirror.is_some())]);
-        let memory =
-            engine.shared.clone().map(|shared| Memory::new(shared, scope, &plan.inputs)).transpose()?;
-        if let Some(memory) = &memory
-            && let Some(stages) = memory.recall_answer(&ctx, &sql).await?
-        {
-            stages.iter().try_for_each(inspect)?;
-            return Ok(Self { sql, repo: target.repo.to_owned(), plan, stages });
-        }
-        let stages = script::run(&ctx, &sql, &plan.inputs, memory.as_ref(), inspect).await?;
-        if let Some(memory) = &memory {
-            memory
-                .keep_answer(&sql, stages.iter().filter(|stage| is_of_answer(&stage.name)).collect())
-                .await?;
-        }
+        plan.inputs.is_explained = target.is_explained;
+        let (sql, repo) =
+            (script::text(plan.script, engine.sql_folder.as_deref())?, (target.repo, target.state));
+        let stages = async {
+            // An op's own functions hold a model or a token, which do not travel.
+            #[cfg(feature = "cluster")]
+            if let Some(cluster) =
+                engine.cluster().filter(|_| is_checked && !target.is_explained && plan.functions.is_empty())
+            {
+                return cluster.run_stages(&engine.lake, repo, &sql, &plan).await;
+            }
+            run_stages(engine, repo, &sql, &plan, is_checked).await
+        };
+        let stages = stages.await?;
         let late = stages.iter().filter(|stage| stage.is_late);
         plan.skipped.extend(late.map(|stage| Skipped { leg: stage.name.clone(), cause: "timeout".into() }));
         Ok(Self { sql, repo: target.repo.to_owned(), plan, stages })
@@ -118,7 +99,7 @@ impl Run {
     /// Replaces the day's rows of `backport_gaps` with the report, if the op asks for that.
     pub async fn store(&self, engine: &Engine) -> Result<()> {
         let Some(day) = self.plan.store_day else { return Ok(()) };
-        let report = self.stage_with("report", "day", day)?;
+        let report = self.stage_with(REPORT, "day", day)?;
         let summary = self.rows("summary")?;
         let covered = summary.iter().filter(|row| row["is_reported"] == true);
         let branches = covered.map(|row| text(row, "branch").to_owned()).collect();
@@ -182,16 +163,4 @@ impl Run {
             once(column(repeat_n(value, batch.num_rows()))).chain(batch.columns().iter().cloned()).collect();
         Ok(RecordBatch::try_new(Arc::new(Schema::new(fields)), columns)?)
     }
-}
-
-fn is_of_answer(stage: &str) -> bool {
-    let kinds = [RESULT, "refuse", "notes", "skipped", "epistemic", "verdict", "gate", "tokens", "summary"];
-    stage == "related_prs" || stage.split('_').next().is_some_and(|kind| kinds.contains(&kind))
-}
-
-/// Stands for a repository's tables as the caller sees them. Each commit to a lake has its own writer.
-fn scope(engine: &Engine, target: &Target<'_>) -> Digest {
-    let state = Digest::default().and(target.repo).and(&target.state.writer);
-    let granted = state.and(engine.narrowing(target.repo).unwrap_or_default());
-    target.state.tables.keys().fold(granted, Digest::and)
 }

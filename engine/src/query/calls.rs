@@ -109,7 +109,7 @@ impl SqlSession {
         let (mut explained, mut parts) = (Vec::new(), Vec::new());
         for call in finder.calls {
             let runs = match ops {
-                Ops::Run => self.run_call(&call).await?,
+                Ops::Run => self.run_call(&call, matches!(statement, Statement::Explain(_))).await?,
                 Ops::Describe => vec![self.run_on_nothing(call.op).await?],
             };
             let answers = runs.iter().map(|run| run.answer(self.snapshot.number));
@@ -125,7 +125,7 @@ impl SqlSession {
         Ok((tables, explained, parts))
     }
 
-    async fn run_call(&self, call: &Call) -> Result<Vec<Run>> {
+    async fn run_call(&self, call: &Call, is_explained: bool) -> Result<Vec<Run>> {
         let mut arguments = self.evaluate(call).await?;
         let repos = self.repos.or_named_in(&mut arguments)?;
         if call.op.shape.asks_to_write(&arguments) {
@@ -135,11 +135,7 @@ impl SqlSession {
         }
         let op = call.op.with_arguments(arguments)?;
         op.check()?;
-        let mut runs = Vec::new();
-        for (repo, state) in self.engine.select(&self.snapshot, &repos)? {
-            runs.push(Run::of(&self.engine, op.as_ref(), &self.engine.target(repo, state, &repos)?).await?);
-        }
-        Ok(runs)
+        self.engine.runs(op.as_ref(), &self.snapshot, &repos, is_explained).await
     }
 
     async fn run_on_nothing(&self, op: &Entry) -> Result<Run> {

@@ -4,15 +4,17 @@ mod calls;
 mod catalog;
 mod parse;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch, StringArray};
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::context::SQLOptions;
+use datafusion::execution::{SendableRecordBatchStream, SessionState};
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::execute_stream;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser;
@@ -23,7 +25,7 @@ use prlake_udfs::SharedGraph;
 
 use crate::ops::Run;
 use crate::script::Held;
-use crate::{Answer, Engine, Error, Part, Repos, Result, session};
+use crate::{Answer, Engine, Error, Part, Repos, Result, session, spill};
 
 pub(crate) use calls::{Ops, named_argument};
 pub use parse::Statement;
@@ -81,7 +83,10 @@ impl SqlSession {
 
     pub(crate) async fn on(snapshot: Arc<Snapshot>, engine: Engine, repos: Repos) -> Result<Self> {
         let readable = Self::readable(&engine, &snapshot, &repos)?;
-        let ctx = session::context(session::config(), &engine, &readable).await?;
+        let config = session::config();
+        #[cfg(feature = "cluster")]
+        let config = if engine.has_cluster() { crate::cluster::Cluster::configure(config) } else { config };
+        let ctx = session::context(config, &engine, &readable).await?;
         let graph = SharedGraph::default();
         prlake_udfs::register_ancestry(&ctx, &graph);
         for view in prlake_sql::views() {
@@ -113,9 +118,38 @@ impl SqlSession {
 
     /// Runs a query, `EXPLAIN`, `DESCRIBE`, `SHOW`, `SET` or `CREATE TEMP TABLE name AS query`.
     pub async fn execute(&self, statement: Statement) -> Result<Rows> {
+        #[cfg(feature = "cluster")]
+        if let Some(cluster) = self.engine.cluster().filter(|_| self.travels(&statement.0)) {
+            let planned = self.plan(statement, Ops::Run).await?;
+            let repos = Self::readable(&self.engine, &self.snapshot, &self.repos)?;
+            let rows = cluster.query(self.ctx.state(), &planned.plan, &self.engine.lake, &repos).await?;
+            return planned.with_rows(rows);
+        }
         let planned = self.plan(statement, Ops::Run).await?;
-        let rows = self.ctx.execute_logical_plan(planned.plan.clone()).await?.execute_stream().await?;
-        planned.with_rows(rows)
+        let (state, plan) = self.ctx.execute_logical_plan(planned.plan.clone()).await?.into_parts();
+        let plan = &plan;
+        // A hash table is built before the first row is given, so that is when a second try is decided.
+        let attempt = |state: SessionState| async move {
+            let mut rows = execute_stream(state.create_physical_plan(plan).await?, state.task_ctx())?;
+            let first = stream::iter(rows.try_next().await?).map(Ok);
+            Ok(RecordBatchStreamAdapter::new(rows.schema(), first.chain(rows)))
+        };
+        planned.with_rows(Box::pin(spill::with_second_try(state, attempt).await?))
+    }
+
+    /// Whether a statement runs on the cluster. Only this process has the catalog.
+    fn travels(&self, statement: &parser::Statement) -> bool {
+        let is_catalog = |table: &ast::ObjectName| {
+            let name = table.to_string().to_lowercase();
+            if name.contains("information_schema") {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        self.engine.has_cluster()
+            && matches!(statement, parser::Statement::Statement(inner)
+                if matches!(**inner, ast::Statement::Query(_)) && ast::visit_relations(inner, is_catalog).is_continue())
     }
 
     /// Whether a repository of the lake has branches that the caller may not read.
@@ -127,8 +161,8 @@ impl SqlSession {
         // A plan keeps the tables that it reads, so their names need only last until it is made.
         let (_tables, runs, parts) = self.call_ops(&mut statement, ops).await?;
         let text = statement.to_string().to_lowercase();
-        if self.graph.get().is_none() && ["is_ancestor", "merge_base"].iter().any(|name| text.contains(name))
-        {
+        let asks_ancestry = ["is_ancestor", "merge_base"].iter().any(|name| text.contains(name));
+        if asks_ancestry && self.graph.get().is_none() && !self.travels(&statement) {
             self.graph.set(session::load_graph(&self.ctx).await?).ok();
         }
         let plan = match statement {
@@ -136,7 +170,7 @@ impl SqlSession {
                 if let ast::Statement::CreateTable(ast::CreateTable { name, query: Some(query), .. }) = *inner
                 {
                     let name = datafusion::common::TableReference::parse_str(&name.to_string());
-                    Held::run(self.ctx.clone(), name.table().to_owned(), query).await?;
+                    Held::run(&self.ctx, name.table().to_owned(), query).await?;
                 }
                 datafusion::logical_expr::LogicalPlanBuilder::empty(false).build()?
             }

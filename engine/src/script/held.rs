@@ -3,18 +3,18 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch};
-use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::arrow::array::RecordBatch;
 use datafusion::common::TableReference;
-use datafusion::datasource::MemTable;
+use datafusion::execution::SessionState;
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
-use datafusion::physical_plan::{ExecutionPlan, collect_partitioned};
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{self, Query};
 
-use super::{Digest, pruning};
+use super::{Stored, pruning};
 use crate::Result;
+use crate::spill::{self, SecondTries};
 
 /// How one stage of an op ran.
 #[derive(Debug, Clone)]
@@ -32,40 +32,6 @@ pub struct StagePlan {
     pub running: Duration,
 }
 
-/// The rows of a statement.
-#[derive(Debug, Clone)]
-pub(crate) struct Stored {
-    pub schema: SchemaRef,
-    partitions: Vec<Vec<RecordBatch>>,
-    /// What later stages know these rows by. Only a server sets it.
-    pub(super) digest: Digest,
-}
-
-impl Stored {
-    pub(super) fn each(&self) -> impl Iterator<Item = &RecordBatch> {
-        self.partitions.iter().flatten()
-    }
-
-    /// The same rows without the pages of text that they were picked from.
-    pub(super) fn compacted(&self) -> Result<Self> {
-        let own = |column: &ArrayRef| {
-            column.as_string_view_opt().map_or(column.clone(), |texts| Arc::new(texts.gc()))
-        };
-        let batches = self
-            .each()
-            .map(|batch| RecordBatch::try_new(batch.schema(), batch.columns().iter().map(own).collect()));
-        Ok(Self { partitions: vec![batches.collect::<Result<_, _>>()?], ..self.clone() })
-    }
-
-    pub fn rows(&self) -> usize {
-        self.each().map(RecordBatch::num_rows).sum()
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.each().map(RecordBatch::get_array_memory_size).sum()
-    }
-}
-
 /// What is known of a stage before it is planned. Planning is most of what a small one costs.
 #[derive(Default)]
 pub(super) struct Hints {
@@ -73,6 +39,10 @@ pub(super) struct Hints {
     /// Whether it reads too few rows to gain from several threads.
     pub is_small: bool,
     pub empty_inputs: Vec<String>,
+    /// Whether the engine reads its rows, so that they have to be in memory.
+    pub is_read: bool,
+    /// A plan that has run still holds its hash tables, so it is kept only to be shown.
+    pub is_explained: bool,
 }
 
 /// A statement that has run.
@@ -81,60 +51,66 @@ pub(crate) struct Held {
     pub stored: Stored,
     /// Whether it ran out of time, and so has no rows.
     pub is_late: bool,
-    /// `None` if an earlier question computed the rows.
     plan: Option<Arc<dyn ExecutionPlan>>,
     planning: Duration,
     running: Duration,
 }
 
 impl Held {
+    /// Rows that are already known.
+    pub fn of(name: String, stored: Stored) -> Self {
+        let (planning, running) = Default::default();
+        Self { name, stored, is_late: false, plan: None, planning, running }
+    }
+
     /// Runs `query`, and keeps its rows in `ctx` as the table `name`.
-    pub async fn run(ctx: SessionContext, name: String, query: Box<Query>) -> Result<Self> {
-        Self::run_with(ctx, name, query, Hints::default()).await
+    pub async fn run(ctx: &SessionContext, name: String, query: Box<Query>) -> Result<()> {
+        Self::run_with(ctx.state(), name, query, Hints::default()).await?.register(ctx)
     }
 
     pub(super) async fn run_with(
-        ctx: SessionContext,
+        mut state: SessionState,
         name: String,
         query: Box<Query>,
         hints: Hints,
     ) -> Result<Self> {
-        let (began, mut state) = (Instant::now(), ctx.state());
+        let began = Instant::now();
         if hints.is_small {
             state.config_mut().options_mut().execution.target_partitions = 1;
         }
         let statement = Statement::Statement(Box::new(ast::Statement::Query(query)));
         let logical = state.statement_to_plan(statement).await?;
         crate::query::refuse_writes(&logical)?;
-        let plan = pruning::plan(&state, &logical, &hints.empty_inputs).await?;
-        let planning = began.elapsed();
-        let collected = collect_partitioned(plan.clone(), ctx.task_ctx());
-        let in_time = match hints.time_limit {
-            Some(limit) if limit.is_zero() => None,
-            Some(limit) => tokio::time::timeout(limit, collected).await.ok(),
-            None => Some(collected.await),
+        let may_spill = !hints.is_read && state.config().get_extension::<SecondTries>().is_some();
+        let (name, logical, hints) = (&name, &logical, &hints);
+        let attempt = |state: SessionState| async move {
+            let plan = pruning::plan(&state, logical, &hints.empty_inputs).await?;
+            let planning = began.elapsed();
+            let collected = Stored::collect(plan.clone(), state.task_ctx(), may_spill);
+            let in_time = match hints.time_limit {
+                Some(limit) if limit.is_zero() => None,
+                Some(limit) => tokio::time::timeout(limit, collected).await.ok(),
+                None => Some(collected.await),
+            };
+            let is_late = in_time.is_none();
+            let stored = in_time.transpose()?.unwrap_or_else(|| Stored::of(plan.schema(), Vec::new()));
+            let (plan, running) = (hints.is_explained.then_some(plan), began.elapsed() - planning);
+            Ok(Self { name: name.clone(), stored, is_late, plan, planning, running })
         };
-        let is_late = in_time.is_none();
-        let mut partitions = in_time.transpose()?.unwrap_or_default();
-        partitions.retain(|batches| !batches.is_empty());
-        if partitions.is_empty() {
-            partitions.push(Vec::new());
-        }
-        let stored = Stored { schema: plan.schema(), partitions, digest: Digest::default() };
-        let running = began.elapsed() - planning;
-        Ok(Self { is_late, plan: Some(plan), planning, running, ..Self::again(&ctx, name, stored)? })
+        Ok(spill::with_second_try(state, attempt).await?)
     }
 
-    /// Keeps rows that are already known in `ctx`.
-    pub(super) fn again(ctx: &SessionContext, name: String, stored: Stored) -> Result<Self> {
-        let table = MemTable::try_new(stored.schema.clone(), stored.partitions.clone())?;
-        ctx.register_table(TableReference::bare(name.as_str()), Arc::new(table))?;
-        let (planning, running) = Default::default();
-        Ok(Self { name, stored, is_late: false, plan: None, planning, running })
+    pub(super) fn register(&self, ctx: &SessionContext) -> Result<()> {
+        Ok(ctx.register_table(TableReference::bare(self.name.as_str()), self.stored.table()?).map(drop)?)
+    }
+
+    pub(super) fn release(&mut self, ctx: &SessionContext) {
+        ctx.deregister_table(TableReference::bare(self.name.as_str())).ok();
+        self.stored.clear();
     }
 
     pub fn batches(&self) -> Vec<RecordBatch> {
-        self.stored.partitions.concat()
+        self.stored.each().cloned().collect()
     }
 
     pub fn explain(&self, with_metrics: bool) -> StagePlan {

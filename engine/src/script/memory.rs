@@ -37,7 +37,7 @@ impl Memory {
             given.insert(format!("${name}"), typed.and_columns(&[value.to_array()?])?);
         }
         for (name, batch) in &inputs.tables {
-            given.insert((*name).to_owned(), Digest::default().and_batches([batch])?);
+            given.insert(name.clone(), Digest::default().and_batches([batch])?);
         }
         Ok(Self { shared, scope, given, turn: OnceCell::new(), varies: false.into() })
     }
@@ -47,11 +47,9 @@ impl Memory {
     }
 
     /// What [`Memory::keep_answer`] kept of a run with the same inputs.
-    pub async fn recall_answer(&self, ctx: &SessionContext, script: &str) -> Result<Option<Vec<Held>>> {
-        let stages = self.shared.answers.get(&self.key_of_answer(script)).await;
-        stages
-            .map(|stages| stages.into_iter().map(|(name, stored)| Held::again(ctx, name, stored)).collect())
-            .transpose()
+    pub async fn recall_answer(&self, script: &str) -> Option<Vec<Held>> {
+        let stages = self.shared.answers.get(&self.key_of_answer(script)).await?;
+        Some(stages.into_iter().map(|(name, stored)| Held::of(name, stored)).collect())
     }
 
     pub async fn keep_answer(&self, script: &str, stages: Vec<&Held>) -> Result<()> {

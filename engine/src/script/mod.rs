@@ -6,6 +6,7 @@ mod memory;
 mod parameter;
 mod pruning;
 mod stage;
+mod stored;
 
 use std::path::Path;
 use std::time::Duration;
@@ -17,9 +18,10 @@ use datafusion::prelude::SessionContext;
 use prlake_datasets::tables;
 
 pub(crate) use digest::Digest;
+pub(crate) use held::Held;
 pub use held::StagePlan;
-pub(crate) use held::{Held, Stored};
 pub(crate) use memory::Memory;
+pub(crate) use stored::Stored;
 
 use crate::{Error, Result};
 use held::Hints;
@@ -28,16 +30,31 @@ use stage::Stage;
 
 /// The name of a script's last statement, which gives the op's rows.
 pub(crate) const RESULT: &str = "result";
+/// The name of the stage that `--store` writes.
+pub(crate) const REPORT: &str = "report";
 /// A row may be a hunk and a whole file, which take long to compare.
 const MOST_ROWS_FOR_ONE_THREAD: usize = 500;
 
 /// What a script is given, beside the lake.
 #[derive(Default)]
 pub(crate) struct Inputs {
-    pub parameters: Vec<(&'static str, ScalarValue)>,
-    pub tables: Vec<(&'static str, RecordBatch)>,
+    pub parameters: Vec<(String, ScalarValue)>,
+    pub tables: Vec<(String, RecordBatch)>,
     /// The stages that the script can do without. One that takes longer has no rows.
-    pub time_limits: Vec<(&'static str, Duration)>,
+    pub time_limits: Vec<(String, Duration)>,
+    /// Whether the stages' plans will be shown.
+    pub is_explained: bool,
+}
+
+/// Whether a stage has a meaning by its name. `ops::run` says which.
+pub(crate) fn is_of_answer(stage: &str) -> bool {
+    let kinds = [RESULT, "refuse", "notes", "skipped", "epistemic", "verdict", "gate", "tokens", "summary"];
+    stage == "related_prs" || stage.split('_').next().is_some_and(|kind| kinds.contains(&kind))
+}
+
+/// Whether a stage's rows outlast the script. Any other's go once its readers have run.
+pub(crate) fn is_read(stage: &str) -> bool {
+    stage == REPORT || is_of_answer(stage)
 }
 
 /// The text of a script, from `folder` where it has the file and else as embedded.
@@ -64,7 +81,7 @@ pub(crate) async fn run(
         ctx.register_udf(Parameter::new(name, value.clone()).into());
     }
     for (name, batch) in &inputs.tables {
-        ctx.register_batch(*name, batch.clone())?;
+        ctx.register_batch(name.as_str(), batch.clone())?;
     }
     let mut running = Running::new();
     let outcome = schedule(ctx, &stage::stages(script)?, inputs, memory, inspect, &mut running).await;
@@ -94,7 +111,7 @@ async fn schedule(
                 running.spawn(async move { (at, key, work.await) });
                 continue;
             };
-            (at, Held::again(ctx, stages[at].name.clone(), stored)?)
+            (at, Held::of(stages[at].name.clone(), stored))
         } else if let Some(ended) = running.join_next().await {
             let (at, key, held) = ended?;
             let mut held = held?;
@@ -106,7 +123,14 @@ async fn schedule(
             return Ok(done.into_iter().flatten().collect());
         };
         inspect(&held)?;
+        held.register(ctx)?;
         done[at] = Some(held);
+        for &input in stages[at].inputs.iter().filter(|&&input| !is_read(&stages[input].name)) {
+            let mut readers = stages.iter().zip(&done).filter(|(reader, _)| reader.inputs.contains(&input));
+            if readers.all(|(_, held)| held.is_some()) {
+                done[input].iter_mut().for_each(|held| held.release(ctx));
+            }
+        }
     }
 }
 
@@ -118,13 +142,15 @@ fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<Held>]) -> Hints {
         is_small: !reads_lake
             && read().map(|held| held.stored.rows()).sum::<usize>() <= MOST_ROWS_FOR_ONE_THREAD,
         empty_inputs: read().filter(|held| held.stored.rows() == 0).map(|held| held.name.clone()).collect(),
+        is_read: is_read(&stage.name),
+        is_explained: inputs.is_explained,
     }
 }
 
 fn start(ctx: SessionContext, stage: &Stage, hints: Hints) -> impl Future<Output = Result<Held>> + use<> {
     let (name, query) = (stage.name.clone(), stage.query.clone());
     async move {
-        Held::run_with(ctx, name.clone(), query, hints).await.map_err(|error| match error {
+        Held::run_with(ctx.state(), name.clone(), query, hints).await.map_err(|error| match error {
             Error::Sql(cause) => Error::Sql(format!("in the stage {name}: {cause}")),
             other => other,
         })

@@ -20,9 +20,12 @@ pub(crate) struct Limits {
     /// The most data in a reply
     #[arg(long, value_name = "N", default_value_t = 64, value_parser = value_parser!(u32).range(1..))]
     max_reply_mib: u32,
-    /// The memory that all running queries share
-    #[arg(long, value_name = "N", default_value_t = 2048, value_parser = value_parser!(u32).range(1..))]
+    /// The memory that all running queries share. It is a flag of every command.
+    #[arg(skip = 2048_u32)]
     max_memory_mib: u32,
+    /// What sorts and aggregates may put in the temporary folder when that memory is full
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    max_spill_mib: u32,
     /// How long a question may run
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..))]
     max_seconds: u32,
@@ -32,6 +35,14 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
+    pub fn with_memory(self, mib: Option<u32>) -> Self {
+        Self { max_memory_mib: mib.unwrap_or(self.max_memory_mib), ..self }
+    }
+
+    pub fn spill_bytes(&self) -> u64 {
+        u64::from(self.max_spill_mib) << 20
+    }
+
     pub fn body_bytes(&self) -> usize {
         (self.max_body_kib as usize).saturating_mul(1 << 10)
     }

@@ -55,7 +55,7 @@ impl Service {
         let workers = Box::leak(Box::new(runtime.map_err(Error::io("start threads"))?)).handle().clone();
         let sessions = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(MOST_SESSIONS);
         Ok(Arc::new(Self {
-            engine: engine.for_serving(limits.memory_bytes())?,
+            engine: engine.for_serving_with_disk(limits.memory_bytes(), limits.spill_bytes())?,
             repos,
             tokens,
             limits,
@@ -136,7 +136,7 @@ impl Service {
 
     pub(super) async fn metrics(&self) -> String {
         let running = usize::from(self.limits.max_concurrent) - self.places.available_permits();
-        let memory = self.engine.shared.as_ref().map_or(0, |shared| shared.runtime.memory_pool.reserved());
+        let memory = self.engine.runtime.memory_pool.reserved();
         self.metrics.running.set(running as i64);
         self.metrics.memory_bytes.set(memory as i64);
         if let Ok(number) = self.snapshot_number().await {

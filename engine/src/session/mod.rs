@@ -11,18 +11,30 @@ use std::sync::Arc;
 use datafusion::catalog::TableProvider;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::prelude::{SessionConfig, SessionContext};
-use prlake_datasets::lake::RepoState;
+use prlake_datasets::lake::{Lake, RepoState};
 use prlake_datasets::tables;
 use prlake_udfs::{Manual, SharedGraph};
 
 pub(crate) use graph::{load_graph, shared_graph};
 pub(crate) use mirror::mirror_functions;
 
+use crate::spill::{self, SecondTries};
 use crate::{Engine, Result};
 use narrowed::{NarrowedTable, Narrowing};
 use table::LakeTable;
 
-const LAKE_URL: &str = "lake://snapshot";
+/// The URL by which plans name a lake. It holds the location, so that a plan can travel to a cluster.
+fn url_of_lake(lake: &Lake) -> Result<ObjectStoreUrl> {
+    let location: String = lake.to_string().bytes().map(|byte| format!("{byte:02x}")).collect();
+    Ok(ObjectStoreUrl::parse(format!("lake://{location}"))?)
+}
+
+#[cfg(feature = "cluster")]
+pub(crate) fn lake_of_url(url: &url::Url) -> Option<std::path::PathBuf> {
+    let hex = url.host_str().filter(|_| url.scheme() == "lake")?;
+    let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok());
+    Some(String::from_utf8(bytes.collect::<Option<_>>()?).ok()?.into())
+}
 
 /// The manual of each SQL function that prlake adds.
 pub fn functions() -> Vec<Manual> {
@@ -59,12 +71,12 @@ pub(crate) async fn context(
     engine: &Engine,
     repos: &[(&str, &RepoState)],
 ) -> Result<SessionContext> {
-    let runtime = engine.shared.as_ref().map_or_else(Arc::default, |shared| shared.runtime.clone());
-    let url = ObjectStoreUrl::parse(LAKE_URL)?;
-    if engine.shared.is_some() {
-        // A server never spills, and each sort would still set 10 MiB aside for that.
-        config.options_mut().execution.sort_spill_reservation_bytes = 0;
+    let (runtime, url) = (engine.runtime.clone(), url_of_lake(&engine.lake)?);
+    spill::fit(&mut config, &runtime);
+    if engine.shared.is_none() {
+        config.set_extension(Arc::<SecondTries>::default());
     }
+    let has_views = config.options().execution.parquet.schema_force_view_types;
     runtime.register_object_store(url.as_ref(), engine.lake.reader()?);
     let (mut whole, mut narrowings) = (Vec::new(), Vec::new());
     for &repo in repos {
@@ -74,13 +86,16 @@ pub(crate) async fn context(
         };
         let ctx = SessionContext::new_with_config_rt(op_config(), runtime.clone());
         for table in tables::all() {
-            ctx.register_table(table.name, Arc::new(LakeTable::new(table, url.clone(), &[repo])?))?;
+            ctx.register_table(
+                table.name,
+                Arc::new(LakeTable::new(table, url.clone(), &[repo], has_views)?),
+            )?;
         }
         narrowings.push(Narrowing { ctx, pattern });
     }
     let ctx = SessionContext::new_with_config_rt(config, runtime);
     for table in tables::all() {
-        let of = |repos| LakeTable::new(table, url.clone(), repos).map(Arc::new);
+        let of = |repos| LakeTable::new(table, url.clone(), repos, has_views).map(Arc::new);
         let query = if narrowings.is_empty() { None } else { narrowed::query(table) };
         let provider: Arc<dyn TableProvider> = match query {
             Some(query) => Arc::new(NarrowedTable { whole: of(&whole)?, query, repos: narrowings.clone() }),

@@ -32,27 +32,37 @@ pub(super) struct LakeTable {
 }
 
 /// Text is read as views, so that a join shares a file's text instead of copying it for each row.
-fn field(column: &Column) -> Field {
+/// A cluster does without, because each batch that it sent would carry all of that text.
+fn field(column: &Column, has_views: bool) -> Field {
     match column.field() {
-        field if *field.data_type() == DataType::Utf8 => field.with_data_type(DataType::Utf8View),
+        field if has_views && *field.data_type() == DataType::Utf8 => {
+            field.with_data_type(DataType::Utf8View)
+        }
         field => field,
     }
 }
 
 impl LakeTable {
-    pub fn new(table: &Table, url: ObjectStoreUrl, repos: &[(&str, &RepoState)]) -> crate::Result<Self> {
+    pub fn new(
+        table: &Table,
+        url: ObjectStoreUrl,
+        repos: &[(&str, &RepoState)],
+        has_views: bool,
+    ) -> crate::Result<Self> {
+        let field = |column| field(column, has_views);
+        let text = if has_views { ScalarValue::Utf8View } else { ScalarValue::Utf8 };
         let stored = Schema::new(table.columns.iter().map(field).collect::<Vec<_>>());
         let partitions: Vec<_> = table.partition_columns().iter().map(field).collect();
         let (mut files, mut rows) = (Vec::new(), 0);
         for &(repo, state) in repos {
             for file in state.files(table).iter().filter(|file| file.rows > 0) {
                 let values = [
-                    ScalarValue::Utf8View(Some(repo.to_owned())),
-                    ScalarValue::Utf8View(file.partition.branch.clone()),
+                    text(Some(repo.to_owned())),
+                    text(file.partition.branch.clone()),
                     ScalarValue::Int64(file.partition.year),
                 ];
                 let meta = ObjectMeta {
-                    location: file.location()?,
+                    location: file.reading_path()?,
                     last_modified: chrono::DateTime::UNIX_EPOCH,
                     size: file.bytes,
                     e_tag: None,

@@ -45,8 +45,16 @@ impl std::fmt::Debug for Secret {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The lake's folder, relative to the settings file. The default is in the user's data folder.
+    /// The lake: a folder, relative to the settings file, or an `s3://`, `gs://` or `az://` URL. The default
+    /// is in the user's data folder.
     pub lake: Option<String>,
+    /// How many MiB of a bucket's files are kept in the user's cache folder.
+    pub cache_mib: u32,
+    /// How long a writer to a bucket may be silent before another takes its place.
+    pub lease_seconds: u32,
+    /// The memory that queries may use before they spill. The default is three quarters of the machine's,
+    /// and for a server 2,048.
+    pub max_memory_mib: Option<u32>,
     /// The trunk, if it is not the default branch.
     pub trunk: Option<String>,
     /// Globs of release branches, beside those that are found by their names.
@@ -178,6 +186,9 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             lake: None,
+            cache_mib: 2048,
+            lease_seconds: 30,
+            max_memory_mib: None,
             trunk: None,
             branches: Vec::new(),
             repos: Vec::new(),
@@ -241,6 +252,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(crate) fn memory_bytes(&self) -> usize {
+        let given = self.max_memory_mib.map(|mib| (mib.max(1) as usize).saturating_mul(1 << 20));
+        given.unwrap_or_else(crate::spill::default_memory_bytes)
+    }
+
     /// The keys, with what each takes and means.
     pub fn shape() -> Shape {
         Shape::of::<Self>()

@@ -77,7 +77,7 @@ async fn read(tracker: &Tracker, repo: &str, limit: Duration) -> Result<Option<(
 /// Makes `records` all that the lake has of a tracker, and numbers every tracker's items in order.
 fn replace(writer: &mut Writer, name: &str, records: Records) -> Result<()> {
     // Every row comes from a linked file, so a damaged copy is dropped and the files read again.
-    if writer.rows::<TrackerItem>().is_err() {
+    if matches!(writer.rows::<TrackerItem>(), Err(prlake_datasets::Error::LakeRead { .. })) {
         writer.state.tables.remove(TrackerItem::TABLE.name);
         for other in
             writer.state.trackers.iter_mut().filter(|other| other.name != name && other.path.is_some())
@@ -115,7 +115,7 @@ fn mark_read(tracker: &mut Tracker, version: Option<String>, records: &Records) 
 
 impl Engine {
     async fn time_limit(&self, repo: &str) -> Result<Duration> {
-        let state = self.lake.snapshot().await?.repos.remove(repo).unwrap_or_default();
+        let state = self.state_of(repo).await?;
         Ok(Duration::from_secs(self.sources.settings_of(repo, &state)?.tracker_seconds.into()))
     }
 
@@ -152,7 +152,7 @@ impl Engine {
     /// Takes a tracker and its records out of the lake. Its file stays.
     pub async fn unlink_tracker(&self, repos: Repos, name: &str) -> Result<()> {
         let (repo, name) =
-            (self.select(&self.lake.snapshot().await?, &repos)?[0].0.to_owned(), name.to_owned());
+            (self.select(&*self.snapshot_for(&repos).await?, &repos)?[0].0.to_owned(), name.to_owned());
         self.write(repo, move |writer| {
             let linked = &mut writer.state.trackers;
             if linked.iter().all(|tracker| tracker.name != name) {
@@ -169,7 +169,7 @@ impl Engine {
     /// Reads the linked files that have changed. One that fails keeps its last records, and answers
     /// say `tracker_unavailable`. Returns the errors.
     pub async fn refresh_trackers(&self, repo: &str) -> Result<Vec<Error>> {
-        let linked = self.lake.snapshot().await?.repos.remove(repo).unwrap_or_default().trackers;
+        let linked = self.state_of(repo).await?.trackers;
         let is_resting = |tracker: &Tracker| {
             tracker.failures >= MOST_FAILURES
                 && tracker.failed_at.is_some_and(|failed| Utc::now() - failed < REST)

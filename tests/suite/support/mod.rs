@@ -1,11 +1,13 @@
 //! A builder of git repositories, and ways to ask prlake about them.
 
 mod duckdb;
+mod files;
 mod forge;
 mod program;
 mod repo;
 
 pub use duckdb::duckdb;
+pub use files::{copy_folder, files_below, parquet_rows, sorted_rows};
 pub use forge::{issue, review};
 pub use program::{Outcome, prlake};
 pub use repo::{Edit, Repo, add, edit, rename};

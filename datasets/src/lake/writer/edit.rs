@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
+use std::sync::PoisonError;
 
+use bytes::Bytes;
 use datafusion::arrow::array::{BooleanArray, RecordBatch};
 use datafusion::arrow::compute::filter_record_batch;
 use object_store::ObjectStoreExt;
@@ -24,12 +26,11 @@ const SMALL_FILE_ROWS: u64 = 8000;
 impl Writer {
     /// Reads the named columns of a file, or all of them if none is named.
     pub fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
-        let path = file.location()?;
-        let bytes = self.runtime.block_on(async { self.store.get(&path).await?.bytes().await });
-        parquet_file::decode(bytes.map_err(unreadable(&path))?, columns).map_err(|cause| match cause {
-            crate::Error::Parquet(cause) => unreadable(&path)(cause),
-            other => other,
-        })
+        parquet_file::decode(self.bytes(file)?, columns).map_err(unreadable(&file.path))
+    }
+
+    pub(in crate::lake) fn bytes(&self, file: &DataFile) -> Result<Bytes> {
+        self.runtime.block_on(self.lake.bytes(file))
     }
 
     /// Every row of a table.
@@ -46,16 +47,20 @@ impl Writer {
         batches: &[RecordBatch],
     ) -> Result<DataFile> {
         let bytes = parquet_file::encode(table, batches)?;
-        let file = DataFile {
-            path: layout::new_file_path(table.name, &self.repo, partition),
-            partition: partition.clone(),
-            bytes: bytes.len() as u64,
-            rows: batches.iter().map(|batch| batch.num_rows() as u64).sum(),
-            digest: None,
-        };
-        let path = file.location()?;
-        self.runtime.block_on(self.store.put(&path, bytes.into())).map_err(self.lake.unwritable())?;
-        Ok(file)
+        let rows = batches.iter().map(|batch| batch.num_rows() as u64).sum();
+        let path = layout::new_file_path(table.name, &self.repo, partition);
+        let file = DataFile::new(path, partition.clone(), &bytes, rows);
+        self.put_bytes(&file.path, bytes).map(|()| file)
+    }
+
+    pub(in crate::lake) fn put_bytes(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
+        // A put that reports a failure may have landed.
+        self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+        if let Some(cache) = &self.lake.cache {
+            cache.add(path, &bytes);
+        }
+        let (store, path) = (self.lake.store()?, layout::store_path(path)?);
+        self.runtime.block_on(store.put(&path, bytes.into())).map(drop).map_err(self.lake.unwritable())
     }
 
     pub(crate) fn files_mut(&mut self, table: &Table) -> &mut Vec<DataFile> {

@@ -1,16 +1,19 @@
 //! Writes one repository's files, and commits them all at once.
 
-mod commit;
 mod edit;
+mod tidy;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
-use object_store::ObjectStore;
+use chrono::Utc;
 use tokio::runtime::Handle;
 
-use super::lock::Lock;
+use super::claim::Claim;
+use super::index::Entry;
+use super::publish::GRACE;
 use super::{Lake, RepoState};
-use crate::Result;
+use crate::{Error, Result};
 
 /// The sole writer of one repository. Readers see none of its work until [`Writer::commit`], and
 /// dropping it before that removes the files that it wrote.
@@ -18,33 +21,115 @@ use crate::Result;
 /// Its methods block, so use it on a thread that may: inside `spawn_blocking`, for instance.
 pub struct Writer {
     lake: Lake,
-    store: Arc<dyn ObjectStore>,
     runtime: Handle,
-    repo: String,
-    lock: Lock,
+    pub(super) repo: String,
+    claim: Claim,
+    /// The files that it has tried to write.
+    written: Mutex<BTreeSet<String>>,
+    /// Whether it lists the repository's folders at its end, for files that it did not write.
+    must_sweep: bool,
+    progress: Progress,
     /// The state that this writer started from.
     base: RepoState,
     /// The state that it will commit.
     pub state: RepoState,
 }
 
+#[derive(PartialEq)]
+enum Progress {
+    Writing,
+    /// Its snapshot may yet land, so its files have to stay.
+    InDoubt,
+    Committed,
+    Ended,
+}
+
 impl Writer {
-    /// Takes the lock on `repo`. If another writer has it, `on_wait` is told who, and this waits.
+    /// Claims `repo`. If another writer has it, `on_wait` is told who, and this waits.
     pub fn begin(lake: &Lake, repo: &str, runtime: Handle, on_wait: &dyn Fn(&str)) -> Result<Self> {
-        // A lake that cannot be read must not even get a lock file.
-        runtime.block_on(lake.snapshot())?;
-        let lock = Lock::acquire(lake.root(), repo, on_wait).map_err(lake.unwritable())?;
-        let base = runtime.block_on(lake.snapshot())?.repos.remove(repo).unwrap_or_default();
-        let (lake, store) = (lake.clone(), lake.store()?);
-        Ok(Self { lake, store, runtime, repo: repo.to_owned(), lock, state: base.clone(), base })
+        let claim = Claim::acquire(lake, repo, &runtime, on_wait)?;
+        let base = runtime.block_on(lake.repo(repo))?.unwrap_or_default();
+        Ok(Self {
+            lake: lake.clone(),
+            runtime,
+            repo: repo.to_owned(),
+            must_sweep: claim.follows_cut(),
+            claim,
+            written: Mutex::default(),
+            progress: Progress::Writing,
+            state: base.clone(),
+            base,
+        })
+    }
+
+    /// Publishes [`Writer::state`], and returns the number of the snapshot that has it.
+    pub fn commit(mut self) -> Result<u64> {
+        self.derive_terms()?;
+        if self.lake.bucket.is_some() {
+            self.bundle_small_files()?;
+        }
+        let now = Utc::now();
+        let (before, after) = (self.base.paths(), self.state.paths());
+        let replaced: Vec<_> = before.difference(&after).map(|&path| (path.to_owned(), now)).collect();
+        self.lake.sync_to_disk(after.difference(&before).copied())?;
+        self.state.retired.retain(|_, replaced_at| now - *replaced_at < GRACE);
+        self.state.retired.extend(replaced);
+        self.state.writer = uuid::Uuid::new_v4().to_string();
+        let state = std::mem::take(&mut self.state);
+        self.publish(Some(Arc::new(state)))
+    }
+
+    /// Takes the repository out of the lake, and removes all its files at once.
+    pub fn forget(mut self) -> Result<()> {
+        self.must_sweep = true;
+        self.publish(None)?;
+        self.end()
+    }
+
+    /// Commits nothing, and clears the repository's folders of files that the snapshot does not list.
+    pub fn sweep(mut self) -> Result<()> {
+        self.must_sweep = true;
+        self.end()
+    }
+
+    fn publish(&mut self, state: Option<Arc<RepoState>>) -> Result<u64> {
+        let (repo, own) = (&self.repo, state.as_ref().map_or("", |state| &state.writer));
+        let outcome = self.runtime.block_on(self.lake.advance(|index| {
+            if index.writer_of(repo) == own {
+                return Ok(None);
+            }
+            self.claim.check(index, repo)?;
+            if index.writer_of(repo) != self.base.writer {
+                return Err(Error::Fenced(repo.clone()));
+            }
+            let mut next = index.clone();
+            next.repos.remove(repo);
+            next.repos.extend(state.clone().map(|state| (repo.clone(), Entry::Whole(state))));
+            Ok(Some(next))
+        }));
+        self.progress = match outcome {
+            Ok(_) => Progress::Committed,
+            Err(Error::CommitUnknown { .. }) => Progress::InDoubt,
+            Err(_) => Progress::Writing,
+        };
+        outcome
+    }
+
+    fn end(&mut self) -> Result<()> {
+        let tidied = match self.progress {
+            Progress::Ended => return Ok(()),
+            Progress::InDoubt => None,
+            Progress::Writing | Progress::Committed => Some(self.runtime.block_on(self.tidy())),
+        };
+        self.progress = Progress::Ended;
+        self.runtime.block_on(self.claim.release(matches!(tidied, Some(Ok(())))));
+        tidied.unwrap_or(Ok(()))
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        // After a failure the lock file stays marked, and the next writer tidies instead.
-        if self.runtime.block_on(self.tidy()).is_ok() {
-            self.lock.mark_clean().ok();
-        }
+        // After a failure the claim stays marked, and the next writer tidies instead.
+        self.end().ok();
     }
 }

@@ -1,0 +1,50 @@
+//! Reads the profile in `~/.aws`, which `object_store` leaves to its callers.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use object_store::aws::AmazonS3ConfigKey as Key;
+
+const PLACE: [(&str, Key); 2] = [("region", Key::Region), ("endpoint_url", Key::Endpoint)];
+const KEYS: [(&str, Key); 3] = [
+    ("aws_access_key_id", Key::AccessKeyId),
+    ("aws_secret_access_key", Key::SecretAccessKey),
+    ("aws_session_token", Key::Token),
+];
+const LOGINS: [&str; 4] = ["sso_session", "sso_start_url", "role_arn", "credential_process"];
+
+/// What the profile in `AWS_PROFILE`, or the default one, says. Keys in variables beat its own.
+pub(super) fn read(has_keys: bool) -> Result<Vec<(Key, String)>, String> {
+    let named = env::var("AWS_PROFILE").ok().filter(|name| !name.is_empty());
+    let name = named.as_deref().unwrap_or("default");
+    let mut values = BTreeMap::new();
+    for (variable, file) in [("AWS_CONFIG_FILE", "config"), ("AWS_SHARED_CREDENTIALS_FILE", "credentials")] {
+        let usual = || Some(env::home_dir()?.join(".aws").join(file));
+        let bytes =
+            env::var_os(variable).map(PathBuf::from).or_else(usual).and_then(|path| fs::read(path).ok());
+        values.extend(section(&encoding_rs::UTF_8.decode(&bytes.unwrap_or_default()).0, name));
+    }
+    if !has_keys && LOGINS.iter().any(|&login| values.contains_key(login)) {
+        return Err(format!(
+            "the profile {name} needs a login; run `eval \"$(aws configure export-credentials --format env)\"` first"
+        ));
+    } else if !has_keys && named.is_some() && values.is_empty() {
+        return Err(format!("~/.aws has no profile {name}; check AWS_PROFILE"));
+    }
+    let wanted = PLACE.iter().chain(KEYS.iter().filter(|_| !has_keys));
+    Ok(wanted.filter_map(|&(name, key)| Some((key, values.remove(name)?))).collect())
+}
+
+/// The keys below `[name]` or `[profile name]`.
+fn section(text: &str, name: &str) -> Vec<(String, String)> {
+    let (mut is_inside, mut values) = (false, Vec::new());
+    for line in text.lines().map(str::trim) {
+        if let Some((heading, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+            is_inside = heading.trim().trim_start_matches("profile ").trim() == name;
+        } else if let Some((key, value)) = line.split_once('=').filter(|_| is_inside) {
+            values.push((key.trim().to_lowercase(), value.trim().to_owned()));
+        }
+    }
+    values
+}

@@ -1,0 +1,129 @@
+//! Keeps blocks of a bucket's files on the local disk. Files never change and their names are
+//! unique, so a block is never stale.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use tokio::sync::Mutex;
+use xxhash_rust::xxh3::xxh3_128;
+
+/// Most files are smaller, so one request gets the footer and every column.
+pub(super) const BLOCK_BYTES: u64 = 4 << 20;
+const TURNS: usize = 256;
+/// The folder is trimmed each time this part of its capacity has been added.
+const TRIM_SHARE: u64 = 8;
+
+#[derive(Debug)]
+pub(super) struct Cache {
+    folder: PathBuf,
+    capacity: u64,
+    added: AtomicU64,
+    /// Stages that want the same block at once fetch it once.
+    turns: Vec<Mutex<()>>,
+}
+
+impl Cache {
+    pub fn open(folder: &Path, capacity: u64) -> Option<Self> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder).ok()?;
+        let turns = (0..TURNS).map(|_| Mutex::default()).collect();
+        // The first block that a process adds makes it trim.
+        Some(Self { folder: folder.to_owned(), capacity, added: capacity.into(), turns })
+    }
+
+    /// A range of a file, or what there is of it. `fetch` gets a range that may pass the file's end.
+    pub async fn read<F: Future<Output = object_store::Result<Bytes>>>(
+        &self,
+        file: &str,
+        range: &Range<u64>,
+        fetch: impl Fn(Range<u64>) -> F,
+    ) -> object_store::Result<Bytes> {
+        let mut bytes = Vec::new();
+        for block in range.start / BLOCK_BYTES..range.end.div_ceil(BLOCK_BYTES) {
+            let (start, key) = (block * BLOCK_BYTES, key(file, block));
+            let within = range.start.saturating_sub(start)..BLOCK_BYTES.min(range.end - start);
+            let _turn = self.turns[key as usize % TURNS].lock().await;
+            match self.held(key, &within) {
+                Ok(held) if bytes.is_empty() => bytes = held,
+                Ok(held) => bytes.extend(held),
+                Err(_) => {
+                    let whole = fetch(start..start + BLOCK_BYTES).await?;
+                    let Some(part) = whole.get(within.start as usize..within.end as usize) else { break };
+                    bytes.extend_from_slice(part);
+                    self.hold(key, &whole);
+                }
+            }
+        }
+        Ok(bytes.into())
+    }
+
+    /// Takes a file that was just written, which the next ingest will read.
+    pub fn add(&self, file: &str, bytes: &[u8]) {
+        (0..)
+            .zip(bytes.chunks(BLOCK_BYTES as usize))
+            .for_each(|(block, part)| self.hold(key(file, block), part));
+    }
+
+    pub fn remove(&self, file: &str, bytes: u64) {
+        for block in 0..bytes.div_ceil(BLOCK_BYTES) {
+            fs::remove_file(self.path(key(file, block))).ok();
+        }
+    }
+
+    fn path(&self, key: u128) -> PathBuf {
+        self.folder.join(format!("{key:032x}.block"))
+    }
+
+    fn held(&self, key: u128, range: &Range<u64>) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) =
+            (File::open(self.path(key))?, vec![0; (range.end - range.start) as usize]);
+        file.seek(SeekFrom::Start(range.start))?;
+        file.read_exact(&mut bytes)?;
+        file.set_modified(SystemTime::now()).ok();
+        Ok(bytes)
+    }
+
+    /// A full disk only makes the next read slower.
+    fn hold(&self, key: u128, bytes: &[u8]) {
+        let draft = self.path(uuid::Uuid::new_v4().as_u128());
+        if fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.path(key))).is_err() {
+            fs::remove_file(draft).ok();
+        }
+        let added = self.added.fetch_add(bytes.len() as u64, Ordering::Relaxed) + bytes.len() as u64;
+        if added >= self.capacity / TRIM_SHARE {
+            self.added.store(0, Ordering::Relaxed);
+            self.trim();
+        }
+    }
+
+    /// Removes the blocks that were read longest ago.
+    fn trim(&self) {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let blocks = entries.filter(|entry| entry.path().extension().is_some_and(|end| end == "block"));
+        let mut blocks: Vec<_> = blocks
+            .filter_map(|entry| {
+                let file = entry.metadata().ok()?;
+                Some((file.modified().ok()?, file.len(), entry.path()))
+            })
+            .collect();
+        blocks.sort_unstable();
+        let mut kept = 0;
+        for (_, bytes, path) in blocks.into_iter().rev() {
+            kept += bytes;
+            if kept > self.capacity {
+                fs::remove_file(path).ok();
+            }
+        }
+    }
+}
+
+fn key(file: &str, block: u64) -> u128 {
+    xxh3_128(format!("{block} {file}").as_bytes())
+}

@@ -1,0 +1,84 @@
+//! The right to write one repository: a lock in a folder, and a lease in a bucket.
+
+use tokio::runtime::Handle;
+
+use super::Lake;
+use super::index::Index;
+use super::lease::Lease;
+use super::lock::{self, Lock};
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub(super) enum Claim {
+    Lock(Lock),
+    Lease(Lease),
+}
+
+impl Claim {
+    /// Blocks until the repository is free. A writer whose lease lapsed can commit no more once this returns.
+    pub fn acquire(lake: &Lake, repo: &str, runtime: &Handle, on_wait: &dyn Fn(&str)) -> Result<Self> {
+        // A lake that cannot be read must not even get a lock file.
+        let index = runtime.block_on(lake.index())?;
+        let host = std::fs::read_to_string("/etc/hostname").map(|host| format!(" on {}", host.trim()));
+        let own_name = format!("process {}{}", std::process::id(), host.unwrap_or_default());
+        let claim = match lake.bucket {
+            None => {
+                Self::Lock(Lock::acquire(&lake.root, repo, &own_name, on_wait).map_err(lake.unwritable())?)
+            }
+            Some(_) => {
+                Self::Lease(runtime.block_on(lake.lease(repo, index.fence_of(repo), own_name, on_wait))?)
+            }
+        };
+        if index.version.is_empty() {
+            runtime.block_on(lake.found())?;
+        }
+        if let Self::Lease(Lease { follows_cut: true, generation, .. }) = claim {
+            // This also takes the number at which a late commit of the last holder would land.
+            runtime.block_on(lake.advance(|index| {
+                claim.check(index, repo)?;
+                let mut next = index.clone();
+                Ok((next.fences.insert(repo.to_owned(), generation) != Some(generation)).then_some(next))
+            }))?;
+        }
+        Ok(claim)
+    }
+
+    /// Fails if another writer has taken over.
+    pub fn check(&self, index: &Index, repo: &str) -> Result<()> {
+        match self {
+            Self::Lease(lease) if lease.generation < index.fence_of(repo) => {
+                Err(Error::Fenced(repo.to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the last writer did not live to clean up.
+    pub fn follows_cut(&self) -> bool {
+        match self {
+            Self::Lock(lock) => lock.follows_cut,
+            Self::Lease(lease) => lease.follows_cut,
+        }
+    }
+
+    /// Unless `is_clean`, the next writer looks for what was left behind.
+    pub async fn release(&mut self, is_clean: bool) {
+        match self {
+            Self::Lock(lock) if is_clean => drop(lock.mark_clean()),
+            Self::Lock(_) => {}
+            Self::Lease(lease) => lease.release(is_clean).await,
+        }
+    }
+}
+
+impl Lake {
+    /// Whether a writer of `repo` is at work, or was cut before it had cleaned up.
+    pub async fn is_being_written(&self, repo: &str) -> Result<bool> {
+        if self.bucket.is_some() { self.is_leased(repo).await } else { Ok(self.has_unfinished_writer(repo)) }
+    }
+
+    /// [`Lake::is_being_written`] for a lake in a folder. For one in a bucket it is always false.
+    pub fn has_unfinished_writer(&self, repo: &str) -> bool {
+        self.bucket.is_none() && lock::holder(&self.root, repo).is_some()
+    }
+}

@@ -1,0 +1,126 @@
+//! Makes a new snapshot when the newest, or a state that it points to, cannot be read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use chrono::Utc;
+
+use super::index::{Entry, Index};
+use super::{DataFile, Lake, RepoState, layout, parquet_file};
+use crate::tables::{self, Row, StoredGap, cell};
+use crate::{Error, Result};
+
+fn unless_damaged<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(Error::LakeRead { .. }) => Ok(None),
+        read => read.map(Some),
+    }
+}
+
+impl Lake {
+    /// Restores the snapshot from its copy, or else from an older one and the tables' folders. It
+    /// removes nothing. Returns a sentence for each thing that it did.
+    pub async fn restore_snapshot(&self) -> Result<Vec<String>> {
+        let (mut done, listed) = (Vec::new(), self.list(layout::SNAPSHOTS).await?);
+        let mut files: Vec<_> = listed
+            .into_iter()
+            .filter_map(|file| Some((layout::number(&file.location)?, file.location)))
+            .collect();
+        files.sort();
+        let mut number = files.last().map_or(0, |file| file.0);
+        let (mut index, mut is_exact) = (Index::default(), false);
+        if let Some(newest) = unless_damaged(self.index().await)? {
+            (number, index, is_exact) = (newest.number, Index::clone(&newest), true);
+        } else {
+            for (own, path) in files.iter().rev() {
+                let read = self.get(path).await.and_then(|bytes| Index::parse(path.as_ref(), &bytes));
+                if let Some(found) = unless_damaged(read)? {
+                    (index, is_exact) = (found, *own == number);
+                    break;
+                }
+            }
+            let source = if is_exact { "its copy" } else { "the tables' folders" };
+            done.push(format!("Restored the snapshot from {source}."));
+        }
+        let mut folders = if is_exact { BTreeMap::new() } else { self.files_by_repo(None).await? };
+        let uncached = Self { cache: None, ..self.clone() };
+        for repo in index.repos.keys().chain(folders.keys()).cloned().collect::<BTreeSet<_>>() {
+            let known = unless_damaged(uncached.state_in(&index, &repo).await)?.flatten();
+            if is_exact && known.is_some() {
+                continue;
+            } else if is_exact {
+                folders = self.files_by_repo(Some(&repo)).await?;
+            }
+            let (known, present) = (known.unwrap_or_default(), folders.remove(&repo).unwrap_or_default());
+            let mut state = self.adopt(&repo, &known, present).await?;
+            if state.paths() == known.paths() && !known.writer.is_empty() {
+                continue;
+            }
+            if let Some(Entry::Filed(pointer)) = index.repos.get(&repo) {
+                state.source.mirror = pointer.mirror.clone();
+            }
+            done.push(format!("{repo}: took its files as they are in its folders."));
+            if known.writer.is_empty() {
+                done.push(format!(
+                    "{repo}: its trackers' rows are kept; link their files again to keep them fresh."
+                ));
+            }
+            if self.is_being_written(&repo).await? {
+                done.push(format!(
+                    "{repo}: a writer was cut, so check its decisions and reports for doubles."
+                ));
+            }
+            index.repos.insert(repo, Entry::Whole(Arc::new(state)));
+        }
+        if !done.is_empty() {
+            let json = self.encode(Index { number: number + 1, ..index }).await?;
+            if !self.put_snapshot(number + 1, json).await? {
+                return Err(Error::Fenced("the lake".into()));
+            }
+        }
+        Ok(done)
+    }
+
+    /// A table's folder holds its current rows. A known file that is neither there nor retired stays
+    /// listed, so that its loss is seen.
+    async fn adopt(&self, repo: &str, known: &RepoState, present: BTreeSet<String>) -> Result<RepoState> {
+        let mut state = RepoState { writer: uuid::Uuid::new_v4().to_string(), ..known.clone() };
+        state.source.read_again();
+        let folders = tables::all()
+            .map(|table| format!("{}/{}", layout::RETIRED, layout::repo_folder(table.name, repo)));
+        for file in self.list_all(folders.collect()).await? {
+            let path = layout::before_retirement(&file.location).unwrap_or_default();
+            state.retired.entry(path.to_owned()).or_insert_with(Utc::now);
+        }
+        for files in state.tables.values_mut() {
+            files.retain(|file| !state.retired.contains_key(&file.path));
+        }
+        let listed = known.paths();
+        for path in present.iter().filter(|&path| !listed.contains(path.as_str())) {
+            let location = layout::store_path(path)?;
+            let is_current = layout::is_own_file(&location) && !state.retired.contains_key(path);
+            let Some(place) = layout::parse(&location).filter(|_| is_current) else { continue };
+            let bytes = self.get(&location).await?;
+            let mut file = DataFile::new(path.clone(), place.partition, &bytes, 1);
+            // One that cannot be decoded is listed with no checksum, and so stays damaged.
+            let Ok(batch) = parquet_file::decode(bytes, &[]) else {
+                state
+                    .tables
+                    .entry(place.table.name.into())
+                    .or_default()
+                    .push(DataFile { checksum: None, ..file });
+                continue;
+            };
+            file.rows = batch.num_rows() as u64;
+            for row in (0..batch.num_rows()).filter(|_| place.table.name == StoredGap::TABLE.name) {
+                let (branches, branch) =
+                    (state.reports.entry(cell(&batch, "day", row)).or_default(), cell(&batch, "branch", row));
+                if !branches.contains(&branch) {
+                    branches.push(branch);
+                }
+            }
+            state.tables.entry(place.table.name.into()).or_default().push(file);
+        }
+        Ok(state)
+    }
+}

@@ -1,0 +1,119 @@
+//! The operations on a lake's store, with errors that tell damage from a store that is out of reach.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
+use object_store::local::LocalFileSystem;
+use object_store::memory::InMemory;
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
+
+use super::{Lake, layout};
+use crate::error::unreadable;
+use crate::{Error, Result};
+
+/// How many requests one step makes at once.
+pub(super) const REQUESTS_AT_ONCE: usize = 16;
+pub(super) const MISSING: &str = "it is missing";
+
+impl Lake {
+    pub(super) fn store(&self) -> Result<Arc<dyn ObjectStore>> {
+        match &self.bucket {
+            Some(bucket) => Ok(bucket.clone()),
+            None if !self.root.exists() => Ok(Arc::new(InMemory::new())),
+            None => {
+                let store = LocalFileSystem::new_with_prefix(&self.root).map_err(self.unreachable())?;
+                Ok(Arc::new(store.with_automatic_cleanup(true)))
+            }
+        }
+    }
+
+    pub(super) async fn list(&self, folder: &str) -> Result<Vec<ObjectMeta>> {
+        self.store()?.list(Some(&layout::store_path(folder)?)).try_collect().await.map_err(self.unreachable())
+    }
+
+    pub(super) async fn list_all(&self, folders: Vec<String>) -> Result<Vec<ObjectMeta>> {
+        let lists = stream::iter(folders).map(|folder| async move { self.list(&folder).await });
+        lists.buffered(REQUESTS_AT_ONCE).try_concat().await
+    }
+
+    pub(super) async fn get(&self, path: &Path) -> Result<Bytes> {
+        let store = self.store()?;
+        async { store.get(path).await?.bytes().await }.await.map_err(self.failed_on(path))
+    }
+
+    /// Removes those of the files that are there.
+    pub(super) async fn delete(&self, paths: Vec<Path>) -> Result<()> {
+        let mut deleted = self.store()?.delete_stream(stream::iter(paths).map(Ok).boxed());
+        while let Some(outcome) = deleted.next().await {
+            unless_missing(outcome).map_err(self.unwritable())?;
+        }
+        Ok(())
+    }
+
+    /// The local store does not sync, and a snapshot must not outlive its files in a power cut.
+    pub(super) fn sync_to_disk<'a>(&self, files: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        // Only Unix can sync through a handle that is open for reading.
+        if self.bucket.is_some() || !cfg!(unix) {
+            return Ok(());
+        }
+        let with_folders: BTreeSet<_> =
+            files.into_iter().flat_map(|file| std::path::Path::new(file).ancestors()).collect();
+        let sync = |path| std::fs::File::open(self.root.join(path))?.sync_all();
+        with_folders.into_iter().rev().try_for_each(sync).map_err(self.unwritable())
+    }
+
+    /// The files below `folder` that no snapshot lists, such as the worker's, with their paths.
+    pub async fn side_files(&self, folder: &str) -> Result<Vec<(String, Bytes)>> {
+        let paths = self.list(folder).await?.into_iter().map(|file| String::from(file.location));
+        let reads = stream::iter(paths)
+            .map(|path| async move { Ok(self.side_file(&path).await?.map(|bytes| (path, bytes))) });
+        reads.buffered(REQUESTS_AT_ONCE).filter_map(|read| async { read.transpose() }).try_collect().await
+    }
+
+    /// One such file, if it is there.
+    pub async fn side_file(&self, path: &str) -> Result<Option<Bytes>> {
+        match self.get(&layout::store_path(path)?).await {
+            Err(Error::LakeRead { .. }) => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
+    /// Replaces such a file at once, or removes it if there are no `bytes`.
+    pub async fn set_side_file(&self, path: &str, bytes: Option<Vec<u8>>) -> Result<()> {
+        let path = layout::store_path(path)?;
+        let Some(bytes) = bytes else { return self.delete(vec![path]).await };
+        if self.bucket.is_none() {
+            std::fs::create_dir_all(&self.root).map_err(self.unwritable())?;
+        }
+        self.store()?.put(&path, bytes.into()).await.map(drop).map_err(self.unwritable())
+    }
+
+    /// What a failed read says of a file. A bucket that does not answer says nothing of it.
+    pub(super) fn failed_on(&self, file: impl Display) -> impl Fn(object_store::Error) -> Error {
+        move |cause| match cause {
+            object_store::Error::NotFound { .. } => unreadable(&file)(MISSING),
+            object_store::Error::Generic { store: super::reader::SHORT, source } => unreadable(&file)(source),
+            cause if self.bucket.is_some() => self.unreachable()(cause),
+            cause => unreadable(&file)(cause),
+        }
+    }
+
+    pub(super) fn unreachable<E: Display>(&self) -> impl Fn(E) -> Error {
+        |cause| Error::LakeUnreachable { lake: self.to_string(), cause: cause.to_string() }
+    }
+
+    pub(super) fn unwritable<E: Display>(&self) -> impl Fn(E) -> Error {
+        |cause| Error::LakeWrite { lake: self.root.clone(), cause: cause.to_string() }
+    }
+}
+
+pub(super) fn unless_missing<T>(outcome: object_store::Result<T>) -> object_store::Result<Option<T>> {
+    match outcome {
+        Err(object_store::Error::NotFound { .. }) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}

@@ -1,0 +1,144 @@
+//! Makes a repository's folders agree with the newest snapshot, for readers that go by folders.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::sync::PoisonError;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use object_store::path::Path;
+use object_store::{ObjectMeta, ObjectStoreExt};
+
+use super::{Progress, Writer};
+use crate::lake::index::{Entry, Index};
+use crate::lake::publish::GRACE;
+use crate::lake::store::{REQUESTS_AT_ONCE, unless_missing};
+use crate::lake::{RepoState, layout};
+use crate::{Result, tables};
+
+/// The paths that may be in the tables' folders, and those that may be in `_retired`.
+type Candidates = (BTreeSet<String>, BTreeSet<String>);
+
+impl Writer {
+    /// Retires replaced files, and removes those that were never committed or whose grace is over.
+    pub(super) async fn tidy(&self) -> Result<()> {
+        let written = self.written.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let (mut present, mut retired) = self.candidates(&written).await?;
+        // A successor writes only after its fence, so if this shows none, the listing has no file of one.
+        let index = self.lake.index().await?;
+        let is_fenced = self.claim.check(&index, &self.repo).is_err();
+        if is_fenced {
+            (present, retired) = (written.clone(), BTreeSet::new());
+        }
+        let state = self.lake.state_in(&index, &self.repo).await?.unwrap_or_default();
+        let (live, mut copies, mut expired) = (state.paths(), Vec::new(), Vec::new());
+        for text in present.iter().filter(|path| !live.contains(path.as_str())) {
+            let path = layout::store_path(text)?;
+            if state.retired.contains_key(text) {
+                copies.push((path.clone(), layout::retired_path(&path)));
+            } else if !written.contains(text) && self.may_be_of_lost_commit(&path, &state) {
+                copies.push((path.clone(), layout::lost_path(&path)));
+            }
+            expired.push(path);
+        }
+        for path in
+            retired.iter().filter(|&path| !state.retired.contains_key(path) && !live.contains(path.as_str()))
+        {
+            expired.push(layout::retired_path(&layout::store_path(path)?));
+        }
+        if !is_fenced {
+            expired.extend(self.old_snapshots(&index).await?);
+            expired.extend(self.old_states(&index).await?);
+        }
+        let store = &self.lake.store()?;
+        let copies = stream::iter(copies)
+            .map(|(from, to)| async move { unless_missing(store.copy(&from, &to).await) });
+        copies
+            .buffer_unordered(REQUESTS_AT_ONCE)
+            .try_collect::<Vec<_>>()
+            .await
+            .map_err(self.lake.unwritable())?;
+        self.lake.delete(expired).await?;
+        if self.lake.bucket.is_none() && (self.must_sweep || self.progress != Progress::Committed) {
+            self.remove_litter();
+        }
+        Ok(())
+    }
+
+    /// After a writer that cleaned up, they are known with no listing.
+    async fn candidates(&self, written: &BTreeSet<String>) -> Result<Candidates> {
+        if !self.must_sweep {
+            let present = self.base.paths().into_iter().map(str::to_owned).chain(written.iter().cloned());
+            return Ok((present.collect(), self.base.retired.keys().cloned().collect()));
+        }
+        let listed = self.lake.list_all(self.folders()).await?.into_iter().map(|file| file.location);
+        let (mut present, mut retired) = Candidates::default();
+        for path in listed.filter(layout::is_own_file) {
+            match layout::before_retirement(&path) {
+                Some(original) => retired.insert(original.to_owned()),
+                None => present.insert(path.into()),
+            };
+        }
+        Ok((present, retired))
+    }
+
+    fn folders(&self) -> Vec<String> {
+        let tops = tables::all().map(|table| table.name).chain([layout::BUNDLES]);
+        let folders = tops.map(|top| layout::repo_folder(top, &self.repo));
+        folders.flat_map(|folder| [format!("{}/{folder}", layout::RETIRED), folder]).collect()
+    }
+
+    /// With no cut writer to explain it, an unlisted file of rows that people made is kept aside.
+    fn may_be_of_lost_commit(&self, path: &Path, state: &RepoState) -> bool {
+        let is_of_people = layout::parse(path).is_some_and(|place| !tables::is_derived(place.table));
+        is_of_people && !self.claim.follows_cut() && !state.writer.is_empty()
+    }
+
+    /// The newest two stay. Ages are by the store's clock.
+    async fn old_snapshots(&self, index: &Index) -> Result<Vec<Path>> {
+        let listed = self.lake.list(layout::SNAPSHOTS).await?;
+        let now = listed.iter().map(|file| file.last_modified).max().unwrap_or_default();
+        let is_old = |file: &ObjectMeta| {
+            let is_replaced = layout::number(&file.location).map(|number| number + 1 < index.number);
+            now - file.last_modified > GRACE && is_replaced.unwrap_or(layout::is_own_file(&file.location))
+        };
+        Ok(listed.into_iter().filter(is_old).map(|file| file.location).collect())
+    }
+
+    /// A state stays until the one after it is older than the grace.
+    async fn old_states(&self, index: &Index) -> Result<Vec<Path>> {
+        if index.format < 2 {
+            return Ok(Vec::new());
+        }
+        let mut listed = self.lake.list(&layout::repo_folder(layout::STATES, &self.repo)).await?;
+        listed.sort_by_key(|file| file.last_modified);
+        if let Some(Entry::Filed(current)) = index.repos.get(&self.repo) {
+            let now = listed.last().map(|file| file.last_modified).unwrap_or_default();
+            let old = listed.iter().take_while(|file| now - file.last_modified > GRACE).count();
+            listed.truncate(old.saturating_sub(1));
+            listed.retain(|file| file.location.as_ref() != current.state);
+        }
+        Ok(listed.into_iter().map(|file| file.location).collect())
+    }
+
+    /// The local store hides the files that it was cut while writing, and the folders made for them.
+    fn remove_litter(&self) {
+        fn clear(folder: &std::path::Path) {
+            for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                if path.is_dir() {
+                    clear(&path);
+                } else if name.split_once('#').is_some_and(|(name, _)| layout::is_own_file(&name.into())) {
+                    fs::remove_file(&path).ok();
+                }
+            }
+            fs::remove_dir(folder).ok();
+        }
+        for folder in self.folders() {
+            let folder = self.lake.root.join(folder);
+            clear(&folder);
+            for parent in folder.ancestors().skip(1).take_while(|parent| *parent != self.lake.root) {
+                fs::remove_dir(parent).ok();
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The lakes that jobs name, as one process of a cluster reaches them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use datafusion::common::{Result as Outcome, exec_datafusion_err};
+use datafusion::execution::object_store::ObjectStoreRegistry;
+use object_store::ObjectStore;
+use tokio::runtime::Handle;
+use url::Url;
+
+use crate::{Engine, Result, session};
+
+type Open = dyn Fn(&Path) -> Result<Engine> + Send + Sync;
+
+/// Opens each lake once, with this process's own credentials, cache and limit of memory.
+pub(crate) struct Lakes {
+    open: Box<Open>,
+    opened: Mutex<HashMap<PathBuf, Engine>>,
+    runtime: Handle,
+}
+
+impl Lakes {
+    pub fn new(open: impl Fn(&Path) -> Result<Engine> + Send + Sync + 'static) -> Arc<Self> {
+        Arc::new(Self { open: Box::new(open), opened: Mutex::default(), runtime: Handle::current() })
+    }
+
+    pub(super) fn engine(&self, lake: &Path) -> Result<Engine> {
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(engine) = opened.get(lake) {
+            return Ok(engine.clone());
+        }
+        let engine = (self.open)(lake)?;
+        opened.insert(lake.to_owned(), engine.clone());
+        Ok(engine)
+    }
+
+    /// For a function, which cannot await. Ballista's own threads have too small a stack to plan on.
+    pub(super) fn wait_for<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
+        tokio::task::block_in_place(|| self.runtime.block_on(self.runtime.spawn(work)))?
+    }
+}
+
+impl std::fmt::Debug for Lakes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Lakes")
+    }
+}
+
+impl ObjectStoreRegistry for Lakes {
+    fn register_store(&self, _: &Url, _: Arc<dyn ObjectStore>) -> Option<Arc<dyn ObjectStore>> {
+        None
+    }
+
+    fn get_store(&self, url: &Url) -> Outcome<Arc<dyn ObjectStore>> {
+        let lake = session::lake_of_url(url).ok_or_else(|| exec_datafusion_err!("{url} is not a lake"))?;
+        let reader = self.engine(&lake).and_then(|engine| Ok(engine.lake.reader()?));
+        reader.map_err(|cause| exec_datafusion_err!("{cause}"))
+    }
+}

@@ -1,0 +1,128 @@
+"""A scheduler and two executors, each a process of its own."""
+
+import json
+import re
+import subprocess
+
+import httpx
+import pytest
+
+from support import shop
+from support.bucket import free_ports
+from support.server import PATIENCE, eventually
+
+REPORT = ["backport-gaps", "--all-repos", "--scope=all"]
+QUERIES = [
+    "SELECT repo, author, count(*) AS n FROM pr_history JOIN file_changes USING (repo, merge_sha) GROUP BY 1, 2 ORDER BY 1, 2",
+    "SELECT c.sha, b.branch, is_ancestor(c.sha, b.tip_sha), merge_base(c.sha, b.tip_sha), tokens(subject)"
+    " FROM commits c JOIN branches b USING (repo) WHERE repo = 'shop' ORDER BY 1, 2",
+    "SELECT path FROM hunks WHERE patch_id(hunk) NOT IN (SELECT patch_id FROM commits WHERE patch_id IS NOT NULL)"
+    " OR year = (SELECT max(year) FROM commits) ORDER BY 1",
+    "SELECT h.title, c.committer FROM history(repo => 'shop', path => 'src') h"
+    " JOIN commits c ON c.sha = h.merge_sha AND c.repo = h.repo ORDER BY 1",
+    "SELECT * FROM backports ORDER BY repo, branch, merged_at",
+    "SELECT count(*) AS n FROM information_schema.tables",
+]
+
+
+class Cluster:
+    def __init__(self, lake):
+        self.lake, self.processes, self.logs = lake, [], []
+
+    def __enter__(self):
+        self.start("scheduler", "--listen=127.0.0.1:0", "--silence-seconds=5")
+        self.url = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+\n", self.logs[0].read_text()), "it listens")[0]
+        self.url = self.url.strip()
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
+    def start(self, *arguments):
+        """It is not told of the lake: each job names that."""
+        self.logs.append(self.lake.home / f"{id(self)}-{len(self.logs)}.log")
+        environment = {name: value for name, value in self.lake.environment.items() if name != "PRLAKE_LAKE"}
+        with self.logs[-1].open("w") as log:
+            self.processes.append(
+                subprocess.Popen([self.lake.binary, "cluster", *arguments], env=environment, stderr=log)
+            )
+
+    def add_executors(self, count):
+        for _ in range(count):
+            folder = self.lake.home / f"work-{len(self.logs)}"
+            self.start("executor", f"--scheduler={self.url}", "--tasks=1", f"--work-folder={folder}")
+        eventually(lambda: f"ready: {count} " in httpx.get(f"{self.url}/readyz", trust_env=False).text, "they join")
+
+    def ops_run(self):
+        return [log.read_text().count("Ran an op") for log in self.logs[1:]]
+
+
+@pytest.fixture(scope="module")
+def fleet(new_lake, seaweed):
+    """Four repositories in a bucket."""
+    lake = new_lake()
+    seaweed.move(lake)
+    shop.build(lake)
+    for name in ("b", "c", "d"):
+        lake.run("ingest", lake.home / "shop", f"--name={name}")
+    return lake
+
+
+@pytest.fixture(scope="module")
+def report(fleet):
+    return fleet.ask(*REPORT)
+
+
+def test_a_cluster_gives_the_answers_of_the_embedded_engine(fleet, report):
+    with Cluster(fleet) as cluster:
+        flag = f"--cluster={cluster.url}"
+        assert "it has no executor" in fleet.attempt(*REPORT, flag).stderr
+        cluster.add_executors(2)
+        for query in QUERIES:
+            assert fleet.ask("sql", query, flag)["items"] == fleet.ask("sql", query)["items"] != [], query
+        assert all(any((fleet.home / f"work-{number}").rglob("*.arrow")) for number in (1, 2))
+
+        before = cluster.ops_run()
+        assert fleet.ask(*REPORT, flag) == report and report["items"]
+        shares = [now - then for now, then in zip(cluster.ops_run(), before, strict=True)]
+        assert all(shares) and sum(shares) == 4
+
+        unknown = ["history", "--repo=shop", "--pr=999"]
+        assert fleet.attempt(*unknown, flag).stderr == fleet.attempt(*unknown).stderr != ""
+        recursive = "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT * FROM r"
+        assert "drop --cluster" in fleet.attempt("sql", recursive, flag).stderr
+
+
+def test_a_job_outlives_one_executor_and_fails_clearly_with_none(fleet, report):
+    with Cluster(fleet) as cluster:
+        cluster.add_executors(2)
+
+        def report_while_killing(executor):
+            before = sum(cluster.ops_run())
+            command = fleet.command(*REPORT, "--format=json", f"--cluster={cluster.url}")
+            with subprocess.Popen(
+                command, env=fleet.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            ) as client:
+                eventually(lambda: sum(cluster.ops_run()) > before, "the job is under way")
+                cluster.processes[executor].kill()
+                return *client.communicate(timeout=PATIENCE), client.wait()
+
+        rows, said, code = report_while_killing(1)
+        assert code == 0 and json.loads(rows) == report, said
+        rows, said, code = report_while_killing(2)
+        assert (rows, code) == ("", 2) and said.startswith(f"error: the cluster at {cluster.url} failed"), said
+
+
+def test_mistakes_are_named(lake):
+    nowhere = f"127.0.0.1:{free_ports(1)[0]}"
+    for arguments, cause in [
+        (["sql", "SELECT 1", f"--cluster={nowhere}"], "no scheduler answers there"),
+        (["sql", "SELECT 1", "--cluster=https://127.0.0.1"], "is written as http://host:50050"),
+        (["serve", f"--cluster={nowhere}"], "drop --cluster"),
+        (["cluster", "executor", f"--scheduler={nowhere}"], "check that its scheduler runs"),
+        (["cluster", "scheduler", "--listen=0.0.0.0:0"], "--advertise"),
+    ]:
+        done = lake.attempt(*arguments)
+        assert done.returncode == 2 and cause in done.stderr, done.stderr

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::io::Result;
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::measure::output;
 
 impl Bench {
     pub fn blame(&self, count: usize) -> Result<()> {
-        output(self.prlake(&self.lake(0), &["ingest"]).arg(&self.clone))?;
+        self.ingest(0)?;
         let tip = self.column("SELECT tip_sha FROM branches WHERE is_trunk")?.remove(0);
         // The digits of a blob's id choose the files and their lines, so a clone always gives one sample.
         let ranges = self.column(&format!(

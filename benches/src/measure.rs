@@ -1,30 +1,41 @@
 //! Times whole processes.
 
 use std::fmt;
-use std::io::{Error, Result};
+use std::io::{Error, Read, Result, Seek};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use wait4::Wait4;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub seconds: f64,
     pub peak_bytes: u64,
 }
 
+impl Cost {
+    /// The cost of this and `next`, one after the other.
+    pub fn then(self, next: Self) -> Self {
+        Self { seconds: self.seconds + next.seconds, peak_bytes: self.peak_bytes.max(next.peak_bytes) }
+    }
+}
+
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.2} s, {} MB", self.seconds, self.peak_bytes / 1_000_000)
+        write!(f, "{:.3} s, {} MB", self.seconds, self.peak_bytes / 1_000_000)
     }
 }
 
 /// Runs a command with its output thrown away. It must exit with one of `codes`.
 pub fn cost(command: &mut Command, codes: &[i32]) -> Result<Cost> {
+    cost_of(command.stdout(Stdio::null()), codes)
+}
+
+fn cost_of(command: &mut Command, codes: &[i32]) -> Result<Cost> {
     let began = Instant::now();
-    let used = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
+    let used = command.stderr(Stdio::null()).spawn()?.wait4()?;
     if !used.status.code().is_some_and(|code| codes.contains(&code)) {
-        return Err(Error::other(format!("{command:?} ended with {}", used.status)));
+        return Err(Error::other(format!("{:?} ended with {}", command.get_program(), used.status)));
     }
     Ok(Cost { seconds: began.elapsed().as_secs_f64(), peak_bytes: used.rusage.maxrss })
 }
@@ -34,6 +45,15 @@ pub fn median(runs: usize, run: impl FnMut(usize) -> Result<Cost>) -> Result<Cos
     let mut costs = (0..runs.max(1)).map(run).collect::<Result<Vec<_>>>()?;
     costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     Ok(costs[costs.len() / 2])
+}
+
+/// Runs a command for both its cost and what it prints.
+pub fn cost_and_output(command: &mut Command, codes: &[i32]) -> Result<(Cost, String)> {
+    let (mut file, mut bytes) = (tempfile::tempfile()?, Vec::new());
+    let cost = cost_of(command.stdout(file.try_clone()?), codes)?;
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok((cost, String::from_utf8_lossy(&bytes).into_owned()))
 }
 
 pub fn output(command: &mut Command) -> Result<String> {

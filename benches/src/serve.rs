@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::Bench;
+use crate::bench::Bench;
 use crate::measure::output;
 use crate::serve_client::{Client, Server, percentiles};
 

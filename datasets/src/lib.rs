@@ -12,6 +12,8 @@ pub mod github;
 mod history;
 pub mod ingest;
 pub mod lake;
+#[doc(hidden)]
+pub mod parsers;
 pub mod tables;
 
 pub use error::{Error, Result};

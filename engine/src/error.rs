@@ -62,10 +62,9 @@ impl From<DataFusionError> for Error {
                 let (file, cause) = ("a file".into(), cause.message().into_owned());
                 prlake_datasets::Error::LakeRead { file, cause }.into()
             }
-            DataFusionError::ResourcesExhausted(cause) => Self::Sql(format!(
-                "Resources exhausted: {}; narrow the question, or raise --max-memory-mib",
-                cause.lines().next().unwrap_or_default()
-            )),
+            DataFusionError::ResourcesExhausted(cause) if !cause.contains("disk space") => {
+                Self::Sql("Not enough memory for a step that cannot spill; narrow the question, or raise --max-memory-mib".into())
+            }
             DataFusionError::SQL(cause, _) => Self::Sql(cause.to_string()),
             cause => Self::Sql(cause.message().into_owned()),
         }

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use prlake_datasets::lake::{Damage, Harm, Holds, RepoState, Verified, Writer};
-use prlake_datasets::tables::{self, Build, ChangeVector, ForgeItem, Review, Row, Table, TrackerItem};
+use prlake_datasets::tables::{
+    self, Build, ChangeVector, ForgeItem, Review, Row, StoredGap, Table, TrackerItem,
+};
 use tokio::runtime::Handle;
 
 use crate::error::suggestion;
 use crate::records::edit_rows;
+use crate::trackers::{DAMAGED, is_readable};
 use crate::{Engine, Error, IngestOptions, Progress, Repos, Result};
-
-const DAMAGED: &str = "its records in the lake were damaged; run `prlake ingest`";
 
 /// How to mend a lake.
 #[derive(Debug, Clone, Default)]
@@ -64,21 +65,19 @@ impl Engine {
         self.refuse_writing()?;
         let mut notes = self.lake.restore_snapshot().await?;
         let (only, found) = (self.only(&repos).await?, self.verify(repos.clone()).await?);
-        let snapshot = self.lake.snapshot_of(|name| only.as_deref().is_none_or(|only| only == name)).await?;
-        let unread = snapshot.repos.iter().filter(|(_, state)| needs_ingest(state)).map(|(repo, _)| repo);
         let harmed: BTreeSet<&String> = found
             .damage
             .iter()
             .flat_map(|damage| &damage.repo)
             .chain(&found.unfinished)
-            .chain(unread)
+            .chain(&found.unread)
             .collect();
-        for repo in harmed {
+        for &repo in &harmed {
             let own: Vec<Damage> =
                 found.damage.iter().filter(|damage| damage.repo.as_ref() == Some(repo)).cloned().collect();
-            let mut done = self.mend_files(repo, own, options.accept_loss).await?;
+            let mut done = self.mend_files(repo, own, options.accept_loss, progress()).await?;
             let state = self.lake.repo(repo).await?.unwrap_or_default();
-            if needs_ingest(&state) {
+            if state.needs_ingest() {
                 let mut same = IngestOptions::default();
                 (same.name, same.keep_since) = (Some(repo.clone()), true);
                 done.push(match self.ingest(&state.source.mirror, same, progress()).await {
@@ -87,37 +86,60 @@ impl Engine {
                         "its clone is not here; give it with `prlake ingest <path|url> --name <this name>`"
                             .into()
                     }
+                    Err(Error::Data(prlake_datasets::Error::LakeRead { file, .. })) => {
+                        format!("its clone can be read again once {file} is restored or given up")
+                    }
                     Err(error) => error.to_string(),
                 });
             }
-            done.extend(self.refresh_trackers(repo).await?.iter().map(Error::to_string));
+            let failures = self.refresh_trackers(repo).await.unwrap_or_else(|error| vec![error]);
+            done.extend(failures.iter().map(Error::to_string));
             notes.extend(done.into_iter().map(|note| format!("{repo}: {note}.")));
         }
-        let left = if notes.is_empty() { found } else { self.lake.verify(only.as_deref()).await? };
+        let left = if harmed.is_empty() { found.clone() } else { self.lake.verify(only.as_deref()).await? };
         Ok(Repaired { notes, left })
     }
 
-    async fn mend_files(&self, repo: &str, damage: Vec<Damage>, accept_loss: bool) -> Result<Vec<String>> {
+    async fn mend_files(
+        &self,
+        repo: &str,
+        damage: Vec<Damage>,
+        accept_loss: bool,
+        progress: impl Progress + Send + 'static,
+    ) -> Result<Vec<String>> {
         let (lake, repo, runtime) = (self.lake.clone(), repo.to_owned(), Handle::current());
         let mend = move || {
-            let begin = || Writer::begin(&lake, &repo, runtime.clone(), &|_| ());
+            let begin =
+                || Writer::begin(&lake, &repo, runtime.clone(), &|holder| progress.waiting_for(holder));
             let mut done = BTreeSet::new();
-            let (strays, listed): (Vec<_>, Vec<_>) =
-                damage.iter().partition(|damage| matches!(damage.harm, Harm::Stray | Harm::Foreign));
-            if listed.is_empty() || !strays.is_empty() {
-                begin()?.sweep()?;
-                done.insert(
-                    "cleared its folders of unlisted files; any rows that people made are in _lost/".into(),
-                );
-            }
+            let set_aside = begin()?.sweep()?;
+            done.extend((set_aside > 0).then(|| {
+                format!("moved unlisted files to _lost/, as nothing can make them again: {set_aside}")
+            }));
+            let listed: Vec<_> =
+                damage.iter().filter(|damage| !matches!(damage.harm, Harm::Stray | Harm::Foreign)).collect();
             if !listed.is_empty() {
                 let mut writer = begin()?;
-                done.extend(listed.iter().filter_map(|damage| mend_file(&mut writer, damage, accept_loss)));
-                if listed.iter().any(|damage| damage.table.as_deref() == Some(Review::TABLE.name)) {
+                for damage in &listed {
+                    done.extend(mend_file(&mut writer, &repo, damage, accept_loss)?);
+                }
+                let lost_rows = |table: &Table| {
+                    let is_gone = |path: &str| writer.state.files(table).iter().all(|file| file.path != path);
+                    listed
+                        .iter()
+                        .any(|damage| damage.table.as_deref() == Some(table.name) && is_gone(&damage.path))
+                };
+                let (lost_reviews, lost_reports) = (lost_rows(Review::TABLE), lost_rows(StoredGap::TABLE));
+                if lost_reviews {
                     edit_rows(&mut writer, |items: &mut Vec<ForgeItem>| {
                         items.iter_mut().for_each(|item| item.is_reviews_read = false);
                         Ok(())
                     })?;
+                }
+                if lost_reports {
+                    // A day with no rows would read as one with no gaps.
+                    let days: BTreeSet<_> = writer.rows::<StoredGap>()?.iter().map(|row| row.day).collect();
+                    writer.state.reports.retain(|day, _| days.contains(day));
                 }
                 writer.commit()?;
             }
@@ -127,7 +149,7 @@ impl Engine {
     }
 
     /// Removes a repository and all its files, with its decisions, imports and stored reports.
-    pub async fn forget(&self, repo: &str) -> Result<()> {
+    pub async fn forget(&self, repo: &str, progress: impl Progress + Send + 'static) -> Result<()> {
         self.refuse_writing()?;
         let names = self.lake.names().await?;
         // One that was cut after its commit has left its files.
@@ -142,52 +164,54 @@ impl Engine {
             )));
         }
         let (lake, repo, runtime) = (self.lake.clone(), repo.to_owned(), Handle::current());
-        Ok(tokio::task::spawn_blocking(move || Writer::begin(&lake, &repo, runtime, &|_| ())?.forget())
-            .await??)
+        Ok(tokio::task::spawn_blocking(move || {
+            Writer::begin(&lake, &repo, runtime, &|holder| progress.waiting_for(holder))?.forget()
+        })
+        .await??)
     }
-}
-
-fn needs_ingest(state: &RepoState) -> bool {
-    state.source.fingerprint.is_empty() && tables::FROM_GIT.iter().any(|table| !state.files(table).is_empty())
 }
 
 /// A file is dropped only if its rows come back, and answers say what is lacking until they do. One
 /// of git's stays, as an error, until the ingest that replaces it.
-fn mend_file(writer: &mut Writer, damage: &Damage, accept_loss: bool) -> Option<String> {
+fn mend_file(writer: &mut Writer, repo: &str, damage: &Damage, accept_loss: bool) -> Result<Option<String>> {
     let Some(table) = tables::all().find(|table| damage.table.as_deref() == Some(table.name)) else {
         writer.drop_bundle(&damage.path);
-        return Some("replaced a bundle".into());
+        return Ok(Some("replaced a bundle".into()));
     };
     let (state, name) = (&mut writer.state, table.name);
-    let is = |other: &Table| other.name == name;
-    let file = state.files(table).iter().find(|file| file.path == damage.path)?;
-    let (is_empty, is_of_git) = (file.rows == 0, tables::FROM_GIT.iter().any(|other| is(other)));
+    let Some(file) = state.files(table).iter().find(|file| file.path == damage.path).cloned() else {
+        return Ok(None);
+    };
+    let is_of_git = tables::FROM_GIT.iter().any(|other| other.name == name);
     if is_of_git {
         state.source.read_again();
     }
-    let note = if is_empty {
+    let note = if file.rows == 0 {
         None
     } else if is_of_git {
-        return None;
-    } else if is(ChangeVector::TABLE) {
+        return Ok(None);
+    } else if name == ChangeVector::TABLE.name {
         Some("dropped damaged vectors; `prlake embed` makes them again".into())
     } else if tables::is_derived(table) {
-        Some(format!("made {name} again"))
-    } else if let Some(note) = read_sources_again(state, table) {
+        None
+    } else if let Some(note) = read_sources_again(state, repo, table) {
         Some(note)
     } else if accept_loss {
-        Some(format!("gave up the rows of {}", damage.path))
+        Some(format!("gave up the rows of {}; what is left of it is in _lost/", damage.path))
     } else {
-        return Some(format!(
+        return Ok(Some(format!(
             "nothing can make {name} again; restore its files from a backup, or give them up with --accept-loss"
-        ));
+        )));
     };
-    state.tables.get_mut(name)?.retain(|file| file.path != damage.path);
-    note
+    state.tables.entry(name.into()).or_default().retain(|listed| *listed != file);
+    if !tables::is_derived(table) {
+        writer.set_aside(&file)?;
+    }
+    Ok(note)
 }
 
-/// Marks every source of a table to be read again. `None` if it has none, or one is gone.
-fn read_sources_again(state: &mut RepoState, table: &Table) -> Option<String> {
+/// Marks every source of a table to be read again. `None` if it has none, or one cannot be read.
+fn read_sources_again(state: &mut RepoState, repo: &str, table: &Table) -> Option<String> {
     let kinds = [(TrackerItem::TABLE, Holds::Items), (Build::TABLE, Holds::Builds)];
     let holds = kinds.iter().find(|kind| kind.0.name == table.name).map(|kind| kind.1);
     let files =
@@ -196,9 +220,7 @@ fn read_sources_again(state: &mut RepoState, table: &Table) -> Option<String> {
     let is_of_forge =
         [ForgeItem::TABLE, Review::TABLE, Build::TABLE].iter().any(|other| other.name == table.name);
     let forge = state.forge.as_mut().filter(|forge| is_of_forge && forge.is_begun());
-    if (files.is_empty() && forge.is_none())
-        || !files.iter().flat_map(|tracker| &tracker.path).all(|path| path.exists())
-    {
+    if (files.is_empty() && forge.is_none()) || !files.iter().all(|tracker| is_readable(tracker, repo)) {
         return None;
     }
     for tracker in files {

@@ -15,7 +15,7 @@ REPORT = ["backport-gaps", "--all-repos", "--scope=all"]
 QUERIES = [
     "SELECT repo, author, count(*) AS n FROM pr_history JOIN file_changes USING (repo, merge_sha) GROUP BY 1, 2 ORDER BY 1, 2",
     "SELECT c.sha, b.branch, is_ancestor(c.sha, b.tip_sha), merge_base(c.sha, b.tip_sha), tokens(subject)"
-    " FROM commits c JOIN branches b USING (repo) WHERE repo = 'shop' ORDER BY 1, 2",
+    " FROM commits c JOIN branches b USING (repo) WHERE c.repo = 'shop' ORDER BY 1, 2",
     "SELECT path FROM hunks WHERE patch_id(hunk) NOT IN (SELECT patch_id FROM commits WHERE patch_id IS NOT NULL)"
     " OR year = (SELECT max(year) FROM commits) ORDER BY 1",
     "SELECT h.title, c.committer FROM history(repo => 'shop', path => 'src') h"
@@ -82,7 +82,7 @@ def test_a_cluster_gives_the_answers_of_the_embedded_engine(fleet, report):
         cluster.add_executors(2)
         for query in QUERIES:
             assert fleet.ask("sql", query, flag)["items"] == fleet.ask("sql", query)["items"] != [], query
-        assert all(any((fleet.home / f"work-{number}").rglob("*.arrow")) for number in (1, 2))
+        assert all(any((fleet.home / f"work-{number}").glob("*/*")) for number in (1, 2))
 
         before = cluster.ops_run()
         assert fleet.ask(*REPORT, flag) == report and report["items"]

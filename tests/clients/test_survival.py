@@ -162,7 +162,7 @@ def test_four_writers_all_commit_while_four_readers_see_whole_snapshots(new_lake
 
 
 def test_shards_share_out_the_repositories_and_status_shows_them_all(new_lake, seaweed):
-    lake, names = new_lake(), ["a", "b", "c"]
+    lake, names = new_lake(), ["a", "b", "c", "d", "e"]
     seaweed.move(lake)
     for name in names:
         Repository(lake.home / name).commit("main", f"Start {name}", {"notes.txt": name})

@@ -26,7 +26,7 @@ fn each_mistake_names_its_cause_and_the_next_step() {
         "ingest --trunk nope",
         "ingest --branch [",
         "ingest --since 2025-13-01",
-        "ingest --lake ftp://me:secret@host/lake",
+        "ingest --lake s3://key:se/cret@bucket/lake",
         "backport-gaps --since 01/02/2025",
         "backport-gaps --branch 9.9",
         "backport-gaps --scope most",

@@ -85,6 +85,7 @@ async fn what_nothing_can_make_again_stays_an_error_until_its_loss_is_accepted()
     assert!(repo.run(&["sql", "SELECT * FROM commits"]).error().contains("`prlake repair`"));
     fs::write(decisions, backup).unwrap();
     assert_eq!(damage(&repo, &["repair", "--accept-loss"]), "commits wrong_size");
+    assert!(repo.run(&["backport-gaps", "--repo=tool", "--stored"]).error().contains("--store"));
     repo.run(&["ingest", "../moved.git", "--name", "tool"]);
     assert_eq!(damage(&repo, &["verify"]), "");
     assert_eq!(repo.run(&["sql", "--format=csv", "SELECT title FROM decisions"]).ok(), "title\nSums wrap\n");
@@ -110,7 +111,10 @@ async fn a_lost_snapshot_is_an_error_and_is_restored_with_every_row() {
             assert!(repo.run(command).error().starts_with("could not read _snapshots"), "{at}");
         }
         assert_eq!(damage(&repo, &["verify"]), ["- corrupt", "- missing"][at % 2]);
-        assert_eq!(damage(&repo, &["repair"]), "");
+        // With no snapshot at all, the lake no longer knows where the clone is.
+        assert_eq!(repo.run(&["repair"]).code, i32::from(at == 3));
+        repo.run(&["ingest"]).ok();
+        assert_eq!(damage(&repo, &["verify"]), "");
         let after = everything(&repo).await;
         let changed: Vec<_> = after.iter().filter(|row| !before.contains(row)).collect();
         assert!(after.len() == before.len() && changed.len() == at / 2, "{at}: {changed:?}");
@@ -138,8 +142,49 @@ fn the_decisions_of_a_commit_that_left_no_trace_are_set_aside_not_removed() {
         fs::remove_file(file_in(&repo, "_snapshots")).unwrap();
     }
     assert_eq!(damage(&repo, &["verify"]), "decisions stray");
+    fs::write(repo.lake().join("_locks/tool.lock"), "process 1").unwrap();
     assert_eq!(damage(&repo, &["repair"]), "");
     assert_eq!(parquet_rows(fs::File::open(file_in(&repo, "_lost")).unwrap())[0]["title"], "Sums wrap");
+}
+
+#[test]
+fn a_snapshot_that_was_lost_with_no_copy_is_told_by_the_files_that_it_retired() {
+    for is_successor_lost in [false, true] {
+        let repo = filled();
+        repo.run(&["decision", "add", "No floats", "--path", "src"]).ok();
+        for _ in ["json", "copy"] {
+            fs::remove_file(file_in(&repo, "_snapshots")).unwrap();
+        }
+        if is_successor_lost {
+            fs::remove_file(file_in(&repo, "decisions")).unwrap();
+        }
+        assert!(damage(&repo, &["verify"]).starts_with("decisions missing"));
+        let repaired = repo.run(&["repair"]);
+        assert_eq!((repaired.code, repaired.err.contains("may lack later ones")), (0, is_successor_lost));
+        let count = repo.run(&["sql", "--format=csv", "SELECT count(*) AS n FROM decisions"]).ok();
+        assert_eq!(count, if is_successor_lost { "n\n1\n" } else { "n\n2\n" });
+    }
+}
+
+#[test]
+fn imports_stay_while_one_of_their_files_cannot_be_read_again() {
+    let repo = filled();
+    fs::write(repo.home().join("other.csv"), "key,title\nOPS-1,Disk\n").unwrap();
+    repo.run(&["tracker", "link", "../other.csv"]).ok();
+    truncate(&file_in(&repo, "tracker_items"));
+    fs::write(repo.home().join("other.csv"), "no heading").unwrap();
+    fs::write(repo.home().join("jira.csv"), "key,title\nAPP-2,Changed\n").unwrap();
+    assert_eq!(damage(&repo, &["repair"]), "tracker_items wrong_size");
+}
+
+#[test]
+fn the_cut_first_ingest_of_an_early_release_is_cleared_by_the_next() {
+    let repo = Repo::with_releases(&[]);
+    repo.run(&["ingest"]).ok();
+    fs::remove_dir_all(repo.lake().join("_snapshots")).unwrap();
+    fs::write(repo.lake().join("_locks/tool.lock"), "process 1").unwrap();
+    repo.run(&["ingest"]).ok();
+    assert_eq!(files_below(&repo.lake().join("commits")).len(), 1);
 }
 
 #[test]

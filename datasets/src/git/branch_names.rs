@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// The usual names of a trunk, likeliest first.
-pub(super) const TRUNK_NAMES: [&str; 8] =
+pub(crate) const TRUNK_NAMES: [&str; 8] =
     ["main", "master", "trunk", "unstable", "develop", "devel", "dev", "next"];
 
 static VERSIONED: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,7 +32,7 @@ const PREFIXES: [&str; 11] = [
 
 /// What a release branch stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum ReleaseKind {
+pub(crate) enum ReleaseKind {
     /// A line of releases, such as `1.7` or `stable`.
     Series,
     /// One release, such as `release-1.7.3`. Beside series these only prepare a tag.
@@ -41,7 +41,7 @@ pub(super) enum ReleaseKind {
 
 /// Bot and feature branches often have a version too, so what precedes it must be a known word or
 /// one of `project_names`, unless a word such as `-stable` follows.
-pub(super) fn release_kind(branch: &str, project_names: &[String]) -> Option<ReleaseKind> {
+pub(crate) fn release_kind(branch: &str, project_names: &[String]) -> Option<ReleaseKind> {
     if ["stable", "oldstable", "maint", "maintenance", "lts"].contains(&branch) {
         return Some(ReleaseKind::Series);
     }

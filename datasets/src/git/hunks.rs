@@ -15,7 +15,7 @@ const LONGEST_HEADER: usize = 120;
 type Block = (Range<usize>, Range<usize>);
 
 /// The hunks that turn `old` into `new`. The columns that name the change and the file are left empty.
-pub(super) fn between(old: &str, new: &str, class: FileClass) -> Vec<Hunk> {
+pub(crate) fn between(old: &str, new: &str, class: FileClass) -> Vec<Hunk> {
     let (old, new): (Vec<&str>, Vec<&str>) =
         (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let has_symbols = !matches!(class, FileClass::Docs | FileClass::Config);

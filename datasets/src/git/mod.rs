@@ -3,10 +3,10 @@
 mod blame;
 mod branch_commits;
 mod branch_diff;
-mod branch_names;
+pub(crate) mod branch_names;
 mod content;
 pub(crate) mod diff;
-mod hunks;
+pub(crate) mod hunks;
 mod mirror;
 pub(crate) mod refs;
 mod remote;

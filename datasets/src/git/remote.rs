@@ -40,10 +40,6 @@ pub fn without_credentials(url: &str) -> String {
             parsed.set_password(None).and(parsed.set_username("")).ok();
             parsed.into()
         }
-        Ok(mut parsed) if parsed.password().is_some() => {
-            parsed.set_password(None).ok();
-            parsed.into()
-        }
         _ => url.to_owned(),
     }
 }

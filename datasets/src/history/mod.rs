@@ -6,8 +6,8 @@ mod links;
 mod pull;
 mod rebase;
 mod releases;
-mod statement;
-mod title;
+pub(crate) mod statement;
+pub(crate) mod title;
 
 pub(crate) use change::{Landed, landed_changes};
 pub(crate) use graph::{Graph, Node};

@@ -8,7 +8,7 @@ use super::pattern;
 use super::title::split_numbers;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     BackportOf,
     Reverts,
     Relands,
@@ -31,14 +31,14 @@ impl Kind {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Target<'a> {
+pub(crate) enum Target<'a> {
     Sha(&'a str),
     Number(i64),
     Subject(&'a str),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Statement<'a> {
+pub(crate) struct Statement<'a> {
     pub kind: Kind,
     pub target: Target<'a>,
     pub evidence: &'static str,
@@ -106,7 +106,7 @@ static QUOTED_SUBJECT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^(?:\[[^\]]*\]:? *)*(?i:(revert)|re-?apply|re-?land):? "(.+)"$"#));
 
 /// Everything that `message` states, strongest evidence first.
-pub(super) fn statements(message: &str) -> Vec<Statement<'_>> {
+pub(crate) fn statements(message: &str) -> Vec<Statement<'_>> {
     let mut found = Vec::new();
     for form in ANY_FORM.matches(message) {
         let (kind, evidence, source) = FORMS[form];

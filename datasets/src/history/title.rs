@@ -35,7 +35,7 @@ static NOT_A_TITLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Heading<'a> {
+pub(crate) struct Heading<'a> {
     pub number: Option<i64>,
     pub head_branch: Option<&'a str>,
     /// `None` for a merge whose message says only that it merges.
@@ -44,7 +44,7 @@ pub(super) struct Heading<'a> {
 }
 
 /// Splits `Fix it (#12) (#15)` into `Fix it` and the numbers, last first.
-pub(super) fn split_numbers(mut subject: &str) -> (&str, Vec<i64>) {
+pub(crate) fn split_numbers(mut subject: &str) -> (&str, Vec<i64>) {
     let mut numbers = Vec::new();
     while let Some(found) = subject.ends_with([')', '.']).then(|| NUMBER_SUFFIX.captures(subject)).flatten() {
         numbers.extend(found[1].parse::<i64>());
@@ -54,7 +54,7 @@ pub(super) fn split_numbers(mut subject: &str) -> (&str, Vec<i64>) {
 }
 
 /// A subject as its backports would also have it.
-pub(super) fn plain_subject(subject: &str) -> &str {
+pub(crate) fn plain_subject(subject: &str) -> &str {
     let subject = split_numbers(subject).0;
     subject[BACKPORT_PREFIX.find(subject).map_or(0, |prefix| prefix.end())..].trim()
 }

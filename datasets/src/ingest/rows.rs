@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::Utc;
 use prlake_udfs::Version;
 
-use super::diffs::Read;
+use super::diffs::{Read, Totals};
 use crate::Result;
 use crate::git::refs::Refs;
 use crate::history::{Graph, Landed, Releases};
@@ -18,7 +18,7 @@ pub(super) fn write(
     graph: &Graph,
     changes: &BTreeMap<usize, Landed<'_>>,
     (links, releases): (Vec<(usize, Link)>, Releases),
-    mut read: Read,
+    read: Read,
 ) -> Result<()> {
     let name = |branch: usize| refs.branches[branch].name.as_str();
     let mut issues: BTreeMap<String, BTreeSet<i64>> = BTreeMap::new();
@@ -29,14 +29,17 @@ pub(super) fn write(
         links.into_iter().map(|(branch, link)| (Partition::of_branch(name(branch)), link)),
     ))?;
 
-    writer.replace(&grouped(changes.iter().map(|(&at, change)| {
-        let (node, totals) = (&graph.nodes[at], read.totals.remove(&at).unwrap_or_default());
+    let place = |branch: usize, at: usize| (Partition::of_year(name(branch), graph.nodes[at].year()), at);
+    let unread = Totals::default();
+    writer.replace_each(&grouped(changes.iter().map(|(&at, change)| place(change.branch, at))), |&at| {
+        let (node, change, totals) =
+            (&graph.nodes[at], &changes[&at], read.totals.get(&at).unwrap_or(&unread));
         let writer_of_it = change.commits.first().map_or(node, |&first| &graph.nodes[first]);
         let merge_sha = node.id.to_string();
         let pull = change.pull.map(|pull| &pull.item);
         let description = pull.map(|pull| pull.body.as_str()).filter(|body| !body.trim().is_empty());
         let head_branch = pull.and_then(|pull| pull.head_branch.as_deref()).or(change.head_branch);
-        let row = Change {
+        Change {
             ordinal: node.ordinal,
             pr_number: change.number,
             title: pull.map_or(change.title, |pull| &pull.title).to_owned(),
@@ -44,7 +47,7 @@ pub(super) fn write(
             author: writer_of_it.author.clone(),
             author_email: writer_of_it.author_email.clone(),
             labels: pull.map(|pull| pull.labels.clone()).unwrap_or_default(),
-            linked_issues: issues.remove(&merge_sha).into_iter().flatten().collect(),
+            linked_issues: issues.get(&merge_sha).into_iter().flatten().copied().collect(),
             merged_at: node.committed_at,
             first_release: releases.first_release(at),
             is_merge: node.is_merge(),
@@ -55,7 +58,7 @@ pub(super) fn write(
                 None
             },
             commit_count: change.commits.len() as i64,
-            files: totals.files,
+            files: totals.files.clone(),
             additions: totals.additions,
             deletions: totals.deletions,
             touches_source: totals.touches_source,
@@ -64,31 +67,32 @@ pub(super) fn write(
             author_login: pull.and_then(|pull| pull.author.clone()),
             base_branch: pull.and_then(|pull| pull.base_branch.clone()),
             first_sha: change.first.map(|first| graph.nodes[first].id.to_string()),
-            range_patch_id: totals.range_patch_id,
+            range_patch_id: totals.range_patch_id.clone(),
             merge_sha,
-        };
-        (Partition::of_year(name(change.branch), node.year()), row)
-    })))?;
+        }
+    })?;
 
-    writer.replace(&grouped(graph.nodes.iter().enumerate().map(|(at, node)| {
-        let patch = read.patches.remove(&at);
-        let row = Commit {
-            sha: node.id.to_string(),
-            ordinal: node.ordinal,
-            parents: node.parents.iter().map(|&parent| graph.nodes[parent].id.to_string()).collect(),
-            author: node.author.clone(),
-            author_email: node.author_email.clone(),
-            authored_at: node.authored_at,
-            committer: node.committer.clone(),
-            committed_at: node.committed_at,
-            subject: node.subject().to_owned(),
-            message: node.message.clone(),
-            merge_sha: graph.nodes[node.landed_by].id.to_string(),
-            touches_source: patch.as_ref().map(|patch| patch.touches_source),
-            patch_id: patch.and_then(|patch| patch.id),
-        };
-        (Partition::of_year(name(node.home), node.year()), row)
-    })))?;
+    writer.replace_each(
+        &grouped(graph.nodes.iter().enumerate().map(|(at, node)| place(node.home, at))),
+        |&at| {
+            let (node, patch) = (&graph.nodes[at], read.patches.get(&at));
+            Commit {
+                sha: node.id.to_string(),
+                ordinal: node.ordinal,
+                parents: node.parents.iter().map(|&parent| graph.nodes[parent].id.to_string()).collect(),
+                author: node.author.clone(),
+                author_email: node.author_email.clone(),
+                authored_at: node.authored_at,
+                committer: node.committer.clone(),
+                committed_at: node.committed_at,
+                subject: node.subject().to_owned(),
+                message: node.message.clone(),
+                merge_sha: graph.nodes[node.landed_by].id.to_string(),
+                touches_source: patch.map(|patch| patch.touches_source),
+                patch_id: patch.and_then(|patch| patch.id.clone()),
+            }
+        },
+    )?;
 
     writer.replace(&BTreeMap::from([(Partition::default(), branches(refs, graph))]))?;
     writer.replace(&BTreeMap::from([(Partition::default(), releases.rows)]))

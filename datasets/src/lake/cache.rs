@@ -71,9 +71,13 @@ impl Cache {
             .for_each(|(block, part)| self.hold(key(file, block), part));
     }
 
-    pub fn remove(&self, file: &str, bytes: u64) {
-        for block in 0..bytes.div_ceil(BLOCK_BYTES) {
-            fs::remove_file(self.path(key(file, block))).ok();
+    /// Removes the blocks of a file that differ from `bytes`.
+    pub fn check(&self, file: &str, bytes: &[u8]) {
+        for (block, part) in (0..).zip(bytes.chunks(BLOCK_BYTES as usize).chain([&[][..]])) {
+            let path = self.path(key(file, block));
+            if fs::read(&path).is_ok_and(|held| held != part) {
+                fs::remove_file(path).ok();
+            }
         }
     }
 

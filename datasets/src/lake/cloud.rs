@@ -34,7 +34,7 @@ pub(super) fn open(url: &Url) -> Result<Option<Arc<dyn ObjectStore>>> {
         }
         Ok(Box::new(PrefixStore::new(open(url)?, Path::from_url_path(url.path())?)))
     };
-    let lake = format!("{}://{}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path());
+    let lake = super::without_secrets(url.as_str());
     store()
         .map(|store| Some(store.into()))
         .map_err(|cause| Error::LakeSetUp { lake, cause: cause.to_string() })

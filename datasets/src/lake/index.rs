@@ -193,11 +193,14 @@ impl Lake {
         }
     }
 
-    /// A lake's first snapshot is written before its first file, so files with none are damage.
+    /// A lake's first snapshot is written before its first file, so files with none are damage. Early
+    /// releases wrote it after them, and so left such files if their first ingest was cut.
     async fn has_data(&self) -> Result<bool> {
         let top = self.store()?.list_with_delimiter(None).await.map_err(self.unreachable())?;
         let folders = top.common_prefixes.into_iter().map(String::from);
         let folders = folders.filter(|folder| tables::all().any(|table| table.name == folder));
-        Ok(self.list_all(folders.collect()).await?.iter().any(|file| layout::is_own_file(&file.location)))
+        let files = self.list_all(folders.collect()).await?.into_iter().map(|file| file.location);
+        let mut places = files.filter(layout::is_own_file).filter_map(|path| layout::parse(&path));
+        Ok(places.any(|place| !(tables::is_derived(place.table) && self.has_unfinished_writer(&place.repo))))
     }
 }

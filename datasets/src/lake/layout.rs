@@ -12,6 +12,7 @@ pub(super) const SNAPSHOTS: &str = "_snapshots";
 pub(super) const STATES: &str = "_states";
 pub(super) const BUNDLES: &str = "_bundles";
 pub(super) const LOCKS: &str = "_locks";
+pub(super) const LOST: &str = "_lost";
 pub(super) const RETIRED: &str = "_retired";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
@@ -113,9 +114,9 @@ pub(super) fn before_retirement(path: &Path) -> Option<&str> {
     path.as_ref().strip_prefix(RETIRED)?.strip_prefix('/')
 }
 
-/// Where a repair puts a file that no snapshot lists, and that it cannot make again.
+/// Where a writer puts a file that no snapshot lists, and that it cannot make again.
 pub(super) fn lost_path(path: &Path) -> Path {
-    Path::from("_lost").parts().chain(path.parts()).collect()
+    Path::from(LOST).parts().chain(path.parts()).collect()
 }
 
 pub(super) fn state_path(repo: &str, writer: &str) -> String {

@@ -114,7 +114,10 @@ impl Lake {
             let next = layout::lease_path(repo, generation.max(fence) + 1)?;
             match own.put(&*store, &next, PutMode::Create).await {
                 // The next listing shows who won, also if the put was repeated on its way.
-                Ok(()) | Err(object_store::Error::AlreadyExists { .. }) => {}
+                Ok(()) => {}
+                Err(object_store::Error::AlreadyExists { .. }) => {
+                    tokio::time::sleep(LONGEST_POLL.min(self.lease_time) / BEATS_PER_LEASE).await;
+                }
                 Err(cause) if is_unimplemented(&cause) => {
                     return Err(Error::NoConditionalPut(self.to_string()));
                 }

@@ -53,8 +53,7 @@ impl Lake {
     /// and endpoint come from its usual variables. Nothing is created until the lake is written to.
     pub fn at(location: impl AsRef<Path>) -> Result<Self> {
         let location = location.as_ref();
-        let unsupported =
-            || Error::UnsupportedLake(crate::git::without_credentials(&location.to_string_lossy()));
+        let unsupported = || Error::UnsupportedLake(without_secrets(&location.to_string_lossy()));
         let folder = match location.to_str().filter(|text| text.contains("://")).map(url::Url::parse) {
             Some(Ok(url)) if url.scheme() == "file" => url.to_file_path().map_err(|()| unsupported())?,
             #[cfg(feature = "cloud")]
@@ -97,6 +96,13 @@ impl Lake {
     pub fn root(&self) -> &Path {
         &self.root
     }
+}
+
+/// A key may hold any character, so this does not rely on the URL being well formed.
+fn without_secrets(location: &str) -> String {
+    let Some((scheme, rest)) = location.split_once("://") else { return location.to_owned() };
+    let place = rest.rsplit('@').next().and_then(|rest| rest.split(['?', '#']).next());
+    format!("{scheme}://{}", place.unwrap_or_default())
 }
 
 impl fmt::Display for Lake {

@@ -43,10 +43,16 @@ impl Lake {
     pub(super) async fn bytes(&self, file: &DataFile) -> crate::Result<Bytes> {
         let bytes = self.reader()?.get_range(&file.reading_path()?, 0..file.bytes).await;
         let bytes = bytes.map_err(self.failed_on(&file.path))?;
-        if !file.has_checksum_of(&bytes) {
-            return Err(unreadable(&file.path)("its bytes are not those that were written"));
+        if file.has_checksum_of(&bytes) {
+            return Ok(bytes);
         }
-        Ok(bytes)
+        // The fault may be the cache's or the bundle's.
+        let own = async { self.reader()?.get(&file.location()?).await.map_err(self.failed_on(&file.path)) };
+        let bytes = own.await?.bytes().await.map_err(self.failed_on(&file.path))?;
+        let is_whole = file.has_checksum_of(&bytes);
+        is_whole
+            .then_some(bytes)
+            .ok_or_else(|| unreadable(&file.path)("its bytes are not those that were written"))
     }
 }
 

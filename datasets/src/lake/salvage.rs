@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chrono::Utc;
+use object_store::ObjectStoreExt;
 
 use super::index::{Entry, Index};
 use super::{DataFile, Lake, RepoState, layout, parquet_file};
@@ -21,7 +22,8 @@ impl Lake {
     /// Restores the snapshot from its copy, or else from an older one and the tables' folders. It
     /// removes nothing. Returns a sentence for each thing that it did.
     pub async fn restore_snapshot(&self) -> Result<Vec<String>> {
-        let (mut done, listed) = (Vec::new(), self.list(layout::SNAPSHOTS).await?);
+        let (mut done, retired) = (Vec::new(), self.retired_paths().await?);
+        let listed = self.list(layout::SNAPSHOTS).await?;
         let mut files: Vec<_> = listed
             .into_iter()
             .filter_map(|file| Some((layout::number(&file.location)?, file.location)))
@@ -46,13 +48,22 @@ impl Lake {
         let uncached = Self { cache: None, ..self.clone() };
         for repo in index.repos.keys().chain(folders.keys()).cloned().collect::<BTreeSet<_>>() {
             let known = unless_damaged(uncached.state_in(&index, &repo).await)?.flatten();
-            if is_exact && known.is_some() {
+            if is_exact
+                && known
+                    .as_ref()
+                    .is_some_and(|state| state.paths().iter().all(|&path| !retired.contains(path)))
+            {
                 continue;
             } else if is_exact {
                 folders = self.files_by_repo(Some(&repo)).await?;
             }
             let (known, present) = (known.unwrap_or_default(), folders.remove(&repo).unwrap_or_default());
-            let mut state = self.adopt(&repo, &known, present).await?;
+            let mut state = self.adopt(&repo, &known, present, &retired).await?;
+            for table in self.bring_back_emptied(&known, &mut state).await? {
+                done.push(format!(
+                    "{repo}: {table} has its rows of an earlier commit, and may lack later ones."
+                ));
+            }
             if state.paths() == known.paths() && !known.writer.is_empty() {
                 continue;
             }
@@ -81,16 +92,43 @@ impl Lake {
         Ok(done)
     }
 
+    /// A table of people's rows that was replaced by nothing may have lost its file. Returns their names.
+    async fn bring_back_emptied(
+        &self,
+        known: &RepoState,
+        state: &mut RepoState,
+    ) -> Result<Vec<&'static str>> {
+        let mut names = Vec::new();
+        for table in tables::all().filter(|table| !tables::is_derived(table)) {
+            if known.files(table).is_empty() || !state.files(table).is_empty() {
+                continue;
+            }
+            for file in known.files(table) {
+                let (store, path) = (self.store()?, file.location()?);
+                store.rename(&layout::retired_path(&path), &path).await.map_err(self.unwritable())?;
+                state.retired.remove(&file.path);
+            }
+            state.tables.insert(table.name.into(), known.files(table).to_vec());
+            names.push(table.name);
+        }
+        Ok(names)
+    }
+
     /// A table's folder holds its current rows. A known file that is neither there nor retired stays
     /// listed, so that its loss is seen.
-    async fn adopt(&self, repo: &str, known: &RepoState, present: BTreeSet<String>) -> Result<RepoState> {
+    async fn adopt(
+        &self,
+        repo: &str,
+        known: &RepoState,
+        present: BTreeSet<String>,
+        retired: &BTreeSet<String>,
+    ) -> Result<RepoState> {
         let mut state = RepoState { writer: uuid::Uuid::new_v4().to_string(), ..known.clone() };
         state.source.read_again();
-        let folders = tables::all()
-            .map(|table| format!("{}/{}", layout::RETIRED, layout::repo_folder(table.name, repo)));
-        for file in self.list_all(folders.collect()).await? {
-            let path = layout::before_retirement(&file.location).unwrap_or_default();
-            state.retired.entry(path.to_owned()).or_insert_with(Utc::now);
+        for path in
+            retired.iter().filter(|path| path.contains(&format!("{}/", layout::repo_folder("", repo))))
+        {
+            state.retired.entry(path.clone()).or_insert_with(Utc::now);
         }
         for files in state.tables.values_mut() {
             files.retain(|file| !state.retired.contains_key(&file.path));

@@ -11,7 +11,7 @@ use super::bundle::InBundle;
 use super::index::{Entry, Index};
 use crate::Result;
 use crate::github::ForgeState;
-use crate::tables::{Day, Table, Timestamp};
+use crate::tables::{Day, FROM_GIT, Table, Timestamp};
 
 /// The newest lake format. A lake has format 1 until its snapshot outgrows one file.
 pub const FORMAT_VERSION: u32 = 2;
@@ -159,6 +159,7 @@ fn checksum(bytes: &[u8]) -> String {
 
 impl Snapshot {
     /// Reads a snapshot's file. The repositories whose state is in a file of its own are left out.
+    #[doc(hidden)]
     pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
         let Index { format, number, repos, .. } = Index::parse(path, bytes)?;
         let whole = repos.into_iter().filter_map(|(name, entry)| match entry {
@@ -180,6 +181,11 @@ impl RepoState {
     /// The files of one table.
     pub fn files(&self, table: &Table) -> &[DataFile] {
         self.tables.get(table.name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a repair has marked its tables of git to be read again.
+    pub fn needs_ingest(&self) -> bool {
+        self.source.fingerprint.is_empty() && FROM_GIT.iter().any(|table| !self.files(table).is_empty())
     }
 
     /// The paths of its files and their bundles.

@@ -59,6 +59,15 @@ pub struct Verified {
     pub damage: Vec<Damage>,
     /// The repositories with unlisted files and a writer that is at work or was cut.
     pub unfinished: Vec<String>,
+    /// The repositories whose tables of git are in doubt until an ingest has read the clone again.
+    pub unread: Vec<String>,
+}
+
+impl Verified {
+    /// Whether nothing is damaged or in doubt.
+    pub fn is_sound(&self) -> bool {
+        self.damage.is_empty() && self.unread.is_empty()
+    }
 }
 
 type Found = Option<(Harm, String)>;
@@ -86,6 +95,7 @@ fn judge(file: &DataFile, bytes: Option<Bytes>) -> Found {
 impl Lake {
     /// Reads every file of one repository or of all, past any cache. It takes no lock.
     pub async fn verify(&self, only: Option<&str>) -> Result<Verified> {
+        let retired = self.retired_paths().await?;
         let index = match self.index().await {
             Ok(index) => index,
             Err(error) => {
@@ -103,6 +113,16 @@ impl Lake {
                     self.verify_files(repo, &state, &mut verified).await?;
                     let live = state.paths();
                     listed.retain(|path| !live.contains(path.as_str()));
+                    verified.damage.extend(live.iter().filter(|&&path| retired.contains(path)).map(
+                        |&path| Damage {
+                            repo: Some(repo.clone()),
+                            table: path.split('/').next().map(str::to_owned),
+                            path: path.to_owned(),
+                            harm: Harm::Missing,
+                            detail: "a commit replaced it, and that commit's snapshot is lost".into(),
+                        },
+                    ));
+                    verified.unread.extend(state.needs_ingest().then(|| repo.clone()));
                 }
                 Err(error) => {
                     verified.damage.push(of_unreadable(Some(repo), error)?);
@@ -114,6 +134,16 @@ impl Lake {
             self.verify_unlisted(repo, paths, &mut verified).await?;
         }
         Ok(verified)
+    }
+
+    /// A snapshot that is read after this, and lists one of these, is not the last that was written.
+    pub(super) async fn retired_paths(&self) -> Result<BTreeSet<String>> {
+        let files = self.list(layout::RETIRED).await?;
+        Ok(files
+            .iter()
+            .filter_map(|file| layout::before_retirement(&file.location))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The Parquet files in the tables' folders.
@@ -161,8 +191,8 @@ impl Lake {
                 };
                 judge(file, bytes.clone().map(part))
             });
-            if let Some(cache) = self.cache.as_ref().filter(|_| found.is_some()) {
-                cache.remove(&path, files.iter().map(|file| file.bytes).sum());
+            if let Some(cache) = &self.cache {
+                cache.check(&path, bytes.as_deref().unwrap_or_default());
             }
             let repo = Some(repo.to_owned());
             Ok::<_, Error>(found.map(|(harm, detail)| Damage { repo, table, path, harm, detail }))

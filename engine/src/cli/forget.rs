@@ -1,6 +1,7 @@
-use crate::Result;
+use crate::{Error, Repos, Result};
 
 use super::common::Common;
+use super::progress::Bar;
 
 /// Remove a repository from the lake, with its decisions, imports and stored reports
 ///
@@ -15,8 +16,13 @@ pub struct Forget {
 
 impl Forget {
     pub async fn run(self, common: &Common) -> Result<()> {
+        if common.repos() != Repos::Only {
+            return Err(Error::Argument(
+                "name the repository once, with no flag: `prlake forget <REPO>`".into(),
+            ));
+        }
         let engine = common.open(None)?.engine;
-        engine.forget(&self.name).await?;
+        engine.forget(&self.name, Bar::new()).await?;
         super::tell(&format!("Removed {} from {}.", self.name, engine.lake()));
         Ok(())
     }

@@ -45,7 +45,7 @@ impl Repair {
 }
 
 fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> {
-    let Verified { snapshot, files, bytes, damage, unfinished, .. } = verified;
+    let Verified { snapshot, files, bytes, damage, unfinished, unread, .. } = verified;
     let found =
         if damage.is_empty() { "No damage.".into() } else { format!("Damaged: {}.{advice}", damage.len()) };
     let mut notes = vec![match snapshot {
@@ -56,6 +56,9 @@ fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> 
     }];
     notes.extend(unfinished.iter().map(|repo| {
         format!("A writer of {repo} is at work or was cut. Readers that go by folders see its files until an ingest or repair ends.")
+    }));
+    notes.extend(unread.iter().map(|repo| {
+        format!("The history of {repo} is in doubt until `prlake ingest` has read its clone again.")
     }));
     let printed = if common.is_for_people() {
         let mut document = Document::default();
@@ -81,6 +84,6 @@ fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> 
     };
     match printed {
         Err(error) if !super::is_closed_pipe(&error) => Err(error),
-        _ => Ok(ExitCode::from(u8::from(!damage.is_empty()))),
+        _ => Ok(ExitCode::from(u8::from(!verified.is_sound()))),
     }
 }

@@ -39,6 +39,9 @@ impl Worker {
             return Err(Error::Argument("the setting `repos` is empty; list paths or URLs there, as in repos = [\"https://github.com/redis/redis\"]".into()));
         }
         settings.repos.retain(|source| self.shard.has(&git::without_credentials(source)));
+        if settings.repos.is_empty() {
+            super::tell("None of the repositories falls to this shard.");
+        }
         place.engine.forget_other_shards(self.shard).await?;
         let shown: Vec<String> =
             settings.repos.iter().map(|source| git::without_credentials(source)).collect();
@@ -56,7 +59,9 @@ impl Worker {
                 let said =
                     pass.last_error.as_ref().map_or("is fresh".into(), |error| format!("failed: {error}"));
                 super::tell(&format!("{} {name} {said}", Utc::now().format("%FT%TZ")));
-                place.engine.record_pass(self.shard, &shown, name, pass).await?;
+                if let Err(error) = place.engine.record_pass(self.shard, &shown, name, pass).await {
+                    super::tell(&format!("`prlake status` will not show this pass: {error}"));
+                }
             }
             if self.once && failures > 0 {
                 return Err(Error::NotFound(format!(

@@ -19,6 +19,7 @@ use file::Records;
 
 /// The name of the tracker that is the repository's own issues on GitHub.
 pub const GITHUB: &str = "github";
+pub(crate) const DAMAGED: &str = "its records in the lake were damaged; run `prlake ingest`";
 /// After this many failures in a row, a tracker is left alone for [`REST`].
 const MOST_FAILURES: u32 = 3;
 const REST: TimeDelta = TimeDelta::minutes(15);
@@ -74,15 +75,25 @@ async fn read(tracker: &Tracker, repo: &str, limit: Duration) -> Result<Option<(
     })
 }
 
+/// Whether a tracker's file could give its records again. This blocks.
+pub(crate) fn is_readable(tracker: &Tracker, repo: &str) -> bool {
+    tracker.path.as_ref().is_none_or(|path| file::read(path, tracker, repo).is_ok())
+}
+
 /// Makes `records` all that the lake has of a tracker, and numbers every tracker's items in order.
 fn replace(writer: &mut Writer, name: &str, records: Records) -> Result<()> {
-    // Every row comes from a linked file, so a damaged copy is dropped and the files read again.
-    if matches!(writer.rows::<TrackerItem>(), Err(prlake_datasets::Error::LakeRead { .. })) {
-        writer.state.tables.remove(TrackerItem::TABLE.name);
-        for other in
-            writer.state.trackers.iter_mut().filter(|other| other.name != name && other.path.is_some())
-        {
-            other.last_error = Some("its records in the lake were damaged; run `prlake ingest`".into());
+    // Every row comes from a linked file, so a damaged copy is dropped if they can all be read again.
+    if let Err(damage @ prlake_datasets::Error::LakeRead { .. }) = writer.rows::<TrackerItem>() {
+        let is_other =
+            |other: &Tracker| other.name != name && other.path.is_some() && other.holds == Holds::Items;
+        if !writer.state.trackers.iter().all(|other| !is_other(other) || is_readable(other, writer.repo())) {
+            return Err(damage.into());
+        }
+        for file in writer.state.tables.remove(TrackerItem::TABLE.name).unwrap_or_default() {
+            writer.set_aside(&file)?;
+        }
+        for other in writer.state.trackers.iter_mut().filter(|other| is_other(other)) {
+            other.last_error = Some(DAMAGED.into());
         }
     }
     let order: Vec<String> = writer.state.trackers.iter().map(|tracker| tracker.name.clone()).collect();

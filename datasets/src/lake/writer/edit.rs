@@ -77,18 +77,39 @@ impl Writer {
     /// Makes a table hold exactly these rows. A partition whose rows are the same is left alone.
     pub fn replace<R: Row + Sync>(&mut self, partitions: &BTreeMap<Partition, Vec<R>>) -> Result<()> {
         let filled = partitions.par_iter().filter(|(_, rows)| !rows.is_empty());
-        let files = filled.map(|(partition, rows)| {
-            let mut hasher = Xxh3::new();
-            rows.hash(&mut hasher);
-            let digest = Some(format!("{:016x}", hasher.finish()));
-            let mut held = self.state.files(R::TABLE).iter();
-            match held.find(|file| file.partition == *partition && file.digest == digest) {
-                Some(same) => Ok(same.clone()),
-                None => Ok(DataFile { digest, ..self.put(R::TABLE, partition, &[R::batch(rows)?])? }),
-            }
-        });
+        *self.files_mut(R::TABLE) =
+            filled.map(|(partition, rows)| self.file_of(partition, rows)).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// The same with a row for each key. Only the partitions in hand have their rows in memory.
+    pub(crate) fn replace_each<K: Sync, R: Row>(
+        &mut self,
+        partitions: &BTreeMap<Partition, Vec<K>>,
+        row: impl Fn(&K) -> R + Sync,
+    ) -> Result<()> {
+        let partitions: Vec<_> = partitions.iter().collect();
+        let files = partitions
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|(partition, keys)| self.file_of(partition, &keys.iter().map(&row).collect::<Vec<_>>()));
         *self.files_mut(R::TABLE) = files.collect::<Result<_>>()?;
         Ok(())
+    }
+
+    fn file_of<R: Row>(&self, partition: &Partition, rows: &[R]) -> Result<DataFile> {
+        let mut hasher = Xxh3::new();
+        rows.hash(&mut hasher);
+        let digest = Some(format!("{:016x}", hasher.finish()));
+        match self
+            .state
+            .files(R::TABLE)
+            .iter()
+            .find(|file| file.partition == *partition && file.digest == digest)
+        {
+            Some(same) => Ok(same.clone()),
+            None => Ok(DataFile { digest, ..self.put(R::TABLE, partition, &[R::batch(rows)?])? }),
+        }
     }
 
     /// Drops the rows that `keep` rejects, judged by `columns`, from the partitions that `within`

@@ -26,13 +26,21 @@ pub struct Writer {
     claim: Claim,
     /// The files that it has tried to write.
     written: Mutex<BTreeSet<String>>,
-    /// Whether it lists the repository's folders at its end, for files that it did not write.
-    must_sweep: bool,
+    sweep: Sweep,
     progress: Progress,
     /// The state that this writer started from.
     base: RepoState,
     /// The state that it will commit.
     pub state: RepoState,
+}
+
+/// Whether a writer lists the repository's folders at its end, for files that it did not write.
+#[derive(PartialEq)]
+enum Sweep {
+    No,
+    /// It removes those that can be derived, and sets the others aside.
+    Unlisted,
+    Everything,
 }
 
 #[derive(PartialEq)]
@@ -53,13 +61,18 @@ impl Writer {
             lake: lake.clone(),
             runtime,
             repo: repo.to_owned(),
-            must_sweep: claim.follows_cut(),
+            sweep: if claim.follows_cut() { Sweep::Unlisted } else { Sweep::No },
             claim,
             written: Mutex::default(),
             progress: Progress::Writing,
             state: base.clone(),
             base,
         })
+    }
+
+    /// The repository that it writes.
+    pub fn repo(&self) -> &str {
+        &self.repo
     }
 
     /// Publishes [`Writer::state`], and returns the number of the snapshot that has it.
@@ -81,14 +94,15 @@ impl Writer {
 
     /// Takes the repository out of the lake, and removes all its files at once.
     pub fn forget(mut self) -> Result<()> {
-        self.must_sweep = true;
         self.publish(None)?;
-        self.end()
+        self.sweep = Sweep::Everything;
+        self.end().map(drop)
     }
 
     /// Commits nothing, and clears the repository's folders of files that the snapshot does not list.
-    pub fn sweep(mut self) -> Result<()> {
-        self.must_sweep = true;
+    /// Returns how many it moved to `_lost/`, because they cannot be derived.
+    pub fn sweep(mut self) -> Result<usize> {
+        self.sweep = Sweep::Unlisted;
         self.end()
     }
 
@@ -115,15 +129,15 @@ impl Writer {
         outcome
     }
 
-    fn end(&mut self) -> Result<()> {
+    fn end(&mut self) -> Result<usize> {
         let tidied = match self.progress {
-            Progress::Ended => return Ok(()),
+            Progress::Ended => return Ok(0),
             Progress::InDoubt => None,
             Progress::Writing | Progress::Committed => Some(self.runtime.block_on(self.tidy())),
         };
         self.progress = Progress::Ended;
-        self.runtime.block_on(self.claim.release(matches!(tidied, Some(Ok(())))));
-        tidied.unwrap_or(Ok(()))
+        self.runtime.block_on(self.claim.release(matches!(tidied, Some(Ok(_)))));
+        tidied.unwrap_or(Ok(0))
     }
 }
 

@@ -8,22 +8,28 @@ use futures::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStoreExt};
 
-use super::{Progress, Writer};
+use super::{Progress, Sweep, Writer};
 use crate::lake::index::{Entry, Index};
 use crate::lake::publish::GRACE;
 use crate::lake::store::{REQUESTS_AT_ONCE, unless_missing};
-use crate::lake::{RepoState, layout};
+use crate::lake::{DataFile, layout};
 use crate::{Result, tables};
 
 /// The paths that may be in the tables' folders, and those that may be in `_retired`.
 type Candidates = (BTreeSet<String>, BTreeSet<String>);
 
+fn is_of_people(path: &Path) -> bool {
+    layout::parse(path).is_some_and(|place| !tables::is_derived(place.table))
+}
+
 impl Writer {
     /// Retires replaced files, and removes those that were never committed or whose grace is over.
-    pub(super) async fn tidy(&self) -> Result<()> {
+    /// Returns how many it set aside.
+    pub(super) async fn tidy(&self) -> Result<usize> {
         let written = self.written.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let (mut present, mut retired) = self.candidates(&written).await?;
-        // A successor writes only after its fence, so if this shows none, the listing has no file of one.
+        let states = self.lake.list(&layout::repo_folder(layout::STATES, &self.repo)).await?;
+        // A successor writes only after its fence, so if this shows none, the listings have no file of one.
         let index = self.lake.index().await?;
         let is_fenced = self.claim.check(&index, &self.repo).is_err();
         if is_fenced {
@@ -31,11 +37,14 @@ impl Writer {
         }
         let state = self.lake.state_in(&index, &self.repo).await?.unwrap_or_default();
         let (live, mut copies, mut expired) = (state.paths(), Vec::new(), Vec::new());
+        let mut set_aside = 0;
         for text in present.iter().filter(|path| !live.contains(path.as_str())) {
             let path = layout::store_path(text)?;
             if state.retired.contains_key(text) {
                 copies.push((path.clone(), layout::retired_path(&path)));
-            } else if !written.contains(text) && self.may_be_of_lost_commit(&path, &state) {
+            } else if !written.contains(text) && is_of_people(&path) && self.sweep != Sweep::Everything {
+                // It is a cut writer's, or else of a commit whose snapshot was lost.
+                set_aside += 1;
                 copies.push((path.clone(), layout::lost_path(&path)));
             }
             expired.push(path);
@@ -47,7 +56,12 @@ impl Writer {
         }
         if !is_fenced {
             expired.extend(self.old_snapshots(&index).await?);
-            expired.extend(self.old_states(&index).await?);
+            expired.extend(self.old_states(&index, states));
+        }
+        if !is_fenced && self.sweep == Sweep::Everything {
+            let lost = tables::all()
+                .map(|table| format!("{}/{}", layout::LOST, layout::repo_folder(table.name, &self.repo)));
+            expired.extend(self.lake.list_all(lost.collect()).await?.into_iter().map(|file| file.location));
         }
         let store = &self.lake.store()?;
         let copies = stream::iter(copies)
@@ -58,15 +72,15 @@ impl Writer {
             .await
             .map_err(self.lake.unwritable())?;
         self.lake.delete(expired).await?;
-        if self.lake.bucket.is_none() && (self.must_sweep || self.progress != Progress::Committed) {
+        if self.lake.bucket.is_none() && (self.sweep != Sweep::No || self.progress != Progress::Committed) {
             self.remove_litter();
         }
-        Ok(())
+        Ok(set_aside)
     }
 
     /// After a writer that cleaned up, they are known with no listing.
     async fn candidates(&self, written: &BTreeSet<String>) -> Result<Candidates> {
-        if !self.must_sweep {
+        if self.sweep == Sweep::No {
             let present = self.base.paths().into_iter().map(str::to_owned).chain(written.iter().cloned());
             return Ok((present.collect(), self.base.retired.keys().cloned().collect()));
         }
@@ -87,12 +101,6 @@ impl Writer {
         folders.flat_map(|folder| [format!("{}/{folder}", layout::RETIRED), folder]).collect()
     }
 
-    /// With no cut writer to explain it, an unlisted file of rows that people made is kept aside.
-    fn may_be_of_lost_commit(&self, path: &Path, state: &RepoState) -> bool {
-        let is_of_people = layout::parse(path).is_some_and(|place| !tables::is_derived(place.table));
-        is_of_people && !self.claim.follows_cut() && !state.writer.is_empty()
-    }
-
     /// The newest two stay. Ages are by the store's clock.
     async fn old_snapshots(&self, index: &Index) -> Result<Vec<Path>> {
         let listed = self.lake.list(layout::SNAPSHOTS).await?;
@@ -105,19 +113,25 @@ impl Writer {
     }
 
     /// A state stays until the one after it is older than the grace.
-    async fn old_states(&self, index: &Index) -> Result<Vec<Path>> {
-        if index.format < 2 {
-            return Ok(Vec::new());
-        }
-        let mut listed = self.lake.list(&layout::repo_folder(layout::STATES, &self.repo)).await?;
+    fn old_states(&self, index: &Index, mut listed: Vec<ObjectMeta>) -> Vec<Path> {
         listed.sort_by_key(|file| file.last_modified);
         if let Some(Entry::Filed(current)) = index.repos.get(&self.repo) {
             let now = listed.last().map(|file| file.last_modified).unwrap_or_default();
             let old = listed.iter().take_while(|file| now - file.last_modified > GRACE).count();
             listed.truncate(old.saturating_sub(1));
             listed.retain(|file| file.location.as_ref() != current.state);
+        } else if self.sweep != Sweep::Everything {
+            // Another writer may be about to commit them, as the lake changes its format.
+            listed.clear();
         }
-        Ok(listed.into_iter().map(|file| file.location).collect())
+        listed.into_iter().map(|file| file.location).collect()
+    }
+
+    /// Copies a file to `_lost/`, before the snapshot stops listing it.
+    pub fn set_aside(&self, file: &DataFile) -> Result<()> {
+        let (store, path) = (self.lake.store()?, file.location()?);
+        let copied = self.runtime.block_on(store.copy(&path, &layout::lost_path(&path)));
+        unless_missing(copied).map(drop).map_err(self.lake.unwritable())
     }
 
     /// The local store hides the files that it was cut while writing, and the folders made for them.

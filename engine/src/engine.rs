@@ -12,30 +12,16 @@ use serde_json::{Map, Value};
 use tokio::runtime::Handle;
 
 use crate::cache::Shared;
-use crate::error::suggestion;
 use crate::ops::{Entry, Op, Run, Target};
 use crate::settings::{Settings, Sources};
 use crate::{
-    Answer, Error, Grant, IngestOptions, IngestSummary, Progress, Result, SqlSession, StagePlan, spill,
+    Answer, Error, Grant, IngestOptions, IngestSummary, Progress, Repos, Result, SqlSession, StagePlan, spill,
 };
 
 /// The most that queries put in the temporary folder, unless they are a server's.
 const MOST_SPILL_BYTES: u64 = 100 << 30;
 /// How many repositories an op has waiting or running on a cluster.
 const JOBS_AT_ONCE: usize = 256;
-
-/// Which of a lake's repositories a question is about.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Repos {
-    /// The only one. It is an error if the lake has several.
-    #[default]
-    Only,
-    /// The one of this name. The owner may be left out if no other has the same name.
-    Named(String),
-    /// Every one.
-    All,
-}
 
 /// How an op answers.
 #[derive(Debug, Clone)]
@@ -132,17 +118,6 @@ impl Engine {
             None => Arc::new(self.lake.snapshot().await?),
         };
         Ok(self.grant.as_ref().map_or(whole.clone(), |grant| Arc::new(grant.narrow(&whole))))
-    }
-
-    /// The same, perhaps without the repositories that `repos` cannot mean.
-    pub(crate) async fn snapshot_for(&self, repos: &Repos) -> Result<Arc<Snapshot>> {
-        if let (Repos::Named(wanted), None, None) = (repos, &self.shared, &self.grant) {
-            let alike = self.lake.snapshot_of(|name| is_like(name, wanted)).await?;
-            if !alike.repos.is_empty() {
-                return Ok(Arc::new(alike));
-            }
-        }
-        self.snapshot().await
     }
 
     /// What the lake has of a repository now, which may be nothing.
@@ -287,48 +262,4 @@ impl Engine {
             is_explained: false,
         })
     }
-
-    /// Never empty.
-    pub(crate) fn select<'a>(
-        &self,
-        snapshot: &'a Snapshot,
-        repos: &Repos,
-    ) -> Result<Vec<(&'a str, &'a RepoState)>> {
-        let mut all: Vec<_> = snapshot.repos.iter().map(|(name, state)| (name.as_str(), state)).collect();
-        let names = || snapshot.repos.keys().map(String::as_str);
-        if all.is_empty() && (self.shared.is_some() || self.grant.is_some()) {
-            let cause = "the lake has no repository that you may read; have one ingested, or granted to you";
-            return Err(Error::NotFound(cause.into()));
-        } else if all.is_empty() {
-            let lake = &self.lake;
-            return Err(Error::NotFound(format!(
-                "the lake {lake} is empty; fill it with `prlake ingest <path|url>`"
-            )));
-        }
-        match repos {
-            Repos::Only if all.len() > 1 => {
-                let some = names().take(8).collect::<Vec<_>>().join(", ");
-                let count = all.len();
-                Err(Error::Argument(format!(
-                    "the lake has {count} repositories; choose one with --repo, such as {some}"
-                )))
-            }
-            Repos::Named(wanted) => {
-                let is_exact = snapshot.repos.contains_key(wanted);
-                all.retain(|&(name, _)| if is_exact { name == wanted } else { is_like(name, wanted) });
-                if all.len() == 1 {
-                    return Ok(all);
-                }
-                Err(Error::NotFound(format!(
-                    "the lake has no repository {wanted:?}; {}",
-                    suggestion(wanted, names())
-                )))
-            }
-            _ => Ok(all),
-        }
-    }
-}
-
-fn is_like(name: &str, wanted: &str) -> bool {
-    [name, name.rsplit('/').next().unwrap_or(name)].iter().any(|name| name.eq_ignore_ascii_case(wanted))
 }

@@ -43,19 +43,20 @@ shared AS (
 counts AS (
     SELECT
         place, ordinal, count(*) FILTER (WHERE is_same) AS made, count(*) FILTER (WHERE NOT is_same) AS undone,
-        count(*) FILTER (WHERE NOT is_same AND key < 0) AS wrote
+        count(*) FILTER (WHERE NOT is_same AND key < 0) AS wrote, bool_or(is_same AND key > 0) AS has_gain
     FROM shared GROUP BY place, ordinal
 ),
 targets AS (
-    SELECT s.place, s.branch, e.edit, e.merge_sha, e.size FROM edits e JOIN searched s ON s.edit = e.edit
+    SELECT s.place, s.branch, e.edit, e.merge_sha, e.size, coalesce(array_max(e.keys) > 0, false) AS gains
+    FROM edits e JOIN searched s ON s.edit = e.edit
 ),
 shares AS (
-    SELECT t.*, c.ordinal, c.made / t.size AS made, c.undone / t.size AS undone, c.wrote
+    SELECT t.*, c.ordinal, c.made / t.size AS made, c.undone / t.size AS undone, c.wrote, t.gains AND NOT c.has_gain AS only_removes
     FROM targets t JOIN counts c ON c.place = t.place WHERE greatest(c.made, c.undone) >= 0.2 * t.size
 )
 SELECT
     s.edit, s.merge_sha, s.branch, o.merge_sha AS change_sha, s.ordinal, max(o.merged_at) AS merged_at,
-    max(s.made) AS made, max(s.undone) AS undone, max(s.wrote) AS wrote
+    max(s.made) AS made, max(s.undone) AS undone, max(s.wrote) AS wrote, bool_and(s.only_removes) AS only_removes
 FROM own_changes o JOIN shares s ON s.branch = o.branch AND s.ordinal = o.ordinal
 WHERE o.merge_sha <> s.merge_sha
 GROUP BY s.edit, s.merge_sha, s.branch, o.merge_sha, s.ordinal;

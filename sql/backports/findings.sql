@@ -4,6 +4,8 @@ WITH
 echoed AS (
     SELECT
         edit, branch, max(made) AS made, bool_or(is_ported) AS is_ported,
+        -- Whatever replaces the old lines removes them too, so a copy must also add some of what the edit adds.
+        bool_or(made >= 0.6 AND NOT only_removes) AS is_copied,
         first_value(change_sha ORDER BY made DESC, ordinal DESC) AS made_by,
         first_value(change_sha ORDER BY undone DESC, ordinal DESC) AS undone_by,
         max(ordinal) FILTER (WHERE undone >= 0.8) > coalesce(max(ordinal) FILTER (WHERE made >= 0.6), -1) AS is_undone,
@@ -28,7 +30,7 @@ SELECT
         -- the edit out again only as the trunk did.
         WHEN (
             a.edit IS NOT NULL
-            OR (h.made >= 0.6 AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < 0.8)))
+            OR (h.is_copied AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < 0.8)))
             OR (e.declares AND t.removed IS NULL AND h.is_ported)
         ) AND (NOT coalesce(h.is_undone, false) OR (NOT s.is_kept AND (s.is_undone OR NOT t.exact))) THEN 'rewritten'
         WHEN o.introduced_by IS NOT NULL THEN 'newer_code'

@@ -393,3 +393,17 @@ async fn a_patch_id_does_not_cover_lines_that_the_fix_only_reorders() {
 
     assert_eq!(repo.backport_gap(7).await, "1.x gap partial");
 }
+
+#[tokio::test]
+async fn other_code_in_the_place_of_the_faulty_line_is_no_copy_of_the_fix() {
+    let (trace, old) =
+        ("    trace_sorting(&sorted_items);\n", "sorted_items[count + offset_of(items) + padding_of(items)]");
+    let faulty = format!("{trace}    let limit = {old};\n    finish_sorting(count, limit);\n");
+    let repo = Repo::with_releases(&[]);
+    repo.commit("main", "Bound it", [edit("src/sum.rs", trace, &faulty)]);
+    repo.fork("1.x");
+    repo.squash_pr(7, "Fix the index", [edit("src/sum.rs", old, "sorted_items[0]")]);
+    repo.commit("1.x", "Rework", [edit("src/sum.rs", &faulty, "    other();\n    more();\n")]);
+
+    assert_eq!(repo.backport_gap(7).await, "1.x gap code_diverged");
+}

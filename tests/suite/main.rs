@@ -22,6 +22,7 @@ mod history;
 mod imports;
 mod ingest;
 mod lake;
+mod manual;
 mod output;
 mod pr_check;
 mod properties;

@@ -3,7 +3,8 @@
 use crate::support::*;
 
 /// Each holds about 20 MB at once.
-const QUERIES: [&str; 4] = [
+const QUERIES: [&str; 5] = [
+    "SELECT count(DISTINCT text) FROM wide",
     "SELECT sum(value * place % 97) FROM (SELECT value, row_number() OVER (ORDER BY text) AS place FROM wide)",
     "SELECT count(*), max(n) FROM (SELECT text, count(*) AS n FROM wide GROUP BY text)",
     "SELECT sum(a.value + length(b.text)) FROM wide a JOIN wide b ON a.text = b.text",

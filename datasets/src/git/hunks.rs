@@ -16,12 +16,23 @@ type Block = (Range<usize>, Range<usize>);
 
 /// The hunks that turn `old` into `new`. The columns that name the change and the file are left empty.
 pub(crate) fn between(old: &str, new: &str, class: FileClass) -> Vec<Hunk> {
-    let (old, new): (Vec<&str>, Vec<&str>) =
-        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
+    let (old, new) = (lines(old), lines(new));
     let has_symbols = !matches!(class, FileClass::Docs | FileClass::Config);
     let blocks = edited_blocks(&old, &new);
     let groups = blocks.chunk_by(|a, b| b.0.start - a.0.end <= 2 * CONTEXT);
     groups.map(|group| hunk(&old, &new, group, has_symbols)).collect()
+}
+
+/// What `split_inclusive` gives, several times faster. Every version of every file passes through here.
+fn lines(text: &str) -> Vec<&str> {
+    let (ends, mut start) = (memchr::memchr_iter(b'\n', text.as_bytes()), 0);
+    let mut lines = Vec::with_capacity(ends.clone().count() + 1);
+    for end in ends {
+        lines.push(&text[start..=end]);
+        start = end + 1;
+    }
+    lines.extend(Some(&text[start..]).filter(|last| !last.is_empty()));
+    lines
 }
 
 fn edited_blocks(old: &[&str], new: &[&str]) -> Vec<Block> {

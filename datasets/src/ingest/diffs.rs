@@ -6,9 +6,9 @@ use chrono::TimeDelta;
 use foldhash::HashMap;
 use prlake_udfs::FileClass;
 
-use super::Progress;
 use super::sink::Sink;
 use super::workers::Workers;
+use super::{LONGEST_IDLE, Progress};
 use crate::Result;
 use crate::git::diff::{self, FileDiff};
 use crate::git::refs::Refs;
@@ -19,8 +19,6 @@ use crate::tables::{FileChange, Hunk, Row, Timestamp};
 const BYTES_PER_FILE: usize = 32 << 20;
 /// Past this much diff, the rest of a change's files are marked `too_large`. Source is read first.
 const BYTES_PER_CHANGE: usize = 32 << 20;
-/// A branch that was idle this long before `--since` is not reported on, unless it is named.
-const LONGEST_IDLE: TimeDelta = TimeDelta::days(365);
 
 /// How much of a change's diff the lake has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

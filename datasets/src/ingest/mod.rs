@@ -33,6 +33,8 @@ pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
 
 /// Raise this when the same diff would give other rows, and lakes read their diffs again.
 const READER_VERSION: u32 = 3;
+/// A release branch that has been idle for longer is not parsed, nor read before `--since`, unless it is named.
+const LONGEST_IDLE: chrono::TimeDelta = chrono::TimeDelta::days(365);
 const LONGEST_NAME: usize = 80;
 
 /// What to ingest. The trunk and branches that are named are remembered for later runs.

@@ -31,12 +31,14 @@ pub enum Decision {
         column: Vec<(String, String)>,
     },
     /// List them
+    #[command(after_help = "Example:\n  prlake decision list --all")]
     List {
         /// List the retired ones too
         #[arg(long)]
         all: bool,
     },
     /// Take one out of briefs and packs. It stays in the lake
+    #[command(after_help = "Example:\n  prlake decision retire D-3 --reason 'The pool is gone'")]
     Retire {
         /// Its id
         id: String,

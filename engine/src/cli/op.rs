@@ -1,5 +1,6 @@
 //! The subcommand of any op.
 
+use std::cell::LazyCell;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -84,10 +85,10 @@ pub fn parse(entry: &Entry, matches: &ArgMatches) -> Result<Box<dyn Op>> {
             arguments.insert(field.name.clone(), read_document(path)?.into());
         }
     }
-    let is_in_clone = || Mirror::open(source(matches).unwrap_or(Path::new("."))).is_ok();
+    let clone = LazyCell::new(|| Mirror::open(source(matches).unwrap_or(Path::new("."))).ok());
     if !entry.draft.is_empty()
         && !entry.draft.iter().any(|&name| arguments.contains_key(name))
-        && is_in_clone()
+        && clone.is_some()
     {
         arguments.insert("commit".into(), "HEAD".into());
     }
@@ -96,8 +97,7 @@ pub fn parse(entry: &Entry, matches: &ArgMatches) -> Result<Box<dyn Op>> {
         .filter(|named| named.as_str().is_some_and(|name| name.starts_with("HEAD")))
     {
         // Each worktree has its own HEAD, and the lake knows only the git directory that they share.
-        let clone = Mirror::open(source(matches).unwrap_or(Path::new("."))).ok();
-        if let Some(sha) = clone.and_then(|clone| clone.first_parents(revision).into_iter().next()) {
+        if let Some(sha) = clone.as_ref().and_then(|clone| clone.first_parents(revision).into_iter().next()) {
             *revision = sha;
         }
     }

@@ -8,6 +8,7 @@ use super::common::Common;
 
 /// Show when each source was last read, and its last error
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  prlake status --format json")]
 pub struct Status;
 
 fn age(row: &Row) -> String {

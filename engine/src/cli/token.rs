@@ -24,8 +24,10 @@ pub enum Token {
         file: File,
     },
     /// List the tokens' names and grants
+    #[command(after_help = "Example:\n  prlake token list --tokens tokens.toml")]
     List(File),
     /// Remove a token. A running server refuses it from its next question on
+    #[command(after_help = "Example:\n  prlake token remove ci --tokens tokens.toml")]
     Remove {
         /// Its name
         name: String,

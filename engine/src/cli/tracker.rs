@@ -33,8 +33,10 @@ pub enum Tracker {
         column: Vec<(String, String)>,
     },
     /// List the linked trackers, primary first
+    #[command(after_help = "Example:\n  prlake tracker list --repo redis/redis")]
     List,
     /// Take a tracker and its records out of the lake
+    #[command(after_help = "Example:\n  prlake tracker unlink jira")]
     Unlink {
         /// Its name
         name: String,

@@ -166,16 +166,3 @@ impl SqlSession {
         Ok(values)
     }
 }
-
-impl Repos {
-    /// Takes `repo` and `all_repos` out of an op's arguments. With neither, it is `self`.
-    pub(crate) fn or_named_in(&self, arguments: &mut Map<String, Value>) -> Result<Self> {
-        let mut take = |name| arguments.remove(name).filter(|value| !value.is_null());
-        match (take("repo"), take("all_repos")) {
-            (None, None | Some(Value::Bool(false))) => Ok(self.clone()),
-            (Some(Value::String(name)), None | Some(Value::Bool(false))) => Ok(Self::Named(name)),
-            (None, Some(Value::Bool(true))) => Ok(Self::All),
-            _ => Err(Error::Argument("give either repo => 'name' or all_repos => true".into())),
-        }
-    }
-}

@@ -69,7 +69,7 @@ impl Memory {
         let given = stage.names.iter().filter_map(|name| self.given.get(name));
         let read = stage.inputs.iter().flat_map(|&at| &done[at]).map(|held| &held.stored.digest);
         (!stage.names.iter().any(varies))
-            .then(|| given.chain(read).fold(self.scope.and(stage.digest), Digest::and))
+            .then(|| given.chain(read).fold(self.scope.and(stage.digest()), Digest::and))
     }
 
     /// At the first stage that is not held, this waits for the run's turn to compute.

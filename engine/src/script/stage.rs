@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use datafusion::sql::parser::{DFParser, Statement};
 use datafusion::sql::sqlparser::ast::{self, Expr, Query, visit_expressions, visit_relations};
@@ -13,12 +13,18 @@ use crate::{Error, Result};
 pub(super) struct Stage {
     pub name: String,
     pub query: Box<Query>,
-    /// Of its name and its query.
-    pub digest: Digest,
+    digest: OnceLock<Digest>,
     /// The positions of the earlier stages that it reads.
     pub inputs: Vec<usize>,
     /// The other tables that it reads, and the functions and `$parameters` that it calls.
     pub names: BTreeSet<String>,
+}
+
+impl Stage {
+    /// Of its name and its query. Only a server asks.
+    pub fn digest(&self) -> Digest {
+        *self.digest.get_or_init(|| Digest::default().and(&self.name).and(self.query.to_string()))
+    }
 }
 
 /// The stages of a script. Each script is parsed once.
@@ -62,8 +68,7 @@ fn parse(script: &str) -> Result<Vec<Stage>> {
             }
             ControlFlow::Continue(())
         });
-        let digest = Digest::default().and(&name).and(query.to_string());
-        stages.push(Stage { name, query, digest, inputs, names });
+        stages.push(Stage { name, query, digest: OnceLock::new(), inputs, names });
     }
     Ok(stages)
 }

@@ -97,8 +97,13 @@ impl<'a> Hunk<'a> {
     /// What the hunk edits.
     pub fn kind(&self) -> EditKind {
         let differs = |counts: fn(&str) -> bool| {
+            // Most edits change how many letters there are, which shows without the context.
+            let letters = |side| -> usize {
+                let lines = self.side(side).filter(|text| counts(text));
+                lines.map(|text| text.bytes().filter(u8::is_ascii_alphanumeric).count()).sum()
+            };
             let text = |side| unwrapped(self.image(side).filter(|text| counts(text)));
-            text(Side::Removed) != text(Side::Added)
+            letters(Side::Removed) != letters(Side::Added) || text(Side::Removed) != text(Side::Added)
         };
         if differs(|text| !is_comment(text) && !is_import(text)) {
             EditKind::Code

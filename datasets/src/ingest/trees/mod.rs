@@ -6,7 +6,6 @@ mod outlines;
 
 use std::collections::BTreeMap;
 
-use chrono::TimeDelta;
 use datafusion::arrow::array::{AsArray, RecordBatch};
 use foldhash::HashMap;
 use gix::ObjectId;
@@ -14,7 +13,7 @@ use prlake_udfs::FileClass;
 use rayon::prelude::*;
 
 use super::workers::Workers;
-use super::{DISMISSALS_FILE, Progress, SETTINGS_FILE};
+use super::{DISMISSALS_FILE, LONGEST_IDLE, Progress, SETTINGS_FILE};
 use crate::Result;
 use crate::error::Doing;
 use crate::git::diff::{self, FileDiff};
@@ -22,9 +21,6 @@ use crate::git::refs::Refs;
 use crate::history::{Graph, Node};
 use crate::lake::{Partition, Writer};
 use crate::tables::File;
-
-/// A release branch that is this far behind the trunk is not parsed, unless it is named.
-const LONGEST_IDLE: TimeDelta = TimeDelta::days(365);
 
 /// A file's class and path.
 type Place<'a> = (FileClass, &'a str);

@@ -1,12 +1,14 @@
 //! Keeps queries within a limit of memory. Sorts and aggregates spill by themselves. A hash join
 //! cannot, so a query that runs out is planned again with joins that sort.
 
+mod pool;
+
 use std::sync::Arc;
 
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::SessionState;
 use datafusion::execution::disk_manager::{DiskManagerBuilder, DiskManagerMode};
-use datafusion::execution::memory_pool::{FairSpillPool, GreedyMemoryPool, MemoryLimit, MemoryPool};
+use datafusion::execution::memory_pool::{GreedyMemoryPool, MemoryLimit, MemoryPool};
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::prelude::SessionConfig;
 use tokio::sync::RwLock;
@@ -32,7 +34,7 @@ pub(crate) fn default_memory_bytes() -> usize {
 pub(crate) fn runtime(memory_bytes: usize, disk_bytes: u64) -> Result<Arc<RuntimeEnv>> {
     let (pool, mode): (Arc<dyn MemoryPool>, _) = match disk_bytes {
         0 => (Arc::new(GreedyMemoryPool::new(memory_bytes)), DiskManagerMode::Disabled),
-        _ => (Arc::new(FairSpillPool::new(memory_bytes)), DiskManagerMode::OsTmpDirectory),
+        _ => (Arc::new(pool::Pool::new(memory_bytes)), DiskManagerMode::OsTmpDirectory),
     };
     let mut disk = DiskManagerBuilder::default().with_mode(mode);
     if disk_bytes > 0 {

@@ -63,7 +63,11 @@ impl From<DataFusionError> for Error {
                 prlake_datasets::Error::LakeRead { file, cause }.into()
             }
             DataFusionError::ResourcesExhausted(cause) if !cause.contains("disk space") => {
-                Self::Sql("Not enough memory for a step that cannot spill; narrow the question, or raise --max-memory-mib".into())
+                let step = cause.split_once(" for ").and_then(|(_, rest)| rest.split(['[', ' ']).next());
+                Self::Sql(format!(
+                    "Not enough memory for {}; narrow the question, or raise --max-memory-mib",
+                    step.unwrap_or("a step")
+                ))
             }
             DataFusionError::SQL(cause, _) => Self::Sql(cause.to_string()),
             cause => Self::Sql(cause.message().into_owned()),

@@ -13,7 +13,8 @@ from support.server import PATIENCE, eventually
 
 REPORT = ["backport-gaps", "--all-repos", "--scope=all"]
 QUERIES = [
-    "SELECT repo, author, count(*) AS n FROM pr_history JOIN file_changes USING (repo, merge_sha) GROUP BY 1, 2 ORDER BY 1, 2",
+    "SELECT repo, author, count(*) AS n FROM pr_history JOIN file_changes USING (repo, merge_sha)"
+    " GROUP BY 1, 2 ORDER BY 1, 2",
     "SELECT c.sha, b.branch, is_ancestor(c.sha, b.tip_sha), merge_base(c.sha, b.tip_sha), tokens(subject)"
     " FROM commits c JOIN branches b USING (repo) WHERE c.repo = 'shop' ORDER BY 1, 2",
     "SELECT path FROM hunks WHERE patch_id(hunk) NOT IN (SELECT patch_id FROM commits WHERE patch_id IS NOT NULL)"
@@ -31,7 +32,9 @@ class Cluster:
 
     def __enter__(self):
         self.start("scheduler", "--listen=127.0.0.1:0", "--silence-seconds=5")
-        self.url = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+\n", self.logs[0].read_text()), "it listens")[0]
+        self.url = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+\n", self.logs[0].read_text()), "it listens")[
+            0
+        ]
         self.url = self.url.strip()
         return self
 
@@ -85,9 +88,11 @@ def test_a_cluster_gives_the_answers_of_the_embedded_engine(fleet, report):
         assert all(any((fleet.home / f"work-{number}").glob("*/*")) for number in (1, 2))
 
         before = cluster.ops_run()
-        assert fleet.ask(*REPORT, flag) == report and report["items"]
+        assert fleet.ask(*REPORT, flag) == report
+        assert report["items"]
         shares = [now - then for now, then in zip(cluster.ops_run(), before, strict=True)]
-        assert all(shares) and sum(shares) == 4
+        assert all(shares)
+        assert sum(shares) == 4
 
         unknown = ["history", "--repo=shop", "--pr=999"]
         assert fleet.attempt(*unknown, flag).stderr == fleet.attempt(*unknown).stderr != ""
@@ -110,9 +115,11 @@ def test_a_job_outlives_one_executor_and_fails_clearly_with_none(fleet, report):
                 return *client.communicate(timeout=PATIENCE), client.wait()
 
         rows, said, code = report_while_killing(1)
-        assert code == 0 and json.loads(rows) == report, said
+        assert code == 0, said
+        assert json.loads(rows) == report, said
         rows, said, code = report_while_killing(2)
-        assert (rows, code) == ("", 2) and said.startswith(f"error: the cluster at {cluster.url} failed"), said
+        assert (rows, code) == ("", 2), said
+        assert said.startswith(f"error: the cluster at {cluster.url} failed"), said
 
 
 def test_mistakes_are_named(lake):
@@ -125,4 +132,5 @@ def test_mistakes_are_named(lake):
         (["cluster", "scheduler", "--listen=0.0.0.0:0"], "--advertise"),
     ]:
         done = lake.attempt(*arguments)
-        assert done.returncode == 2 and cause in done.stderr, done.stderr
+        assert done.returncode == 2, done.stderr
+        assert cause in done.stderr, done.stderr

@@ -1,6 +1,7 @@
 """A lake on a real S3 server."""
 
 import shutil
+import subprocess
 from datetime import timedelta
 
 import httpx
@@ -103,6 +104,16 @@ def test_damage_is_named_and_repaired(new_lake, seaweed, folder):
         assert path in lake.attempt("verify", "--format=csv").stdout
         lake.run("repair")
         assert reader.by_snapshot() == before
+
+
+def test_a_clone_cannot_send_itself_to_a_bucket(new_lake, seaweed):
+    lake = new_lake()
+    reader = seaweed.move(lake)
+    repository = small_repository(lake)
+    repository.commit("main", "Settings", {"prlake.toml": f"lake = '{lake.environment.pop('PRLAKE_LAKE')}'"})
+    done = subprocess.run([lake.binary, "ingest", repository.path], env=lake.environment, capture_output=True)
+    assert b"a repository may not name a bucket" in done.stderr
+    assert reader.paths() == []
 
 
 def test_credentials_come_from_a_profile_and_mistakes_are_named(new_lake, seaweed):

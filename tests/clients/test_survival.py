@@ -86,16 +86,19 @@ def test_the_lease_of_a_killed_writer_lapses(history, seaweed):
         eventually(lambda: reader.paths("file_changes"), "a file is written")
         process.kill()
     done = lake.attempt("ingest", history.repository.path)
-    assert done.returncode == 0 and f"Waiting for process {process.pid}" in done.stderr, done.stderr
+    assert done.returncode == 0, done.stderr
+    assert f"Waiting for process {process.pid}" in done.stderr, done.stderr
     assert reader.by_snapshot() == reader.by_folder() == history.new
 
 
 # Copies the lake to a small disk of its own, fills all but some blocks, ingests, and copies it back.
 ON_SMALL_DISK = """lake=$1 spare=$2; shift 2
-mv "$lake" "$lake.kept" && mkdir "$lake" && mount -t tmpfs -o size=4m none "$lake" && cp -a "$lake.kept/." "$lake" || exit 9
+mv "$lake" "$lake.kept" && mkdir "$lake" && mount -t tmpfs -o size=4m none "$lake" || exit 9
+cp -a "$lake.kept/." "$lake" || exit 9
 cat /dev/zero >"$lake/_filler" 2>/dev/null; truncate --size=-$((spare * 4096)) "$lake/_filler"
 "$@"; code=$?
-rm -r "$lake/_filler" "$lake.kept" && cp -a "$lake" "$lake.kept" && umount "$lake" && rmdir "$lake" && mv "$lake.kept" "$lake"
+rm -r "$lake/_filler" "$lake.kept" && cp -a "$lake" "$lake.kept"
+umount "$lake" && rmdir "$lake" && mv "$lake.kept" "$lake"
 exit $code"""
 
 
@@ -120,7 +123,8 @@ def test_a_full_disk_is_named_and_loses_nothing(history):
         assert history.assert_recovers(lake, Reader(lake.path)) == (process.returncode == 0)
         if process.returncode == 0:
             break
-    assert codes[0] == 2 and codes[-1] == 0
+    assert codes[0] == 2
+    assert codes[-1] == 0
 
 
 @pytest.mark.parametrize("is_bucket", [False, True])
@@ -140,7 +144,8 @@ def test_four_writers_all_commit_while_four_readers_see_whole_snapshots(new_lake
 
     def read_until(writers):
         counts = " UNION ALL ".join(f"SELECT repo, '{table}' AS t FROM {table}" for table in ("commits", "hunks"))
-        query = f"SELECT count(DISTINCT n) AS kinds FROM (SELECT repo, count(*) AS n FROM ({counts}) GROUP BY repo, t) GROUP BY repo"
+        counts = f"SELECT repo, count(*) AS n FROM ({counts}) GROUP BY repo, t"
+        query = f"SELECT count(DISTINCT n) AS kinds FROM ({counts}) GROUP BY repo"
         while not all(writer.done() for writer in writers):
             assert lake.ask("sql", query)["items"] == [{"kinds": 1}] * 2
 
@@ -157,7 +162,8 @@ def test_four_writers_all_commit_while_four_readers_see_whole_snapshots(new_lake
     for repository in (shared, own):
         fresh.ingest(repository)
     rows = reader.by_snapshot()
-    assert rows == reader.by_folder() and reader.states()["shared"]["reports"]
+    assert rows == reader.by_folder()
+    assert reader.states()["shared"]["reports"]
     assert {row: n for row, n in rows.items() if row[0] != "backport_gaps"} == Reader(fresh.path).by_snapshot()
 
 
@@ -170,6 +176,7 @@ def test_shards_share_out_the_repositories_and_status_shows_them_all(new_lake, s
     with ThreadPoolExecutor(2) as pool:
         shards = list(pool.map(lambda shard: lake.attempt("worker", "--once", "--shard", shard), ["1/2", "2/2"]))
     taken = [[line.split()[1] for line in shard.stderr.splitlines() if line.endswith("is fresh")] for shard in shards]
-    assert all(taken) and sorted(taken[0] + taken[1]) == names
+    assert all(taken)
+    assert sorted(taken[0] + taken[1]) == names
     assert [row["repo"] for row in lake.ask("status")["items"] if row["source"] == "worker"] == names
     assert "counting from 1" in lake.attempt("worker", "--shard=0/2").stderr

@@ -111,3 +111,25 @@ async fn git_rebuilds_each_new_file_from_the_old_one_and_the_hunks() {
     repo.git(&["apply", "--cached", "../patch"]);
     assert_eq!(repo.git(&["write-tree"]), repo.git(&["rev-parse", "HEAD^{tree}"]));
 }
+
+#[test]
+fn versions_with_timestamps_sort_as_numbers() {
+    let ascending = ["1.0.0.dev9999", "1.0.0.dev10000", "1.0.0", "1.0.99999999", "1.0.20240115120000", "1.1"];
+    let keys = ascending.map(|name| prlake::udfs::Version::parse(name).unwrap().key());
+    assert!(keys.is_sorted(), "{keys:?}");
+}
+
+#[test]
+fn an_edit_gives_the_same_hunk_however_much_text_follows_it() {
+    let text = |edited: usize, length: usize| -> String {
+        (0..length)
+            .map(|line| if line == edited { "größer\n".into() } else { format!("line {}\n", line % 7) })
+            .collect()
+    };
+    for edited in [0, 36, 300] {
+        let hunks = |length| {
+            prlake::datasets::parsers::hunks_between(&text(usize::MAX, length), &text(edited, length))
+        };
+        assert_eq!((hunks(2000).len(), hunks(2000)), (1, hunks(edited + 50)));
+    }
+}

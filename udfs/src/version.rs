@@ -62,8 +62,14 @@ impl Version {
     /// Text that sorts as versions do. `1.2` and `1.2.0` have the same key.
     pub fn key(&self) -> String {
         let parts: Vec<String> = (0..self.numbers.len().max(4))
-            .map(|i| format!("{:08}", self.numbers.get(i).unwrap_or(&0)))
+            .map(|i| sortable(self.numbers.get(i).copied().unwrap_or(0), 8))
             .collect();
-        format!("{}-{}.{:04}", parts.join("."), self.stage.0, self.stage.1)
+        format!("{}-{}.{}", parts.join("."), self.stage.0, sortable(self.stage.1, 4))
     }
+}
+
+/// Pads a number to `width`. One that is longer, such as a timestamp, sorts by a mark for each further digit.
+fn sortable(number: u64, width: usize) -> String {
+    let digits = format!("{number:0width$}");
+    "~".repeat(digits.len() - width) + &digits
 }

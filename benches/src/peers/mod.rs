@@ -18,13 +18,14 @@ const LEAST_AGREEMENT: f64 = 0.95;
 
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum Peer {
-    GitLog,
-    Pydriller,
-    MergeTree,
-    Cherry,
-    Follow,
     Duckdb,
     Gitql,
+    Follow,
+    MergeTree,
+    Cherry,
+    // Last, because a child's peak memory starts from that of this process, which they raise.
+    Pydriller,
+    GitLog,
 }
 
 struct Race {
@@ -54,12 +55,13 @@ fn python(script: &str, arrange: impl FnOnce(&mut Command) -> &mut Command) -> R
 impl Bench {
     /// Returns whether every peer that ran agrees.
     pub fn peers(&self, only: &[Peer], sample: usize) -> Result<bool> {
-        let peers = if only.is_empty() { Peer::value_variants() } else { only };
+        let mut peers = Peer::value_variants().to_vec();
+        peers.retain(|peer| only.is_empty() || only.contains(peer));
         let is_timed = peers.contains(&Peer::GitLog) || peers.contains(&Peer::Pydriller);
         let ingest = median(if is_timed { self.runs } else { 1 }, |run| self.ingest(run))?;
         println!("| Work | Peer | prlake | The peer | Times faster | Agree |\n|---|---|--:|--:|--:|--:|");
         let mut all_agree = true;
-        for &peer in peers {
+        for peer in peers {
             let races = match peer {
                 Peer::GitLog => self.beside_git_log(ingest),
                 Peer::Pydriller => self.beside_pydriller(ingest, sample),

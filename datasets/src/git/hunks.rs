@@ -16,11 +16,24 @@ type Block = (Range<usize>, Range<usize>);
 
 /// The hunks that turn `old` into `new`. The columns that name the change and the file are left empty.
 pub(crate) fn between(old: &str, new: &str, class: FileClass) -> Vec<Hunk> {
-    let (old, new) = (lines(old), lines(new));
+    let unread = far_tail(old.as_bytes(), new.as_bytes());
+    let (old, new) = (lines(&old[..old.len() - unread]), lines(&new[..new.len() - unread]));
     let has_symbols = !matches!(class, FileClass::Docs | FileClass::Config);
     let blocks = edited_blocks(&old, &new);
     let groups = blocks.chunk_by(|a, b| b.0.start - a.0.end <= 2 * CONTEXT);
     groups.map(|group| hunk(&old, &new, group, has_symbols)).collect()
+}
+
+/// How many bytes at the end of both texts are too far below the last edit to matter. They are whole lines.
+fn far_tail(old: &[u8], new: &[u8]) -> usize {
+    const STEP: usize = 256;
+    const LINES_KEPT: usize = 100;
+    // Rounded up and down, so that the two never overlap.
+    let head = (old.chunks(STEP).zip(new.chunks(STEP)).take_while(|(a, b)| a == b).count() + 1) * STEP;
+    let [old, new] = [old, new].map(|text| text.get(head..).unwrap_or_default());
+    let tail =
+        old.rchunks_exact(STEP).zip(new.rchunks_exact(STEP)).take_while(|(a, b)| a == b).count() * STEP;
+    memchr::memchr_iter(b'\n', &old[old.len() - tail..]).nth(LINES_KEPT).map_or(0, |end| tail - end - 1)
 }
 
 /// What `split_inclusive` gives, several times faster. Every version of every file passes through here.

@@ -96,6 +96,16 @@ impl Common {
     pub fn open(&self, clone: Option<&Mirror>) -> Result<Place> {
         let sources = self.sources(clone);
         let settings = self.settings(&sources)?;
+        let is_bucket = |lake: &String| lake.contains("://") && !lake.starts_with("file:");
+        if self.lake.is_none()
+            && settings.lake.as_ref().is_some_and(is_bucket)
+            && settings.lake != sources.own()?.lake
+        {
+            return Err(Error::Settings {
+                origin: "the clone's prlake.toml".into(),
+                cause: "a repository may not name a bucket; give it with --lake, in PRLAKE_LAKE, or in a file named with --config".into(),
+            });
+        }
         let lake = self.lake.clone().or(settings.lake.as_ref().map(PathBuf::from));
         let lake = lake.or(dirs::data_dir().map(|data| data.join("prlake").join("lake")));
         let lake =

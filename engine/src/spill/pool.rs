@@ -7,32 +7,37 @@ use datafusion::execution::memory_pool::{
     FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
 };
 
-/// Each operator may hold this part of the limit, whatever the others hold.
-const FLOOR_SHARE: usize = 16;
-/// These hold a few batches for each partition. A merge cannot do with less, and DataFusion 55
-/// deadlocks when a repartition spills.
-const NEVER_REFUSED: [&str; 2] = ["RepartitionExec", "SortPreservingMergeExec"];
+/// The part of the limit that an operator may hold whatever the others do, by the start of its name.
+/// The first two hold a few batches for each partition, and DataFusion 55 deadlocks when a repartition
+/// spills. A sort's merge takes as many runs as it is granted, and fails if that is less than two.
+const FLOORS: [(&str, f64); 4] = [
+    ("RepartitionExec", f64::INFINITY),
+    ("SortPreservingMergeExec", f64::INFINITY),
+    ("ExternalSorterMerge", 0.5),
+    ("", 0.125),
+];
 
 /// DataFusion's fair pool, which makes operators spill, but leaves each enough to go on.
 #[derive(Debug)]
 pub(super) struct Pool {
     fair: FairSpillPool,
-    floor: usize,
+    bytes: usize,
 }
 
 impl Pool {
     pub fn new(bytes: usize) -> Self {
-        Self { fair: FairSpillPool::new(bytes), floor: bytes / FLOOR_SHARE }
+        Self { fair: FairSpillPool::new(bytes), bytes }
     }
 }
 
 impl MemoryPool for Pool {
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> Result<()> {
-        let is_needed = reservation.size() + additional <= self.floor
-            || (reservation.size() == 0
-                && reservation.consumer().can_spill()
-                && additional <= self.floor * FLOOR_SHARE)
-            || NEVER_REFUSED.iter().any(|name| reservation.consumer().name().starts_with(name));
+        let (consumer, wanted) = (reservation.consumer(), reservation.size() + additional);
+        let floor =
+            FLOORS.iter().find(|floor| consumer.name().starts_with(floor.0)).map_or(0.0, |floor| floor.1);
+        // Spilling frees nothing for an operator's first batch.
+        let is_first = reservation.size() == 0 && consumer.can_spill() && wanted <= self.bytes;
+        let is_needed = is_first || wanted as f64 <= floor * self.bytes as f64;
         if !is_needed {
             return self.fair.try_grow(reservation, additional);
         }

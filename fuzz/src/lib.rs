@@ -49,7 +49,9 @@ fn call(name: &str, values: &[ScalarValue]) {
 fn messages(input: &[u8]) {
     let message = String::from_utf8_lossy(input);
     assert!(parsers::titles_in(&message).iter().all(|title| message.contains(title)));
-    call("blamed_changes", &[message.as_ref().into()]);
+    for name in ["blamed_changes", "closed_issues"] {
+        call(name, &[message.as_ref().into()]);
+    }
 }
 
 fn diffs(input: &[u8]) {

@@ -43,14 +43,17 @@ FROM messages m CROSS JOIN paths LEFT JOIN own_pull p ON true LEFT JOIN tip t ON
 
 CREATE TEMP TABLE draft_issues AS
 WITH
+stated AS (SELECT unnest(closed_issues(concat_ws(' ', title, text))) AS key FROM draft),
+tracked AS (SELECT key FROM tracker_items UNION ALL SELECT unnest(fixes) FROM tracker_items),
 keys AS (
     SELECT unnest($issues) AS key
     UNION ALL
     SELECT upper(unnest(linked_issues)) FROM draft
     UNION ALL
-    SELECT unnest(string_to_array(regexp_replace(
-        upper(concat_ws(' ', title, text)), '(?s).*?\b(?:FIX(?:E[SD])?|CLOSE[SD]?|RESOLVE[SD]?):? +(?:#([0-9]+)|([A-Z][A-Z0-9_]+-[0-9]+))\b|.+', '\1\2 ', 'g'
-    ), ' ')) FROM draft
+    SELECT key FROM stated WHERE strpos(key, '-') = 0
+    UNION ALL
+    -- In "Fix UTF-8 decoding", no tracker has such a project.
+    SELECT s.key FROM stated s LEFT SEMI JOIN tracked t ON split_part(upper(t.key), '-', 1) = split_part(s.key, '-', 1)
 )
 SELECT DISTINCT key FROM keys WHERE key <> '';
 

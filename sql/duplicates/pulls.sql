@@ -88,8 +88,8 @@ FROM (
         ON p.merge_sha IS NULL AND (array_has(p.issues, d.key) OR (strpos(d.key, '-') > 0 AND array_has(tokens(p.title), lower(d.key))))
     UNION ALL
     SELECT p.id, d.key
-    FROM draft_issues d JOIN tracker_items r ON r.kind = 'pr' AND regexp_like(d.key, '^[\w-]+$')
-        AND regexp_like(concat_ws(' ', r.title, r.body), concat('(?i)\b(fix(e[sd])?|close[sd]?|resolve[sd]?):? +#?', regexp_replace(d.key, '[^\w-]', '', 'g'), '\b'))
+    FROM draft_issues d
+    JOIN (SELECT tracker, key, unnest(closed_issues(concat_ws(' ', title, body))) AS issue FROM tracker_items WHERE kind = 'pr') r ON r.issue = d.key
     JOIN pulls p ON p.tracker = r.tracker AND p.key = upper(r.key)
 )
 GROUP BY id;

@@ -11,7 +11,7 @@ found AS (
     SELECT merge_sha, CAST(unnest(linked_issues) AS VARCHAR) AS key, false AS is_mention FROM asked_changes
     UNION ALL
     SELECT t.merge_sha, t.key,
-        NOT regexp_like(t.title, concat('(?i)\b', t.key, '\b')) AND NOT regexp_like(t.body, concat('(?i)\b(fix(es|ed)?|close[sd]?|resolve[sd]?):? +\S*', t.key, '\b'))
+        NOT regexp_like(t.title, concat('(?i)\b', t.key, '\b')) AND NOT array_has(closed_issues(t.body), t.key)
     FROM keys_in_text t JOIN issues i ON i.key = t.key
     UNION ALL
     SELECT c.merge_sha, f.key, false FROM fixers f JOIN asked_changes c ON f.fixer = CAST(c.pr_number AS VARCHAR)

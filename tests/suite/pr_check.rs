@@ -220,3 +220,26 @@ async fn a_tracker_s_pull_request_has_its_issues_and_may_target_a_version() {
     let draft = json!({"title": "Retry sockets with jitter", "path": "net.rs", "branch": "1.1"});
     assert!(check(&repo, draft).await.starts_with("duplicate_of 23"));
 }
+
+#[tokio::test]
+async fn an_issue_is_closed_by_its_whole_number_key_or_link() {
+    let repo = Repo::with_releases(&["release/1.1"]);
+    for (text, issues) in [
+        ("Fixes #12. CLOSES: app-7", "12 APP-7"),
+        ("resolved [APP-1](https://a.test/browse/APP-1)", "APP-1"),
+        ("Fixed https://a.test/browse/APP-2, like APP-3", "APP-2"),
+        ("Fixes other/lib#2, fixes 12 typos, prefixes #3, closes #4", "4"),
+    ] {
+        let query = format!("SELECT array_to_string(closed_issues('{text}'), ' ') AS issues");
+        assert_eq!(repo.sql(&query).await, issues);
+    }
+}
+
+#[tokio::test]
+async fn a_key_in_a_draft_counts_only_if_a_tracker_has_its_project() {
+    let repo = repo();
+    repo.link_tracker("key,kind,state,title,files\n20,pr,open,Document UTF-8 locales,a.md\n21,pr,open,APP-2 Pad,b.rs\nAPP-1,issue,open,Hang,\n");
+    let draft = |title| json!({"title": title, "path": "src/text.rs"});
+    assert!(!check(&repo, draft("Fix UTF-8 decoding")).await.contains("closes"));
+    assert!(check(&repo, draft("Fix APP-2 by trimming")).await.contains("also closes APP-2"));
+}

@@ -24,6 +24,7 @@ pub fn pure_functions() -> Vec<Function> {
         search::term_hits(),
         search::code_references(),
         search::blamed_changes(),
+        search::closed_issues(),
         search::checked_names(),
         hunks::hunk_presence(),
         hunks::hunk_lines(),

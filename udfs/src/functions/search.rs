@@ -34,6 +34,15 @@ pub fn blamed_changes() -> Function {
     Function::per_row(manual, [Utf8View], |call| Some(search::blamed_changes(call.text(0)?)))
 }
 
+pub fn closed_issues() -> Function {
+    let manual = Manual {
+        syntax: "closed_issues(text)",
+        about: "The issues that a text says it fixes, closes or resolves, each as a number or an upper-case key.",
+        example: "SELECT closed_issues('Fixes #12, resolves app-7, and is like APP-8') AS issues",
+    };
+    Function::per_row(manual, [Utf8View], |call| Some(search::closed_issues(call.text(0)?)))
+}
+
 pub fn task_terms() -> Function {
     let manual = Manual {
         syntax: "task_terms(task)",

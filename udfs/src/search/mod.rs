@@ -5,6 +5,7 @@
 //! - A **reference** is a stack frame, a path or a name.
 
 mod blame;
+mod closing;
 mod frames;
 mod names;
 mod references;
@@ -12,6 +13,7 @@ mod task;
 mod terms;
 
 pub(crate) use blame::blamed_changes;
+pub(crate) use closing::closed_issues;
 pub(crate) use names::checked_names;
 pub(crate) use references::references;
 pub(crate) use task::task_terms;

@@ -44,7 +44,7 @@ facts AS (
         greatest(b.tip_at, t.tagged_at) AS active_at,
         coalesce(w.security > 2 * w.ordinary, false) AS takes_only_security,
         -- 0 is the trunk, 1 the newest release branch.
-        row_number() OVER (ORDER BY b.is_trunk DESC, version_key(b.branch) DESC NULLS FIRST, b.branch) - 1 AS age
+        row_number() OVER (ORDER BY b.is_trunk DESC, version_key(b.branch) DESC NULLS FIRST, b.branch DESC) - 1 AS age
     FROM branches b
     LEFT JOIN tagged t ON t.branch = b.branch
     LEFT JOIN superseded s ON s.branch = b.branch
@@ -84,14 +84,15 @@ SELECT
         AS is_newest
 FROM decided;
 
--- The branches that the caller asked for, by name or by version.
+-- The branches that the caller asked for, by name or by version. `2.1` means `2.x` only if there is no `2.1`.
 CREATE TEMP TABLE asked_branches AS
-SELECT a.name, p.branch
+SELECT a.name, p.branch, rank() OVER (PARTITION BY a.name ORDER BY length(p.version) DESC) AS fit
 FROM (SELECT unnest($branch) AS name) a
 LEFT JOIN policies p
     ON p.branch = a.name
     OR (regexp_like(a.name, '^v?[0-9][0-9.x]*$')
-        AND starts_with(concat(ltrim(a.name, 'v'), '.'), concat(p.version, '.')));
+        AND starts_with(concat(ltrim(a.name, 'v'), '.'), concat(p.version, '.')))
+QUALIFY fit = 1;
 
 CREATE TEMP TABLE refuse_branch AS
 SELECT concat(

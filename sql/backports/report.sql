@@ -1,37 +1,45 @@
 -- Needs `chosen`: the rows of `tiered` to report, with `is_tried` for those worth a trial and
 -- `is_traced` for those whose conflicts are worth tracing to earlier changes.
 
--- Tries each gap's cherry-pick in the mirror, file by file. With no mirror the trial is null.
-CREATE TEMP TABLE trials AS
+CREATE TEMP TABLE tried_files AS
 WITH
 tried AS (
     SELECT merge_sha, branch, ordinal, CASE WHEN is_traced THEN fork_ordinal END AS fork_ordinal FROM chosen
     WHERE $has_mirror AND is_tried AND verdict = 'gap' AND missing_commits IS NULL
-),
-touched AS (
-    SELECT t.*, c.path, c.old_path, c.status, c.old_blob_id, c.blob_id, coalesce(a.lineage, c.path) AS lineage
-    FROM tried t JOIN file_changes c ON c.merge_sha = t.merge_sha LEFT JOIN path_aliases a ON a.path = c.path
-),
+)
+SELECT t.*, c.path, c.old_path, c.status, c.old_blob_id, c.blob_id, coalesce(a.lineage, c.path) AS lineage
+FROM tried t JOIN file_changes c ON c.merge_sha = t.merge_sha LEFT JOIN path_aliases a ON a.path = c.path;
+
+-- What the trunk did to those files since the branches forked. `age` counts back from the newest.
+CREATE TEMP TABLE trunk_edits AS
+SELECT
+    c.path, h.ordinal, concat_ws(' ', c.merge_sha, coalesce(c.old_blob_id, '-'), coalesce(c.blob_id, '-')) AS edit,
+    CAST(row_number() OVER (PARTITION BY c.path ORDER BY h.ordinal DESC) AS BIGINT) AS age
+FROM (SELECT path, min(fork_ordinal) AS fork_ordinal FROM tried_files WHERE fork_ordinal IS NOT NULL GROUP BY path) t
+JOIN file_changes c ON c.path = t.path
+JOIN pr_history h ON h.merge_sha = c.merge_sha AND h.ordinal > t.fork_ordinal
+WHERE c.branch IN (SELECT branch FROM policies WHERE is_trunk);
+
+-- Tries each gap's cherry-pick in the mirror, file by file. With no mirror the trial is null.
+CREATE TEMP TABLE trials AS
+WITH
 ours AS (
     SELECT
         t.merge_sha, t.branch, t.path, t.lineage, t.ordinal, t.fork_ordinal, t.old_blob_id, t.blob_id,
         first_value(f.blob_id ORDER BY f.path = coalesce(t.old_path, t.path) DESC, f.path) AS our_blob_id
-    FROM touched t
+    FROM tried_files t
     LEFT JOIN tip_files f ON f.branch = t.branch AND f.lineage = t.lineage AND (t.status <> 'added' OR f.path = t.path)
     GROUP BY ALL
 ),
-trunk_edits AS (
-    SELECT c.path, h.ordinal, concat_ws(' ', c.merge_sha, coalesce(c.old_blob_id, '-'), coalesce(c.blob_id, '-')) AS edit
-    FROM (SELECT DISTINCT path FROM touched) t
-    JOIN file_changes c ON c.path = t.path
-    JOIN pr_history h ON h.merge_sha = c.merge_sha
-    WHERE c.branch IN (SELECT branch FROM policies WHERE is_trunk)
-),
+-- `trial_pick` reads only the last 60 edits before the fix.
 with_earlier AS (
     SELECT
         o.merge_sha, o.branch, o.path, o.our_blob_id, o.old_blob_id, o.blob_id,
         array_agg(e.edit ORDER BY e.ordinal) FILTER (WHERE e.edit IS NOT NULL) AS earlier
-    FROM ours o LEFT JOIN trunk_edits e ON e.path = o.path AND e.ordinal > o.fork_ordinal AND e.ordinal < o.ordinal
+    FROM ours o
+    LEFT JOIN trunk_edits own ON own.path = o.path AND own.ordinal = o.ordinal
+    LEFT JOIN trunk_edits e
+        ON e.path = o.path AND e.ordinal > o.fork_ordinal AND e.ordinal < o.ordinal AND e.age <= coalesce(own.age, 0) + 60
     GROUP BY ALL
 )
 SELECT merge_sha, branch, path, trial_pick(our_blob_id, old_blob_id, blob_id, earlier) AS trial FROM with_earlier;

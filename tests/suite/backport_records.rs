@@ -192,3 +192,25 @@ async fn a_later_first_release_does_not_hide_a_fix_that_the_branch_contains() {
 
     assert_eq!(repo.backport_gap(7).await, "1.x covered in_ancestry");
 }
+
+#[tokio::test]
+async fn a_link_to_another_repository_is_no_record() {
+    let repo = Repo::with_releases(&["1.x", "2.x"]);
+    repo.git(&["remote", "add", "origin", "https://example.org/fork/tool.git"]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    for (branch, project) in [("1.x", "other/lib"), ("2.x", "acme/Tool")] {
+        let message = format!("Port\n\nBackport of https://example.org/{project}/pull/7");
+        repo.commit(branch, &message, [division_fix()]);
+    }
+    assert_eq!(repo.backport_gap(7).await, "2.x covered backport_rewritten\n1.x gap fix_absent");
+}
+
+/// Each pick keeps the trailers of those before it.
+#[tokio::test]
+async fn a_fix_is_followed_from_branch_to_branch() {
+    let branches: Vec<String> = (10..34).map(|minor| format!("1.{minor}")).collect();
+    let repo = Repo::with_releases(&branches.iter().map(String::as_str).collect::<Vec<_>>());
+    let fix = repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    branches.iter().rev().fold(fix, |newer, branch| repo.cherry_pick(branch, &newer));
+    assert_eq!(repo.sql("SELECT count(*) FROM links WHERE kind = 'backport_of'").await, "300");
+}

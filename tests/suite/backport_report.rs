@@ -182,3 +182,20 @@ fn a_repository_with_no_release_branch_is_told_how_to_name_them() {
     repo.run(&["ingest", "--branch", "ship*"]).ok();
     assert!(repo.run(&["backport-gaps"]).ok().contains("#7   Fix overflow  shipping"));
 }
+
+#[tokio::test]
+async fn a_version_names_its_closest_branch() {
+    let repo = Repo::with_releases(&["2.x", "release/2.1"]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    for (asked, branch) in [("2.1", "release/2.1"), ("v2.1.3", "release/2.1"), ("2.2", "2.x")] {
+        let rows = repo.op("backport_gaps", json!({"branch": [asked], "scope": "fixes"})).await;
+        assert_eq!(lines(&rows, "branch"), branch);
+    }
+}
+
+#[tokio::test]
+async fn stable_is_newer_than_oldstable() {
+    let repo = Repo::with_releases(&["oldstable", "stable"]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+    assert_eq!(lines(&repo.op("backport_gaps", json!({})).await, "branch tier"), "stable unmarked");
+}

@@ -38,6 +38,7 @@ async fn a_folder_of_adrs_is_read_in_either_layout_and_again_without_doubles() {
         ("0001-wrap.md", nygard),
         ("0002-sort.md", madr),
         ("count.MD", plain),
+        ("adr-template-minimal.md", "# T\nText"),
         ("README.md", "# Index\nText"),
         ("template.md", "# T\nText"),
     ];
@@ -58,6 +59,14 @@ async fn a_folder_of_adrs_is_read_in_either_layout_and_again_without_doubles() {
     repo.run(&["decision", "retire", "ADR-0001"]).ok();
     assert_eq!(repo.run(&["decision", "import", "docs/adr"]).err, "Recorded: 0, already there: 3.\n");
     assert_eq!(repo.sql("SELECT status FROM decisions WHERE id = 'ADR-0001'").await, "retired");
+}
+
+#[tokio::test]
+async fn an_adr_may_be_about_an_index_or_a_template() {
+    let repo = Repo::with_releases(&[]);
+    let names = ["0001-add-an-index.md", "0002-use-a-template.md", "template-engine/0003-cache.md"];
+    repo.commit("main", "Add ADRs", names.map(|name| add(&format!("adr/{name}"), "# Do it\n\nDo it.\n")));
+    assert!(repo.run(&["decision", "import", "adr"]).err.ends_with("Recorded: 3, already there: 0.\n"));
 }
 
 #[tokio::test]

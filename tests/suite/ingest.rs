@@ -149,3 +149,27 @@ fn another_repository_never_overwrites_a_name() {
     assert!(repo.run(&["history", &path, "--path", "a.c"]).ok().contains("Another start"));
     assert!(repo.run(&["history", "--path", "src/sum.rs"]).ok().contains("Start"));
 }
+
+#[tokio::test]
+async fn many_identical_files_are_each_followed_through_a_move() {
+    let repo = Repo::with_releases(&[]);
+    let path = |root: &str, number: u32| format!("{root}/part{number}/__init__.py");
+    repo.commit("main", "Add", (0..300).map(|number| add(&path("old", number), "# Licence\n")));
+    repo.commit("main", "Move", (0..300).map(|number| rename(&path("old", number), &path("src", number))));
+    let followed = "SELECT count(*) FROM file_changes WHERE substr(old_path, 4) = substr(path, 4)";
+    assert_eq!(repo.sql(followed).await, "300");
+}
+
+#[tokio::test]
+async fn the_tags_of_a_deleted_branch_reach_what_it_forked_from() {
+    let repo = Repo::with_releases(&["gone"]);
+    for tag in ["v1.0.0", "v1.0.1"] {
+        repo.commit("gone", tag, []);
+        repo.tag("gone", tag);
+    }
+    repo.commit("main", "Later", [overflow_fix()]);
+    repo.git(&["branch", "--delete", "--force", "gone"]);
+    let query =
+        "SELECT tag, subject FROM releases r JOIN commits c ON reaches(r.reach, c.ordinal) ORDER BY 1";
+    assert_eq!(repo.sql(query).await, "v1.0.0 Start\nv1.0.1 Start");
+}

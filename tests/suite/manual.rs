@@ -37,7 +37,7 @@ fn bash_completes_an_op_and_its_flags() {
     .unwrap();
     let complete = |words: &str| {
         let ask = format!(
-            "source script; COMP_WORDS=(prlake {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            "source ./script; COMP_WORDS=(prlake {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
              _prlake prlake ${{COMP_WORDS[COMP_CWORD]}} ${{COMP_WORDS[COMP_CWORD - 1]}}; echo ${{COMPREPLY[*]}}"
         );
         Outcome::of(Command::new("bash").args(["-c", &ask]).current_dir(home.path())).ok()

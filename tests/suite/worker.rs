@@ -24,7 +24,10 @@ async fn one_pass_fetches_ingests_and_stores_and_a_failure_stops_no_other() {
         "Fix overflow",
         [
             overflow_fix(),
-            add("prlake.toml", "fix_title_pattern = 'Mend|Fix'\ngithub_token = '''\nmade-up'''\n"),
+            add(
+                "prlake.toml",
+                "fix_title_pattern = 'Mend|Fix'\ngithub_token = '''\nmade-up'''\nrerank_token = 'made-up'\n",
+            ),
         ],
     );
     let settings =

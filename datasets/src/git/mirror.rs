@@ -49,10 +49,14 @@ impl Mirror {
 
     /// `owner/name` from the remote's URL, else the name of the folder.
     pub fn default_name(&self) -> String {
-        self.remote_url().and_then(|url| name_from_url(&url)).unwrap_or_else(|| {
+        self.project().unwrap_or_else(|| {
             let folder = self.folder().file_name().unwrap_or_default().to_string_lossy();
             folder.strip_suffix(".git").unwrap_or(&folder).to_owned()
         })
+    }
+
+    pub(crate) fn project(&self) -> Option<String> {
+        name_from_url(&self.remote_url()?)
     }
 
     /// The URL of the project's remote. It may hold credentials.

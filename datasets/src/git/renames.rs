@@ -12,6 +12,8 @@ use crate::Result;
 const LEAST_SIMILARITY: f64 = 0.5;
 /// A line that more of the deleted files have, such as a licence header, pairs nothing.
 const MOST_FILES_PER_LINE: usize = 12;
+/// An added file is offered this many identical deleted ones on each side, in the order of their paths' ends.
+const NEAREST_COPIES: usize = 50;
 
 /// A deleted or added file.
 pub(super) struct Candidate<'a> {
@@ -35,10 +37,16 @@ pub(super) fn pair(
     for (from, file) in deleted.iter().enumerate().filter(|(_, file)| !file.id.is_empty_blob()) {
         by_id.entry(file.id).or_default().push(from);
     }
-    let same = added
-        .iter()
-        .enumerate()
-        .flat_map(|(to, file)| by_id.get(&file.id).into_iter().flatten().map(move |&from| (1.0, from, to)));
+    let by_end = |a: &str, b: &str| a.bytes().rev().cmp(b.bytes().rev());
+    for copies in by_id.values_mut() {
+        copies.sort_by(|&a, &b| by_end(deleted[a].path, deleted[b].path));
+    }
+    let same = added.iter().enumerate().flat_map(|(to, file)| {
+        let copies = by_id.get(&file.id).map_or(&[][..], Vec::as_slice);
+        let nearest = copies.partition_point(|&from| by_end(deleted[from].path, file.path).is_lt());
+        let offered = copies.iter().skip(nearest.saturating_sub(NEAREST_COPIES)).take(2 * NEAREST_COPIES);
+        offered.map(move |&from| (1.0, from, to))
+    });
     let mut pairing =
         Pairing { deleted, added, pairs: Vec::new(), from: HashSet::default(), to: HashSet::default() };
     pairing.take_best(same.collect());

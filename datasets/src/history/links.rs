@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::statement::{Kind, Statement, Target, statements};
+use super::statement::{Kind, Statement, Target, own_statements};
 use super::title::{Heading, plain_subject, split_numbers};
 use super::{Graph, Landed, Pull};
 use crate::tables::Link;
@@ -21,15 +21,20 @@ struct Edge {
 struct Resolver<'a> {
     graph: &'a Graph,
     changes: &'a BTreeMap<usize, Landed<'a>>,
+    project: Option<&'a str>,
     by_sha: BTreeMap<String, usize>,
     by_number: HashMap<i64, usize>,
     /// Commits by their subject, and merges by their title, oldest first.
     by_subject: HashMap<&'a str, Vec<usize>>,
 }
 
-/// Every link, with the branch of its commit's change.
-pub(crate) fn links(graph: &Graph, changes: &BTreeMap<usize, Landed<'_>>) -> Vec<(usize, Link)> {
-    let resolver = Resolver::new(graph, changes);
+/// Every link, with the branch of its commit's change. `project` is the remote's `owner/name`.
+pub(crate) fn links(
+    graph: &Graph,
+    changes: &BTreeMap<usize, Landed<'_>>,
+    project: Option<&str>,
+) -> Vec<(usize, Link)> {
+    let resolver = Resolver::new(graph, changes, project);
     let mut edges: Vec<Vec<Edge>> = Vec::with_capacity(graph.nodes.len());
     let mut unresolved = Vec::with_capacity(graph.nodes.len());
     let stated: Vec<_> = (0..graph.nodes.len()).into_par_iter().map(|at| resolver.edges_of(at)).collect();
@@ -42,6 +47,7 @@ pub(crate) fn links(graph: &Graph, changes: &BTreeMap<usize, Landed<'_>>) -> Vec
         let later = edges[at].iter().filter(|edge| edge.kind == Kind::BackportOf && edge.target > at);
         let inherited = follow_chains(later.copied().collect(), &edges);
         edges[at].extend(inherited.into_iter().filter(|edge| edge.target != at));
+        keep_distinct(&mut edges[at]);
     }
     let mut rows = Vec::new();
     for ((at, node), unresolved) in graph.nodes.iter().enumerate().zip(unresolved) {
@@ -90,14 +96,22 @@ fn follow_chains(mut own: Vec<Edge>, earlier: &[Vec<Edge>]) -> Vec<Edge> {
             own.push(Edge { kind, target: next.target, evidence });
         }
     }
+    keep_distinct(&mut own);
     own
 }
 
+/// A pick of a pick keeps the earlier trailers, so the copies would double with each branch.
+fn keep_distinct(edges: &mut Vec<Edge>) {
+    let mut seen = BTreeSet::new();
+    edges.retain(|edge| seen.insert((edge.kind, edge.target, edge.evidence)));
+}
+
 impl<'a> Resolver<'a> {
-    fn new(graph: &'a Graph, changes: &'a BTreeMap<usize, Landed<'a>>) -> Self {
+    fn new(graph: &'a Graph, changes: &'a BTreeMap<usize, Landed<'a>>, project: Option<&'a str>) -> Self {
         let mut resolver = Self {
             graph,
             changes,
+            project,
             by_sha: graph.nodes.iter().enumerate().map(|(at, node)| (node.id.to_string(), at)).collect(),
             by_number: changes.iter().rev().filter_map(|(&at, change)| Some((change.number?, at))).collect(),
             by_subject: HashMap::default(),
@@ -135,7 +149,7 @@ impl<'a> Resolver<'a> {
         let own_number =
             self.changes.get(&node.landed_by).and_then(|change| change.number).filter(|_| is_on_trunk);
         let is_own = |statement: &Statement<'_>| Some(statement.target) == own_number.map(Target::Number);
-        let mut stated = statements(&node.message);
+        let mut stated = own_statements(&node.message, self.project);
         stated.extend(self.pull(at).into_iter().flat_map(Pull::statements));
         for statement in stated.into_iter().filter(|statement| !is_own(statement)) {
             let Statement { mut kind, target, evidence } = statement;

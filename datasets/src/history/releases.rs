@@ -43,9 +43,8 @@ impl Releases {
             .filter_map(|(at, tip)| Some((Version::parse(&tip.name)?.numbers, at)))
             .collect();
 
-        // A tag of a blob, or of a commit that the clone lacks, is no release.
-        let anchors = refs.tags.iter().filter_map(|(tag, &id)| Some((tag, Anchor::read(repo, id, graph)?)));
-        let mut placed: Vec<(Release, Vec<usize>)> = anchors
+        let mut placed: Vec<(Release, Vec<usize>)> = anchors(repo, refs, graph)
+            .into_iter()
             .map(|(tag, anchor)| {
                 let version = Version::parse(tag);
                 let is_primary =
@@ -73,7 +72,11 @@ impl Releases {
             })
             .collect();
         placed.sort_by_cached_key(|(release, _)| {
-            (release.released_at, Version::parse(&release.tag).map(|version| version.key()))
+            (
+                release.released_at,
+                Version::parse(&release.tag).map(|version| version.key()),
+                release.tag.clone(),
+            )
         });
 
         let mut first = vec![None; graph.nodes.len()];
@@ -95,20 +98,35 @@ impl Releases {
     }
 }
 
-impl Anchor {
-    fn read(repo: &gix::Repository, id: ObjectId, graph: &Graph) -> Option<Self> {
-        let object = repo.find_object(id).ok()?;
-        let tagger = object.try_to_tag_ref().ok().and_then(|tag| Some(tag.tagger().ok()??.seconds()));
-        let commit = object.peel_to_kind(gix::object::Kind::Commit).ok()?.id;
-        let at = tagger.map(time).or_else(|| Some(Node::read(repo, commit).ok()?.0.committed_at))?;
+/// A tag of a blob, or of a commit that the clone lacks, is no release.
+fn anchors<'a>(repo: &gix::Repository, refs: &'a Refs, graph: &Graph) -> Vec<(&'a String, Anchor)> {
+    let mut tags: Vec<_> = refs.tags.iter().filter_map(|(tag, &id)| Some((peel(repo, id)?, tag))).collect();
+    // Oldest first, so that a walk outside the graph ends at the tag before.
+    tags.sort();
+    let mut known: HashMap<ObjectId, Vec<usize>> = HashMap::default();
+    let anchors = tags.into_iter().filter_map(|((at, commit), tag)| {
         let (mut nodes, mut seen, mut pending) = (Vec::new(), foldhash::HashSet::default(), vec![commit]);
         while let Some(id) = pending.pop() {
-            match graph.index.get(&id) {
-                Some(&node) => nodes.push(node),
-                None if seen.insert(id) => pending.extend(Node::read(repo, id).ok()?.1),
-                None => {}
+            match (graph.index.get(&id), known.get(&id)) {
+                (Some(&node), _) => nodes.push(node),
+                (None, Some(earlier)) => nodes.extend(earlier),
+                (None, None) if seen.insert(id) => pending.extend(Node::read(repo, id).ok()?.1),
+                (None, None) => {}
             }
         }
-        Some(Self { commit, at, nodes })
-    }
+        nodes.sort_unstable();
+        nodes.dedup();
+        known.insert(commit, nodes.clone());
+        Some((tag, Anchor { commit, at, nodes }))
+    });
+    anchors.collect()
+}
+
+/// A tag's time and commit.
+fn peel(repo: &gix::Repository, id: ObjectId) -> Option<(Timestamp, ObjectId)> {
+    let object = repo.find_object(id).ok()?;
+    let tagger = object.try_to_tag_ref().ok().and_then(|tag| Some(tag.tagger().ok()??.seconds()));
+    let commit = object.peel_to_kind(gix::object::Kind::Commit).ok()?.id;
+    let at = tagger.map(time).or_else(|| Some(Node::read(repo, commit).ok()?.0.committed_at))?;
+    Some((at, commit))
 }

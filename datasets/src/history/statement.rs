@@ -104,6 +104,20 @@ static ANY_FORM: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new(PATTERNS.iter().map(Regex::as_str)).expect("valid patterns"));
 static QUOTED_SUBJECT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^(?:\[[^\]]*\]:? *)*(?i:(revert)|re-?apply|re-?land):? "(.+)"$"#));
+static LINKED_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"https?://\S+?/([^/\s]+)(?:/-)?/(?:pull|issues)/([0-9]+)"));
+
+/// Leaves out the numbers that are linked in another repository. Forks and transfers change the
+/// owner, so only the name is compared.
+pub(super) fn own_statements<'a>(message: &'a str, project: Option<&str>) -> Vec<Statement<'a>> {
+    let mut found = statements(message);
+    if let Some(name) = project.and_then(|project| project.rsplit('/').next()).filter(|_| !found.is_empty()) {
+        for link in LINKED_NUMBER.captures_iter(message).filter(|link| !link[1].eq_ignore_ascii_case(name)) {
+            found.retain(|found| Some(found.target) != link[2].parse().ok().map(Target::Number));
+        }
+    }
+    found
+}
 
 /// Everything that `message` states, strongest evidence first.
 pub(crate) fn statements(message: &str) -> Vec<Statement<'_>> {

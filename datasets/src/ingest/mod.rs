@@ -143,8 +143,12 @@ pub fn ingest(
     let merges = history::place_pulls(&mut graph, &refs, &pulls);
     let changes = history::landed_changes(&graph, &refs, &pulls, &merges);
     let (read, stated) = std::thread::scope(|threads| {
-        let stated = threads
-            .spawn(|| (history::links(&graph, &changes), Releases::read(&mirror.handle(), &refs, &graph)));
+        let stated = threads.spawn(|| {
+            (
+                history::links(&graph, &changes, mirror.project().as_deref()),
+                Releases::read(&mirror.handle(), &refs, &graph),
+            )
+        });
         let wanted = diffs::wanted(&refs, &graph, &changes, source.since);
         let mut read = held::keep_wanted(&mut writer, &graph, &wanted)?;
         (summary.diffs_read, summary.unread_files) =

@@ -22,11 +22,20 @@ pub(super) fn is_adr(path: &Path) -> bool {
     path.is_dir() || is_markdown(path)
 }
 
+/// The indexes and templates that tools put beside the records. `name` is in lower case.
+fn is_scaffolding(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_start_matches("adr");
+    let title = stem.trim_start_matches(|c: char| c.is_ascii_digit() || "-_ ".contains(c));
+    let is_numbered = stem[..stem.len() - title.len()].contains(|c| ('1'..='9').contains(&c));
+    ["readme", "index", "template", "templates"].contains(&title)
+        || (!is_numbered && name.contains('.') && title.split(['-', '_']).any(|word| word == "template"))
+}
+
 fn files_below(folder: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().to_lowercase();
-        if name.starts_with('.') || ["readme.", "index.", "template"].iter().any(|word| name.contains(word)) {
+        if name.starts_with('.') || is_scaffolding(&name) {
             continue;
         } else if entry.file_type()?.is_dir() {
             files_below(&entry.path(), found)?;

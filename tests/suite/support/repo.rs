@@ -9,9 +9,9 @@ use tempfile::TempDir;
 
 use super::{Outcome, SUM, lines, prlake};
 
-/// 2025-01-01, in seconds.
 /// With this set, a changed plan is tested with no rebuild.
 const SQL_FOLDER: &str = "PRLAKE_SQL_FOLDER";
+/// 2025-01-01, in seconds.
 const START: i64 = 1_735_689_600;
 
 #[derive(Clone)]

@@ -20,6 +20,7 @@ impl Reach {
             }
             touches
         });
+        intervals.shrink_to_fit();
         Self(intervals)
     }
 

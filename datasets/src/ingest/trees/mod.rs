@@ -78,7 +78,10 @@ pub(super) fn write(
 
 /// The settings go into the snapshot, and a token must not.
 fn without_token(settings: String) -> String {
-    let has_token = |text: &str| text.to_lowercase().replace('-', "_").contains("github_token");
+    let has_token = |text: &str| {
+        let text = text.to_lowercase().replace('-', "_");
+        ["github_token", "rerank_token"].iter().any(|key| text.contains(key))
+    };
     if !has_token(&settings) {
         return settings;
     }

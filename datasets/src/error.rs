@@ -41,7 +41,9 @@ pub enum Error {
     UnsupportedLake(String),
     #[error("could not open the lake {lake}: {cause}")]
     LakeSetUp { lake: String, cause: String },
-    #[error("could not reach the lake {lake}: {cause}; check its address and your credentials")]
+    #[error(
+        "could not reach the lake {lake}: {cause}; check its address and your credentials, and that the bucket exists"
+    )]
     LakeUnreachable { lake: String, cause: String },
     #[error(
         "the store of {0} does not honour conditional put, so writers could overwrite each other; upgrade it, or write to another and copy the lake there"

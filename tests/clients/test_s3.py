@@ -100,7 +100,9 @@ def test_damage_is_named_and_repaired(new_lake, seaweed, folder):
         path = reader.paths(folder)[-1]
         harm(f"{reader.root}/{path}")
         shutil.rmtree(lake.home / ".cache")
-        assert path.rsplit("/")[-1] in refusal(lake, "sql", "SELECT count(*) FROM commits")
+        said = refusal(lake, "sql", "SELECT count(*) FROM commits")
+        assert path.rsplit("/")[-1] in said
+        assert "NoSuchKey" not in said
         assert path in lake.attempt("verify", "--format=csv").stdout
         lake.run("repair")
         assert reader.by_snapshot() == before

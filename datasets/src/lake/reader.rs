@@ -15,6 +15,7 @@ use object_store::{
 };
 
 use super::cache::Cache;
+use super::store::MISSING;
 use super::{DataFile, Lake, bundle, layout, parquet_file};
 use crate::error::unreadable;
 
@@ -61,8 +62,11 @@ async fn live_or_retired<T, F: Future<Output = Result<T>>>(
     get: impl Fn(Path) -> F,
 ) -> Result<T> {
     match get(path.clone()).await {
-        Err(missing @ Error::NotFound { .. }) => match get(layout::retired_path(path)).await {
-            Err(Error::NotFound { .. }) => Err(missing),
+        Err(Error::NotFound { .. }) => match get(layout::retired_path(path)).await {
+            // A bucket's own words are a page of XML.
+            Err(Error::NotFound { .. }) => {
+                Err(Error::NotFound { path: path.to_string(), source: MISSING.into() })
+            }
             found => found,
         },
         found => found,

@@ -5,9 +5,7 @@ use crate::{Error, Result};
 
 /// Print the script with which a shell completes prlake's commands and flags
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  prlake completions bash > ~/.local/share/bash-completion/completions/prlake"
-)]
+#[command(after_help = "Example:\n  prlake completions bash > ~/.prlake.bash && source ~/.prlake.bash")]
 pub struct Completions {
     /// The shell
     #[arg(ignore_case = true)]

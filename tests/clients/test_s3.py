@@ -128,7 +128,7 @@ def test_credentials_come_from_a_profile_and_mistakes_are_named(new_lake, seawee
     assert "there are no credentials" in refusal(lake, "status")
 
     (lake.home / ".aws").mkdir()
-    keys = f"\ufeff[work]\r\naws_access_key_id = {KEY}\r\nAWS_Secret_Access_Key={SECRET}\r\n"
+    keys = f"\ufeff[work]\r\naws_access_key_id = {KEY} # mine\rAWS_Secret_Access_Key='{SECRET}'\r\n"
     (lake.home / ".aws/credentials").write_text(keys)
     (lake.home / ".aws/config").write_text("[profile work]\nregion = eu-west-1\n[profile sso]\nsso_session = corp\n")
     for profile, cause in (("sso", "needs a login"), ("other", "has no profile other")):

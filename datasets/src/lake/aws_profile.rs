@@ -39,11 +39,15 @@ pub(super) fn read(has_keys: bool) -> Result<Vec<(Key, String)>, String> {
 /// The keys below `[name]` or `[profile name]`.
 fn section(text: &str, name: &str) -> Vec<(String, String)> {
     let (mut is_inside, mut values) = (false, Vec::new());
-    for line in text.lines().map(str::trim) {
+    for line in text.split(['\r', '\n']).map(str::trim) {
         if let Some((heading, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             is_inside = heading.trim().trim_start_matches("profile ").trim() == name;
         } else if let Some((key, value)) = line.split_once('=').filter(|_| is_inside) {
-            values.push((key.trim().to_lowercase(), value.trim().to_owned()));
+            // No value that is used has a space or a quote, so what follows one is a comment.
+            let value = value.split_whitespace().next().unwrap_or_default().trim_matches(['"', '\'']);
+            if !value.is_empty() {
+                values.push((key.trim().to_lowercase(), value.to_owned()));
+            }
         }
     }
     values

@@ -1,8 +1,8 @@
 //! Functions that say which files, definitions and lines a diff edits.
 
 use datafusion::arrow::datatypes::DataType::{Int64, Utf8View};
+use prlake_text::diff::{self, FileEdit, Hunk};
 
-use crate::diff::{self, FileEdit, Hunk};
 use crate::{Cell, Function, Manual};
 
 pub fn hunk_symbols() -> Function {

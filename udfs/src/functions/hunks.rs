@@ -11,8 +11,8 @@ use datafusion::arrow::datatypes::DataType::{self, Boolean, Float64, Int64, Utf8
 use datafusion::arrow::datatypes::{Field, Fields, Int64Type};
 use datafusion::common::{Result, exec_err};
 use foldhash::HashMap;
+use prlake_text::diff::{Hunk, PatchId, Presence, Side, Text, distinctive_keys};
 
-use crate::diff::{Hunk, PatchId, Presence, Side, Text, distinctive_keys};
 use crate::{Function, Manual, list_of};
 
 fn presence_fields() -> Fields {

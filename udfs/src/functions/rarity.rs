@@ -21,7 +21,7 @@ pub fn tokens() -> Function {
     Function::new(manual, [Utf8View], text_list(), |args| {
         let mut lists = ListBuilder::new(StringBuilder::new());
         for text in args[0].as_string_view() {
-            lists.append_option(text.map(|text| crate::tokens(text).into_iter().map(Some)));
+            lists.append_option(text.map(|text| prlake_text::tokens(text).into_iter().map(Some)));
         }
         Ok(Arc::new(lists.finish()))
     })
@@ -36,7 +36,7 @@ pub fn rarity() -> Function {
     };
     Function::new(manual, [Float64, Float64], Float64, |args| {
         let (df, n) = (args[0].as_primitive::<Float64Type>(), args[1].as_primitive::<Float64Type>());
-        let weights: Float64Array = binary(df, n, crate::rarity::rarity)?;
+        let weights: Float64Array = binary(df, n, prlake_text::rarity)?;
         Ok(Arc::new(weights))
     })
 }

@@ -2,8 +2,8 @@
 
 use datafusion::arrow::array::AsArray;
 use datafusion::arrow::datatypes::DataType::{Boolean, Utf8View};
+use prlake_text::search::{self, Hit, Query};
 
-use crate::search::{self, Hit, Query};
 use crate::{Cell, Function, Manual, text_list};
 
 pub fn search_terms() -> Function {

@@ -1,0 +1,79 @@
+//! Describes each change from the commits that it landed.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::title::{Heading, split_numbers};
+use super::{Graph, Pull};
+use crate::repository::refs::Refs;
+
+/// A change. Its title and body are those of its messages, which its copies share.
+#[derive(Debug)]
+pub(crate) struct Landed<'a> {
+    pub branch: usize,
+    pub number: Option<i64>,
+    pub title: &'a str,
+    pub body: &'a str,
+    pub head_branch: Option<&'a str>,
+    /// The commits that it landed, merges aside, oldest first.
+    pub commits: Vec<usize>,
+    /// The oldest of them, if they are a rebase merge of several.
+    pub first: Option<usize>,
+    /// Its pull request, if the forge has reported it.
+    pub pull: Option<&'a Pull>,
+}
+
+/// Every change, by the index of its first-parent commit. `merges` are the `pulls` that
+/// [`place_pulls`](super::place_pulls) found.
+pub(crate) fn landed_changes<'a>(
+    graph: &'a Graph,
+    refs: &Refs,
+    pulls: &'a [Pull],
+    merges: &HashMap<usize, &'a Pull>,
+) -> BTreeMap<usize, Landed<'a>> {
+    let mut commits: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for (at, node) in graph.nodes.iter().enumerate() {
+        commits.entry(node.landed_by).or_default().extend((!node.is_merge()).then_some(at));
+    }
+    let mut numbers = refs.pulls.clone();
+    numbers.extend(pulls.iter().map(|pull| pull.item.number));
+    let describe = |(at, commits): (usize, Vec<usize>)| {
+        let node = &graph.nodes[at];
+        let heading = Heading::parse(&node.message, node.is_merge(), &numbers);
+        let first_subject = commits.first().map(|&first| split_numbers(graph.nodes[first].subject()).0);
+        let title = heading.title.or(first_subject).unwrap_or(node.subject());
+        let Heading { number, head_branch, body, .. } = heading;
+        let pull = merges.get(&at).copied();
+        let number = pull.map(|pull| pull.item.number).or(number);
+        let first = commits.first().copied().filter(|&first| first != at && !node.is_merge());
+        (at, Landed { branch: graph.branch_of(at), number, title, body, head_branch, commits, first, pull })
+    };
+    let mut changes: BTreeMap<usize, Landed<'a>> = commits.into_iter().map(describe).collect();
+
+    // A cherry-pick keeps the original's number in its subject, but is not that pull request.
+    let on_trunk: HashSet<i64> =
+        changes.values().filter(|change| change.branch == 0).filter_map(|change| change.number).collect();
+    for change in changes.values_mut().filter(|change| change.branch != 0 && change.pull.is_none()) {
+        change.number = change.number.filter(|number| !on_trunk.contains(number));
+    }
+    adopt_pushed(&mut changes, refs, pulls);
+    changes
+}
+
+/// Some projects push a pull request by hand, so the forge knows no commit for it. It belongs to
+/// the change on its base branch that names it, if only one does.
+fn adopt_pushed<'a>(changes: &mut BTreeMap<usize, Landed<'a>>, refs: &Refs, pulls: &'a [Pull]) {
+    let mut unclaimed: HashMap<i64, &Pull> = pulls.iter().map(|pull| (pull.item.number, pull)).collect();
+    let mut seen = HashSet::default();
+    for number in changes.values().filter_map(|change| change.number) {
+        if !seen.insert(number) {
+            unclaimed.remove(&number);
+        }
+    }
+    for change in changes.values_mut().filter(|change| change.pull.is_none()) {
+        let named = change.number.and_then(|number| unclaimed.remove(&number));
+        change.pull =
+            named.filter(|pull| pull.item.base_branch.as_ref() == Some(&refs.branches[change.branch].name));
+    }
+}

@@ -1,0 +1,170 @@
+//! Reads every commit of the branches, numbers them, and finds the change that landed each.
+
+use chrono::Datelike;
+use foldhash::HashMap;
+use gix::ObjectId;
+use prlake_lake::Result;
+use prlake_lake::tables::Timestamp;
+use prlake_text::Reach;
+use rayon::prelude::*;
+
+use crate::repository::Mirror;
+use crate::repository::commit::{RawCommit, subject_of};
+use crate::repository::refs::Tip;
+
+/// Each branch numbers its own commits from a multiple of this, so that one branch's growth does
+/// not renumber another, and rewrite its files.
+const ORDINALS_PER_BRANCH: i64 = 1 << 32;
+
+/// A commit.
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub id: ObjectId,
+    pub tree: ObjectId,
+    /// Indexes into [`Graph::nodes`].
+    pub parents: Vec<usize>,
+    pub author: String,
+    pub author_email: String,
+    pub authored_at: Timestamp,
+    pub committer: String,
+    pub committed_at: Timestamp,
+    pub message: String,
+    pub ordinal: i64,
+    pub reach: Reach,
+    /// The first branch that contains it, as an index into the tips.
+    pub home: usize,
+    /// The first branch that has it on its first-parent line, which makes it a change.
+    pub line: Option<usize>,
+    /// The change that first landed it.
+    pub landed_by: usize,
+}
+
+/// All commits, parents first.
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    pub nodes: Vec<Node>,
+    pub index: HashMap<ObjectId, usize>,
+    /// The node at the tip of each branch, the trunk's first.
+    pub tips: Vec<usize>,
+}
+
+impl Node {
+    /// Reads a commit, and returns it with its parents' ids.
+    pub fn read(repo: &gix::Repository, id: ObjectId) -> Result<(Self, Vec<ObjectId>)> {
+        let commit = RawCommit::read(repo, id)?;
+        let node = Self {
+            id,
+            tree: commit.tree,
+            parents: Vec::new(),
+            author: commit.author,
+            author_email: commit.author_email,
+            authored_at: commit.authored_at,
+            committer: commit.committer,
+            committed_at: commit.committed_at,
+            message: commit.message,
+            ordinal: 0,
+            reach: Reach::default(),
+            home: 0,
+            line: None,
+            landed_by: usize::MAX,
+        };
+        Ok((node, commit.parents))
+    }
+
+    pub fn subject(&self) -> &str {
+        subject_of(&self.message)
+    }
+
+    pub fn year(&self) -> i64 {
+        self.committed_at.year().into()
+    }
+
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+}
+
+impl Graph {
+    /// A walk reads one commit after another, so those that are `likely` in it are read first, on all cores.
+    pub fn read(mirror: &Mirror, tips: &[Tip], likely: &[ObjectId]) -> Result<Self> {
+        let runs = likely.par_chunks(4096).map(|ids| {
+            let repo = mirror.handle();
+            ids.iter().filter_map(|&id| Some((id, Node::read(&repo, id).ok()?))).collect::<Vec<_>>()
+        });
+        let mut ready: HashMap<_, _> = runs.collect::<Vec<_>>().into_iter().flatten().collect();
+        let (repo, mut graph) = (mirror.handle(), Self::default());
+        let mut read = |id| ready.remove(&id).map_or_else(|| Node::read(&repo, id), Ok);
+        for (branch, tip) in tips.iter().enumerate() {
+            graph.add_ancestors(&mut read, tip.id, branch)?;
+            graph.tips.push(graph.index[&tip.id]);
+            let mut next = Some(graph.tips[branch]);
+            while let Some(node) = next.map(|at| &mut graph.nodes[at]).filter(|node| node.line.is_none()) {
+                node.line = Some(branch);
+                next = node.parents.first().copied();
+            }
+        }
+        graph.assign_changes();
+        Ok(graph)
+    }
+
+    /// Depth first and first parent first, so that a change's ancestors are one run of ordinals.
+    fn add_ancestors(
+        &mut self,
+        read: &mut impl FnMut(ObjectId) -> Result<(Node, Vec<ObjectId>)>,
+        tip: ObjectId,
+        branch: usize,
+    ) -> Result<()> {
+        let first = self.nodes.len();
+        let mut pending = Vec::new();
+        if !self.index.contains_key(&tip) {
+            pending.push(read(tip)?);
+        }
+        while let Some((mut node, parents)) = pending.pop() {
+            if let Some(&unread) = parents.iter().find(|parent| !self.index.contains_key(*parent)) {
+                pending.push((node, parents));
+                pending.push(read(unread)?);
+                continue;
+            }
+            node.parents = parents.iter().map(|parent| self.index[parent]).collect();
+            node.ordinal = branch as i64 * ORDINALS_PER_BRANCH + (self.nodes.len() - first) as i64;
+            node.reach =
+                Reach::of_commit(Some(node.ordinal), node.parents.iter().map(|&at| &self.nodes[at].reach));
+            node.home = branch;
+            self.index.insert(node.id, self.nodes.len());
+            self.nodes.push(node);
+        }
+        Ok(())
+    }
+
+    /// Earlier changes claim first, so a fix on a branch stays the branch's when it is merged back.
+    fn assign_changes(&mut self) {
+        for change in 0..self.nodes.len() {
+            let mut pending = Vec::from_iter(self.nodes[change].line.map(|_| change));
+            while let Some(at) = pending.pop() {
+                if self.nodes[at].landed_by == usize::MAX {
+                    self.nodes[at].landed_by = change;
+                    pending.extend(&self.nodes[at].parents);
+                }
+            }
+        }
+    }
+
+    /// The newest change of the trunk that a release branch contains.
+    pub fn fork(&self, branch: usize) -> Option<&Node> {
+        let reach = &self.nodes[self.tips[branch]].reach;
+        let mut trunk = std::iter::successors(Some(&self.nodes[self.tips[0]]), |node| {
+            Some(&self.nodes[*node.parents.first()?])
+        });
+        trunk.find(|node| reach.contains(node.ordinal))
+    }
+
+    /// The branch of the change that landed a commit.
+    pub fn branch_of(&self, commit: usize) -> usize {
+        self.nodes[self.nodes[commit].landed_by].line.unwrap_or_default()
+    }
+
+    pub fn roots(&self) -> Vec<String> {
+        let roots = self.nodes.iter().filter(|node| node.home == 0 && node.parents.is_empty());
+        roots.map(|node| node.id.to_string()).collect()
+    }
+}

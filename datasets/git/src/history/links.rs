@@ -1,0 +1,239 @@
+//! Resolves what messages state to the commits and changes of the graph.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use prlake_lake::tables::Link;
+use rayon::prelude::*;
+
+use super::statement::{Kind, Statement, Target, own_statements};
+use super::title::{Heading, plain_subject, split_numbers};
+use super::{Graph, Landed, Pull};
+
+/// A link whose target is in the graph.
+#[derive(Debug, Clone, Copy)]
+struct Edge {
+    kind: Kind,
+    target: usize,
+    evidence: &'static str,
+}
+
+struct Resolver<'a> {
+    graph: &'a Graph,
+    changes: &'a BTreeMap<usize, Landed<'a>>,
+    project: Option<&'a str>,
+    by_sha: BTreeMap<String, usize>,
+    by_number: HashMap<i64, usize>,
+    /// Commits by their subject, and merges by their title, oldest first.
+    by_subject: HashMap<&'a str, Vec<usize>>,
+}
+
+/// Every link, with the branch of its commit's change. `project` is the remote's `owner/name`.
+pub(crate) fn links(
+    graph: &Graph,
+    changes: &BTreeMap<usize, Landed<'_>>,
+    project: Option<&str>,
+) -> Vec<(usize, Link)> {
+    let resolver = Resolver::new(graph, changes, project);
+    let mut edges: Vec<Vec<Edge>> = Vec::with_capacity(graph.nodes.len());
+    let mut unresolved = Vec::with_capacity(graph.nodes.len());
+    let stated: Vec<_> = (0..graph.nodes.len()).into_par_iter().map(|at| resolver.edges_of(at)).collect();
+    for (resolved, rest) in stated {
+        edges.push(follow_chains(resolved, &edges));
+        unresolved.push(rest);
+    }
+    // Older branches come first in the graph, and often pick from a newer one.
+    for at in (0..graph.nodes.len()).rev() {
+        let later = edges[at].iter().filter(|edge| edge.kind == Kind::BackportOf && edge.target > at);
+        let inherited = follow_chains(later.copied().collect(), &edges);
+        edges[at].extend(inherited.into_iter().filter(|edge| edge.target != at));
+        keep_distinct(&mut edges[at]);
+    }
+    let mut rows = Vec::new();
+    for ((at, node), unresolved) in graph.nodes.iter().enumerate().zip(unresolved) {
+        let link = |kind: Kind, evidence: &str| Link {
+            sha: node.id.to_string(),
+            merge_sha: graph.nodes[node.landed_by].id.to_string(),
+            ordinal: node.ordinal,
+            kind: kind.as_str().to_owned(),
+            evidence: evidence.to_owned(),
+            ..Link::default()
+        };
+        let mut own: Vec<Link> = Vec::new();
+        for edge in &edges[at] {
+            let change = graph.nodes[edge.target].landed_by;
+            own.push(Link {
+                target_sha: Some(graph.nodes[edge.target].id.to_string()),
+                target_merge_sha: Some(graph.nodes[change].id.to_string()),
+                target_number: changes[&change].number,
+                ..link(edge.kind, edge.evidence)
+            });
+        }
+        own.extend(unresolved.into_iter().filter_map(|Statement { kind, target, evidence }| match target {
+            Target::Sha(sha) => Some(Link { target_sha: Some(sha.to_owned()), ..link(kind, evidence) }),
+            Target::Number(number) => Some(Link { target_number: Some(number), ..link(kind, evidence) }),
+            Target::Subject(_) => None,
+        }));
+        let mut seen = BTreeSet::new();
+        own.retain(|link| seen.insert((link.kind.clone(), link.target_sha.clone(), link.target_number)));
+        rows.extend(own.into_iter().map(|link| (graph.branch_of(at), link)));
+    }
+    rows
+}
+
+/// A backport of a backport also backports the original, a revert of a revert lands it again, and
+/// so on. With these edges no query has to recurse.
+fn follow_chains(mut own: Vec<Edge>, earlier: &[Vec<Edge>]) -> Vec<Edge> {
+    for edge in own.clone() {
+        for next in earlier.get(edge.target).into_iter().flatten() {
+            let kind = match (edge.kind, next.kind) {
+                (Kind::BackportOf, Kind::BackportOf) if next.evidence != "same_subject" => Kind::BackportOf,
+                (Kind::Reverts, Kind::Reverts) => Kind::Relands,
+                (Kind::Reverts, Kind::Relands) => Kind::Reverts,
+                _ => continue,
+            };
+            let evidence = if next.evidence == "partial_trailer" { next.evidence } else { edge.evidence };
+            own.push(Edge { kind, target: next.target, evidence });
+        }
+    }
+    keep_distinct(&mut own);
+    own
+}
+
+/// A pick of a pick keeps the earlier trailers, so the copies would double with each branch.
+fn keep_distinct(edges: &mut Vec<Edge>) {
+    let mut seen = BTreeSet::new();
+    edges.retain(|edge| seen.insert((edge.kind, edge.target, edge.evidence)));
+}
+
+impl<'a> Resolver<'a> {
+    fn new(graph: &'a Graph, changes: &'a BTreeMap<usize, Landed<'a>>, project: Option<&'a str>) -> Self {
+        let mut resolver = Self {
+            graph,
+            changes,
+            project,
+            by_sha: graph.nodes.iter().enumerate().map(|(at, node)| (node.id.to_string(), at)).collect(),
+            by_number: changes.iter().rev().filter_map(|(&at, change)| Some((change.number?, at))).collect(),
+            by_subject: HashMap::default(),
+        };
+        for at in 0..graph.nodes.len() {
+            let subject = resolver.subject(at);
+            resolver.by_subject.entry(subject).or_default().push(at);
+        }
+        resolver
+    }
+
+    fn subject(&self, at: usize) -> &'a str {
+        plain_subject(self.changes.get(&at).map_or(self.graph.nodes[at].subject(), |change| change.title))
+    }
+
+    fn pull(&self, at: usize) -> Option<&'a Pull> {
+        self.changes.get(&at)?.pull
+    }
+
+    /// No one commit stands for a rebase merge, so a backport of its number is one of each commit.
+    fn to_whole_change(&self, edge: Edge) -> Vec<Edge> {
+        match self.changes.get(&edge.target).filter(|change| change.first.is_some()) {
+            Some(change) if edge.kind == Kind::BackportOf => {
+                change.commits.iter().map(|&target| Edge { target, ..edge }).collect()
+            }
+            _ => vec![edge],
+        }
+    }
+
+    fn edges_of(&self, at: usize) -> (Vec<Edge>, Vec<Statement<'a>>) {
+        let node = &self.graph.nodes[at];
+        let (mut edges, mut unresolved) = (Vec::<Edge>::new(), Vec::new());
+        let is_on_trunk = self.graph.branch_of(at) == 0;
+        // The commits of a rebased pull request all name it.
+        let own_number =
+            self.changes.get(&node.landed_by).and_then(|change| change.number).filter(|_| is_on_trunk);
+        let is_own = |statement: &Statement<'_>| Some(statement.target) == own_number.map(Target::Number);
+        let mut stated = own_statements(&node.message, self.project);
+        stated.extend(self.pull(at).into_iter().flat_map(Pull::statements));
+        for statement in stated.into_iter().filter(|statement| !is_own(statement)) {
+            let Statement { mut kind, target, evidence } = statement;
+            let is_named_better =
+                matches!(target, Target::Subject(_)) && edges.iter().any(|edge| edge.kind == Kind::Reverts);
+            match self.find(target, at).filter(|_| !is_named_better) {
+                // A pull request names itself, and may revert its own commits.
+                Some(target)
+                    if self.graph.nodes[target].landed_by == node.landed_by
+                        && (kind != Kind::Reverts || target >= at) => {}
+                Some(target) => {
+                    if kind == Kind::Closes {
+                        kind = Kind::Fixes;
+                    }
+                    let edge = Edge { kind, target, evidence };
+                    let is_numbered = matches!(statement.target, Target::Number(_));
+                    edges.extend(if is_numbered { self.to_whole_change(edge) } else { vec![edge] });
+                }
+                None => unresolved.push(statement),
+            }
+        }
+        let is_revert = edges.iter().any(|edge| matches!(edge.kind, Kind::Reverts | Kind::Relands))
+            || self.subject(at).to_lowercase().starts_with("revert");
+        if is_revert {
+            // The message of a revert quotes the record of what it reverts.
+            edges.retain(|edge| {
+                edge.kind != Kind::BackportOf || edge.evidence == "trailer" || edge.evidence == "head_branch"
+            });
+        }
+        if !is_on_trunk && !edges.iter().any(|edge| edge.kind == Kind::BackportOf) {
+            match self.implied_original(at, is_revert) {
+                Some(edge) if edge.evidence == "title" => edges.extend(self.to_whole_change(edge)),
+                other => edges.extend(other),
+            }
+        }
+        (edges, unresolved)
+    }
+
+    fn find(&self, target: Target<'_>, from: usize) -> Option<usize> {
+        match target {
+            Target::Number(number) => self.by_number.get(&number).copied(),
+            Target::Sha(prefix) => {
+                let prefix = prefix.to_lowercase();
+                let mut matches =
+                    self.by_sha.range(prefix.clone()..).take_while(|(sha, _)| sha.starts_with(&prefix));
+                matches.next().filter(|_| matches.next().is_none()).map(|(_, &at)| at)
+            }
+            Target::Subject(subject) => {
+                let reach = &self.graph.nodes[from].reach;
+                let earlier = self.by_subject.get(plain_subject(subject))?.iter().rev().copied();
+                earlier.into_iter().find(|&at| at != from && reach.contains(self.graph.nodes[at].ordinal))
+            }
+        }
+    }
+
+    /// The trunk commit that a branch commit copies without saying so.
+    fn implied_original(&self, at: usize, is_revert: bool) -> Option<Edge> {
+        let node = &self.graph.nodes[at];
+        let is_lacking = |&other: &usize| {
+            self.graph.branch_of(other) == 0 && !node.reach.contains(self.graph.nodes[other].ordinal)
+        };
+        let edge = |target, evidence| Some(Edge { kind: Kind::BackportOf, target, evidence });
+        let namesakes: Vec<usize> =
+            self.by_subject.get(self.subject(at))?.iter().copied().filter(is_lacking).collect();
+        let is_twin = |other: &&usize| {
+            let other = &self.graph.nodes[**other];
+            (&other.author_email, other.authored_at) == (&node.author_email, node.authored_at)
+        };
+        if let [&twin] = namesakes.iter().filter(is_twin).collect::<Vec<_>>()[..] {
+            return edge(twin, "same_author_date");
+        }
+        let mut numbers = split_numbers(node.subject()).1;
+        numbers.extend(Heading::parse(&node.message, node.is_merge(), &BTreeSet::new()).number);
+        numbers.extend(self.pull(at).and_then(|pull| pull.item.upstream_pr_number));
+        let numbered =
+            numbers.iter().filter_map(|number| self.by_number.get(number).copied()).find(is_lacking);
+        if let Some(original) = numbered.filter(|_| !is_revert) {
+            return edge(original, "title");
+        }
+        let change_of = |other: &usize| self.graph.nodes[*other].landed_by;
+        let &first = namesakes.first()?;
+        namesakes
+            .iter()
+            .all(|other| change_of(other) == change_of(&first))
+            .then(|| edge(first, "same_subject"))?
+    }
+}

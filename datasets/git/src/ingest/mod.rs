@@ -1,0 +1,192 @@
+//! Brings a lake up to date with a git repository.
+//!
+//! The commit graph is read whole each time, and the tables made from it are compared with the
+//! lake's partition by partition. Diffs and file contents are read only where the lake lacks them.
+
+mod aliases;
+mod diffs;
+mod forge;
+mod held;
+mod rows;
+mod sink;
+mod trees;
+mod workers;
+
+use std::hash::{Hash, Hasher};
+
+use prlake_lake::lake::{Lake, Partition, RepoState, Source, Writer, check_name};
+use prlake_lake::tables::{self, Partitioning, Row, Timestamp};
+use prlake_lake::{Error, Progress, Result};
+use tokio::runtime::Handle;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::history::{self, Graph, Releases};
+use crate::repository::Mirror;
+use crate::repository::refs::Refs;
+use workers::Workers;
+
+/// The settings file, at the root of a repository.
+pub const SETTINGS_FILE: &str = "prlake.toml";
+/// The file of dismissed backports.
+pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
+
+/// Raise this when the same diff would give other rows, and lakes read their diffs again.
+const READER_VERSION: u32 = 3;
+/// A release branch that has been idle for longer is not parsed, nor read before `--since`, unless it is named.
+const LONGEST_IDLE: chrono::TimeDelta = chrono::TimeDelta::days(365);
+
+/// What to ingest. The trunk and branches that are named are remembered for later runs.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The repository's name in the lake.
+    pub name: Option<String>,
+    /// The trunk, if it is not the default branch.
+    pub trunk: Option<String>,
+    /// Globs of release branches, beside those that are found by name.
+    pub branches: Vec<String>,
+    /// Read only the diffs from this time on. What the lake already has is kept.
+    pub since: Option<Timestamp>,
+    /// Without `since`, keep the bound of the last run instead of reading everything.
+    pub keep_since: bool,
+    /// Read everything again, and forget the trunk, branches and bound of earlier runs.
+    pub rebuild: bool,
+}
+
+/// What an ingest did.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The repository's name in the lake.
+    pub repo: String,
+    /// The trunk, then the release branches.
+    pub branches: Vec<String>,
+    /// Whether the lake changed.
+    pub is_changed: bool,
+    /// How many commits the lake has.
+    pub commits: u64,
+    /// How many changes had their diff read in this run.
+    pub diffs_read: usize,
+    /// How many files in those diffs are absent from the clone or too large.
+    pub unread_files: i64,
+}
+
+/// Ingests `mirror` into `lake`. This blocks, and uses all cores.
+pub fn ingest(
+    mirror: &Mirror,
+    lake: &Lake,
+    options: &Options,
+    runtime: &Handle,
+    progress: &dyn Progress,
+) -> Result<Summary> {
+    let repo = match &options.name {
+        Some(name) => name.clone(),
+        None => {
+            runtime.block_on(lake.name_of_mirror(mirror.git_dir()))?.unwrap_or_else(|| mirror.default_name())
+        }
+    };
+    check_name(&repo)?;
+    let held = runtime.block_on(lake.repo(&repo))?;
+    let (refs, source) = plan(mirror, options, held.as_ref())?;
+    let mut summary = Summary {
+        repo,
+        branches: refs.branches.iter().map(|tip| tip.name.clone()).collect(),
+        ..Summary::default()
+    };
+    if let Some(state) = held.filter(|state| state.source.fingerprint == source.fingerprint)
+        && !options.rebuild
+        && state.has_terms()
+        && !runtime.block_on(lake.is_being_written(&summary.repo))?
+    {
+        summary.commits = state.files(tables::Commit::TABLE).iter().map(|file| file.rows).sum();
+        return Ok(summary);
+    }
+
+    let mut writer =
+        Writer::begin(lake, &summary.repo, runtime.clone(), &|holder| progress.waiting_for(holder))?;
+    // The refs may have moved, and another writer finished, during the wait.
+    let is_held = !writer.state.source.roots.is_empty();
+    let (refs, mut source) = plan(mirror, options, Some(&writer.state))?;
+    progress.begin("commits", 0);
+    // Loading the vocabulary takes as long as reading the commits.
+    std::thread::spawn(|| prlake_text::token_count(""));
+    let workers = Workers::new(mirror);
+    if options.rebuild || writer.state.source.reader_version != READER_VERSION {
+        for table in tables::FROM_GIT {
+            writer.files_mut(table).clear();
+        }
+    }
+    let mut graph = Graph::read(mirror, &refs.branches, &held::commit_ids(&writer)?)?;
+    source.roots = graph.roots();
+    if is_held && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
+        return Err(Error::NameTaken(summary.repo));
+    }
+
+    let pulls = forge::closed_pulls(&writer)?;
+    let merges = history::place_pulls(&mut graph, &refs, &pulls);
+    let changes = history::landed_changes(&graph, &refs, &pulls, &merges);
+    let (read, stated) = std::thread::scope(|threads| {
+        let stated = threads.spawn(|| {
+            (
+                history::links(&graph, &changes, mirror.project().as_deref()),
+                Releases::read(&mirror.handle(), &refs, &graph),
+            )
+        });
+        let wanted = diffs::wanted(&refs, &graph, &changes, source.since);
+        let mut read = held::keep_wanted(&mut writer, &graph, &wanted)?;
+        (summary.diffs_read, summary.unread_files) =
+            diffs::read_rest(&mut writer, &workers, &graph, &wanted, &mut read, progress)?;
+        source.committed_files = trees::write(&mut writer, &workers, &refs, &graph, progress)?;
+        Ok::<_, Error>((read, stated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+    })?;
+    drop(workers);
+    progress.begin("tables", 0);
+    aliases::write(&mut writer)?;
+    rows::write(&mut writer, &refs, &graph, &changes, stated, read)?;
+
+    let (trunk, tip) = (&refs.branches[0].name, &graph.nodes[graph.tips[0]]);
+    for table in tables::FROM_GIT {
+        writer.compact(table)?;
+        let partition = match table.partitioning {
+            Partitioning::Repo => Partition::default(),
+            Partitioning::Branch => Partition::of_branch(trunk),
+            Partitioning::BranchYear => Partition::of_year(trunk, tip.year()),
+        };
+        writer.keep_readable(table, &partition)?;
+    }
+    source.ingested_at = Some(chrono::Utc::now());
+    writer.state.source = source;
+    writer.commit()?;
+    Ok(Summary { is_changed: true, commits: graph.nodes.len() as u64, ..summary })
+}
+
+/// Joins the options with what the lake remembers, and reads the refs that they select.
+fn plan(mirror: &Mirror, options: &Options, state: Option<&RepoState>) -> Result<(Refs, Source)> {
+    let held = state.map(|state| &state.source).filter(|held| !options.rebuild && !held.roots.is_empty());
+    let mut source = held.cloned().unwrap_or_default();
+    source.since = match (options.since, held) {
+        (Some(since), Some(held)) => held.since.map(|earlier| earlier.min(since)),
+        (Some(since), None) => Some(since),
+        (None, _) => source.since.filter(|_| options.keep_since),
+    };
+    source.trunk = options.trunk.clone().or(source.trunk);
+    let refs = Refs::read(mirror, source.trunk.as_deref(), &options.branches, &source.branches)?;
+    source.branches.extend(options.branches.iter().cloned());
+    source.mirror = mirror.git_dir().to_owned();
+    source.reader_version = READER_VERSION;
+
+    let mut hasher = Xxh3::new();
+    (
+        &refs,
+        &source.mirror,
+        &source.trunk,
+        &source.branches,
+        source.since,
+        state.map(forge::version).unwrap_or_default(),
+        READER_VERSION,
+        env!("CARGO_PKG_VERSION"),
+    )
+        .hash(&mut hasher);
+    source.fingerprint = format!("{:016x}", hasher.finish());
+    Ok((refs, source))
+}

@@ -1,0 +1,207 @@
+//! Fills `file_stats`, `call_edges` and `import_edges` for each branch whose tip has moved.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+
+use chrono::TimeDelta;
+use foldhash::{HashMap, HashSet};
+use gix::ObjectId;
+use prlake_code::{Callee, Callees, Language, MANIFESTS, Modules, Package, Unit, dependents};
+use prlake_lake::Result;
+use prlake_lake::lake::{DataFile, Partition, Writer};
+use prlake_lake::tables::{
+    Call, CallEdge, FileChange, FileStats, Import, ImportEdge, Outline, Row, Symbol, Table, cell,
+};
+use prlake_text::FileClass;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::super::workers::Workers;
+use super::{Tree, blob_at};
+use crate::history::{Graph, Node};
+use crate::repository::Content;
+
+const CHURN_WINDOW: TimeDelta = TimeDelta::days(365);
+const TABLES: [&Table; 3] = [FileStats::TABLE, CallEdge::TABLE, ImportEdge::TABLE];
+
+pub(super) fn write(
+    writer: &mut Writer,
+    workers: &Workers<'_>,
+    graph: &Graph,
+    trees: &[Tree<'_>],
+    outlines: &HashMap<ObjectId, Outline>,
+) -> Result<()> {
+    let mut written: [Vec<DataFile>; 3] = Default::default();
+    for tree in trees {
+        let (partition, churn) = (Partition::of_branch(tree.branch), churn(writer, graph, tree.tip)?);
+        let files: Vec<_> = tree
+            .files
+            .iter()
+            .filter_map(|&(id, (class, path))| Some((path, class, outlines.get(&id)?)))
+            .collect();
+        let mut hasher = Xxh3::new();
+        (tree.tip.tree, &churn, &files).hash(&mut hasher);
+        let digest = Some(format!("{:016x}", hasher.finish()));
+        let held = TABLES
+            .map(|table| writer.state.files(table).iter().find(|file| file.partition == partition).cloned());
+        let own = if held[0].as_ref().is_some_and(|stats| stats.digest == digest) {
+            held
+        } else {
+            let batches = resolve(writer, &files, &packages(workers, tree)?, &churn)?;
+            let put = TABLES.par_iter().zip(batches).map(|(table, batch)| {
+                let mut file = writer.put(table, &partition, &[batch])?;
+                file.digest = digest.clone();
+                Ok(Some(file))
+            });
+            put.collect::<Result<Vec<_>>>()?.try_into().unwrap_or_default()
+        };
+        written.iter_mut().zip(own).for_each(|(files, file)| files.extend(file));
+    }
+    TABLES.into_iter().zip(written).for_each(|(table, files)| *writer.files_mut(table) = files);
+    Ok(())
+}
+
+/// How many of the tip's recent changes touched each path.
+fn churn(writer: &Writer, graph: &Graph, tip: &Node) -> Result<BTreeMap<String, i64>> {
+    let line = std::iter::successors(Some(tip), |node| Some(&graph.nodes[*node.parents.first()?]));
+    let recent: Vec<&Node> =
+        line.filter(|node| node.committed_at + CHURN_WINDOW > tip.committed_at).collect();
+    let years: BTreeSet<_> = recent.iter().map(|node| Some(node.year())).collect();
+    let changes: HashSet<String> = recent.iter().map(|node| node.id.to_string()).collect();
+    let mut churn = BTreeMap::new();
+    for file in
+        writer.state.files(FileChange::TABLE).iter().filter(|file| years.contains(&file.partition.year))
+    {
+        let batch = writer.read(file, &["merge_sha", "path"])?;
+        for row in
+            (0..batch.num_rows()).filter(|&row| changes.contains(&cell::<String>(&batch, "merge_sha", row)))
+        {
+            *churn.entry(cell(&batch, "path", row)).or_default() += 1;
+        }
+    }
+    Ok(churn)
+}
+
+fn packages(workers: &Workers<'_>, tree: &Tree<'_>) -> Result<Vec<Package>> {
+    let manifests =
+        tree.files.iter().filter(|(_, (_, path))| MANIFESTS.iter().any(|(name, _)| path.ends_with(name)));
+    let read = |&(id, (_, path)): &(_, (_, &str))| {
+        workers
+            .with_repo(|repo| Ok(Content::read(repo, id)?.text().and_then(|text| Package::read(path, text))))
+    };
+    manifests.map(read).filter_map(Result::transpose).collect()
+}
+
+/// The rows of a table that are of these texts, by text.
+fn by_text<R: Row>(writer: &Writer, texts: &HashSet<&str>) -> Result<HashMap<String, Vec<R>>> {
+    let runs = writer.state.files(R::TABLE).par_iter().map(|file| {
+        let batch = writer.read(file, &[])?;
+        let rows: Vec<usize> = (0..batch.num_rows()).collect();
+        let runs = rows.chunk_by(|&a, &b| blob_at(&batch, a) == blob_at(&batch, b));
+        let wanted = runs.filter(|run| texts.contains(blob_at(&batch, run[0])));
+        Ok(wanted
+            .map(|run| (blob_at(&batch, run[0]).to_owned(), R::rows(&batch.slice(run[0], run.len()))))
+            .collect::<Vec<_>>())
+    });
+    let mut rows = HashMap::<String, Vec<R>>::default();
+    for (text, run) in runs.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+        rows.entry(text).or_default().extend(run);
+    }
+    Ok(rows)
+}
+
+fn resolve(
+    writer: &Writer,
+    files: &[(&str, FileClass, &Outline)],
+    packages: &[Package],
+    churn: &BTreeMap<String, i64>,
+) -> Result<[arrow::array::RecordBatch; 3]> {
+    let texts: HashSet<&str> = files.iter().map(|file| file.2.blob_id.as_str()).collect();
+    let (mut symbols, mut calls) = (by_text::<Symbol>(writer, &texts)?, by_text::<Call>(writer, &texts)?);
+    let mut imports = by_text::<Import>(writer, &texts)?;
+    // A text's rows can be in two files, and those in any order.
+    symbols.values_mut().for_each(|rows| rows.sort_by_key(|row| row.number));
+    calls.values_mut().for_each(|rows| {
+        rows.sort_by(|a, b| (a.line, &a.name, &a.qualifier).cmp(&(b.line, &b.name, &b.qualifier)))
+    });
+    imports.values_mut().for_each(|rows| rows.sort_by_key(|row| row.line));
+    let units = files.iter().map(|&(path, class, outline)| Unit {
+        path,
+        is_test: class == FileClass::Test,
+        language: Language::of(path),
+        symbols: symbols.get(&outline.blob_id).map_or(&[], Vec::as_slice),
+        calls: calls.get(&outline.blob_id).map_or(&[], Vec::as_slice),
+        imports: imports.get(&outline.blob_id).map_or(&[], Vec::as_slice),
+    });
+    let units: Vec<Unit<'_>> = units.collect();
+    let modules = Modules::new(&units, packages);
+    let callees = Callees::new(&units, &modules);
+
+    let called: Vec<_> =
+        (0..units.len()).into_par_iter().map(|from| call_edges(&units, &callees, from)).collect();
+    let (mut import_edges, mut uses, mut fan_in) = (Vec::new(), Vec::new(), vec![0; units.len()]);
+    for (from, unit) in units.iter().enumerate() {
+        let imported = callees.imported_by(from);
+        import_edges.extend(
+            imported
+                .iter()
+                .map(|&to| ImportEdge { path: unit.path.into(), imported_path: units[to].path.into() }),
+        );
+        if !unit.is_test {
+            imported.iter().for_each(|&to| fan_in[to] += 1);
+            uses.extend(imported.iter().chain(&called[from].1).map(|&to| (from, to)));
+        }
+    }
+    let stats = files.iter().zip(fan_in).zip(dependents(units.len(), &uses));
+    let stats = stats.map(|((&(path, class, outline), fan_in), blast_radius)| FileStats {
+        path: path.into(),
+        class: class.as_str().into(),
+        blob_id: outline.blob_id.clone(),
+        language: outline.language.clone(),
+        parsed: outline.parsed.clone(),
+        tokens: outline.tokens,
+        line_count: outline.line_count,
+        fan_in,
+        blast_radius,
+        churn: churn.get(path).copied().unwrap_or(0),
+    });
+    let call_edges: Vec<CallEdge> = called.into_iter().flat_map(|(edges, _)| edges).collect();
+    Ok([
+        FileStats::batch(&stats.collect::<Vec<_>>())?,
+        CallEdge::batch(&call_edges)?,
+        ImportEdge::batch(&import_edges)?,
+    ])
+}
+
+/// A file's edges, and the files that they surely lead to.
+fn call_edges(units: &[Unit<'_>], callees: &Callees<'_>, from: usize) -> (Vec<CallEdge>, BTreeSet<usize>) {
+    let (unit, mut edges, mut files) = (&units[from], Vec::new(), BTreeSet::new());
+    let (mut asked, mut listed) = (HashSet::default(), HashSet::default());
+    for call in unit.calls.iter().filter(|call| asked.insert((call.caller, &call.name, &call.qualifier))) {
+        let (resolution, candidates, callee) = match callees.of(from, call) {
+            None => continue,
+            Some(Callee::Found(how, callee)) => (how, 1, Some(callee)),
+            Some(Callee::Ambiguous(count)) => ("ambiguous", count as i64, None),
+        };
+        if !listed.insert((call.caller, &call.name, callee.map(|(file, symbol)| (file, symbol.number)))) {
+            continue;
+        }
+        files.extend(callee.map(|(file, _)| file));
+        let caller = call.caller.and_then(|number| unit.symbols.get(number as usize));
+        edges.push(CallEdge {
+            path: unit.path.into(),
+            line: call.line,
+            caller: caller.map(|symbol| symbol.qualified_name.clone()),
+            caller_start: caller.map(|symbol| symbol.start_line),
+            caller_end: caller.map(|symbol| symbol.end_line),
+            name: call.name.clone(),
+            resolution: resolution.into(),
+            candidates,
+            callee_path: callee.map(|(file, _)| units[file].path.into()),
+            callee: callee.map(|(_, symbol)| symbol.qualified_name.clone()),
+            callee_start: callee.map(|(_, symbol)| symbol.start_line),
+            callee_end: callee.map(|(_, symbol)| symbol.end_line),
+        });
+    }
+    (edges, files)
+}

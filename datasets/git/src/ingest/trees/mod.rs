@@ -1,0 +1,122 @@
+//! Fills `files`, `blobs` and the code index from the tips of the branches.
+
+mod blobs;
+mod edges;
+mod outlines;
+
+use std::collections::BTreeMap;
+
+use arrow::array::{AsArray, RecordBatch};
+use foldhash::HashMap;
+use gix::ObjectId;
+use prlake_lake::lake::{Partition, Writer};
+use prlake_lake::tables::File;
+use prlake_lake::{Progress, Result};
+use prlake_text::FileClass;
+use rayon::prelude::*;
+
+use super::workers::Workers;
+use super::{DISMISSALS_FILE, LONGEST_IDLE, SETTINGS_FILE};
+use crate::error::Doing;
+use crate::history::{Graph, Node};
+use crate::repository::diff::{self, FileDiff};
+use crate::repository::refs::Refs;
+
+/// A file's class and path.
+type Place<'a> = (FileClass, &'a str);
+
+/// The files of a branch that are indexed.
+struct Tree<'a> {
+    branch: &'a str,
+    tip: &'a Node,
+    files: Vec<(ObjectId, Place<'a>)>,
+}
+
+/// Returns the text of prlake's own files at the trunk's tip.
+pub(super) fn write(
+    writer: &mut Writer,
+    workers: &Workers<'_>,
+    refs: &Refs,
+    graph: &Graph,
+    progress: &dyn Progress,
+) -> Result<BTreeMap<String, String>> {
+    let list =
+        |&tip: &usize| workers.with_repo(|repo| diff::changed_files(repo, None, graph.nodes[tip].tree));
+    let trees: Vec<Vec<FileDiff>> = graph.tips.par_iter().map(list).collect::<Result<_>>()?;
+    let partitions =
+        refs.branches.iter().zip(&trees).map(|(tip, files)| {
+            (Partition::of_branch(&tip.name), files.iter().filter_map(file_row).collect())
+        });
+    writer.replace(&partitions.collect())?;
+    blobs::write(writer, workers, &first_places(trees.iter().flat_map(|files| contents(files))), progress)?;
+
+    let tip = |branch: usize| &graph.nodes[graph.tips[branch]];
+    let active = refs.branches.iter().enumerate().filter(|(at, branch)| {
+        branch.is_named || tip(*at).committed_at + LONGEST_IDLE >= tip(0).committed_at
+    });
+    let indexed = active.map(|(at, branch)| Tree {
+        branch: &branch.name,
+        tip: tip(at),
+        files: contents(&trees[at]).filter(|(_, place)| outlines::is_indexed(place.0)).collect(),
+    });
+    let indexed: Vec<Tree<'_>> = indexed.collect();
+    let texts = first_places(indexed.iter().flat_map(|tree| tree.files.iter().copied()));
+    let outlines = outlines::write(writer, workers, &texts, progress)?;
+    edges::write(writer, workers, graph, &indexed, &outlines)?;
+
+    let own = trees[0].iter().filter(|file| [SETTINGS_FILE, DISMISSALS_FILE].contains(&file.path.as_str()));
+    let own = own.filter_map(|file| Some((file.path.clone(), file.new?.id)));
+    own.map(|(path, id)| {
+        let bytes = workers
+            .with_repo(|repo| Ok(repo.find_object(id).doing(format_args!("read {path}"))?.detach().data))?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let kept = if path == SETTINGS_FILE { without_token(text) } else { text };
+        Ok((path, kept))
+    })
+    .collect()
+}
+
+/// The settings go into the snapshot, and a token must not.
+fn without_token(settings: String) -> String {
+    let has_token = |text: &str| {
+        let text = text.to_lowercase().replace('-', "_");
+        ["github_token", "rerank_token"].iter().any(|key| text.contains(key))
+    };
+    if !has_token(&settings) {
+        return settings;
+    }
+    // What is not TOML has to stay wrong.
+    let Ok(mut keys) = settings.parse::<toml::Table>() else { return "not TOML".into() };
+    keys.retain(|key, _| !has_token(key));
+    keys.to_string()
+}
+
+fn file_row(file: &FileDiff) -> Option<File> {
+    let entry = file.new?;
+    Some(File {
+        path: file.path.clone(),
+        class: file.class.as_str().into(),
+        mode: entry.mode_name().into(),
+        blob_id: entry.id.to_string(),
+    })
+}
+
+fn contents(files: &[FileDiff]) -> impl Iterator<Item = (ObjectId, Place<'_>)> {
+    files.iter().filter_map(|file| {
+        Some((file.new.filter(|entry| !entry.mode.is_commit())?.id, (file.class, file.path.as_str())))
+    })
+}
+
+/// For each content, the first of its places by class and path.
+fn first_places<'a>(files: impl Iterator<Item = (ObjectId, Place<'a>)>) -> HashMap<ObjectId, Place<'a>> {
+    let mut places: HashMap<ObjectId, Place<'a>> = HashMap::default();
+    for (id, place) in files {
+        places.entry(id).and_modify(|known| *known = place.min(*known)).or_insert(place);
+    }
+    places
+}
+
+/// The `blob_id` of a row of a table that has it first.
+fn blob_at(batch: &RecordBatch, row: usize) -> &str {
+    batch.column(0).as_string_opt::<i32>().map_or("", |ids| ids.value(row))
+}

@@ -1,0 +1,60 @@
+//! Reads one commit object, in whatever encoding it has.
+
+use chrono::DateTime;
+use gix::ObjectId;
+use gix::objs::CommitRef;
+use prlake_lake::Result;
+use prlake_lake::tables::Timestamp;
+
+use super::Content;
+use crate::error::Doing;
+
+/// The last second of the year 9999. Readers reject later times, and broken commits have them.
+const LATEST_SECOND: i64 = 253_402_300_799;
+
+/// A commit as git stores it, without its place in the history.
+pub(crate) struct RawCommit {
+    pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
+    pub author: String,
+    pub author_email: String,
+    pub authored_at: Timestamp,
+    pub committer: String,
+    pub committed_at: Timestamp,
+    pub message: String,
+}
+
+impl RawCommit {
+    pub fn read(repo: &gix::Repository, id: ObjectId) -> Result<Self> {
+        let object = repo.find_object(id).doing(format_args!("read commit {id}"))?;
+        let commit =
+            CommitRef::from_bytes(&object.data, id.kind()).doing(format_args!("parse commit {id}"))?;
+        let encoding = commit.encoding.and_then(|label| encoding_rs::Encoding::for_label(label));
+        let text = |bytes: &[u8]| match encoding.filter(|encoding| *encoding != encoding_rs::UTF_8) {
+            Some(encoding) => encoding.decode(bytes).0.trim().to_owned(),
+            None => Content::decode(bytes.trim_ascii()),
+        };
+        let (author, committer) =
+            (commit.author().unwrap_or_default(), commit.committer().unwrap_or_default());
+        Ok(Self {
+            tree: commit.tree(),
+            parents: commit.parents().collect(),
+            author: text(author.name),
+            author_email: text(author.email),
+            authored_at: time(author.seconds()),
+            committer: text(committer.name),
+            committed_at: time(committer.seconds()),
+            message: text(commit.message),
+        })
+    }
+}
+
+/// The first line of a message.
+pub(crate) fn subject_of(message: &str) -> &str {
+    message.lines().next().unwrap_or_default().trim_end()
+}
+
+/// A time of git's, clamped to the range that Parquet readers accept.
+pub(crate) fn time(seconds: i64) -> Timestamp {
+    DateTime::from_timestamp(seconds.clamp(0, LATEST_SECOND), 0).unwrap_or_default()
+}

@@ -1,0 +1,23 @@
+//! Reads a git repository through gix.
+
+mod blame;
+mod branch_commits;
+mod branch_diff;
+pub(crate) mod branch_names;
+pub(crate) mod commit;
+mod content;
+pub(crate) mod diff;
+pub(crate) mod hunks;
+mod mirror;
+mod pull_files;
+pub(crate) mod refs;
+mod remote;
+mod renames;
+mod trial;
+
+pub use blame::Blamed;
+pub(crate) use content::{Content, path_text};
+pub use mirror::Mirror;
+pub use pull_files::files_of_pulls;
+pub use remote::{fetch, fetch_until, is_url, name_from_url, without_credentials};
+pub use trial::{Edit, Pick, Trial};

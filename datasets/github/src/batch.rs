@@ -1,0 +1,149 @@
+//! Reads the details of many pull requests with each GraphQL query.
+
+use std::collections::VecDeque;
+
+use prlake_lake::Result;
+use prlake_lake::tables::{ForgeItem, Review};
+
+use super::details::{MOST_COMMITS, MOST_FILES, lacks_files, set_commits, set_files};
+use super::graphql::{self, COMMIT, Commit, Connection, Details, FILE, File, ListedCommit, THREAD, Thread};
+use super::run::Run;
+
+const PULLS_PER_BATCH: usize = 40;
+const LARGEST_PAGE: usize = 100;
+
+/// One connection of a pull request, as far as it has been read.
+struct Paged<T> {
+    nodes: Vec<T>,
+    after: Option<String>,
+    is_done: bool,
+    is_withheld: bool,
+}
+
+/// A pull request whose row is changed only when all that it lacks has come.
+struct Reading {
+    number: i64,
+    /// A query costs points for each thread that it asks for, whether or not there is one.
+    threads_per_page: usize,
+    files: Option<Paged<File>>,
+    commits: Option<Paged<ListedCommit>>,
+    threads: Option<Paged<Thread>>,
+}
+
+fn wanted<T>(is_lacking: bool, is_done: bool) -> Option<Paged<T>> {
+    is_lacking.then(|| Paged { nodes: Vec::new(), after: None, is_done, is_withheld: false })
+}
+
+fn ask<T>(paged: &Option<Paged<T>>, field: &str, first: usize, node: &str) -> String {
+    let unread = paged.as_ref().filter(|paged| !paged.is_done);
+    unread.map(|paged| graphql::page(field, first, paged.after.as_deref(), "", node)).unwrap_or_default()
+}
+
+fn take<T>(paged: &mut Option<Paged<T>>, page: Option<Connection<T>>, most: usize) {
+    if let Some(paged) = paged.as_mut().filter(|paged| !paged.is_done) {
+        paged.is_withheld = page.is_none();
+        paged.after =
+            page.as_ref().and_then(Connection::next).filter(|next| Some(next) != paged.after.as_ref());
+        paged.nodes.extend(page.into_iter().flat_map(Connection::nodes));
+        paged.is_done = paged.after.is_none() || paged.nodes.len() >= most;
+    }
+}
+
+impl Reading {
+    fn of(item: &ForgeItem) -> Self {
+        let threads = item.review_threads.map_or(LARGEST_PAGE, |count| count as usize);
+        Self {
+            number: item.number,
+            threads_per_page: threads.min(LARGEST_PAGE),
+            files: wanted(lacks_files(item), false),
+            commits: wanted(item.commit_shas.is_none(), false),
+            threads: wanted(!item.is_reviews_read, threads == 0),
+        }
+    }
+
+    /// Empty once all is read.
+    fn fields(&self) -> String {
+        ask(&self.files, "files", LARGEST_PAGE, FILE)
+            + &ask(&self.commits, "commits", LARGEST_PAGE, COMMIT)
+            + &ask(&self.threads, "reviewThreads", self.threads_per_page, THREAD)
+    }
+
+    fn query(&self) -> String {
+        format!("pr{0}: pullRequest(number: {0}) {{ {1} }} ", self.number, self.fields())
+    }
+}
+
+impl Run<'_> {
+    pub async fn read_batches(&mut self) -> Result<()> {
+        self.files_from_mirror().await?;
+        let lacking =
+            self.lacking(|item| lacks_files(item) || item.commit_shas.is_none() || !item.is_reviews_read);
+        self.progress.begin("details of pull requests", lacking.len());
+        let (known, mut queue): (VecDeque<Reading>, VecDeque<Reading>) =
+            lacking.into_iter().map(Reading::of).partition(|reading| reading.fields().is_empty());
+        for reading in known {
+            self.apply(reading).await?;
+        }
+        while !queue.is_empty() {
+            self.read_batch(&mut queue).await?;
+            self.checkpoint().await?;
+        }
+        Ok(())
+    }
+
+    /// Those with further pages stay at the front of the queue.
+    async fn read_batch(&mut self, queue: &mut VecDeque<Reading>) -> Result<()> {
+        let (slug, waiting) = (&self.state.slug, &*queue);
+        let body =
+            |size| graphql::request(slug, &waiting.iter().take(size).map(Reading::query).collect::<String>());
+        let (reply, size) = self.client.query(PULLS_PER_BATCH, body).await?;
+        self.note_withheld(&reply);
+        let asked: Vec<Reading> = queue.drain(..size.min(queue.len())).collect();
+        for mut reading in asked {
+            let alias = format!("pr{}", reading.number);
+            let Some(page) =
+                self.client.parse::<Option<Details>>(&reply.body["data"]["repository"][&alias])?
+            else {
+                let mut errors = reply.errors().filter(|error| error["path"][1] == alias.as_str());
+                if errors.any(|error| error["type"] == "NOT_FOUND" && error["path"][2].is_null()) {
+                    self.store.remove_item(reading.number);
+                } else {
+                    self.pass_over("fields", "not_permitted");
+                }
+                continue;
+            };
+            take(&mut reading.files, page.files, MOST_FILES);
+            take(&mut reading.commits, page.commits, MOST_COMMITS);
+            take(&mut reading.threads, page.review_threads, usize::MAX);
+            if reading.fields().is_empty() {
+                self.apply(reading).await?;
+            } else {
+                queue.push_front(reading);
+            }
+        }
+        Ok(())
+    }
+
+    async fn apply(&mut self, Reading { number, files, commits, threads, .. }: Reading) -> Result<()> {
+        self.store.edit_item(number, |item| {
+            if let Some(Paged { nodes, is_withheld, .. }) = files {
+                let is_cut = is_withheld || nodes.len() >= MOST_FILES;
+                set_files(item, nodes.into_iter().map(|file| file.path).collect(), is_cut);
+            }
+            if let Some(Paged { nodes, .. }) = commits {
+                let commits: Vec<Commit> =
+                    nodes.into_iter().take(MOST_COMMITS).map(|node| node.commit).collect();
+                set_commits(item, &commits);
+            }
+        });
+        if let Some(Paged { nodes, .. }) = threads {
+            let has_long_thread = nodes.iter().any(|thread| thread.comments.has_more());
+            let comments = nodes.into_iter().flat_map(|thread| thread.comments.nodes());
+            let given: Vec<Review> = comments.filter_map(|comment| comment.row(number)).collect();
+            let all = if has_long_thread { self.read_comments(number).await? } else { None };
+            self.store.replace_reviews(number, all.unwrap_or(given));
+        }
+        self.progress.advance();
+        Ok(())
+    }
+}

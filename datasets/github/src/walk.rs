@@ -1,0 +1,107 @@
+//! Reads a list that is ordered by time: first what is new, then the spans that are still pending.
+
+use chrono::TimeDelta;
+use prlake_lake::forge::{Pass, Tag, Walk};
+use prlake_lake::tables::Timestamp;
+use prlake_lake::{Error, Result};
+
+use super::run::Run;
+
+/// A change may reach a list this long after the time that it bears.
+pub(super) const LAG: TimeDelta = TimeDelta::minutes(5);
+/// GitHub's times are whole seconds.
+pub(super) const TICK: TimeDelta = TimeDelta::seconds(1);
+/// A run is watched for its end while the newest run is at most this much younger.
+const LONGEST_RUN: TimeDelta = TimeDelta::days(1);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum List {
+    Pulls,
+    Issues,
+    Comments,
+    Runs,
+}
+
+/// One page, whose rows are already in the store.
+pub(super) struct Page {
+    pub now: Timestamp,
+    pub newest: Option<Timestamp>,
+    pub tag: Option<Tag>,
+    /// What remains of the pass.
+    pub rest: Option<Pass>,
+}
+
+impl Run<'_> {
+    fn walk_of(&mut self, list: List) -> &mut Walk {
+        let cursors = &mut self.state.cursors;
+        match list {
+            List::Pulls => &mut cursors.pulls,
+            List::Issues => &mut cursors.issues,
+            List::Comments => &mut cursors.comments,
+            List::Runs => &mut cursors.runs,
+        }
+    }
+
+    pub async fn walk(&mut self, list: List) -> Result<()> {
+        let step = match list {
+            List::Pulls => "pull requests",
+            List::Issues => "issues",
+            List::Comments => "review comments",
+            List::Runs => "CI runs",
+        };
+        self.progress.begin(step, 0);
+        let (wanted, is_for_edits) = (self.since, list == List::Comments && self.state.has_token);
+        let walk = self.walk_of(list);
+        if let Some(since) = walk.since.filter(|since| wanted < *since && !is_for_edits) {
+            walk.pending.push(Pass { from: wanted, to: Some(since), cursor: None });
+            walk.since = Some(wanted);
+        }
+        self.read_news(list).await?;
+        // A pull request that changes during a walk moves to the top, which was already read.
+        if self.read_pending(list).await? && list == List::Pulls {
+            self.read_news(list).await?;
+            self.read_pending(list).await?;
+        }
+        Ok(())
+    }
+
+    /// Reads the first page of what changed since the last sync, and leaves the rest pending.
+    async fn read_news(&mut self, list: List) -> Result<()> {
+        let Walk { since, until, tag, .. } = self.walk_of(list).clone();
+        let until = until.or(since).unwrap_or(self.since);
+        let watched = self.store.unfinished_runs.values().copied();
+        let watched = watched.filter(|began| list == List::Runs && *began + LONGEST_RUN >= until);
+        let pass = Pass { from: watched.fold(until, Timestamp::min), to: None, cursor: None };
+        if let Some(page) = self.read_page(list, &pass, tag.as_ref()).await? {
+            // While nothing changes this stays, and so the request stays the one that has the ETag.
+            let seen = if page.rest.is_some() { Some(page.now) } else { page.newest.map(|time| time + TICK) };
+            let walk = self.walk_of(list);
+            walk.since.get_or_insert(until);
+            walk.until = Some(seen.map_or(until, |seen| seen.min(page.now - LAG).max(until)));
+            walk.tag = page.tag.filter(|_| page.rest.is_none());
+            walk.pending.splice(..0, page.rest);
+        }
+        self.has_newest_pulls |= list == List::Pulls;
+        self.checkpoint().await
+    }
+
+    /// Returns whether anything was pending.
+    async fn read_pending(&mut self, list: List) -> Result<bool> {
+        let had_any = !self.walk_of(list).pending.is_empty();
+        while let Some(pass) = self.walk_of(list).pending.first().cloned() {
+            let page = self.read_page(list, &pass, None).await;
+            let pending = &mut self.walk_of(list).pending;
+            if let (Err(Error::ForgeRefused { .. }), Some(first)) = (&page, pending.first_mut()) {
+                // The cursor may have expired, so the next sync does without it.
+                first.cursor = None;
+            }
+            let rest = page?.and_then(|page| page.rest);
+            if rest.as_ref() == Some(&pass) {
+                return Err(self.client.unavailable("a page names itself as the next"));
+            }
+            pending.splice(..1, rest);
+            self.checkpoint().await?;
+        }
+        Ok(had_any)
+    }
+}

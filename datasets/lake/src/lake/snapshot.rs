@@ -1,0 +1,197 @@
+//! The file that says what a lake holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Partition;
+use super::bundle::InBundle;
+use super::index::{Entry, Index};
+use crate::Result;
+use crate::forge::ForgeState;
+use crate::tables::{Day, FROM_GIT, Table, Timestamp};
+
+/// The newest lake format. A lake has format 1 until its snapshot outgrows one file.
+pub const FORMAT_VERSION: u32 = 2;
+
+/// One committed state of a lake.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The version of the lake format.
+    pub format: u32,
+    /// Counts up from 1.
+    pub number: u64,
+    /// The repositories, by name.
+    pub repos: BTreeMap<String, RepoState>,
+}
+
+/// What a lake holds of one repository.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RepoState {
+    /// The id of the writer that committed this state. It fences out one that began earlier.
+    pub writer: String,
+    /// Where and how the repository was read.
+    pub source: Source,
+    /// The files of each table.
+    pub tables: BTreeMap<String, Vec<DataFile>>,
+    /// The days that have a stored report, and the branches that it covers, perhaps with no rows.
+    pub reports: BTreeMap<Day, Vec<String>>,
+    /// Replaced files that running queries may still read, and when each was replaced.
+    pub retired: BTreeMap<String, Timestamp>,
+    /// How far its forge has been read, once a sync was tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forge: Option<ForgeState>,
+    /// The linked trackers, the primary first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trackers: Vec<Tracker>,
+}
+
+/// What a tracker's records are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Holds {
+    /// Issues and pull requests, in `tracker_items`.
+    #[default]
+    Items,
+    /// CI runs, in `builds`.
+    Builds,
+}
+
+/// A linked tracker, and how its last reading went.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Tracker {
+    /// Its name.
+    pub name: String,
+    /// Its file. `None` for GitHub's issues.
+    pub path: Option<PathBuf>,
+    /// What its records are.
+    pub holds: Holds,
+    /// The heading of each field that has an unusual one.
+    pub columns: BTreeMap<String, String>,
+    /// The size and time of the file that was read.
+    pub version: Option<String>,
+    /// How many records that had.
+    pub records: u64,
+    /// When it was read.
+    pub read_at: Option<Timestamp>,
+    /// Why the last try failed, if it did.
+    pub last_error: Option<String>,
+    /// When a try last failed.
+    pub failed_at: Option<Timestamp>,
+    /// How many tries in a row have failed.
+    pub failures: u32,
+}
+
+/// What ingest remembers from one run to the next.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// The git directory that was read.
+    pub mirror: PathBuf,
+    /// The trunk's root commits, which identify the repository.
+    pub roots: Vec<String>,
+    /// The trunk, if it was named.
+    pub trunk: Option<String>,
+    /// The patterns of the branches that were named.
+    pub branches: BTreeSet<String>,
+    /// The bound on diffs, if there is one.
+    pub since: Option<Timestamp>,
+    /// The version of the rules that turned diffs into rows.
+    pub reader_version: u32,
+    /// A hash of the refs and options that were read. While it holds, there is nothing new.
+    pub fingerprint: String,
+    /// The text of prlake's own files at the trunk's tip, by path.
+    pub committed_files: BTreeMap<String, String>,
+    /// When an ingest last found something new.
+    #[serde(default)]
+    pub ingested_at: Option<Timestamp>,
+}
+
+/// One Parquet file.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DataFile {
+    /// Its path below the lake, as spelt on disk.
+    pub path: String,
+    /// Its partition values, decoded.
+    #[serde(flatten)]
+    pub partition: Partition,
+    /// Its size.
+    pub bytes: u64,
+    /// How many rows it has.
+    pub rows: u64,
+    /// A hash of its rows, by which ingest sees that a partition need not be written again. For a
+    /// file of terms, the name of the file that it was made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    /// The XXH3 of its bytes. The files of early releases have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) checksum: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) bundle: Option<InBundle>,
+}
+
+impl DataFile {
+    pub(super) fn new(path: String, partition: Partition, bytes: &[u8], rows: u64) -> Self {
+        let checksum = Some(checksum(bytes));
+        Self { path, partition, bytes: bytes.len() as u64, rows, digest: None, checksum, bundle: None }
+    }
+
+    pub(super) fn has_checksum_of(&self, bytes: &[u8]) -> bool {
+        self.checksum.as_ref().is_none_or(|own| *own == checksum(bytes))
+    }
+
+    /// Its path in the lake's store.
+    pub fn location(&self) -> Result<object_store::path::Path> {
+        super::layout::store_path(&self.path)
+    }
+}
+
+fn checksum(bytes: &[u8]) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes))
+}
+
+impl Snapshot {
+    /// Reads a snapshot's file. The repositories whose state is in a file of its own are left out.
+    #[doc(hidden)]
+    pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
+        let Index { format, number, repos, .. } = Index::parse(path, bytes)?;
+        let whole = repos.into_iter().filter_map(|(name, entry)| match entry {
+            Entry::Whole(state) => Some((name, Arc::unwrap_or_clone(state))),
+            Entry::Filed(_) => None,
+        });
+        Ok(Self { format, number, repos: whole.collect() })
+    }
+}
+
+impl Source {
+    /// Makes the next ingest read the whole repository again, with the same options.
+    pub fn read_again(&mut self) {
+        (self.reader_version, self.fingerprint) = Default::default();
+    }
+}
+
+impl RepoState {
+    /// The files of one table.
+    pub fn files(&self, table: &Table) -> &[DataFile] {
+        self.tables.get(table.name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a repair has marked its tables of git to be read again.
+    pub fn needs_ingest(&self) -> bool {
+        self.source.fingerprint.is_empty() && FROM_GIT.iter().any(|table| !self.files(table).is_empty())
+    }
+
+    /// The paths of its files and their bundles.
+    pub(super) fn paths(&self) -> BTreeSet<&str> {
+        let files = || self.tables.values().flatten();
+        let bundles = files().filter_map(|file| Some(file.bundle.as_ref()?.path.as_str()));
+        files().map(|file| file.path.as_str()).chain(bundles).collect()
+    }
+}

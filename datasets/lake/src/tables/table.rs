@@ -1,0 +1,134 @@
+//! Declares a table once, as a struct whose doc comments describe its columns.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+
+use crate::Result;
+
+/// The folders that a table's files sit in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Partitioning {
+    /// `repo=`
+    Repo,
+    /// `repo=/branch=`
+    Branch,
+    /// `repo=/branch=/year=`
+    BranchYear,
+}
+
+/// One column of a table.
+#[derive(Debug, Clone, Copy)]
+pub struct Column {
+    /// Its name in SQL.
+    pub name: &'static str,
+    /// What it holds.
+    pub about: &'static str,
+    /// Its Arrow type.
+    pub data_type: fn() -> DataType,
+}
+
+impl Column {
+    /// The column as an Arrow field. All are nullable, so that old files can lack a new column.
+    pub fn field(&self) -> Field {
+        Field::new(self.name, (self.data_type)(), true)
+    }
+}
+
+/// One table of the lake.
+#[derive(Debug)]
+pub struct Table {
+    /// Its name in SQL, and its folder.
+    pub name: &'static str,
+    /// What a row is.
+    pub about: &'static str,
+    /// Its folders.
+    pub partitioning: Partitioning,
+    /// The columns that are stored in its files.
+    pub columns: &'static [Column],
+}
+
+const PARTITION_COLUMNS: [Column; 3] = [
+    Column { name: "repo", about: "The repository's name in the lake.", data_type: || DataType::Utf8 },
+    Column { name: "branch", about: "The branch that the row is stored with.", data_type: || DataType::Utf8 },
+    Column {
+        name: "year",
+        about: "The year in which it was committed, in UTC.",
+        data_type: || DataType::Int64,
+    },
+];
+
+impl Table {
+    /// The columns whose values are in folder names.
+    pub fn partition_columns(&self) -> &'static [Column] {
+        match self.partitioning {
+            Partitioning::Repo => &PARTITION_COLUMNS[..1],
+            Partitioning::Branch => &PARTITION_COLUMNS[..2],
+            Partitioning::BranchYear => &PARTITION_COLUMNS,
+        }
+    }
+
+    /// The schema of its files.
+    pub fn file_schema(&self) -> SchemaRef {
+        Arc::new(Schema::new(self.columns.iter().map(Column::field).collect::<Vec<_>>()))
+    }
+}
+
+/// A row of a table, without its partition columns.
+pub trait Row: Sized + Hash + Send {
+    /// The table that holds such rows.
+    const TABLE: &'static Table;
+
+    /// One array per column.
+    fn arrays(rows: &[Self]) -> Vec<ArrayRef>;
+
+    /// The rows of a batch. A column that it lacks, and a null, give the default.
+    fn rows(batch: &RecordBatch) -> Vec<Self>;
+
+    /// The rows as a batch.
+    fn batch(rows: &[Self]) -> Result<RecordBatch> {
+        Ok(RecordBatch::try_new(Self::TABLE.file_schema(), Self::arrays(rows))?)
+    }
+}
+
+macro_rules! table {
+    (
+        $(#[doc = $about:literal])+
+        $row:ident in $name:literal by $partitioning:ident {
+            $( $(#[doc = $column_about:literal])+ $column:ident: $kind:ty, )+
+        }
+    ) => {
+        $(#[doc = $about])+
+        #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+        pub struct $row {
+            $( $(#[doc = $column_about])+ pub $column: $kind, )+
+        }
+
+        impl super::Row for $row {
+            const TABLE: &'static super::Table = &super::Table {
+                name: $name,
+                about: concat!($($about),+).trim_ascii(),
+                partitioning: super::Partitioning::$partitioning,
+                columns: &[$(super::Column {
+                    name: stringify!($column),
+                    about: concat!($($column_about),+).trim_ascii(),
+                    data_type: <$kind as super::Cell>::data_type,
+                }),+],
+            };
+
+            fn rows(batch: &arrow::array::RecordBatch) -> Vec<Self> {
+                $( let $column = batch.column_by_name(stringify!($column)); )+
+                let row = |at| Self {
+                    $( $column: $column.and_then(|array| super::Cell::read(array, at)).unwrap_or_default(), )+
+                };
+                (0..batch.num_rows()).map(row).collect()
+            }
+
+            fn arrays(rows: &[Self]) -> Vec<arrow::array::ArrayRef> {
+                vec![$( <$kind as super::Cell>::array(rows.iter().map(|row| Some(&row.$column))) ),+]
+            }
+        }
+    };
+}

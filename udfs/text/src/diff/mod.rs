@@ -1,0 +1,26 @@
+//! Compares hunks with files and with each other.
+//!
+//! - A hunk's **before** image is its context and removed lines; its **after** image is its
+//!   context and added lines.
+//! - A **phrase** is two neighbouring words of a line with the punctuation between them. An edit is
+//!   the phrases that it gains and loses, so it is still recognised when the rest of a line differs.
+
+mod align;
+mod hunk;
+mod line;
+mod nesting;
+mod patch_id;
+mod presence;
+mod symbol;
+mod text;
+mod trace;
+mod unified;
+
+pub use hunk::{EditKind, Hunk, Side};
+pub use line::distinctive_keys;
+pub use patch_id::PatchId;
+pub use presence::{Presence, State};
+pub use symbol::{definition_name, edited_definitions, enclosing_definition};
+pub use text::Text;
+pub use trace::{FileEdit, Step, trace};
+pub use unified::{DiffHunk, read_diff};

@@ -1,4 +1,7 @@
 -- The trunk and the release branches, newest first, each with its latest release.
+--
+-- gives: result (one row for each branch)
+
 WITH
 latest AS (
     SELECT

@@ -1,5 +1,8 @@
--- The source files that changed most often on the trunk in the last year, and how many of those
--- changes have a recorded backport.
+-- The eight source files that changed most often on the trunk in the last year, and how many of those changes have
+-- a recorded backport.
+--
+-- gives: result (one row for each file)
+
 SELECT f.path, count(*) AS changes, count(b.merge_sha) AS backported, sum(f.additions + f.deletions) AS lines
 FROM file_changes f LEFT JOIN (SELECT DISTINCT merge_sha FROM backports) b ON b.merge_sha = f.merge_sha
 WHERE f.class = 'source'

@@ -1,5 +1,8 @@
--- Each recent fix on each maintained branch, the most urgent first. `state` is the verdict, unless a
--- dismissal or a revert on the trunk changes what there is to do.
+-- Each recent fix on each maintained branch, the most urgent first.
+-- `state` is the verdict, unless a dismissal or a revert on the trunk changes what there is to do.
+--
+-- gives: result (one row for each fix and branch)
+
 WITH
 cells AS (
     SELECT
@@ -12,7 +15,7 @@ cells AS (
             WHEN trunk_revert_sha IS NOT NULL AND verdict = 'covered' THEN 'trunk_reverted'
             ELSE verdict
         END AS state,
-        -- The empty id keeps the rows that need nothing.
+        -- `unnest` drops a row whose list is empty, so each list gets an empty id, which is filtered out below.
         unnest(array_append(needs, '')) AS needed_sha
     FROM backport_gaps(scope => 'fixes')
 ),

@@ -1,4 +1,7 @@
--- The days from a change's merge to its recorded backport's, for each branch, over the last year.
+-- The days from a change's merge to that of its recorded backport, over the last year.
+--
+-- gives: result (one row for each release branch that took a backport)
+
 WITH
 waits AS (
     -- A backport may be merged just before its original.

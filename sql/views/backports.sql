@@ -1,4 +1,7 @@
 -- A change and a later change that is recorded as its backport.
+--
+-- gives: result (one row for each change and backport of it on another branch)
+
 SELECT DISTINCT
     l.repo,
     original.pr_number, original.merge_sha, original.title, original.merged_at,

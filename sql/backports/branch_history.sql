@@ -1,100 +1,91 @@
--- Where the branch's history may show each edit: in the file that fits it best, and in its own.
-CREATE TEMP TABLE searched AS
+-- Compares each edit with the branch's own changes, phrase by phrase, to find those that applied or reverted it.
+-- The stages have rows only at depth `history`.
+--
+-- needs: edits, branch_changes, path_locations, tip_presence, $depth
+-- gives: history_locations (one row for each edit, branch and file whose history is searched)
+-- gives: branch_hunks (one row for each hunk of a branch's own changes in those files)
+-- gives: edit_matches (one row for each edit, branch and change that applies or reverts some of the edit)
+
+-- A change matches an edit if it applies or reverts this share of the edit's phrases. Less is taken for chance.
+SET min_match_share = 0.2;
+
+-- A change that applies this share of an edit is a copy of it. The rest allows for adapting it to the branch.
+SET copied_share = 0.6;
+
+-- A change that reverts this share of an edit is a revert of it. A revert needs little adapting, so the bar is higher.
+SET reverted_share = 0.8;
+
+-- The file that fits the edit best, and also the edit's own file if the code has moved.
+CREATE TEMP TABLE history_locations AS
 WITH
-files AS (
-    SELECT edit, branch, lineage, symbol_found AND state <> 'present' AS has_symbol FROM at_tip
+locations AS (
+    SELECT edit, branch, lineage, symbol_found AND state <> 'present' AS must_match_symbol FROM tip_presence
     UNION ALL
-    SELECT n.edit, n.branch, n.lineage, true
-    FROM at_tip t JOIN named_places n ON n.edit = t.edit AND n.branch = t.branch WHERE t.is_moved
+    SELECT p.edit, p.branch, p.lineage, true
+    FROM tip_presence t JOIN path_locations p ON p.edit = t.edit AND p.branch = t.branch WHERE t.is_moved
 )
-SELECT DISTINCT *, CAST(dense_rank() OVER (ORDER BY edit, lineage, has_symbol) AS BIGINT) AS place
-FROM files WHERE $depth = 'history';
+-- Branches with the same `location` share one comparison.
+SELECT DISTINCT *, CAST(dense_rank() OVER (ORDER BY edit, lineage, must_match_symbol) AS BIGINT) AS location
+FROM locations WHERE $depth = 'history';
 
 CREATE TEMP TABLE branch_hunks AS
 WITH
 paths AS (
-    SELECT DISTINCT s.lineage, coalesce(a.path, s.lineage) AS path
-    FROM (SELECT DISTINCT lineage FROM searched) s LEFT JOIN path_aliases a ON a.lineage = s.lineage
+    SELECT DISTINCT l.lineage, coalesce(a.path, l.lineage) AS path
+    FROM (SELECT DISTINCT lineage FROM history_locations) l LEFT JOIN path_aliases a ON a.lineage = l.lineage
 ),
-own_hunks AS (
+all_branch_hunks AS (
     SELECT o.ordinal, h.path, h.symbol, h.hunk
-    FROM (SELECT DISTINCT merge_sha, ordinal FROM own_changes) o JOIN hunks h ON h.merge_sha = o.merge_sha
+    FROM (SELECT DISTINCT merge_sha, ordinal FROM branch_changes) o JOIN hunks h ON h.merge_sha = o.merge_sha
 )
 SELECT CAST(row_number() OVER () AS BIGINT) AS id, *
-FROM (SELECT h.ordinal, p.lineage, h.symbol, h.hunk, edit_keys(h.hunk) AS keys FROM paths p JOIN own_hunks h ON h.path = p.path);
+FROM (
+    SELECT h.ordinal, p.lineage, h.symbol, h.hunk, edit_keys(h.hunk) AS keys
+    FROM paths p JOIN all_branch_hunks h ON h.path = p.path
+);
 
--- For each edit and each change of the branch, the share of the edit's phrases that the change
--- makes too, and the share that it undoes.
-CREATE TEMP TABLE echoes AS
+CREATE TEMP TABLE edit_matches AS
 WITH
 fix_phrases AS (
-    SELECT p.place, p.lineage, CASE WHEN p.has_symbol THEN e.symbol END AS function, unnest(e.keys) AS key
-    FROM edits e JOIN (SELECT DISTINCT place, edit, lineage, has_symbol FROM searched) p ON p.edit = e.edit
+    SELECT l.location, l.lineage, CASE WHEN l.must_match_symbol THEN e.symbol END AS function, unnest(e.keys) AS key
+    FROM edits e
+    JOIN (SELECT DISTINCT location, edit, lineage, must_match_symbol FROM history_locations) l ON l.edit = e.edit
 ),
 branch_phrases AS (
     SELECT DISTINCT * FROM (SELECT ordinal, lineage, symbol, unnest(keys) AS key FROM branch_hunks)
 ),
-shared AS (
-    SELECT DISTINCT f.place, b.ordinal, f.key, b.key = f.key AS is_same
+-- An equal key means that the change does the same to a phrase as the edit, and a negated key the opposite.
+common_phrases AS (
+    SELECT DISTINCT f.location, b.ordinal, f.key, b.key = f.key AS is_same
     FROM fix_phrases f JOIN branch_phrases b ON f.lineage = b.lineage AND abs(f.key) = abs(b.key)
     -- The same words in another function are another edit.
     WHERE coalesce(f.function = b.symbol, true)
 ),
 counts AS (
     SELECT
-        place, ordinal, count(*) FILTER (WHERE is_same) AS made, count(*) FILTER (WHERE NOT is_same) AS undone,
-        count(*) FILTER (WHERE NOT is_same AND key < 0) AS wrote, bool_or(is_same AND key > 0) AS has_gain
-    FROM shared GROUP BY place, ordinal
+        location, ordinal,
+        count(*) FILTER (WHERE is_same) AS phrases_applied,
+        count(*) FILTER (WHERE NOT is_same) AS phrases_reverted,
+        -- The change added these phrases, and the edit removes them.
+        count(*) FILTER (WHERE NOT is_same AND key < 0) AS old_phrases_written,
+        bool_or(is_same AND key > 0) AS adds_same_phrase
+    FROM common_phrases GROUP BY location, ordinal
 ),
-targets AS (
-    SELECT s.place, s.branch, e.edit, e.merge_sha, e.size, coalesce(array_max(e.keys) > 0, false) AS gains
-    FROM edits e JOIN searched s ON s.edit = e.edit
+located_edits AS (
+    SELECT l.location, l.branch, e.edit, e.merge_sha, e.size, coalesce(array_max(e.keys) > 0, false) AS adds_phrases
+    FROM edits e JOIN history_locations l ON l.edit = e.edit
 ),
 shares AS (
-    SELECT t.*, c.ordinal, c.made / t.size AS made, c.undone / t.size AS undone, c.wrote, t.gains AND NOT c.has_gain AS only_removes
-    FROM targets t JOIN counts c ON c.place = t.place WHERE greatest(c.made, c.undone) >= 0.2 * t.size
+    SELECT
+        e.*, c.ordinal, c.phrases_applied / e.size AS share_applied, c.phrases_reverted / e.size AS share_reverted,
+        c.old_phrases_written, e.adds_phrases AND NOT c.adds_same_phrase AS only_removes
+    FROM located_edits e JOIN counts c ON c.location = e.location
+    WHERE greatest(c.phrases_applied, c.phrases_reverted) >= $min_match_share * e.size
 )
 SELECT
     s.edit, s.merge_sha, s.branch, o.merge_sha AS change_sha, s.ordinal, max(o.merged_at) AS merged_at,
-    max(s.made) AS made, max(s.undone) AS undone, max(s.wrote) AS wrote, bool_and(s.only_removes) AS only_removes
-FROM own_changes o JOIN shares s ON s.branch = o.branch AND s.ordinal = o.ordinal
+    max(s.share_applied) AS share_applied, max(s.share_reverted) AS share_reverted,
+    max(s.old_phrases_written) AS old_phrases_written, bool_and(s.only_removes) AS only_removes
+FROM branch_changes o JOIN shares s ON s.branch = o.branch AND s.ordinal = o.ordinal
 WHERE o.merge_sha <> s.merge_sha
 GROUP BY s.edit, s.merge_sha, s.branch, o.merge_sha, s.ordinal;
-
--- The same words may have been written anywhere in the function. These echoes disagree with the tip.
-CREATE TEMP TABLE doubted_echoes AS
-SELECT * FROM (
-    SELECT x.edit, x.branch, x.ordinal, x.made, t.context, t.exact, x.merged_at >= f.merged_at AND t.state = 'diverged' AS may_be_port
-    FROM fixes f JOIN echoes x ON x.merge_sha = f.merge_sha JOIN at_tip t ON t.edit = x.edit AND t.branch = x.branch
-    WHERE t.state IN ('absent', 'diverged')
-)
-WHERE made >= CASE WHEN may_be_port THEN 0.2 ELSE 0.4 END;
-
--- What the likest hunks of each such change show of the edit.
-CREATE TEMP TABLE shown AS
-WITH
-sought AS (
-    SELECT d.edit, d.ordinal, unnest(e.keys) AS key
-    FROM (SELECT DISTINCT edit, ordinal FROM doubted_echoes) d JOIN edits e ON e.edit = d.edit
-),
-phrases AS (
-    SELECT b.id, b.ordinal, unnest(b.keys) AS key
-    FROM (SELECT DISTINCT ordinal FROM doubted_echoes) d JOIN branch_hunks b ON b.ordinal = d.ordinal
-),
-ranked AS (
-    SELECT s.edit, s.ordinal, p.id, rank() OVER (PARTITION BY s.edit, s.ordinal ORDER BY count(*) DESC) AS likeness
-    FROM sought s JOIN phrases p ON p.ordinal = s.ordinal AND p.key = s.key
-    GROUP BY s.edit, s.ordinal, p.id
-)
-SELECT r.edit, r.ordinal, b.lineage, hunk_presence(e.hunk, hunk_lines(b.hunk, 'after')) AS found
-FROM (SELECT * FROM ranked WHERE likeness <= 2) r JOIN edits e ON e.edit = r.edit JOIN branch_hunks b ON b.id = r.id;
-
--- An echo is anchored if the change's own hunk shows the edit in as much of its context as the tip has.
-CREATE TEMP TABLE anchored AS
-SELECT DISTINCT d.edit, d.branch
-FROM shown w
-JOIN doubted_echoes d ON d.edit = w.edit AND d.ordinal = w.ordinal
-JOIN searched s ON s.edit = d.edit AND s.branch = d.branch AND s.lineage = w.lineage
-WHERE found['context'] >= 0.9 * context AND (found['exact'] OR NOT exact)
-    AND (found['state'] = 'present' OR (found['state'] = 'diverged' AND found['removed'] <= 0.35
-        AND CASE WHEN may_be_port THEN coalesce(found['added'] >= 0.25, true) ELSE found['added'] >= 0.5 END));

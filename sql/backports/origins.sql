@@ -1,31 +1,49 @@
--- For an edit whose old lines the branch lacks: the later change of the trunk that wrote them. If
--- the words that the fix takes out are there all the same, or it takes out none and other words
--- stand in their place, the branch has an older form of the bug.
+-- Explains why a branch lacks the lines that an edit removes: a change of the trunk wrote them after the fork.
+--
+-- needs: candidates, edits, tip_presence, $depth
+-- gives: origins (one row for each such edit and branch, with that change; only at depth `history`)
+
+-- A branch lacks the old lines if less than this share of them is there.
+SET old_lines_share = 0.5;
+
+-- With this share of the hunk's context, the place is taken to be the right one, so the words there matter.
+SET same_place_context = 0.5;
+
+-- A change introduced the old lines if it wrote this share of their phrases. Later changes may have written the rest.
+SET introduced_share = 0.6;
+
 CREATE TEMP TABLE origins AS
 WITH
-doubtful AS (
+without_old_lines AS (
     SELECT t.edit, t.branch, c.fork_ordinal, c.ordinal
-    FROM cases c JOIN at_tip t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
+    FROM candidates c JOIN tip_presence t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
     WHERE $depth = 'history' AND NOT c.is_ancestor AND NOT t.exact AND t.state IN ('diverged', 'absent')
-        AND t.removed < 0.5 AND (t.context < 0.5 OR coalesce(t.words < 1, t.other_words = 0))
+        AND t.removed < $old_lines_share
+        -- The branch has an older form of the bug, and is left out, if the place has all the words that the fix
+        -- removes, or if the fix removes none and the place has other words.
+        AND (t.context < $same_place_context OR coalesce(t.words < 1, t.other_words = 0))
 ),
-lost AS (
+removed_phrases AS (
     SELECT edit, path, -key AS key, count(*) OVER (PARTITION BY edit) AS phrases
-    FROM (SELECT e.edit, e.path, unnest(e.keys) AS key FROM (SELECT DISTINCT edit FROM doubtful) d JOIN edits e ON e.edit = d.edit)
+    FROM (
+        SELECT e.edit, e.path, unnest(e.keys) AS key
+        FROM (SELECT DISTINCT edit FROM without_old_lines) w JOIN edits e ON e.edit = w.edit
+    )
     WHERE key < 0
 ),
-written AS (
+written_phrases AS (
     SELECT h.merge_sha, h.path, unnest(edit_keys(h.hunk)) AS key
-    FROM (SELECT DISTINCT path FROM lost) p JOIN hunks h ON h.path = p.path
-    WHERE h.class = 'source' AND h.merged_at >= (SELECT min(forked_at) FROM branches WHERE branch IN (SELECT branch FROM doubtful))
+    FROM (SELECT DISTINCT path FROM removed_phrases) p JOIN hunks h ON h.path = p.path
+    WHERE h.class = 'source'
+        AND h.merged_at >= (SELECT min(forked_at) FROM branches WHERE branch IN (SELECT branch FROM without_old_lines))
 ),
 writers AS (
-    SELECT l.edit, w.merge_sha, count(DISTINCT l.key) / CAST(max(l.phrases) AS DOUBLE) AS share
-    FROM lost l JOIN written w ON w.path = l.path AND w.key = l.key
-    GROUP BY l.edit, w.merge_sha
+    SELECT r.edit, w.merge_sha, count(DISTINCT r.key) / CAST(max(r.phrases) AS DOUBLE) AS share
+    FROM removed_phrases r JOIN written_phrases w ON w.path = r.path AND w.key = r.key
+    GROUP BY r.edit, w.merge_sha
 )
-SELECT d.edit, d.branch, first_value(w.merge_sha ORDER BY w.share DESC, c.ordinal DESC) AS introduced_by
-FROM doubtful d
-JOIN writers w ON w.edit = d.edit AND w.share >= 0.6
-JOIN pr_history c ON c.merge_sha = w.merge_sha AND c.ordinal > d.fork_ordinal AND c.ordinal < d.ordinal
-GROUP BY d.edit, d.branch;
+SELECT e.edit, e.branch, first_value(w.merge_sha ORDER BY w.share DESC, c.ordinal DESC) AS introduced_by
+FROM without_old_lines e
+JOIN writers w ON w.edit = e.edit AND w.share >= $introduced_share
+JOIN pr_history c ON c.merge_sha = w.merge_sha AND c.ordinal > e.fork_ordinal AND c.ordinal < e.ordinal
+GROUP BY e.edit, e.branch;

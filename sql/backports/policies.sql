@@ -1,4 +1,13 @@
--- Every branch, with what it is still asked for: `active`, `security` or `eol`.
+-- Decides which fixes each branch still takes: all (`active`), `security` fixes only, or none (`eol`).
+--
+-- needs: policy_overrides, $idle, $grace, $security_pattern
+-- gives: policies (one row for each branch, the trunk included)
+-- gives: skipped_trunk (one row if the caller cannot read the trunk)
+
+-- A branch takes only security fixes if they outnumber its other recent source changes by more than this factor.
+-- A branch in full maintenance gets security fixes too, so a simple majority is not enough.
+SET security_only_ratio = 2;
+
 CREATE TEMP TABLE policies AS
 WITH
 versions AS (
@@ -9,27 +18,29 @@ tagged AS (
         max(released_at) FILTER (WHERE NOT is_prerelease) AS released_at
     FROM versions GROUP BY branch
 ),
+-- When another branch first made a final release of a later version.
 superseded AS (
     SELECT b.branch, min(v.released_at) AS superseded_at
     FROM branches b
     JOIN versions v ON v.key > version_key(b.branch) AND v.branch <> b.branch AND NOT v.is_prerelease
     GROUP BY b.branch
 ),
-own_changes AS (
+recent_changes AS (
     SELECT c.branch, c.merge_sha, c.touches_source
     FROM branches b JOIN pr_history c ON c.branch = b.branch
     WHERE NOT b.is_trunk AND c.merged_at >= b.as_of - $idle
 ),
 security_changes AS (
     SELECT DISTINCT m.merge_sha
-    FROM own_changes c JOIN commits m ON m.merge_sha = c.merge_sha
+    FROM recent_changes c JOIN commits m ON m.merge_sha = c.merge_sha
     WHERE regexp_like(m.message, $security_pattern)
 ),
 recent_work AS (
     SELECT c.branch, count(s.merge_sha) AS security, count(*) - count(s.merge_sha) AS ordinary
-    FROM own_changes c LEFT JOIN security_changes s ON s.merge_sha = c.merge_sha
+    FROM recent_changes c LEFT JOIN security_changes s ON s.merge_sha = c.merge_sha
     WHERE c.touches_source GROUP BY c.branch
 ),
+-- If several globs of the setting `[policies]` match a branch, the longest wins.
 overridden AS (
     SELECT b.branch, first_value(o.policy ORDER BY length(o.glob) DESC, o.glob) AS policy
     FROM branches b JOIN policy_overrides o ON regexp_like(b.branch, o.pattern) OR regexp_like(b.version, o.pattern)
@@ -38,11 +49,12 @@ overridden AS (
 facts AS (
     SELECT
         b.*, s.superseded_at, o.policy AS override,
-        -- With no tag at all, it is one if the branches still make releases since it forked.
+        -- A preview is a branch with no final release yet. A branch with no tag at all counts as one only if
+        -- some release branch made a final release after it forked, which shows that the project tags its branches.
         coalesce(t.is_preview, max(CASE WHEN NOT b.is_trunk THEN t.released_at END) OVER () > b.forked_at, false)
             AND NOT b.is_trunk AS is_preview,
         greatest(b.tip_at, t.tagged_at) AS active_at,
-        coalesce(w.security > 2 * w.ordinary, false) AS takes_only_security,
+        coalesce(w.security > $security_only_ratio * w.ordinary, false) AS takes_only_security,
         -- 0 is the trunk, 1 the newest release branch.
         row_number() OVER (ORDER BY b.is_trunk DESC, version_key(b.branch) DESC NULLS FIRST, b.branch DESC) - 1 AS age
     FROM branches b
@@ -51,7 +63,7 @@ facts AS (
     LEFT JOIN recent_work w ON w.branch = b.branch
     LEFT JOIN overridden o ON o.branch = b.branch
 ),
-inferred AS (
+with_basis AS (
     SELECT *,
         CASE
             WHEN is_trunk THEN 'trunk'
@@ -65,7 +77,7 @@ inferred AS (
         END AS basis
     FROM facts
 ),
-decided AS (
+with_policy AS (
     SELECT *,
         CASE
             WHEN basis = 'setting' THEN override
@@ -73,39 +85,16 @@ decided AS (
             WHEN basis = 'only_security_fixes' THEN 'security'
             ELSE 'active'
         END AS policy
-    FROM inferred
+    FROM with_basis
 )
 SELECT
     branch, is_trunk, version, CAST(age AS BIGINT) AS age, policy, basis, active_at, as_of, tip_at, reach,
     coalesce(fork_ordinal, -1) AS fork_ordinal,
-    -- While the newest branch has no final release, users still run the one before it.
+    -- While the newest branch has no final release, users still run the one before it, so both count as newest.
     policy = 'active' AND NOT is_trunk
         AND age <= coalesce(min(CASE WHEN policy = 'active' AND NOT is_trunk AND NOT is_preview THEN age END) OVER (), age)
         AS is_newest
-FROM decided;
+FROM with_policy;
 
--- The branches that the caller asked for, by name or by version. `2.1` means `2.x` only if there is no `2.1`.
-CREATE TEMP TABLE asked_branches AS
-SELECT a.name, p.branch, rank() OVER (PARTITION BY a.name ORDER BY length(p.version) DESC) AS fit
-FROM (SELECT unnest($branch) AS name) a
-LEFT JOIN policies p
-    ON p.branch = a.name
-    OR (regexp_like(a.name, '^v?[0-9][0-9.x]*$')
-        AND starts_with(concat(ltrim(a.name, 'v'), '.'), concat(p.version, '.')))
-QUALIFY fit = 1;
-
-CREATE TEMP TABLE refuse_branch AS
-SELECT concat(
-    'no ingested branch matches "', a.name, '"; the lake has ', k.known,
-    ' (add one with `prlake ingest --branch`)') AS message
-FROM asked_branches a
-CROSS JOIN (SELECT string_agg(branch, ', ' ORDER BY age) AS known FROM policies) k
-WHERE a.branch IS NULL;
-
-CREATE TEMP TABLE reported_branches AS
-SELECT p.*
-FROM policies p LEFT JOIN (SELECT DISTINCT branch FROM asked_branches) a ON a.branch = p.branch
-WHERE a.branch IS NOT NULL OR (cardinality($branch) = 0 AND p.policy <> 'eol');
-
-CREATE TEMP TABLE skipped_trunk AS
+CREATE TEMP TABLE skipped_trunk WITH (role = 'skipped') AS
 SELECT 'fixes_of_the_trunk' AS leg, 'trunk_not_readable' AS cause FROM policies HAVING NOT bool_or(is_trunk);

@@ -1,15 +1,24 @@
--- The commits of each fix. A patch id of a lone test or changelog commit says nothing of the fix.
+-- Finds the records of a backport: commits that say they copy a fix, or that have its patch id or its subject.
+--
+-- needs: fixes, branch_changes
+-- gives: fix_commits (one row for each commit of a fix that can stand for it)
+-- gives: backport_commits (one row for each record that a commit on a branch copies a commit of a fix)
+-- gives: backport_records (one row for each fix and branch that has any record)
+
+-- If a fix touches source, its commits that touch none are left out: a copy of only a test or a changelog entry says
+-- nothing about the fix.
 CREATE TEMP TABLE fix_commits AS
 SELECT
     m.merge_sha, m.sha, m.ordinal, m.patch_id,
-    (m.sha <> m.merge_sha OR f.first_sha IS NOT NULL) AND cardinality(m.parents) < 2 AND (coalesce(m.touches_source, true) OR NOT f.touches_source) AS is_part,
-    -- The last commit of a rebase merge does not stand for the others.
+    -- A backport that goes commit by commit has to copy each part.
+    (m.sha <> m.merge_sha OR f.first_sha IS NOT NULL) AND cardinality(m.parents) < 2
+        AND (coalesce(m.touches_source, true) OR NOT f.touches_source) AS is_part,
+    -- A merge or a squashed commit stands for the whole fix. The last commit of a rebase merge does not.
     m.sha = m.merge_sha AND f.first_sha IS NULL AS is_whole
 FROM fixes f JOIN commits m ON m.merge_sha = f.merge_sha
 WHERE m.sha = m.merge_sha OR coalesce(m.touches_source, true) OR NOT f.touches_source;
 
--- Each commit on a branch that says it copies a commit of a fix, or has the same patch id.
-CREATE TEMP TABLE copies AS
+CREATE TEMP TABLE backport_commits AS
 WITH
 claims AS (
     SELECT f.merge_sha, f.sha AS original, f.is_whole, l.merge_sha AS backport_sha, l.sha, l.evidence
@@ -26,17 +35,20 @@ claims AS (
     WHERE m.merge_sha <> f.merge_sha
     UNION ALL
     SELECT f.merge_sha, f.merge_sha AS original, true, o.merge_sha, o.merge_sha AS sha, 'tracker'
-    FROM tracker_items t JOIN fixes f ON f.pr_number = t.upstream_pr_number JOIN own_changes o ON o.pr_number = t.number
+    FROM tracker_items t
+    JOIN fixes f ON f.pr_number = t.upstream_pr_number
+    JOIN branch_changes o ON o.pr_number = t.number
     WHERE t.is_backport_pr AND o.merge_sha <> f.merge_sha
 )
 SELECT
     c.merge_sha, o.branch, c.original, c.is_whole, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source,
     array_has_any(o.files, f.files) AS shares_files
-FROM claims c JOIN own_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha;
+FROM claims c JOIN branch_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha;
 
-CREATE TEMP TABLE recorded AS
+-- `evidence.sql` says what each column means.
+CREATE TEMP TABLE backport_records AS
 WITH
-backports AS (
+records AS (
     SELECT
         merge_sha, branch,
         bool_or(evidence NOT IN ('patch_id', 'same_subject')) AS is_stated,
@@ -49,41 +61,15 @@ backports AS (
         bool_or(evidence = 'partial_trailer') AS says_partial,
         bool_or(touches_source) AS touches_source,
         first_value(backport_sha ORDER BY evidence = 'same_subject', ordinal DESC) AS backport_sha
-    FROM copies GROUP BY merge_sha, branch
+    FROM backport_commits GROUP BY merge_sha, branch
 ),
-left_out AS (
-    SELECT b.merge_sha, b.branch, array_agg(f.sha ORDER BY f.ordinal) AS commits
-    FROM backports b
-    JOIN fix_commits f ON f.merge_sha = b.merge_sha AND f.is_part
-    LEFT JOIN copies c ON c.branch = b.branch AND c.original = f.sha
+not_copied AS (
+    SELECT r.merge_sha, r.branch, array_agg(f.sha ORDER BY f.ordinal) AS commits
+    FROM records r
+    JOIN fix_commits f ON f.merge_sha = r.merge_sha AND f.is_part
+    LEFT JOIN backport_commits c ON c.branch = r.branch AND c.original = f.sha
     WHERE c.sha IS NULL
-    GROUP BY b.merge_sha, b.branch
+    GROUP BY r.merge_sha, r.branch
 )
-SELECT b.*, l.commits AS missing_commits
-FROM backports b LEFT JOIN left_out l ON l.merge_sha = b.merge_sha AND l.branch = b.branch;
-
--- The fixes whose last recorded event on a branch, the trunk included, is a revert.
-CREATE TEMP TABLE reverted AS
-WITH
-carriers AS (
-    SELECT merge_sha, sha FROM fix_commits
-    UNION SELECT merge_sha, sha FROM copies WHERE evidence <> 'same_subject'
-    UNION SELECT merge_sha, backport_sha FROM copies WHERE evidence <> 'same_subject'
-),
-stated AS (
-    SELECT c.merge_sha, l.merge_sha AS event_sha, l.ordinal, l.kind = 'reverts' AS is_revert
-    FROM carriers c JOIN links l ON l.target_sha = c.sha
-    WHERE l.kind IN ('reverts', 'relands') AND l.merge_sha <> l.target_merge_sha
-),
-events AS (
-    SELECT s.merge_sha, b.branch, s.event_sha, s.ordinal, s.is_revert
-    FROM policies b JOIN stated s ON reaches(b.reach, s.ordinal)
-    UNION ALL
-    SELECT c.merge_sha, c.branch, c.backport_sha, m.ordinal, false
-    FROM copies c JOIN commits m ON m.sha = c.sha WHERE c.evidence <> 'same_subject'
-),
-latest AS (
-    SELECT *, row_number() OVER (PARTITION BY merge_sha, branch ORDER BY ordinal DESC, is_revert DESC) AS recency
-    FROM events
-)
-SELECT merge_sha, branch, event_sha AS revert_sha FROM latest WHERE recency = 1 AND is_revert;
+SELECT r.*, n.commits AS missing_commits
+FROM records r LEFT JOIN not_copied n ON n.merge_sha = r.merge_sha AND n.branch = r.branch;

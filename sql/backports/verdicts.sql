@@ -1,132 +1,176 @@
--- One verdict for each row of `pairs` (merge_sha, branch).
+-- Decides the verdict of each fix on each branch. The first rule that holds wins, and then a tracker's fix version or
+-- an open backport may override it. `evidence.sql` says what each column means, and README.md walks through a case.
+--
+-- needs: evidence, open_backports, $depth
+-- gives: verdict_rules (one row for each rule, with its reason and verdict)
+-- gives: verdicts (one row for each fix and branch, with the rule that decided it)
 
--- include: backports/signals.sql
--- include: backports/ancestry.sql
--- include: backports/records.sql
--- include: backports/trackers.sql
--- include: backports/places.sql
--- include: backports/presence.sql
--- include: backports/symbols.sql
--- include: backports/branch_history.sql
--- include: backports/at_source.sql
--- include: backports/origins.sql
--- include: backports/findings.sql
+-- A change with no record counts as a backport if it made this share of what is applied. A backport may be split into
+-- several changes, so the share is low.
+SET closest_change_share = 0.2;
 
--- The first rule that holds gives the reason, and the reason gives the verdict.
+-- And this share of the fix must be applied, not counting hunks that have no place on the branch. Less may be a
+-- common edit that the branch made for its own reasons.
+SET min_applied_share = 0.3;
+
+-- With no backport to name, a branch has the patch if this share of the fix is applied. Below it, most of the code
+-- that the fix edits is not on the branch.
+SET patch_present_share = 0.5;
+
+-- In the order in which the rules are tried.
+CREATE TEMP TABLE verdict_rules AS
+SELECT * FROM (VALUES
+    ('revert_stated',            'backport_reverted',  'gap'),
+    ('revert_in_history',        'backport_reverted',  'gap'),
+    ('ancestor_dropped',         'merge_dropped',      'gap'),
+    ('ancestor_reverted',        'backport_reverted',  'gap'),
+    ('ancestor',                 'in_ancestry',        'covered'),
+    ('record_says_partial',      'partial',            'gap'),
+    ('record_lacks_commits',     'partial',            'gap'),
+    ('record_lacks_code',        'partial',            'gap'),
+    ('identical_with_record',    'backported',         'covered'),
+    ('identical_patch',          'same_patch',         'covered'),
+    ('hunks_left_out',           'partial',            'gap'),
+    ('identical_then_lost',      'backport_reverted',  'gap'),
+    ('record_in_other_files',    'record_conflicts',   'unknown'),
+    ('title_in_other_files',     'fix_absent',         'gap'),
+    ('record_without_hunks',     'backport_rewritten', 'covered'),
+    ('record',                   'backported',         'covered'),
+    ('fix_diff_unread',          'diff_unread',        'unknown'),
+    ('empty_change',             'no_edits',           'not_affected'),
+    ('symbol_found',             'symbol_present',     'gap'),
+    ('symbol_not_found',         'code_absent',        'not_affected'),
+    ('all_commits_copied',       'same_patch',         'covered'),
+    ('similar_change',           'same_edit',          'covered'),
+    ('similar_change_in_part',   'partial',            'gap'),
+    ('subject_and_lines',        'same_subject',       'covered'),
+    ('old_lines_present',        'fix_absent',         'gap'),
+    ('unreadable_file',          'file_unreadable',    'unknown'),
+    ('branch_diff_unread',       'diff_unread',        'unknown'),
+    ('lines_diverged',           'code_diverged',      'gap'),
+    ('new_code_missing',         'fix_absent',         'gap'),
+    ('code_newer_than_fork',     'introduced_later',   'not_affected'),
+    ('new_lines_present',        'patch_present',      'not_affected'),
+    ('no_matching_code',         'code_absent',        'not_affected'),
+    ('fix_version_contradicted', 'record_conflicts',   'unknown'),
+    ('fix_version_trusted',      'fix_version',        'covered'),
+    ('open_pull_request',        'backport_open',      'pending')
+) AS rules (rule, reason, verdict);
+
 CREATE TEMP TABLE verdicts AS
 WITH
-unread AS (
-    SELECT branch, max(merged_at) AS until FROM own_changes WHERE diff_read <> 'hunks' GROUP BY branch
-),
-evidence AS (
-    SELECT
-        c.merge_sha, c.branch, c.is_ancestor, f.diff_read, f.pr_number,
-        coalesce(t.hunks, 0) AS hunks, coalesce(t.applied, 0) AS applied, coalesce(t.lacking, 0) AS lacking,
-        t.rewritten, t.lacking_exactly, t.dropped, t.diverged, t.unreadable, t.symbols_found, t.is_exact,
-        -- New code is missed only on a branch that has a place for all the rest of the fix.
-        CASE WHEN t.homeless = 0 THEN t.new_code ELSE 0 END AS new_code,
-        coalesce(t.untouched + CASE WHEN t.homeless = 0 THEN t.new_files ELSE 0 END, 0) AS untouched,
-        t.applied_size, t.lacking_size, t.diverged_size, t.relevant_size, t.made_size, t.size,
-        t.undone_by, t.was_applied, t.written_by, t.introduced_by, t.likest_sha,
-        coalesce(r.is_stated, false) AS is_stated, coalesce(r.has_patch_id, false) AS has_patch_id,
-        r.is_explicit, r.shares_files, r.has_subject, r.is_identical, r.says_partial, r.missing_commits,
-        r.backport_sha AS recorded_sha,
-        coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
-        coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
-        v.revert_sha, coalesce(x.is_done, false) AS has_fix_version,
-        coalesce(t.applied - t.rewritten > 0 AND t.lacking + t.diverged + t.rewritten + t.new_code = 0, false) AS lines_agree,
-        coalesce(t.made_size >= 0.2 * t.applied_size AND t.applied_size >= 0.3 * t.relevant_size AND t.applied > 0, false) AS is_echoed,
-        coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history
-    FROM fixes f
-    JOIN cases c ON c.merge_sha = f.merge_sha
-    LEFT JOIN tallies t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
-    LEFT JOIN recorded r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
-    LEFT JOIN reverted v ON v.merge_sha = c.merge_sha AND v.branch = c.branch
-    LEFT JOIN fix_versions x ON x.merge_sha = c.merge_sha AND x.branch = c.branch
-    LEFT JOIN unread u ON u.branch = c.branch
-),
-reasoned AS (
+facts AS (
     SELECT *,
-        CASE
-            WHEN revert_sha IS NOT NULL AND NOT lines_agree AND (is_ancestor OR is_stated OR has_patch_id) THEN 'backport_reverted'
-            WHEN undone_by IS NOT NULL AND applied = 0 AND (is_ancestor OR is_stated OR was_applied) THEN 'backport_reverted'
-            WHEN is_ancestor AND dropped > 0 THEN CASE WHEN undone_by IS NULL THEN 'merge_dropped' ELSE 'backport_reverted' END
-            WHEN is_ancestor THEN 'in_ancestry'
-
-            WHEN is_stated AND says_partial AND NOT lines_agree THEN 'partial'
-            WHEN is_stated AND NOT is_whole AND (lacking + diverged + new_code + unreadable > 0 OR hunks = 0) THEN 'partial'
-            WHEN is_stated AND NOT record_has_code AND lacking > 0 THEN 'partial'
-            WHEN is_identical AND untouched = 0 AND (applied > 0 OR lacking = 0) THEN CASE WHEN is_stated THEN 'backported' ELSE 'same_patch' END
-            WHEN (is_stated OR is_echoed OR has_patch_id) AND applied > 0 AND untouched > 0 THEN 'partial'
-            WHEN is_stated AND is_identical AND applied = 0 AND lacking > 0 THEN 'backport_reverted'
-            -- The number in a title may be an issue that both changes mention.
-            WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly > 0
-                THEN CASE WHEN is_explicit THEN 'record_conflicts' ELSE 'fix_absent' END
-            WHEN is_stated AND applied = 0 AND lacking > 0 THEN 'backport_rewritten'
-            WHEN is_stated THEN 'backported'
-
-            WHEN diff_read <> 'hunks' THEN 'diff_unread'
-            WHEN hunks = 0 THEN 'no_edits'
-            WHEN $depth = 'symbol' THEN CASE WHEN symbols_found > 0 OR new_code = hunks THEN 'symbol_present' ELSE 'code_absent' END
-            WHEN has_patch_id AND is_whole AND lacking = 0 THEN 'same_patch'
-            WHEN is_echoed AND unreadable = 0 AND applied_size >= lacking_size + diverged_size THEN 'same_edit'
-            WHEN is_echoed AND lacking > 0 THEN 'partial'
-            -- A subject is no proof alone, but is where the old lines are gone too.
-            WHEN has_subject AND record_has_code AND lacking + unreadable + new_code = 0 AND applied + diverged > 0 THEN 'same_subject'
-            WHEN lacking > 0 THEN 'fix_absent'
-            WHEN unreadable > 0 THEN 'file_unreadable'
-            WHEN diverged > 0 AND has_unread_history THEN 'diff_unread'
-            WHEN diverged > 0 THEN 'code_diverged'
-            WHEN new_code > 0 THEN 'fix_absent'
-            WHEN introduced_by IS NOT NULL THEN 'introduced_later'
-            WHEN applied > 0 AND applied_size >= 0.5 * size THEN 'patch_present'
-            ELSE 'code_absent'
-        END AS reason
+        -- New code counts as missing only on a branch that has a place for all the rest of the fix.
+        CASE WHEN hunks_without_location = 0 THEN new_code ELSE 0 END AS missing_new_code,
+        coalesce(untouched + CASE WHEN hunks_without_location = 0 THEN new_files ELSE 0 END, 0) AS left_out,
+        -- The tip has the fix as it was written, wherever it has a place for it.
+        coalesce(applied - rewritten > 0 AND lacking + diverged + rewritten + new_code = 0, false) AS tip_has_fix,
+        coalesce(
+            closest_size >= $closest_change_share * applied_size AND applied_size >= $min_applied_share * relevant_size
+                AND applied > 0,
+            false
+        ) AS has_similar_change
     FROM evidence
 ),
--- A fix version vouches for a branch where the lines cannot tell. It is often set before the
--- backport is made, so where the old lines stand it conflicts with them.
-vouched AS (
-    SELECT * EXCLUDE (reason),
-        CASE
-            WHEN NOT has_fix_version THEN reason
-            WHEN reason = 'fix_absent' THEN 'record_conflicts'
-            WHEN reason IN ('diff_unread', 'file_unreadable', 'code_diverged', 'code_absent', 'patch_present') THEN 'fix_version'
-            ELSE reason
-        END AS reason
-    FROM reasoned
-),
-judged AS (
+first_rules AS (
     SELECT *,
         CASE
-            WHEN reason IN ('in_ancestry', 'backported', 'backport_rewritten', 'same_patch', 'same_edit', 'same_subject', 'fix_version') THEN 'covered'
-            WHEN reason IN ('code_absent', 'introduced_later', 'patch_present', 'no_edits') THEN 'not_affected'
-            WHEN reason IN ('diff_unread', 'file_unreadable', 'record_conflicts') THEN 'unknown'
-            ELSE 'gap'
-        END AS verdict
-    FROM vouched
+            -- Reverts and ancestry.
+            WHEN revert_sha IS NOT NULL AND NOT tip_has_fix AND (is_ancestor OR is_stated OR has_patch_id)
+                THEN 'revert_stated'
+            WHEN reverted_by IS NOT NULL AND applied = 0 AND (is_ancestor OR is_stated OR was_applied)
+                THEN 'revert_in_history'
+            WHEN is_ancestor AND dropped > 0 AND reverted_by IS NULL THEN 'ancestor_dropped'
+            WHEN is_ancestor AND dropped > 0 THEN 'ancestor_reverted'
+            WHEN is_ancestor THEN 'ancestor'
+
+            -- Records, checked against the lines.
+            WHEN is_stated AND says_partial AND NOT tip_has_fix THEN 'record_says_partial'
+            WHEN is_stated AND NOT is_whole AND (lacking + diverged + missing_new_code + unreadable > 0 OR hunks = 0)
+                THEN 'record_lacks_commits'
+            WHEN is_stated AND NOT record_has_code AND lacking > 0 THEN 'record_lacks_code'
+            WHEN is_identical AND left_out = 0 AND (applied > 0 OR lacking = 0) AND is_stated THEN 'identical_with_record'
+            WHEN is_identical AND left_out = 0 AND (applied > 0 OR lacking = 0) THEN 'identical_patch'
+            WHEN (is_stated OR has_similar_change OR has_patch_id) AND applied > 0 AND left_out > 0 THEN 'hunks_left_out'
+            WHEN is_stated AND is_identical AND applied = 0 AND lacking > 0 THEN 'identical_then_lost'
+            WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly > 0 AND is_explicit
+                THEN 'record_in_other_files'
+            -- The number in a title may be an issue that both changes mention.
+            WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly > 0 THEN 'title_in_other_files'
+            WHEN is_stated AND applied = 0 AND lacking > 0 THEN 'record_without_hunks'
+            WHEN is_stated THEN 'record'
+
+            -- Nothing states a backport, so the lines decide.
+            WHEN diff_read <> 'hunks' THEN 'fix_diff_unread'
+            WHEN hunks = 0 THEN 'empty_change'
+            WHEN $depth = 'symbol' AND (symbols_found > 0 OR missing_new_code = hunks) THEN 'symbol_found'
+            WHEN $depth = 'symbol' THEN 'symbol_not_found'
+            WHEN has_patch_id AND is_whole AND lacking = 0 THEN 'all_commits_copied'
+            WHEN has_similar_change AND unreadable = 0 AND applied_size >= lacking_size + diverged_size
+                THEN 'similar_change'
+            WHEN has_similar_change AND lacking > 0 THEN 'similar_change_in_part'
+            -- An equal subject proves nothing alone. It does if the old lines are gone too.
+            WHEN has_subject AND record_has_code AND lacking + unreadable + missing_new_code = 0 AND applied + diverged > 0
+                THEN 'subject_and_lines'
+            WHEN lacking > 0 THEN 'old_lines_present'
+            WHEN unreadable > 0 THEN 'unreadable_file'
+            WHEN diverged > 0 AND has_unread_history THEN 'branch_diff_unread'
+            WHEN diverged > 0 THEN 'lines_diverged'
+            WHEN missing_new_code > 0 THEN 'new_code_missing'
+            WHEN introduced_by IS NOT NULL THEN 'code_newer_than_fork'
+            WHEN applied > 0 AND applied_size >= $patch_present_share * size THEN 'new_lines_present'
+            ELSE 'no_matching_code'
+        END AS first_rule
+    FROM facts
+),
+-- A fix version is trusted where the lines cannot tell. It is often set before the backport is made, so it does not
+-- outweigh old lines that are still there.
+with_fix_version AS (
+    SELECT f.*,
+        CASE
+            WHEN f.has_fix_version AND r.reason = 'fix_absent' THEN 'fix_version_contradicted'
+            WHEN f.has_fix_version
+                AND r.reason IN ('diff_unread', 'file_unreadable', 'code_diverged', 'code_absent', 'patch_present')
+                THEN 'fix_version_trusted'
+            ELSE f.first_rule
+        END AS merged_rule
+    FROM verdict_rules r RIGHT JOIN first_rules f ON r.rule = f.first_rule
+),
+-- `merged_rule` and `merged_reason` describe what is merged on the branch. An open backport changes the verdict, but
+-- the row still names the partial backport or the revert that it is to repair.
+with_open_backport AS (
+    SELECT f.*, r.reason AS merged_reason, p.number AS open_pr,
+        CASE WHEN p.branch IS NOT NULL THEN 'open_pull_request' ELSE f.merged_rule END AS rule
+    FROM open_backports p
+    RIGHT JOIN (verdict_rules r RIGHT JOIN with_fix_version f ON r.rule = f.merged_rule)
+        ON p.merge_sha = f.merge_sha AND p.branch = f.branch AND r.verdict IN ('gap', 'unknown')
 )
 SELECT
-    j.merge_sha, j.branch, j.is_ancestor, j.hunks, j.applied, j.lacking, j.written_by, p.number AS open_pr,
-    CASE WHEN p.branch IS NOT NULL THEN 'pending' ELSE j.verdict END AS verdict,
-    CASE WHEN p.branch IS NOT NULL THEN 'backport_open' ELSE j.reason END AS reason,
+    f.merge_sha, f.branch, f.is_ancestor, f.hunks, f.applied, f.lacking, f.old_lines_written_by, f.open_pr, f.rule,
+    -- A rule that `verdict_rules` lacks keeps its row, fails the gate, and shows its own name as the reason.
+    coalesce(r.verdict, 'unknown') AS verdict,
+    coalesce(r.reason, f.rule) AS reason,
     CASE
-        WHEN p.branch IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'no_edits') THEN true
-        WHEN j.reason IN ('fix_absent', 'patch_present', 'partial', 'merge_dropped') THEN coalesce(j.is_exact, false)
-        ELSE j.reason = 'backport_reverted' AND j.revert_sha IS NOT NULL
+        WHEN r.reason IN ('backport_open', 'in_ancestry', 'backported', 'same_patch', 'no_edits') THEN true
+        WHEN r.reason IN ('fix_absent', 'patch_present', 'partial', 'merge_dropped') THEN coalesce(f.is_exact, false)
+        WHEN r.reason = 'backport_reverted' THEN f.revert_sha IS NOT NULL
+        ELSE false
     END AS exact,
+    -- How far the comparison had to go.
     CASE
-        WHEN p.branch IS NOT NULL OR j.reason IN ('in_ancestry', 'backported', 'same_patch', 'diff_unread', 'fix_version') THEN 'record'
-        WHEN $depth = 'history' AND j.reason IN ('fix_absent', 'patch_present', 'merge_dropped', 'no_edits') THEN 'exact'
+        WHEN r.reason IN ('backport_open', 'in_ancestry', 'backported', 'same_patch', 'diff_unread', 'fix_version')
+            THEN 'record'
+        WHEN $depth = 'history' AND r.reason IN ('fix_absent', 'patch_present', 'merge_dropped', 'no_edits') THEN 'exact'
         ELSE $depth
     END AS depth,
     CASE
-        WHEN j.reason IN ('backported', 'backport_rewritten', 'same_patch', 'same_subject', 'record_conflicts') THEN j.recorded_sha
-        WHEN j.reason IN ('partial', 'backport_reverted') AND (j.is_stated OR j.has_patch_id) THEN j.recorded_sha
-        WHEN j.reason IN ('same_edit', 'partial', 'backport_reverted') THEN j.likest_sha
+        WHEN f.merged_reason IN ('backported', 'backport_rewritten', 'same_patch', 'same_subject', 'record_conflicts')
+            THEN f.recorded_sha
+        WHEN f.merged_reason IN ('partial', 'backport_reverted') AND (f.is_stated OR f.has_patch_id) THEN f.recorded_sha
+        WHEN f.merged_reason IN ('same_edit', 'partial', 'backport_reverted') THEN f.closest_sha
     END AS backport_sha,
-    CASE WHEN j.reason = 'backport_reverted' THEN coalesce(j.revert_sha, j.undone_by) END AS revert_sha,
-    CASE WHEN j.reason = 'introduced_later' THEN j.introduced_by END AS introduced_by,
-    CASE WHEN j.reason = 'partial' AND NOT j.is_whole THEN j.missing_commits END AS missing_commits
-FROM open_backports p
-RIGHT JOIN judged j ON p.merge_sha = j.merge_sha AND p.branch = j.branch AND j.verdict IN ('gap', 'unknown');
+    CASE WHEN f.merged_reason = 'backport_reverted' THEN coalesce(f.revert_sha, f.reverted_by) END AS revert_sha,
+    CASE WHEN f.merged_reason = 'introduced_later' THEN f.introduced_by END AS introduced_by,
+    CASE WHEN f.merged_reason = 'partial' AND NOT f.is_whole THEN f.missing_commits END AS missing_commits
+FROM verdict_rules r RIGHT JOIN with_open_backport f ON r.rule = f.rule;

@@ -1,24 +1,38 @@
--- Needs `pairs` (merge_sha, branch). Gives each change in it with what its text says about it.
+-- Reads what each change's text says about it: whether it is a fix, and whether it is about security.
+-- In this folder every change that is judged is called a fix. `fix_signal` says whether it reads like one.
+--
+-- needs: pairs, $security_pattern, $security_label_pattern, $marker_pattern, $chore_pattern
+-- needs: $fix_title_pattern, $fix_text_pattern, $fix_fragment_pattern, $feature_fragment_pattern
+-- gives: fixes (one row for each change in `pairs`)
+
+-- The share of a change's source commits whose subjects must read like fixes. In a long series, one "fix lint" says
+-- nothing about the whole.
+SET fix_commit_share = 0.5;
+
 CREATE TEMP TABLE fixes AS
 WITH
 changes AS (
-    SELECT c.* EXCLUDE (labels), CASE WHEN t.labels IS NULL THEN c.labels ELSE array_concat(c.labels, t.labels) END AS labels
+    SELECT
+        c.* EXCLUDE (labels),
+        CASE WHEN t.labels IS NULL THEN c.labels ELSE array_concat(c.labels, t.labels) END AS labels
     FROM (SELECT number, flatten(array_agg(labels)) AS labels FROM tracker_items WHERE kind = 'pr' GROUP BY number) t
-    RIGHT JOIN ((SELECT DISTINCT merge_sha FROM pairs) p JOIN pr_history c ON c.merge_sha = p.merge_sha) ON t.number = c.pr_number
+    RIGHT JOIN ((SELECT DISTINCT merge_sha FROM pairs) p JOIN pr_history c ON c.merge_sha = p.merge_sha)
+        ON t.number = c.pr_number
 ),
-texts AS (
+messages AS (
     SELECT
         m.merge_sha,
         bool_or(regexp_like(m.message, $security_pattern)) AS names_vulnerability,
         bool_or(regexp_like(m.message, $fix_text_pattern)) AS has_fix_text,
-        -- In a long series one "fix lint" says nothing about the whole.
-        avg(CASE WHEN regexp_like(m.subject, $fix_title_pattern) AND NOT regexp_like(m.subject, $chore_pattern) THEN 1.0 ELSE 0.0 END)
-            FILTER (WHERE cardinality(m.parents) < 2 AND m.touches_source) >= 0.5 AS has_fix_commits,
+        avg(CASE
+            WHEN regexp_like(m.subject, $fix_title_pattern) AND NOT regexp_like(m.subject, $chore_pattern) THEN 1.0
+            ELSE 0.0
+        END) FILTER (WHERE cardinality(m.parents) < 2 AND m.touches_source) >= $fix_commit_share AS has_fix_commits,
         string_agg(m.message, chr(10)) FILTER (WHERE regexp_like(m.message, $marker_pattern)) AS marked_text
     FROM (SELECT DISTINCT merge_sha FROM pairs) p JOIN commits m ON m.merge_sha = p.merge_sha
     GROUP BY m.merge_sha
 ),
-fragments AS (
+changelog_fragments AS (
     SELECT
         f.merge_sha,
         bool_or(regexp_like(f.path, $fix_fragment_pattern)) AS has_fix_fragment,
@@ -42,30 +56,5 @@ SELECT
         WHEN t.has_fix_commits OR t.has_fix_text THEN 'fix_text'
     END AS fix_signal
 FROM changes c
-JOIN texts t ON t.merge_sha = c.merge_sha
-LEFT JOIN fragments g ON g.merge_sha = c.merge_sha;
-
--- Each label that asks for a backport, with the branch that it names if that has no version.
-CREATE TEMP TABLE labels AS
-SELECT l.merge_sha, l.mark, b.branch
-FROM (SELECT merge_sha, unnest(labels) AS mark FROM fixes) l
-LEFT JOIN policies b ON b.version IS NULL AND NOT b.is_trunk AND ends_with(l.mark, b.branch)
-WHERE regexp_like(l.mark, $label_pattern);
-
--- Each other label or trailer that asks for a backport, with each version that it names, if any.
-CREATE TEMP TABLE marks AS
-WITH
-written AS (
-    SELECT merge_sha, mark FROM (SELECT merge_sha, unnest(string_to_array(marked_text, chr(10))) AS mark FROM fixes)
-    WHERE regexp_like(mark, $marker_pattern)
-    UNION ALL
-    SELECT merge_sha, mark FROM labels WHERE branch IS NULL
-),
-versions AS (
-    SELECT merge_sha, unnest(string_to_array(
-        trim(regexp_replace(mark, '(?s).*?(?:([0-9]+(?:\.[0-9]+)+|[0-9]+\.x)|$)', '\1 ', 'g')), ' ')) AS version
-    FROM written
-)
-SELECT DISTINCT merge_sha, version_key(version) AS version_key FROM versions
-UNION
-SELECT merge_sha, NULL FROM written WHERE NOT regexp_like(mark, '[0-9]\.[0-9x]');
+JOIN messages t ON t.merge_sha = c.merge_sha
+LEFT JOIN changelog_fragments g ON g.merge_sha = c.merge_sha;

@@ -1,0 +1,81 @@
+-- Gathers all that is known of each fix on each branch in `pairs`, for `verdicts.sql` to decide on. The steps that
+-- it includes also give that file's other input, `open_backports`.
+-- A column that has no default below is null where the fix has no record on the branch, or no edits.
+--
+-- needs: fixes, candidates, branch_changes, backport_records, reverted_fixes, fix_versions, finding_counts, $grace
+-- gives: evidence (one row for each fix and branch)
+
+-- include: backports/fixes.sql
+-- include: backports/ancestry.sql
+-- include: backports/records.sql
+-- include: backports/reverts.sql
+-- include: backports/fix_versions.sql
+-- include: backports/open_backports.sql
+-- include: backports/edits.sql
+-- include: backports/presence.sql
+-- include: backports/symbols.sql
+-- include: backports/branch_history.sql
+-- include: backports/confirmed_edits.sql
+-- include: backports/source_presence.sql
+-- include: backports/origins.sql
+-- include: backports/findings.sql
+-- include: backports/finding_counts.sql
+
+CREATE TEMP TABLE evidence AS
+WITH
+unread_history AS (
+    SELECT branch, max(merged_at) AS until FROM branch_changes WHERE diff_read <> 'hunks' GROUP BY branch
+)
+SELECT
+    c.merge_sha, c.branch,
+    c.is_ancestor,                                  -- the branch contains the fix's own commits
+    f.diff_read,                                    -- 'hunks' if the fix's diff is in the lake
+    -- The branch has a change that is recent enough to be a backport, and whose diff is not in the lake.
+    coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history,
+
+    -- What the records say.
+    r.backport_sha AS recorded_sha,                 -- the change with the best record
+    coalesce(r.is_stated, false) AS is_stated,      -- a message, a title, an author line or a tracker names the fix
+    r.is_explicit,                                  -- and more does so than a number in a title
+    r.says_partial,                                 -- a trailer says that the backport is partial
+    coalesce(r.has_patch_id, false) AS has_patch_id, -- a commit has the patch id of the fix, or of one of its commits
+    r.is_identical,                                 -- a commit has the patch id of the whole fix
+    r.has_subject,                                  -- a commit has the fix's subject
+    r.shares_files,                                 -- a recorded change edits one of the fix's files
+    r.missing_commits,                              -- the fix's commits that no record names
+    -- A record names the whole fix, or no commit is known to be missing.
+    coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
+    -- A recorded change touches source, or the fix touches none either.
+    coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
+    v.revert_sha,                                   -- the change that says it reverts the fix
+    coalesce(x.is_done, false) AS has_fix_version,  -- a tracker says that the branch has the fix
+
+    -- What the lines say: the number of deciding hunks, and of those with each finding.
+    coalesce(t.hunks, 0) AS hunks,
+    coalesce(t.applied, 0) AS applied,              -- the rewritten ones included
+    coalesce(t.lacking, 0) AS lacking,
+    t.rewritten, t.diverged, t.unreadable, t.new_code,
+    t.new_files,                                    -- the new code that is a whole file
+    t.hunks_without_location,                       -- `no_code` and `newer_code`
+    t.lacking_exactly,                              -- the old lines are there, line for line
+    t.untouched,                                    -- all the old code is there, though its context may differ
+    t.dropped,                                      -- exactly lacking here, and still applied on the fix's own branch
+    t.symbols_found,                                -- at depth `symbol`: the function or file is there
+    t.is_exact,                                     -- every hunk was matched line for line
+    -- The same, weighted by the phrases in each hunk.
+    t.size, t.applied_size, t.lacking_size, t.diverged_size,
+    t.relevant_size,                                -- all but `no_code`
+
+    -- What the history says.
+    t.closest_sha, t.closest_size,                  -- the branch's change that applies most of the fix, and how much
+    t.reverted_by,                                  -- the branch's change that reverted a lacking hunk
+    t.was_applied,                                  -- and the branch had copied such a hunk before
+    t.old_lines_written_by,                         -- the branch's recent change that wrote the lines to repair
+    t.introduced_by                                 -- the trunk's change that wrote them, after the fork
+FROM fixes f
+JOIN candidates c ON c.merge_sha = f.merge_sha
+LEFT JOIN finding_counts t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
+LEFT JOIN backport_records r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
+LEFT JOIN reverted_fixes v ON v.merge_sha = c.merge_sha AND v.branch = c.branch
+LEFT JOIN fix_versions x ON x.merge_sha = c.merge_sha AND x.branch = c.branch
+LEFT JOIN unread_history u ON u.branch = c.branch;

@@ -1,0 +1,30 @@
+-- Picks the branches to report on: those that the caller names, or else all that are not end-of-life.
+--
+-- needs: policies, $branch
+-- gives: asked_branches (one row for each name in `$branch` and the branch that it means; null if none)
+-- gives: reported_branches (the row of `policies` for each branch to report on)
+
+-- A name is a branch or a version. The longest version wins: `2.1` means `2.x` only if there is no `2.1`.
+CREATE TEMP TABLE asked_branches AS
+SELECT a.name, p.branch, rank() OVER (PARTITION BY a.name ORDER BY length(p.version) DESC) AS preference
+FROM (SELECT unnest($branch) AS name) a
+LEFT JOIN policies p
+    ON p.branch = a.name
+    OR (regexp_like(a.name, '^v?[0-9][0-9.x]*$')
+        AND starts_with(concat(ltrim(a.name, 'v'), '.'), concat(p.version, '.')))
+QUALIFY preference = 1;
+
+CREATE TEMP TABLE refuse_branch WITH (role = 'refusal') AS
+SELECT
+    concat(
+        'no ingested branch matches "', a.name, '"; the lake has ', k.known,
+        ' (add one with `prlake ingest --branch`)') AS message,
+    'not_found' AS code
+FROM asked_branches a
+CROSS JOIN (SELECT string_agg(branch, ', ' ORDER BY age) AS known FROM policies) k
+WHERE a.branch IS NULL;
+
+CREATE TEMP TABLE reported_branches AS
+SELECT p.*
+FROM policies p LEFT JOIN (SELECT DISTINCT branch FROM asked_branches) a ON a.branch = p.branch
+WHERE a.branch IS NOT NULL OR (cardinality($branch) = 0 AND p.policy <> 'eol');

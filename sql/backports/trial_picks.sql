@@ -1,0 +1,53 @@
+-- Tries the cherry-pick of each gap in memory, file by file, and on a conflict finds the earlier changes that it needs.
+-- It reads the clone, so without one it gives no rows.
+--
+-- needs: listed_rows, policies, tip_files, $has_mirror
+-- gives: trial_picks (one row for each tried fix, branch and file)
+
+-- `trial_pick` reads only this many of the edits before a fix (`MOST_EARLIER` in its source). Without the same limit
+-- here, the join would pair each fix with every edit of its file since the fork.
+SET max_earlier_edits = 60;
+
+-- A row with no `fork_ordinal` gets no earlier edits, so its conflicts are not traced.
+CREATE TEMP TABLE files_to_pick AS
+WITH
+gaps AS (
+    SELECT merge_sha, branch, ordinal, CASE WHEN traces_conflicts THEN fork_ordinal END AS fork_ordinal FROM listed_rows
+    WHERE $has_mirror AND tries_pick AND verdict = 'gap' AND missing_commits IS NULL
+)
+SELECT g.*, c.path, c.old_path, c.status, c.old_blob_id, c.blob_id, coalesce(a.lineage, c.path) AS lineage
+FROM gaps g JOIN file_changes c ON c.merge_sha = g.merge_sha LEFT JOIN path_aliases a ON a.path = c.path;
+
+-- What the trunk did to those files since the branches forked. `age` counts back from the newest edit.
+CREATE TEMP TABLE trunk_edits AS
+SELECT
+    c.path, h.ordinal, concat_ws(' ', c.merge_sha, coalesce(c.old_blob_id, '-'), coalesce(c.blob_id, '-')) AS edit,
+    CAST(row_number() OVER (PARTITION BY c.path ORDER BY h.ordinal DESC) AS BIGINT) AS age
+FROM (SELECT path, min(fork_ordinal) AS fork_ordinal FROM files_to_pick WHERE fork_ordinal IS NOT NULL GROUP BY path) t
+JOIN file_changes c ON c.path = t.path
+JOIN pr_history h ON h.merge_sha = c.merge_sha AND h.ordinal > t.fork_ordinal
+WHERE c.branch IN (SELECT branch FROM policies WHERE is_trunk);
+
+CREATE TEMP TABLE trial_picks AS
+WITH
+with_branch_blob AS (
+    SELECT
+        t.merge_sha, t.branch, t.path, t.lineage, t.ordinal, t.fork_ordinal, t.old_blob_id, t.blob_id,
+        first_value(f.blob_id ORDER BY f.path = coalesce(t.old_path, t.path) DESC, f.path) AS branch_blob_id
+    FROM files_to_pick t
+    LEFT JOIN tip_files f ON f.branch = t.branch AND f.lineage = t.lineage AND (t.status <> 'added' OR f.path = t.path)
+    GROUP BY ALL
+),
+with_earlier_edits AS (
+    SELECT
+        t.merge_sha, t.branch, t.path, t.branch_blob_id, t.old_blob_id, t.blob_id,
+        array_agg(e.edit ORDER BY e.ordinal) FILTER (WHERE e.edit IS NOT NULL) AS earlier
+    FROM with_branch_blob t
+    LEFT JOIN trunk_edits own ON own.path = t.path AND own.ordinal = t.ordinal
+    LEFT JOIN trunk_edits e
+        ON e.path = t.path AND e.ordinal > t.fork_ordinal AND e.ordinal < t.ordinal
+        AND e.age <= coalesce(own.age, 0) + $max_earlier_edits
+    GROUP BY ALL
+)
+SELECT merge_sha, branch, path, trial_pick(branch_blob_id, old_blob_id, blob_id, earlier) AS trial
+FROM with_earlier_edits;

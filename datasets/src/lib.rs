@@ -21,12 +21,16 @@ pub mod git {
 
 /// Reads issues, pull requests, review comments and CI runs from GitHub.
 pub mod github {
+    #[doc(hidden)]
+    pub use prlake_github::choose_slug;
     pub use prlake_github::{Auth, DEFAULT_MONTHS, Options, Summary, Token, find_token, sync};
     pub use prlake_lake::forge::{ForgeState, Skipped, Slug};
 }
 
 /// Brings a lake up to date with a git repository.
 pub mod ingest {
+    #[doc(hidden)]
+    pub use prlake_git::ingest::SECRET_SETTINGS;
     pub use prlake_git::ingest::{DISMISSALS_FILE, Options, SETTINGS_FILE, Summary, ingest};
     pub use prlake_lake::Progress;
 }

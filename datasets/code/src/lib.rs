@@ -14,6 +14,7 @@ mod languages;
 mod modules;
 mod outline;
 mod passages;
+mod scope;
 mod syntax;
 mod uses;
 

@@ -134,7 +134,7 @@ impl<'a> Modules<'a> {
     }
 
     /// The files of a module, as `importer` spells it.
-    pub fn files(&self, importer: &Unit<'_>, module: &str) -> Vec<usize> {
+    pub(crate) fn files(&self, importer: &Unit<'_>, module: &str) -> Vec<usize> {
         let Some(language) = importer.language else { return Vec::new() };
         let (here, dotted) = (folder_of(importer.path), module.replace(language.separator, "/"));
         let packages = self.packages.iter().filter(|package| package.family == language.family);

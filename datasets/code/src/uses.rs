@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use prlake_lake::tables::{Call, Import, Symbol};
 
-use super::outline::{LONGEST_NAME, MOST_SIBLINGS, Scope, name_parts};
+use super::scope::{LONGEST_NAME, MOST_SIBLINGS, Scope, name_parts};
 use super::syntax::Syntax;
 
 /// The symbols that bare names mean, each with where it does. An inner one comes after those around it.

@@ -7,7 +7,7 @@ use prlake_lake::tables::{ForgeItem, Review};
 
 use super::details::{MOST_COMMITS, MOST_FILES, lacks_files, set_commits, set_files};
 use super::graphql::{self, COMMIT, Commit, Connection, Details, FILE, File, ListedCommit, THREAD, Thread};
-use super::run::Run;
+use super::syncer::Syncer;
 
 const PULLS_PER_BATCH: usize = 40;
 const LARGEST_PAGE: usize = 100;
@@ -73,7 +73,7 @@ impl Reading {
     }
 }
 
-impl Run<'_> {
+impl Syncer<'_> {
     pub async fn read_batches(&mut self) -> Result<()> {
         self.files_from_mirror().await?;
         let lacking =

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use prlake_git::Pull;
+use prlake_git::repository::files_of_pulls;
 use prlake_lake::tables::{ForgeItem, Review};
 use prlake_lake::{Error, Result};
 use serde::de::DeserializeOwned;
 
 use super::graphql::Commit;
 use super::rest::{ChangedFile, Comment, ListedCommit};
-use super::run::Run;
+use super::syncer::Syncer;
 
 /// The most files and commits that GitHub lists for one pull request.
 pub(super) const MOST_FILES: usize = 3000;
@@ -36,7 +37,7 @@ pub(super) fn set_commits(item: &mut ForgeItem, commits: &[Commit]) {
     }
 }
 
-impl Run<'_> {
+impl Syncer<'_> {
     /// Takes a row from a list, with the details of the earlier row that its change left true.
     pub fn put_pull(&mut self, row: ForgeItem) {
         let has_token = self.state.has_token;
@@ -83,6 +84,20 @@ impl Run<'_> {
         let numbers: Vec<i64> = self.lacking(lacks).iter().map(|item| item.number).collect();
         self.progress.begin(step, numbers.len());
         numbers
+    }
+
+    /// It goes by the commits that GitHub names, so a stale `refs/pull/N/head` misleads nothing.
+    pub async fn files_from_mirror(&mut self) -> Result<()> {
+        let Some(mirror) = self.mirror.cloned() else { return Ok(()) };
+        let lacking = self.lacking(lacks_files).into_iter();
+        let pulls: Vec<(i64, String, String)> = lacking
+            .filter_map(|item| Some((item.number, item.base_sha.clone()?, item.head_sha.clone()?)))
+            .collect();
+        let task = tokio::task::spawn_blocking(move || files_of_pulls(&mirror, pulls));
+        for (number, paths) in task.await? {
+            self.store.edit_item(number, |item| set_files(item, paths, false));
+        }
+        Ok(())
     }
 
     pub async fn read_files(&mut self, state: &str) -> Result<()> {

@@ -12,18 +12,19 @@ mod client;
 mod details;
 mod graphql;
 mod lists;
-mod local;
 mod open;
+mod plan;
 mod reply;
 mod rest;
-mod run;
 mod steps;
 mod store;
+mod syncer;
 mod token;
 mod walk;
 
 use std::time::Duration;
 
+pub use syncer::choose_slug;
 pub use token::{Auth, Token, find_token};
 
 use prlake_git::repository::Mirror;
@@ -115,5 +116,5 @@ pub async fn sync(
     progress: &dyn Progress,
 ) -> Result<Summary> {
     check_name(repo)?;
-    run::Run::start(lake, repo, mirror, options, progress).await?.finish().await
+    syncer::Syncer::start(lake, repo, mirror, options, progress).await?.finish().await
 }

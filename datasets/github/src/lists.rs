@@ -4,27 +4,38 @@
 //! time, the next page is asked for by the time of the last row. Its link is followed only through
 //! a second that has more than a page of rows.
 
-use chrono::SecondsFormat;
+use chrono::{SecondsFormat, TimeDelta};
 use prlake_lake::Result;
 use prlake_lake::forge::{Pass, Tag};
 use prlake_lake::tables::{ForgeItem, Timestamp};
 
 use super::graphql::{self, LAST_CHANGED, Pulls};
+use super::plan::List;
 use super::reply::Reply;
 use super::rest::{Comment, Item, WorkflowRun};
-use super::run::Run;
-use super::walk::{List, Page, TICK};
+use super::syncer::Syncer;
 
 /// GitHub allows 100, but gives a query only ten seconds.
 pub(super) const PULLS_PER_QUERY: usize = 50;
 /// Few pull requests change between two refreshes.
 const PULLS_PER_REFRESH: usize = 10;
+/// GitHub's times are whole seconds.
+pub(super) const TICK: TimeDelta = TimeDelta::seconds(1);
+
+/// One page, whose rows are already in the store.
+pub(super) struct Page {
+    pub now: Timestamp,
+    pub newest: Option<Timestamp>,
+    pub tag: Option<Tag>,
+    /// What remains of the pass.
+    pub rest: Option<Pass>,
+}
 
 fn stamp(time: Timestamp) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-impl Run<'_> {
+impl Syncer<'_> {
     /// `None` if the page is as it was when it had `tag`.
     pub async fn read_page(&mut self, list: List, pass: &Pass, tag: Option<&Tag>) -> Result<Option<Page>> {
         if list == List::Pulls && self.state.has_token {

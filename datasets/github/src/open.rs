@@ -6,11 +6,11 @@ use prlake_lake::{Error, Result};
 
 use super::graphql::OPEN;
 use super::lists::PULLS_PER_QUERY;
+use super::plan::List;
 use super::rest::Item;
-use super::run::Run;
-use super::walk::List;
+use super::syncer::Syncer;
 
-impl Run<'_> {
+impl Syncer<'_> {
     /// This list is read once. From then on the list of changes tells what opens and closes.
     pub async fn read_open(&mut self) -> Result<()> {
         self.progress.begin("open pull requests", 0);

@@ -1,60 +1,54 @@
-//! The steps of a sync, the most valuable first.
+//! Takes the steps of a sync, and records how it ended.
 
+use chrono::Utc;
 use prlake_lake::forge::Slug;
-use prlake_lake::tables::Timestamp;
+use prlake_lake::tables::{Build, ForgeItem, Review, Row, Table, Timestamp};
 use prlake_lake::{Error, Result};
 
+use super::Summary;
+use super::plan::{List, Step};
 use super::rest::Repository;
-use super::run::Run;
-use super::walk::{LAG, List};
+use super::syncer::Syncer;
+use super::walk::LAG;
 
-#[derive(Clone, Copy)]
-pub(super) enum Step {
-    OpenPrs,
-    Walk(List),
-    Batches,
-    OpenFiles,
-    ClosedFiles,
-    Commits,
-}
-
-pub(super) const WITH_TOKEN: &[Step] = &[
-    Step::OpenPrs,
-    Step::Walk(List::Pulls),
-    Step::Batches,
-    Step::Walk(List::Issues),
-    Step::Walk(List::Comments),
-    Step::Walk(List::Runs),
-];
-/// Files and commits cost a request for each pull request.
-pub(super) const WITHOUT_TOKEN: &[Step] = &[
-    Step::OpenPrs,
-    Step::Walk(List::Pulls),
-    Step::OpenFiles,
-    Step::Walk(List::Comments),
-    Step::Walk(List::Issues),
-    Step::Walk(List::Runs),
-    Step::Commits,
-    Step::ClosedFiles,
-];
-
-impl Step {
-    pub fn parts(self) -> &'static [&'static str] {
-        match self {
-            Self::OpenPrs => &["open_prs"],
-            Self::Walk(List::Pulls) => &["prs"],
-            Self::Walk(List::Issues) => &["issues"],
-            Self::Walk(List::Comments) => &["reviews"],
-            Self::Walk(List::Runs) => &["builds"],
-            Self::Batches => &["files", "commits", "reviews"],
-            Self::OpenFiles | Self::ClosedFiles => &["files"],
-            Self::Commits => &["commits"],
+impl Syncer<'_> {
+    pub async fn finish(mut self) -> Result<Summary> {
+        let (began_at, before) = (Utc::now(), self.store.held.clone());
+        let (outcome, reason) = match self.take_steps(began_at).await {
+            Err(Error::RateLimited { .. }) if !self.state.has_token => {
+                (self.files_from_mirror().await, "no_token")
+            }
+            Err(limit @ Error::RateLimited { .. }) => (Err(limit), "rate_limited"),
+            outcome => (outcome, "failed"),
+        };
+        self.state.last_error = outcome.as_ref().err().map(Error::to_string);
+        if outcome.is_ok() && self.has_newest_pulls {
+            self.state.synced_at = Some(began_at);
         }
-    }
-}
+        // A mistyped name must not add a repository to the lake.
+        let is_real = !before.writer.is_empty() || self.state.cursors.repo_id.is_some();
+        self.describe(reason);
+        let saved = if is_real { self.store.save(&self.state, self.progress).await } else { Ok(()) };
+        outcome.and(saved)?;
 
-impl Run<'_> {
-    pub async fn take_steps(&mut self, began_at: Timestamp) -> Result<()> {
+        let held = &self.store.held;
+        let rows = |table: &Table| held.files(table).iter().map(|file| file.rows).sum();
+        let tables = [ForgeItem::TABLE, Review::TABLE, Build::TABLE];
+        Ok(Summary {
+            is_changed: tables.into_iter().any(|table| held.files(table) != before.files(table)),
+            prs: self.store.of_kind("pr").count() as u64,
+            issues: self.store.of_kind("issue").count() as u64,
+            reviews: rows(Review::TABLE),
+            builds: rows(Build::TABLE),
+            items_changed: self.store.changed_items.len() as u64,
+            requests: self.client.requests,
+            slug: self.state.slug,
+            whole_since: self.state.whole_since,
+            skipped: self.state.skipped,
+        })
+    }
+
+    async fn take_steps(&mut self, began_at: Timestamp) -> Result<()> {
         self.identify().await?;
         self.state.cursors.since = Some(self.since);
         if self.state.has_token {

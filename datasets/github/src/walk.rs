@@ -1,37 +1,20 @@
 //! Reads a list that is ordered by time: first what is new, then the spans that are still pending.
 
 use chrono::TimeDelta;
-use prlake_lake::forge::{Pass, Tag, Walk};
+use prlake_lake::forge::{Pass, Walk};
 use prlake_lake::tables::Timestamp;
 use prlake_lake::{Error, Result};
 
-use super::run::Run;
+use super::lists::TICK;
+use super::plan::List;
+use super::syncer::Syncer;
 
 /// A change may reach a list this long after the time that it bears.
 pub(super) const LAG: TimeDelta = TimeDelta::minutes(5);
-/// GitHub's times are whole seconds.
-pub(super) const TICK: TimeDelta = TimeDelta::seconds(1);
 /// A run is watched for its end while the newest run is at most this much younger.
 const LONGEST_RUN: TimeDelta = TimeDelta::days(1);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum List {
-    Pulls,
-    Issues,
-    Comments,
-    Runs,
-}
-
-/// One page, whose rows are already in the store.
-pub(super) struct Page {
-    pub now: Timestamp,
-    pub newest: Option<Timestamp>,
-    pub tag: Option<Tag>,
-    /// What remains of the pass.
-    pub rest: Option<Pass>,
-}
-
-impl Run<'_> {
+impl Syncer<'_> {
     fn walk_of(&mut self, list: List) -> &mut Walk {
         let cursors = &mut self.state.cursors;
         match list {

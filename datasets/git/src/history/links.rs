@@ -46,8 +46,10 @@ pub(crate) fn links(
     for at in (0..graph.nodes.len()).rev() {
         let later = edges[at].iter().filter(|edge| edge.kind == Kind::BackportOf && edge.target > at);
         let inherited = follow_chains(later.copied().collect(), &edges);
-        edges[at].extend(inherited.into_iter().filter(|edge| edge.target != at));
-        keep_distinct(&mut edges[at]);
+        if !inherited.is_empty() {
+            edges[at].extend(inherited.into_iter().filter(|edge| edge.target != at));
+            keep_distinct(&mut edges[at]);
+        }
     }
     let mut rows = Vec::new();
     for ((at, node), unresolved) in graph.nodes.iter().enumerate().zip(unresolved) {

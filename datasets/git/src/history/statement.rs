@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use prlake_text::search::CLOSING_KEYWORDS;
 use regex::{Regex, RegexSet};
 
 use super::pattern;
@@ -44,7 +45,8 @@ pub(crate) struct Statement<'a> {
     pub evidence: &'static str,
 }
 
-/// In a form, `SHA` and `NUM` stand for what is named, and `REFS` for a list of either.
+/// In a form, `SHA` and `NUM` stand for what is named, `REFS` for a list of either, and `CLOSES` for a
+/// closing keyword.
 const FORMS: &[(Kind, &str, &str)] = &[
     (
         Kind::BackportOf,
@@ -80,11 +82,7 @@ const FORMS: &[(Kind, &str, &str)] = &[
         r"(?i)\b(?:regression|regressed|introduced|broken|broke|caused)(?: was)?(?: introduced)?\s+(?:in|by|from|since|with)\s+(?:commit\s+|PR\s+)?REFS",
     ),
     (Kind::FollowsUp, "text", r"(?i)\bfollow[- ]?up(?:\s+(?:to|of|for|on))?:?\s+(?:commit\s+|PR\s+)?REFS"),
-    (
-        Kind::Closes,
-        "text",
-        r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(?:issue )?(?:#|gh-|https?://\S+/issues/)NUM",
-    ),
+    (Kind::Closes, "text", r"(?i)\bCLOSES:? +(?:issue )?(?:#|gh-|https?://\S+/issues/)NUM"),
 ];
 const ONE_REF: &str =
     r"(?:(?:#|gh-|https?://\S+/pull/)[0-9]{1,9}|(?:https?://\S+/commit/)?[0-9a-f]{7,40})(?-u:\b)";
@@ -92,6 +90,7 @@ const ONE_REF: &str =
 static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let expand = |form: &str| {
         form.replace("REFS", &format!(r"({ONE_REF}(?:(?:,\s*|,?\s+and\s+| ){ONE_REF})*)"))
+            .replace("CLOSES", CLOSING_KEYWORDS)
             .replace("SHA", r"([0-9a-f]{7,40})\b")
             .replace("NUM", r"([0-9]{1,9})\b")
             // A Unicode word boundary would force the slowest engine on any text that is not ASCII.
@@ -111,7 +110,8 @@ static LINKED_NUMBER: LazyLock<Regex> =
 /// owner, so only the name is compared.
 pub(super) fn own_statements<'a>(message: &'a str, project: Option<&str>) -> Vec<Statement<'a>> {
     let mut found = statements(message);
-    if let Some(name) = project.and_then(|project| project.rsplit('/').next()).filter(|_| !found.is_empty()) {
+    let has_number = found.iter().any(|found| matches!(found.target, Target::Number(_)));
+    if let Some(name) = project.and_then(|project| project.rsplit('/').next()).filter(|_| has_number) {
         for link in LINKED_NUMBER.captures_iter(message).filter(|link| !link[1].eq_ignore_ascii_case(name)) {
             found.retain(|found| Some(found.target) != link[2].parse().ok().map(Target::Number));
         }

@@ -29,6 +29,8 @@ use workers::Workers;
 pub const SETTINGS_FILE: &str = "prlake.toml";
 /// The file of dismissed backports.
 pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
+/// The settings whose values are secret. They are removed from the settings that a snapshot stores.
+pub const SECRET_SETTINGS: &[&str] = &["github_token", "rerank_token"];
 
 /// Raise this when the same diff would give other rows, and lakes read their diffs again.
 const READER_VERSION: u32 = 3;

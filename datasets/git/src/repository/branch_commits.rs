@@ -3,6 +3,7 @@
 use prlake_text::record;
 
 use super::Mirror;
+use super::commit::resolve;
 
 /// As many as GitHub lists for a pull request.
 const MOST_COMMITS: usize = 250;
@@ -22,8 +23,7 @@ impl Mirror {
     /// has stands for itself. `None` if the clone lacks either.
     pub fn branch_commits(&self, revision: &str, base: &str) -> Option<Vec<BranchCommit>> {
         let repo = self.handle();
-        let commit = |name: &str| repo.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok();
-        let (head, base) = commit(revision).zip(commit(base))?;
+        let (head, base) = resolve(&repo, revision).zip(resolve(&repo, base))?;
         let walk = repo.rev_walk([head.id]).with_hidden([base.id]).all().ok()?;
         let own = walk.map_while(Result::ok).filter(|step| step.parent_ids.len() < 2).take(MOST_COMMITS);
         let mut commits: Vec<_> = own.filter_map(|step| step.object().ok()).collect();

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use prlake_lake::Result;
 
+use super::commit::resolve;
 use super::{Mirror, diff};
 use crate::error::Doing;
 
@@ -16,8 +17,7 @@ impl Mirror {
     /// A file that is too large or absent has no hunks, and the header line `unread file`.
     pub fn branch_diff(&self, revision: &str, base: &str) -> Result<Option<String>> {
         let repo = self.handle();
-        let commit = |name: &str| repo.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok();
-        let Some((head, base)) = commit(revision).zip(commit(base)) else { return Ok(None) };
+        let Some((head, base)) = resolve(&repo, revision).zip(resolve(&repo, base)) else { return Ok(None) };
         let fork = repo
             .merge_base(head.id, base.id)
             .ok()

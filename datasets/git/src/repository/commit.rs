@@ -49,6 +49,11 @@ impl RawCommit {
     }
 }
 
+/// The commit that a revision names, such as a branch, a tag or an id.
+pub(super) fn resolve<'r>(repo: &'r gix::Repository, revision: &str) -> Option<gix::Commit<'r>> {
+    repo.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()
+}
+
 /// The first line of a message.
 pub(crate) fn subject_of(message: &str) -> &str {
     message.lines().next().unwrap_or_default().trim_end()

@@ -5,7 +5,7 @@ use tokio::runtime::Handle;
 use super::Lake;
 use super::index::Index;
 use super::lease::Lease;
-use super::lock::{self, Lock};
+use super::lock::Lock;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -75,10 +75,5 @@ impl Lake {
     /// Whether a writer of `repo` is at work, or was cut before it had cleaned up.
     pub async fn is_being_written(&self, repo: &str) -> Result<bool> {
         if self.bucket.is_some() { self.is_leased(repo).await } else { Ok(self.has_unfinished_writer(repo)) }
-    }
-
-    /// [`Lake::is_being_written`] for a lake in a folder. For one in a bucket it is always false.
-    pub fn has_unfinished_writer(&self, repo: &str) -> bool {
-        self.bucket.is_none() && lock::holder(&self.root, repo).is_some()
     }
 }

@@ -100,6 +100,19 @@ impl Index {
     }
 }
 
+impl Snapshot {
+    /// Reads a snapshot's file. The repositories whose state is in a file of its own are left out.
+    #[doc(hidden)]
+    pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
+        let Index { format, number, repos, .. } = Index::parse(path, bytes)?;
+        let whole = repos.into_iter().filter_map(|(name, entry)| match entry {
+            Entry::Whole(state) => Some((name, Arc::unwrap_or_clone(state))),
+            Entry::Filed(_) => None,
+        });
+        Ok(Self { format, number, repos: whole.collect() })
+    }
+}
+
 impl Lake {
     /// The newest snapshot. A lake that was never written has an empty one, numbered 0.
     pub async fn snapshot(&self) -> Result<Snapshot> {

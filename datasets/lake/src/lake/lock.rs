@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::layout;
+use super::{Lake, layout};
 
 /// Held while a repository is written. Its file names the holder until the holder has cleaned up.
 #[derive(Debug)]
@@ -17,7 +17,7 @@ fn lock_path(root: &Path, repo: &str) -> PathBuf {
     root.join(layout::LOCKS).join(layout::encode(repo) + ".lock")
 }
 
-pub(super) fn holder(root: &Path, repo: &str) -> Option<String> {
+fn holder(root: &Path, repo: &str) -> Option<String> {
     fs::read_to_string(lock_path(root, repo)).ok().filter(|holder| !holder.is_empty())
 }
 
@@ -46,5 +46,12 @@ impl Lock {
     /// Records that nothing is left for the next writer to clean up.
     pub fn mark_clean(&self) -> io::Result<()> {
         self.file.set_len(0)
+    }
+}
+
+impl Lake {
+    /// [`Lake::is_being_written`] for a lake in a folder. For one in a bucket it is always false.
+    pub fn has_unfinished_writer(&self, repo: &str) -> bool {
+        self.bucket.is_none() && holder(&self.root, repo).is_some()
     }
 }

@@ -15,12 +15,9 @@ use object_store::{
 };
 
 use super::cache::Cache;
-use super::store::MISSING;
+use super::store::{MISSING, SHORT};
 use super::{DataFile, Lake, bundle, layout, parquet_file};
 use crate::error::unreadable;
-
-/// Marks the error for a file that ends too soon.
-pub(super) const SHORT: &str = "lake";
 
 /// Never writes, and still finds a file that an ingest has retired since the query began.
 #[derive(Debug)]

@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Partition;
-use super::bundle::InBundle;
-use super::index::{Entry, Index};
 use crate::Result;
 use crate::forge::ForgeState;
 use crate::tables::{Day, FROM_GIT, Table, Timestamp};
@@ -137,6 +134,13 @@ pub struct DataFile {
     pub(crate) bundle: Option<InBundle>,
 }
 
+/// The bundle that has a copy of a file, and where in it the copy starts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct InBundle {
+    pub path: String,
+    pub offset: u64,
+}
+
 impl DataFile {
     pub(super) fn new(path: String, partition: Partition, bytes: &[u8], rows: u64) -> Self {
         let checksum = Some(checksum(bytes));
@@ -155,19 +159,6 @@ impl DataFile {
 
 fn checksum(bytes: &[u8]) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes))
-}
-
-impl Snapshot {
-    /// Reads a snapshot's file. The repositories whose state is in a file of its own are left out.
-    #[doc(hidden)]
-    pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
-        let Index { format, number, repos, .. } = Index::parse(path, bytes)?;
-        let whole = repos.into_iter().filter_map(|(name, entry)| match entry {
-            Entry::Whole(state) => Some((name, Arc::unwrap_or_clone(state))),
-            Entry::Filed(_) => None,
-        });
-        Ok(Self { format, number, repos: whole.collect() })
-    }
 }
 
 impl Source {

@@ -18,6 +18,8 @@ use crate::{Error, Result};
 /// How many requests one step makes at once.
 pub(super) const REQUESTS_AT_ONCE: usize = 16;
 pub(super) const MISSING: &str = "it is missing";
+/// Marks the error for a file that ends too soon.
+pub(super) const SHORT: &str = "lake";
 
 impl Lake {
     pub(super) fn store(&self) -> Result<Arc<dyn ObjectStore>> {
@@ -96,7 +98,7 @@ impl Lake {
     pub(super) fn failed_on(&self, file: impl Display) -> impl Fn(object_store::Error) -> Error {
         move |cause| match cause {
             object_store::Error::NotFound { .. } => unreadable(&file)(MISSING),
-            object_store::Error::Generic { store: super::reader::SHORT, source } => unreadable(&file)(source),
+            object_store::Error::Generic { store: SHORT, source } => unreadable(&file)(source),
             cause if self.bucket.is_some() => self.unreachable()(cause),
             cause => unreadable(&file)(cause),
         }

@@ -5,27 +5,27 @@
 
 use arrow::array::{AsArray, RecordBatch};
 use prlake_text::search::{name_terms, terms};
-use rayon::prelude::*;
 
-use super::{DataFile, RepoState, Writer};
+use super::{DataFile, RepoState};
+use crate::Result;
 use crate::tables::{
     Change, ChangeTerms, Commit, CommitTerms, EditTerms, ForgeItem, Hunk, ItemTerms, Row, Table, TrackerItem,
     cell,
 };
-use crate::{Error, Result};
 
 const LONGEST_PROSE: usize = 10_000;
 const LONGEST_HUNK: usize = 20_000;
 const CODE_CLASSES: [&str; 3] = ["source", "build", "config"];
 
-struct Derivation {
+/// How a table of terms is made from one source table.
+pub(super) struct Derivation {
     source: &'static Table,
-    columns: &'static [&'static str],
-    terms: &'static Table,
-    rows: fn(&RecordBatch) -> Result<RecordBatch>,
+    pub columns: &'static [&'static str],
+    pub terms: &'static Table,
+    pub rows: fn(&RecordBatch) -> Result<RecordBatch>,
 }
 
-const DERIVATIONS: [Derivation; 5] = [
+pub(super) const DERIVATIONS: [Derivation; 5] = [
     Derivation {
         source: Hunk::TABLE,
         columns: &["merge_sha", "path", "class", "kind", "symbol", "hunk"],
@@ -125,16 +125,16 @@ fn of_hunks(batch: &RecordBatch) -> Result<RecordBatch> {
     EditTerms::batch(&rows)
 }
 
-fn name(file: &DataFile) -> Option<&str> {
+pub(super) fn file_name(file: &DataFile) -> Option<&str> {
     file.path.rsplit('/').next()
 }
 
 impl RepoState {
-    fn terms_of(&self, derivation: &Derivation, source: &DataFile) -> Option<&DataFile> {
-        self.files(derivation.terms).iter().find(|file| file.digest.as_deref() == name(source))
+    pub(super) fn terms_of(&self, derivation: &Derivation, source: &DataFile) -> Option<&DataFile> {
+        self.files(derivation.terms).iter().find(|file| file.digest.as_deref() == file_name(source))
     }
 
-    fn term_sources(&self) -> impl Iterator<Item = (&'static Derivation, &DataFile)> {
+    pub(super) fn term_sources(&self) -> impl Iterator<Item = (&'static Derivation, &DataFile)> {
         let all: &'static [Derivation] = &DERIVATIONS;
         all.iter()
             .flat_map(|derivation| self.files(derivation.source).iter().map(move |file| (derivation, file)))
@@ -143,31 +143,5 @@ impl RepoState {
     /// Whether the tables of terms are whole. Those of an earlier release's lake are not.
     pub fn has_terms(&self) -> bool {
         self.term_sources().all(|(derivation, source)| self.terms_of(derivation, source).is_some())
-    }
-}
-
-impl Writer {
-    pub(super) fn derive_terms(&mut self) -> Result<()> {
-        let sources: Vec<_> = self.state.term_sources().collect();
-        let files = sources.into_par_iter().with_max_len(1).map(|(derivation, source)| {
-            if let Some(known) = self.state.terms_of(derivation, source) {
-                return Ok(Some((derivation.terms, known.clone())));
-            }
-            let batch = match self.read(source, derivation.columns) {
-                // A damaged file must not stop the write that may be about to mend another.
-                Err(Error::LakeRead { .. }) => return Ok(None),
-                batch => batch?,
-            };
-            let file = self.put(derivation.terms, &source.partition, &[(derivation.rows)(&batch)?])?;
-            Ok(Some((derivation.terms, DataFile { digest: name(source).map(str::to_owned), ..file })))
-        });
-        let files: Vec<_> = files.collect::<Result<_>>()?;
-        for derivation in &DERIVATIONS {
-            self.state.tables.remove(derivation.terms.name);
-        }
-        for (table, file) in files.into_iter().flatten() {
-            self.files_mut(table).push(file);
-        }
-        Ok(())
     }
 }

@@ -6,6 +6,7 @@
 //!   the phrases that it gains and loses, so it is still recognised when the rest of a line differs.
 
 mod align;
+mod edited;
 mod hunk;
 mod line;
 mod nesting;
@@ -16,11 +17,12 @@ mod text;
 mod trace;
 mod unified;
 
+pub use edited::edited_definitions;
 pub use hunk::{EditKind, Hunk, Side};
 pub use line::distinctive_keys;
 pub use patch_id::PatchId;
 pub use presence::{Presence, State};
-pub use symbol::{definition_name, edited_definitions, enclosing_definition};
+pub use symbol::{definition_name, enclosing_definition};
 pub use text::Text;
 pub use trace::{FileEdit, Step, trace};
 pub use unified::{DiffHunk, read_diff};

@@ -6,11 +6,12 @@ use regex::Regex;
 
 use super::pattern;
 
+/// A pattern for the words with which a text closes an issue. It sets no flags.
+pub const CLOSING_KEYWORDS: &str = "(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)";
+
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i-u)\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +[`*(\[<]*",
-        r"(?:#([0-9]+)|(?:#|https?://[!-~]+/(?:browse|issues?)/)?([a-z][a-z0-9_]+-[0-9]+))\b",
-    ))
+    let issue = r"(?:#([0-9]+)|(?:#|https?://[!-~]+/(?:browse|issues?)/)?([a-z][a-z0-9_]+-[0-9]+))\b";
+    pattern(&format!(r"(?i-u)\b{CLOSING_KEYWORDS}:? +[`*(\[<]*{issue}"))
 });
 
 /// Numbers and upper-case keys, in order of appearance.

@@ -13,7 +13,7 @@ mod task;
 mod terms;
 
 pub use blame::{Blamed, blamed_changes};
-pub use closing::closed_issues;
+pub use closing::{CLOSING_KEYWORDS, closed_issues};
 pub use names::checked_names;
 pub use references::{Reference, references};
 pub use task::{TaskTerm, task_terms};

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 
+use arrow::array::RecordBatch;
 use chrono::TimeDelta;
 use foldhash::{HashMap, HashSet};
 use gix::ObjectId;
@@ -14,15 +15,31 @@ use prlake_lake::tables::{
 };
 use prlake_text::FileClass;
 use rayon::prelude::*;
+use tracing::info;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::super::workers::Workers;
 use super::{Tree, blob_at};
-use crate::history::{Graph, Node};
+use crate::history::Graph;
 use crate::repository::Content;
 
 const CHURN_WINDOW: TimeDelta = TimeDelta::days(365);
+/// Branches share one reading of the index while together they have at most this many more texts than
+/// the largest of them. This bounds memory when they have little in common.
+const EXTRA_TEXTS_PERCENT: usize = 50;
 const TABLES: [&Table; 3] = [FileStats::TABLE, CallEdge::TABLE, ImportEdge::TABLE];
+
+/// A branch whose rows have to be made again.
+struct MovedBranch<'a> {
+    /// Its index among the trees.
+    at: usize,
+    files: Vec<(&'a str, FileClass, &'a Outline)>,
+    churn: Churn,
+    digest: Option<String>,
+}
+
+/// How many of a tip's recent changes touched each path.
+type Churn = BTreeMap<String, i64>;
 
 pub(super) fn write(
     writer: &mut Writer,
@@ -31,9 +48,11 @@ pub(super) fn write(
     trees: &[Tree<'_>],
     outlines: &HashMap<ObjectId, Outline>,
 ) -> Result<()> {
-    let mut written: [Vec<DataFile>; 3] = Default::default();
-    for tree in trees {
-        let (partition, churn) = (Partition::of_branch(tree.branch), churn(writer, graph, tree.tip)?);
+    // For each tree, its file in each of `TABLES`.
+    let mut data_files: Vec<[Option<DataFile>; 3]> = Vec::new();
+    let mut moved = Vec::new();
+    for (at, (tree, churn)) in trees.iter().zip(churn_of_each(writer, graph, trees)?).enumerate() {
+        let partition = Partition::of_branch(tree.branch);
         let files: Vec<_> = tree
             .files
             .iter()
@@ -42,41 +61,75 @@ pub(super) fn write(
         let mut hasher = Xxh3::new();
         (tree.tip.tree, &churn, &files).hash(&mut hasher);
         let digest = Some(format!("{:016x}", hasher.finish()));
-        let held = TABLES
+        let stored = TABLES
             .map(|table| writer.state.files(table).iter().find(|file| file.partition == partition).cloned());
-        let own = if held[0].as_ref().is_some_and(|stats| stats.digest == digest) {
-            held
-        } else {
-            let batches = resolve(writer, &files, &packages(workers, tree)?, &churn)?;
+        if stored[0].as_ref().is_none_or(|stats| stats.digest != digest) {
+            moved.push(MovedBranch { at, files, churn, digest });
+        }
+        data_files.push(stored);
+    }
+    info!(branches = trees.len(), moved = moved.len(), "resolving calls and imports");
+
+    let mut remaining = moved.as_slice();
+    while !remaining.is_empty() {
+        let (group, texts) = next_group(&mut remaining);
+        let index = IndexRows::read(writer, &texts)?;
+        for branch in group {
+            let tree = &trees[branch.at];
+            let partition = Partition::of_branch(tree.branch);
+            let batches = resolve(&index, &branch.files, &packages(workers, tree)?, &branch.churn)?;
             let put = TABLES.par_iter().zip(batches).map(|(table, batch)| {
                 let mut file = writer.put(table, &partition, &[batch])?;
-                file.digest = digest.clone();
+                file.digest = branch.digest.clone();
                 Ok(Some(file))
             });
-            put.collect::<Result<Vec<_>>>()?.try_into().unwrap_or_default()
-        };
-        written.iter_mut().zip(own).for_each(|(files, file)| files.extend(file));
+            data_files[branch.at] = put.collect::<Result<Vec<_>>>()?.try_into().unwrap_or_default();
+        }
     }
-    TABLES.into_iter().zip(written).for_each(|(table, files)| *writer.files_mut(table) = files);
+    for (at, table) in TABLES.into_iter().enumerate() {
+        *writer.files_mut(table) = data_files.iter_mut().filter_map(|files| files[at].take()).collect();
+    }
     Ok(())
 }
 
-/// How many of the tip's recent changes touched each path.
-fn churn(writer: &Writer, graph: &Graph, tip: &Node) -> Result<BTreeMap<String, i64>> {
-    let line = std::iter::successors(Some(tip), |node| Some(&graph.nodes[*node.parents.first()?]));
-    let recent: Vec<&Node> =
-        line.filter(|node| node.committed_at + CHURN_WINDOW > tip.committed_at).collect();
-    let years: BTreeSet<_> = recent.iter().map(|node| Some(node.year())).collect();
-    let changes: HashSet<String> = recent.iter().map(|node| node.id.to_string()).collect();
-    let mut churn = BTreeMap::new();
+/// Takes the next branches that share one reading of the index, at least one. Returns them and the
+/// blob ids of their texts.
+fn next_group<'b, 'a>(remaining: &mut &'b [MovedBranch<'a>]) -> (&'b [MovedBranch<'a>], HashSet<&'a str>) {
+    let (mut texts, mut count, mut largest) = (HashSet::default(), 0, 0);
+    for branch in *remaining {
+        let ids = branch.files.iter().map(|file| file.2.blob_id.as_str());
+        let new: Vec<&str> = ids.filter(|id| !texts.contains(id)).collect();
+        largest = largest.max(branch.files.len());
+        if texts.len() + new.len() > largest + largest * EXTRA_TEXTS_PERCENT / 100 {
+            break;
+        }
+        texts.extend(new);
+        count += 1;
+    }
+    let group;
+    (group, *remaining) = remaining.split_at(count);
+    (group, texts)
+}
+
+/// The churn of each tree, from one pass over `file_changes`.
+fn churn_of_each(writer: &Writer, graph: &Graph, trees: &[Tree<'_>]) -> Result<Vec<Churn>> {
+    let (mut years, mut trees_with) = (BTreeSet::new(), HashMap::<String, Vec<usize>>::default());
+    for (at, Tree { tip, .. }) in trees.iter().enumerate() {
+        let line = std::iter::successors(Some(*tip), |node| Some(&graph.nodes[*node.parents.first()?]));
+        for change in line.filter(|node| node.committed_at + CHURN_WINDOW > tip.committed_at) {
+            years.insert(Some(change.year()));
+            trees_with.entry(change.id.to_string()).or_default().push(at);
+        }
+    }
+    let mut churn = vec![Churn::new(); trees.len()];
     for file in
         writer.state.files(FileChange::TABLE).iter().filter(|file| years.contains(&file.partition.year))
     {
         let batch = writer.read(file, &["merge_sha", "path"])?;
-        for row in
-            (0..batch.num_rows()).filter(|&row| changes.contains(&cell::<String>(&batch, "merge_sha", row)))
-        {
-            *churn.entry(cell(&batch, "path", row)).or_default() += 1;
+        for row in 0..batch.num_rows() {
+            for &at in trees_with.get(&cell::<String>(&batch, "merge_sha", row)).into_iter().flatten() {
+                *churn[at].entry(cell(&batch, "path", row)).or_default() += 1;
+            }
         }
     }
     Ok(churn)
@@ -110,21 +163,35 @@ fn by_text<R: Row>(writer: &Writer, texts: &HashSet<&str>) -> Result<HashMap<Str
     Ok(rows)
 }
 
+/// The rows of `symbols`, `calls` and `imports` for some texts, by blob id.
+struct IndexRows {
+    symbols: HashMap<String, Vec<Symbol>>,
+    calls: HashMap<String, Vec<Call>>,
+    imports: HashMap<String, Vec<Import>>,
+}
+
+impl IndexRows {
+    fn read(writer: &Writer, texts: &HashSet<&str>) -> Result<Self> {
+        let (mut symbols, mut calls) = (by_text::<Symbol>(writer, texts)?, by_text::<Call>(writer, texts)?);
+        let mut imports = by_text::<Import>(writer, texts)?;
+        // A text's rows can be in two files, and those in any order.
+        symbols.values_mut().for_each(|rows| rows.sort_by_key(|row| row.number));
+        calls.values_mut().for_each(|rows| {
+            rows.sort_by(|a, b| (a.line, &a.name, &a.qualifier).cmp(&(b.line, &b.name, &b.qualifier)))
+        });
+        imports.values_mut().for_each(|rows| rows.sort_by_key(|row| row.line));
+        Ok(Self { symbols, calls, imports })
+    }
+}
+
+/// A branch's rows for each of `TABLES`.
 fn resolve(
-    writer: &Writer,
+    index: &IndexRows,
     files: &[(&str, FileClass, &Outline)],
     packages: &[Package],
-    churn: &BTreeMap<String, i64>,
-) -> Result<[arrow::array::RecordBatch; 3]> {
-    let texts: HashSet<&str> = files.iter().map(|file| file.2.blob_id.as_str()).collect();
-    let (mut symbols, mut calls) = (by_text::<Symbol>(writer, &texts)?, by_text::<Call>(writer, &texts)?);
-    let mut imports = by_text::<Import>(writer, &texts)?;
-    // A text's rows can be in two files, and those in any order.
-    symbols.values_mut().for_each(|rows| rows.sort_by_key(|row| row.number));
-    calls.values_mut().for_each(|rows| {
-        rows.sort_by(|a, b| (a.line, &a.name, &a.qualifier).cmp(&(b.line, &b.name, &b.qualifier)))
-    });
-    imports.values_mut().for_each(|rows| rows.sort_by_key(|row| row.line));
+    churn: &Churn,
+) -> Result<[RecordBatch; 3]> {
+    let IndexRows { symbols, calls, imports } = index;
     let units = files.iter().map(|&(path, class, outline)| Unit {
         path,
         is_test: class == FileClass::Test,

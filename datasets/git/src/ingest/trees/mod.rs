@@ -16,7 +16,7 @@ use prlake_text::FileClass;
 use rayon::prelude::*;
 
 use super::workers::Workers;
-use super::{DISMISSALS_FILE, LONGEST_IDLE, SETTINGS_FILE};
+use super::{DISMISSALS_FILE, LONGEST_IDLE, SECRET_SETTINGS, SETTINGS_FILE};
 use crate::error::Doing;
 use crate::history::{Graph, Node};
 use crate::repository::diff::{self, FileDiff};
@@ -80,7 +80,7 @@ pub(super) fn write(
 fn without_token(settings: String) -> String {
     let has_token = |text: &str| {
         let text = text.to_lowercase().replace('-', "_");
-        ["github_token", "rerank_token"].iter().any(|key| text.contains(key))
+        SECRET_SETTINGS.iter().any(|key| text.contains(key))
     };
     if !has_token(&settings) {
         return settings;

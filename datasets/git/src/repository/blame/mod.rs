@@ -10,7 +10,7 @@ use gix::ObjectId;
 use prlake_lake::Result;
 use prlake_lake::tables::Timestamp;
 
-use super::commit::{RawCommit, subject_of};
+use super::commit::{RawCommit, resolve, subject_of};
 use super::{Content, Mirror, diff};
 use crate::error::Doing;
 use lines::{Run, Version};
@@ -95,8 +95,7 @@ impl Mirror {
     /// finds a branch such as `2.4-new`. Empty if nothing has the name.
     pub fn first_parents(&self, revision: &str) -> Vec<String> {
         let repo = self.handle();
-        let commit =
-            |name: &str| Some(repo.rev_parse_single(name).ok()?.object().ok()?.peel_to_commit().ok()?.id);
+        let commit = |name: &str| Some(resolve(&repo, name)?.id);
         let by_ref = || {
             let references = repo.references().ok()?;
             let names = references.all().ok()?.flatten().map(|found| found.name().as_bstr().to_string());

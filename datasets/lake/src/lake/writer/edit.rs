@@ -13,7 +13,6 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Writer;
 use crate::Result;
-use crate::error::unreadable;
 use crate::lake::{DataFile, Partition, layout, parquet_file};
 use crate::tables::{Row, Table};
 
@@ -26,10 +25,10 @@ const SMALL_FILE_ROWS: u64 = 8000;
 impl Writer {
     /// Reads the named columns of a file, or all of them if none is named.
     pub fn read(&self, file: &DataFile, columns: &[&str]) -> Result<RecordBatch> {
-        parquet_file::decode(self.bytes(file)?, columns).map_err(unreadable(&file.path))
+        self.runtime.block_on(self.lake.read(file, columns))
     }
 
-    pub(in crate::lake) fn bytes(&self, file: &DataFile) -> Result<Bytes> {
+    pub(super) fn bytes(&self, file: &DataFile) -> Result<Bytes> {
         self.runtime.block_on(self.lake.bytes(file))
     }
 
@@ -49,7 +48,7 @@ impl Writer {
         self.put_bytes(&file.path, bytes).map(|()| file)
     }
 
-    pub(in crate::lake) fn put_bytes(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
+    pub(super) fn put_bytes(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
         // A put that reports a failure may have landed.
         self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
         if let Some(cache) = &self.lake.cache {

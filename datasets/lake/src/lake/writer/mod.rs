@@ -1,7 +1,9 @@
 //! Writes one repository's files, and commits them all at once.
 
+mod bundles;
+mod cleanup;
 mod edit;
-mod tidy;
+mod terms;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -22,7 +24,7 @@ use crate::{Error, Result};
 pub struct Writer {
     lake: Lake,
     runtime: Handle,
-    pub(super) repo: String,
+    repo: String,
     claim: Claim,
     /// The files that it has tried to write.
     written: Mutex<BTreeSet<String>>,

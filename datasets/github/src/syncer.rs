@@ -1,19 +1,19 @@
-//! One sync: how it starts, and the record of how it ended.
+//! The state of one sync, and its checkpoints.
 
 use chrono::{DateTime, Months, NaiveTime, Utc};
 use prlake_git::repository::Mirror;
 use prlake_lake::forge::{ForgeState, Skipped, Slug};
 use prlake_lake::lake::Lake;
-use prlake_lake::tables::{Build, ForgeItem, Review, Row, Table, Timestamp};
+use prlake_lake::tables::Timestamp;
 use prlake_lake::{Error, Progress, Result};
 
 use super::api::Api;
 use super::client::Client;
-use super::steps::{Step, WITH_TOKEN, WITHOUT_TOKEN};
+use super::plan::{Step, WITH_TOKEN, WITHOUT_TOKEN};
 use super::store::Store;
-use super::{DEFAULT_MONTHS, Options, Summary};
+use super::{DEFAULT_MONTHS, Options};
 
-pub(super) struct Run<'a> {
+pub(super) struct Syncer<'a> {
     pub client: Client<'a>,
     pub store: Store,
     pub state: ForgeState,
@@ -35,7 +35,7 @@ pub(super) struct Run<'a> {
     saved_at_request: u64,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Syncer<'a> {
     pub async fn start(
         lake: &Lake,
         repo: &'a str,
@@ -45,10 +45,11 @@ impl<'a> Run<'a> {
     ) -> Result<Self> {
         let store = Store::open(lake, repo).await?;
         let mut state = store.held.forge.clone().unwrap_or_default();
-        let known = state.cursors.repo_id.map(|_| state.slug.clone());
-        let slug = options.slug.clone().or(known.clone()).or_else(|| Slug::of_mirror(mirror?));
+        let slug = choose_slug(options.slug.as_ref(), Some(&state), mirror);
         let slug = slug.ok_or_else(|| Error::NoForge(repo.to_owned()))?;
-        state.slug = known.unwrap_or_else(|| slug.clone());
+        if !state.is_begun() {
+            state.slug = slug.clone();
+        }
 
         let api = Api::at(&options.api_url.clone().unwrap_or_else(|| slug.api_url()))?;
         let (auth, host, is_named) = (options.auth.clone(), api.host.clone(), options.api_url.is_some());
@@ -77,42 +78,6 @@ impl<'a> Run<'a> {
         })
     }
 
-    pub async fn finish(mut self) -> Result<Summary> {
-        let (began_at, before) = (Utc::now(), self.store.held.clone());
-        let (outcome, reason) = match self.take_steps(began_at).await {
-            Err(Error::RateLimited { .. }) if !self.state.has_token => {
-                (self.files_from_mirror().await, "no_token")
-            }
-            Err(limit @ Error::RateLimited { .. }) => (Err(limit), "rate_limited"),
-            outcome => (outcome, "failed"),
-        };
-        self.state.last_error = outcome.as_ref().err().map(Error::to_string);
-        if outcome.is_ok() && self.has_newest_pulls {
-            self.state.synced_at = Some(began_at);
-        }
-        // A mistyped name must not add a repository to the lake.
-        let is_real = !before.writer.is_empty() || self.state.cursors.repo_id.is_some();
-        self.describe(reason);
-        let saved = if is_real { self.store.save(&self.state, self.progress).await } else { Ok(()) };
-        outcome.and(saved)?;
-
-        let held = &self.store.held;
-        let rows = |table: &Table| held.files(table).iter().map(|file| file.rows).sum();
-        let tables = [ForgeItem::TABLE, Review::TABLE, Build::TABLE];
-        Ok(Summary {
-            is_changed: tables.into_iter().any(|table| held.files(table) != before.files(table)),
-            prs: self.store.of_kind("pr").count() as u64,
-            issues: self.store.of_kind("issue").count() as u64,
-            reviews: rows(Review::TABLE),
-            builds: rows(Build::TABLE),
-            items_changed: self.store.changed_items.len() as u64,
-            requests: self.client.requests,
-            slug: self.state.slug,
-            whole_since: self.state.whole_since,
-            skipped: self.state.skipped,
-        })
-    }
-
     /// The REST path of something in the repository.
     pub fn path(&self, tail: &str) -> String {
         format!("repos/{}/{}/{tail}", self.state.slug.owner, self.state.slug.name)
@@ -133,7 +98,7 @@ impl<'a> Run<'a> {
     }
 
     /// Says how whole the lake is, with `reason` for the steps that remain.
-    fn describe(&mut self, reason: &str) {
+    pub fn describe(&mut self, reason: &str) {
         let state = &mut self.state;
         let (open, whole_since) = (&state.cursors.open, state.cursors.pulls.whole_since());
         state.whole_since = whole_since;
@@ -147,6 +112,17 @@ impl<'a> Run<'a> {
             }
         }
     }
+}
+
+/// The repository that a sync reads: the one that was asked for, else that of the last sync, else
+/// the mirror's remote.
+pub fn choose_slug(
+    asked: Option<&Slug>,
+    last_sync: Option<&ForgeState>,
+    mirror: Option<&Mirror>,
+) -> Option<Slug> {
+    let known = last_sync.filter(|state| state.is_begun()).map(|state| &state.slug);
+    asked.or(known).cloned().or_else(|| Slug::of_mirror(mirror?))
 }
 
 /// The start of that day, so that syncs of one day ask for the same range.

@@ -1,0 +1,55 @@
+//! The steps of a sync, the most valuable first.
+
+/// A list that GitHub orders by time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum List {
+    Pulls,
+    Issues,
+    Comments,
+    Runs,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    OpenPrs,
+    Walk(List),
+    Batches,
+    OpenFiles,
+    ClosedFiles,
+    Commits,
+}
+
+pub(super) const WITH_TOKEN: &[Step] = &[
+    Step::OpenPrs,
+    Step::Walk(List::Pulls),
+    Step::Batches,
+    Step::Walk(List::Issues),
+    Step::Walk(List::Comments),
+    Step::Walk(List::Runs),
+];
+/// Files and commits cost a request for each pull request.
+pub(super) const WITHOUT_TOKEN: &[Step] = &[
+    Step::OpenPrs,
+    Step::Walk(List::Pulls),
+    Step::OpenFiles,
+    Step::Walk(List::Comments),
+    Step::Walk(List::Issues),
+    Step::Walk(List::Runs),
+    Step::Commits,
+    Step::ClosedFiles,
+];
+
+impl Step {
+    pub fn parts(self) -> &'static [&'static str] {
+        match self {
+            Self::OpenPrs => &["open_prs"],
+            Self::Walk(List::Pulls) => &["prs"],
+            Self::Walk(List::Issues) => &["issues"],
+            Self::Walk(List::Comments) => &["reviews"],
+            Self::Walk(List::Runs) => &["builds"],
+            Self::Batches => &["files", "commits", "reviews"],
+            Self::OpenFiles | Self::ClosedFiles => &["files"],
+            Self::Commits => &["commits"],
+        }
+    }
+}

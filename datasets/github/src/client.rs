@@ -10,6 +10,7 @@ use prlake_lake::forge::Tag;
 use prlake_lake::{Error, Progress, Result};
 use serde::Deserialize;
 use serde_json::Value;
+use tracing::debug;
 use url::{Position, Url};
 
 use super::api::Api;
@@ -109,6 +110,11 @@ impl<'a> Client<'a> {
             }
             self.requests += 1;
             let sent = self.send_once(&url, tag, query.map(|body| body(self.halvings))).await;
+            let (method, path) = (if query.is_some() { "POST" } else { "GET" }, url.path());
+            match &sent {
+                Ok(reply) => debug!(method, path, status = reply.status.as_u16(), "GitHub request"),
+                Err(cause) => debug!(method, path, error = self.printable(cause), "GitHub request failed"),
+            }
             let (verdict, status) = match sent {
                 Err(cause) => (Verdict::Failed(cause), 0),
                 Ok(reply) => match reply.verdict() {
@@ -177,7 +183,13 @@ impl<'a> Client<'a> {
             Ok::<_, octocrab::Error>(Reply { status, headers, body, route })
         };
         match tokio::time::timeout(self.options.timeout, exchange).await {
-            Ok(done) => done.map_err(|cause| root_cause(&cause)),
+            Ok(done) => done.map_err(|error| {
+                let sources = std::iter::successors(error.source(), |&source| source.source());
+                let sources: Vec<String> =
+                    sources.map(|source| self.printable(&source.to_string())).collect();
+                debug!(?sources, "the causes of a failed request");
+                root_cause(&error)
+            }),
             Err(_) => Err("the request timed out".into()),
         }
     }
@@ -192,6 +204,7 @@ impl<'a> Client<'a> {
     }
 
     async fn pause(&self, cause: &str, length: Duration) {
+        debug!(cause, ?length, "waiting before the next request");
         self.progress.pausing(cause, length);
         tokio::time::sleep(length).await;
     }

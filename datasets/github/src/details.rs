@@ -7,6 +7,7 @@ use prlake_git::repository::files_of_pulls;
 use prlake_lake::tables::{ForgeItem, Review};
 use prlake_lake::{Error, Result};
 use serde::de::DeserializeOwned;
+use tracing::warn;
 
 use super::graphql::Commit;
 use super::rest::{ChangedFile, Comment, ListedCommit};
@@ -145,7 +146,10 @@ impl Syncer<'_> {
         let (mut rows, mut next) = (Vec::new(), Some("per_page=100".to_owned()));
         while let Some(query) = next {
             let reply = match self.client.get(&path, &query, None).await {
-                Err(Error::ForgeRefused { status: 404 | 410 | 422, .. }) => return Ok((rows, false)),
+                Err(error @ Error::ForgeRefused { status: 404 | 410 | 422, .. }) => {
+                    warn!(pr = number, what, %error, "GitHub does not list all of a pull request");
+                    return Ok((rows, false));
+                }
                 reply => reply?,
             };
             rows.extend(self.client.parse::<Vec<T>>(&reply.body)?);

@@ -4,6 +4,7 @@ use chrono::Utc;
 use prlake_lake::forge::Slug;
 use prlake_lake::tables::{Build, ForgeItem, Review, Row, Table, Timestamp};
 use prlake_lake::{Error, Result};
+use tracing::{info, warn};
 
 use super::Summary;
 use super::plan::{List, Step};
@@ -16,6 +17,7 @@ impl Syncer<'_> {
         let (began_at, before) = (Utc::now(), self.store.held.clone());
         let (outcome, reason) = match self.take_steps(began_at).await {
             Err(Error::RateLimited { .. }) if !self.state.has_token => {
+                warn!(repo = self.repo, "the rate limit without a token is used up; ending the sync early");
                 (self.files_from_mirror().await, "no_token")
             }
             Err(limit @ Error::RateLimited { .. }) => (Err(limit), "rate_limited"),
@@ -29,12 +31,15 @@ impl Syncer<'_> {
         let is_real = !before.writer.is_empty() || self.state.cursors.repo_id.is_some();
         self.describe(reason);
         let saved = if is_real { self.store.save(&self.state, self.progress).await } else { Ok(()) };
+        if let (Err(_), Err(error)) = (&outcome, &saved) {
+            warn!(repo = self.repo, %error, "could not save what the failed sync had read");
+        }
         outcome.and(saved)?;
 
         let held = &self.store.held;
         let rows = |table: &Table| held.files(table).iter().map(|file| file.rows).sum();
         let tables = [ForgeItem::TABLE, Review::TABLE, Build::TABLE];
-        Ok(Summary {
+        let summary = Summary {
             is_changed: tables.into_iter().any(|table| held.files(table) != before.files(table)),
             prs: self.store.of_kind("pr").count() as u64,
             issues: self.store.of_kind("issue").count() as u64,
@@ -45,7 +50,17 @@ impl Syncer<'_> {
             slug: self.state.slug,
             whole_since: self.state.whole_since,
             skipped: self.state.skipped,
-        })
+        };
+        info!(
+            repo = self.repo,
+            prs = summary.prs,
+            issues = summary.issues,
+            reviews = summary.reviews,
+            builds = summary.builds,
+            requests = summary.requests,
+            "synced"
+        );
+        Ok(summary)
     }
 
     async fn take_steps(&mut self, began_at: Timestamp) -> Result<()> {
@@ -69,7 +84,8 @@ impl Syncer<'_> {
                 }
                 Step::Walk(list) => match self.walk(list).await {
                     // The feature is turned off, or the token is for pull requests alone.
-                    Err(Error::ForgeRefused { status: 403 | 404 | 410, .. }) => {
+                    Err(error @ Error::ForgeRefused { status: 403 | 404 | 410, .. }) => {
+                        warn!(part, %error, "skipping a list that GitHub refuses");
                         self.pass_over(part, "not_permitted");
                         Ok(())
                     }
@@ -81,6 +97,8 @@ impl Syncer<'_> {
                 Step::Commits => self.read_commits().await,
             };
             done?;
+            let items_changed = self.store.changed_items.len();
+            info!(part, requests = self.client.requests, items_changed, "finished a step of the sync");
             self.steps = rest;
         }
         Ok(())

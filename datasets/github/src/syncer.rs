@@ -6,6 +6,7 @@ use prlake_lake::forge::{ForgeState, Skipped, Slug};
 use prlake_lake::lake::Lake;
 use prlake_lake::tables::Timestamp;
 use prlake_lake::{Error, Progress, Result};
+use tracing::{debug, info};
 
 use super::api::Api;
 use super::client::Client;
@@ -60,6 +61,7 @@ impl<'a> Syncer<'a> {
         }
         let asked = options.months.map(months_ago);
         let since = asked.into_iter().chain(state.cursors.since).min().unwrap_or(months_ago(DEFAULT_MONTHS));
+        info!(repo, %slug, has_token = state.has_token, %since, "syncing with GitHub");
         Ok(Self {
             client: Client::new(api, token, options, progress)?,
             steps: if state.has_token { WITH_TOKEN } else { WITHOUT_TOKEN },
@@ -84,6 +86,7 @@ impl<'a> Syncer<'a> {
     }
 
     pub fn pass_over(&mut self, part: &str, reason: &str) {
+        debug!(part, reason, "skipping a part of the sync");
         self.passed_over.push(Skipped::new(part, reason));
     }
 
@@ -93,6 +96,7 @@ impl<'a> Syncer<'a> {
             return Ok(());
         }
         self.saved_at_request = self.client.requests;
+        debug!(requests = self.client.requests, "saving a checkpoint");
         self.describe("unfinished");
         self.store.save(&self.state, self.progress).await
     }

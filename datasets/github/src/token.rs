@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use http::HeaderValue;
 use prlake_lake::Error;
 use prlake_lake::forge::{PUBLIC_HOST, is_tenant, main_host};
+use tracing::debug;
 
 const PUBLIC_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
 const ENTERPRISE_VARIABLES: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
@@ -99,6 +100,7 @@ fn stored_by_gh(host: &str, variables: &BTreeMap<String, String>) -> Option<Toke
     for name in PUBLIC_VARIABLES.into_iter().chain(ENTERPRISE_VARIABLES) {
         gh.env_remove(name);
     }
-    let done = gh.output().ok().filter(|done| done.status.success())?;
+    let output = gh.output().inspect_err(|error| debug!(%error, "could not run `gh` to ask for a token"));
+    let done = output.ok().filter(|done| done.status.success())?;
     Some(Token::new(&String::from_utf8(done.stdout).ok()?)).filter(|token| !token.0.is_empty())
 }

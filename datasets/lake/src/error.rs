@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
+use tracing::debug;
+
 const URLS: &str = if cfg!(feature = "cloud") { ", or an s3://, gs:// or az:// URL" } else { "" };
 
 /// A result with this crate's [`Error`].
@@ -99,6 +101,23 @@ pub enum Error {
     Parquet(#[from] parquet::errors::ParquetError),
 }
 
-pub(crate) fn unreadable<E: Display>(file: impl Display) -> impl Fn(E) -> Error {
-    move |cause| Error::LakeRead { file: file.to_string(), cause: cause.to_string() }
+/// Anything that can be the cause of an [`Error`]: another error, or a sentence.
+pub trait Cause: Display + Into<Box<dyn std::error::Error>> {}
+
+impl<T: Display + Into<Box<dyn std::error::Error>>> Cause for T {}
+
+/// The text of `cause`, for a variant of [`Error`]. The variants cannot hold a source, so the causes
+/// behind this one are logged here.
+pub fn flatten(cause: impl Cause) -> String {
+    let (text, error) = (cause.to_string(), cause.into());
+    let sources = std::iter::successors(error.source(), |&source| source.source());
+    let sources: Vec<String> = sources.map(ToString::to_string).collect();
+    if !sources.is_empty() {
+        debug!(error = text, ?sources, "the causes of an error");
+    }
+    text
+}
+
+pub(crate) fn unreadable<E: Cause>(file: impl Display) -> impl Fn(E) -> Error {
+    move |cause| Error::LakeRead { file: file.to_string(), cause: flatten(cause) }
 }

@@ -17,5 +17,5 @@ pub mod lake;
 mod progress;
 pub mod tables;
 
-pub use error::{Error, Result};
+pub use error::{Cause, Error, Result, flatten};
 pub use progress::Progress;

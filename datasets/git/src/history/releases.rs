@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use gix::ObjectId;
 use prlake_lake::tables::{Release, Timestamp};
 use prlake_text::{Reach, Version};
+use tracing::warn;
 
 use super::{Graph, Node};
 use crate::repository::commit::time;
@@ -110,7 +111,10 @@ fn anchors<'a>(repo: &gix::Repository, refs: &'a Refs, graph: &Graph) -> Vec<(&'
             match (graph.index.get(&id), known.get(&id)) {
                 (Some(&node), _) => nodes.push(node),
                 (None, Some(earlier)) => nodes.extend(earlier),
-                (None, None) if seen.insert(id) => pending.extend(Node::read(repo, id).ok()?.1),
+                (None, None) if seen.insert(id) => {
+                    let log = |error: &_| warn!(tag, %error, "skipping a tag whose history cannot be read");
+                    pending.extend(Node::read(repo, id).inspect_err(log).ok()?.1);
+                }
                 (None, None) => {}
             }
         }

@@ -8,6 +8,7 @@ use prlake_lake::lake::{Partition, Writer};
 use prlake_lake::tables::{FileChange, Hunk, Row, Timestamp};
 use prlake_lake::{Progress, Result};
 use prlake_text::FileClass;
+use tracing::info;
 
 use super::LONGEST_IDLE;
 use super::sink::Sink;
@@ -120,6 +121,7 @@ pub(super) fn read_rest(
         .map(|(&at, change)| (at, change))
         .collect();
     lacking.sort_by(|a, b| (&b.1.partition, b.0).cmp(&(&a.1.partition, a.0)));
+    info!(wanted = wanted.len(), new = lacking.len(), "reading diffs");
     progress.begin("diffs", lacking.len());
 
     let mut files = Sink::new(writer, BYTES_PER_FILE, |a: &FileChange, b| {

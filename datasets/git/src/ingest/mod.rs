@@ -18,6 +18,7 @@ use prlake_lake::lake::{Lake, Partition, RepoState, Source, Writer, check_name};
 use prlake_lake::tables::{self, Partitioning, Row, Timestamp};
 use prlake_lake::{Error, Progress, Result};
 use tokio::runtime::Handle;
+use tracing::info;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::history::{self, Graph, Releases};
@@ -101,6 +102,7 @@ pub fn ingest(
         && !runtime.block_on(lake.is_being_written(&summary.repo))?
     {
         summary.commits = state.files(tables::Commit::TABLE).iter().map(|file| file.rows).sum();
+        info!(repo = summary.repo, commits = summary.commits, "the lake is up to date");
         return Ok(summary);
     }
 
@@ -109,6 +111,7 @@ pub fn ingest(
     // The refs may have moved, and another writer finished, during the wait.
     let is_held = !writer.state.source.roots.is_empty();
     let (refs, mut source) = plan(mirror, options, Some(&writer.state))?;
+    info!(repo = summary.repo, branches = refs.branches.len(), tags = refs.tags.len(), "ingesting");
     progress.begin("commits", 0);
     // Loading the vocabulary takes as long as reading the commits.
     std::thread::spawn(|| prlake_text::token_count(""));
@@ -119,6 +122,7 @@ pub fn ingest(
         }
     }
     let mut graph = Graph::read(mirror, &refs.branches, &held::commit_ids(&writer)?)?;
+    info!(commits = graph.nodes.len(), "read the commit graph");
     source.roots = graph.roots();
     if is_held && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
         return Err(Error::NameTaken(summary.repo));
@@ -127,6 +131,7 @@ pub fn ingest(
     let pulls = forge::closed_pulls(&writer)?;
     let merges = history::place_pulls(&mut graph, &refs, &pulls);
     let changes = history::landed_changes(&graph, &refs, &pulls, &merges);
+    info!(changes = changes.len(), closed_prs = pulls.len(), "grouped commits into changes");
     let (read, stated) = std::thread::scope(|threads| {
         let stated = threads.spawn(|| {
             (
@@ -143,6 +148,7 @@ pub fn ingest(
     })?;
     drop(workers);
     progress.begin("tables", 0);
+    info!(links = stated.0.len(), releases = stated.1.rows.len(), "writing the tables of the history");
     aliases::write(&mut writer)?;
     rows::write(&mut writer, &refs, &graph, &changes, stated, read)?;
 
@@ -159,6 +165,12 @@ pub fn ingest(
     source.ingested_at = Some(chrono::Utc::now());
     writer.state.source = source;
     writer.commit()?;
+    info!(
+        repo = summary.repo,
+        diffs_read = summary.diffs_read,
+        unread_files = summary.unread_files,
+        "ingested"
+    );
     Ok(Summary { is_changed: true, commits: graph.nodes.len() as u64, ..summary })
 }
 

@@ -1,6 +1,9 @@
 //! The commits of a branch that is not merged yet.
 
+use std::fmt::Display;
+
 use prlake_text::record;
+use tracing::warn;
 
 use super::Mirror;
 use super::commit::resolve;
@@ -24,8 +27,11 @@ impl Mirror {
     pub fn branch_commits(&self, revision: &str, base: &str) -> Option<Vec<BranchCommit>> {
         let repo = self.handle();
         let (head, base) = resolve(&repo, revision).zip(resolve(&repo, base))?;
-        let walk = repo.rev_walk([head.id]).with_hidden([base.id]).all().ok()?;
-        let own = walk.map_while(Result::ok).filter(|step| step.parent_ids.len() < 2).take(MOST_COMMITS);
+        let log = |error: &dyn Display| warn!(revision, %error, "could not walk the commits of a branch");
+        let walk =
+            repo.rev_walk([head.id]).with_hidden([base.id]).all().inspect_err(|error| log(error)).ok()?;
+        let steps = walk.map_while(|step| step.inspect_err(|error| log(error)).ok());
+        let own = steps.filter(|step| step.parent_ids.len() < 2).take(MOST_COMMITS);
         let mut commits: Vec<_> = own.filter_map(|step| step.object().ok()).collect();
         if commits.is_empty() {
             commits.push(head);

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use prlake_lake::{Error, Result};
+use tracing::info;
 use xxhash_rust::xxh3::xxh3_64;
 
 const SCHEMES: [&str; 5] = ["https://", "http://", "ssh://", "git://", "file://"];
@@ -111,6 +112,8 @@ pub fn fetch_until(
         }
         Ok(String::from_utf8_lossy(&done.stdout).into_owned())
     };
+    // The URL is not logged, since it may hold credentials.
+    info!(folder = %folder.display(), "fetching into the cached clone");
     git(&["init", "--quiet", "--bare"], false)?;
     git(&["config", "--", "remote.origin.url", &public], false)?;
     let head = git(&["ls-remote", "--symref", "--", url, "HEAD"], false)?;

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use tokio::sync::Mutex;
+use tracing::warn;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// Most files are smaller, so one request gets the footer and every column.
@@ -32,7 +33,10 @@ impl Cache {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder).ok()?;
+        if let Err(error) = builder.recursive(true).create(folder) {
+            warn!(folder = %folder.display(), %error, "could not create the cache; reading without it");
+            return None;
+        }
         let turns = (0..TURNS).map(|_| Mutex::default()).collect();
         // The first block that a process adds makes it trim.
         Some(Self { folder: folder.to_owned(), capacity, added: capacity.into(), turns })
@@ -76,6 +80,7 @@ impl Cache {
         for (block, part) in (0..).zip(bytes.chunks(BLOCK_BYTES as usize).chain([&[][..]])) {
             let path = self.path(key(file, block));
             if fs::read(&path).is_ok_and(|held| held != part) {
+                warn!(file, block, "removing a damaged block from the cache");
                 fs::remove_file(path).ok();
             }
         }
@@ -97,7 +102,8 @@ impl Cache {
     /// A full disk only makes the next read slower.
     fn hold(&self, key: u128, bytes: &[u8]) {
         let draft = self.path(uuid::Uuid::new_v4().as_u128());
-        if fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.path(key))).is_err() {
+        if let Err(error) = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.path(key))) {
+            warn!(folder = %self.folder.display(), %error, "could not write a block to the cache");
             fs::remove_file(draft).ok();
         }
         let added = self.added.fetch_add(bytes.len() as u64, Ordering::Relaxed) + bytes.len() as u64;

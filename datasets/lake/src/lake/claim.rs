@@ -1,6 +1,7 @@
 //! The right to write one repository: a lock in a folder, and a lease in a bucket.
 
 use tokio::runtime::Handle;
+use tracing::{debug, warn};
 
 use super::Lake;
 use super::index::Index;
@@ -29,6 +30,7 @@ impl Claim {
                 Self::Lease(runtime.block_on(lake.lease(repo, index.fence_of(repo), own_name, on_wait))?)
             }
         };
+        debug!(repo, was_interrupted = claim.follows_cut(), "claimed the repository for writing");
         if index.version.is_empty() {
             runtime.block_on(lake.found())?;
         }
@@ -64,7 +66,11 @@ impl Claim {
     /// Unless `is_clean`, the next writer looks for what was left behind.
     pub async fn release(&mut self, is_clean: bool) {
         match self {
-            Self::Lock(lock) if is_clean => drop(lock.mark_clean()),
+            Self::Lock(lock) if is_clean => {
+                if let Err(error) = lock.mark_clean() {
+                    warn!(%error, "could not mark the lock as clean; the next writer will clean up again");
+                }
+            }
             Self::Lock(_) => {}
             Self::Lease(lease) => lease.release(is_clean).await,
         }

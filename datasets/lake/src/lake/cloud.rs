@@ -13,7 +13,7 @@ use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
 use url::Url;
 
 use super::aws_profile;
-use crate::{Error, Result};
+use crate::{Error, Result, flatten};
 
 type Opened = Result<Box<dyn ObjectStore>, Box<dyn std::error::Error>>;
 
@@ -35,9 +35,7 @@ pub(super) fn open(url: &Url) -> Result<Option<Arc<dyn ObjectStore>>> {
         Ok(Box::new(PrefixStore::new(open(url)?, Path::from_url_path(url.path())?)))
     };
     let lake = super::without_secrets(url.as_str());
-    store()
-        .map(|store| Some(store.into()))
-        .map_err(|cause| Error::LakeSetUp { lake, cause: cause.to_string() })
+    store().map(|store| Some(store.into())).map_err(|cause| Error::LakeSetUp { lake, cause: flatten(cause) })
 }
 
 /// The default tries for three minutes, which looks like a hang when the endpoint is mistyped.

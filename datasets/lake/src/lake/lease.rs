@@ -10,6 +10,7 @@ use object_store::{ObjectStore, ObjectStoreExt, PutMode};
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
+use tracing::{debug, warn};
 
 use super::{Lake, layout};
 use crate::{Error, Result};
@@ -94,11 +95,15 @@ impl Lake {
                 let path = layout::lease_path(repo, generation)?;
                 self.refuse_unconditional_store(&own, &path).await?;
                 let keeper = Some(keep_alive(store, path, own));
-                self.delete(older).await.ok();
+                if let Err(error) = self.delete(older).await {
+                    warn!(repo, %error, "could not remove earlier leases");
+                }
+                debug!(repo, generation, "took the lease");
                 return Ok(Lease { generation, follows_cut, keeper });
             }
             if record.state == State::Held {
                 if watched.is_none() {
+                    debug!(repo, generation, holder = record.holder, "waiting for the lease");
                     on_wait(&record.holder);
                 }
                 let time = Duration::from_millis(record.milliseconds);
@@ -109,6 +114,7 @@ impl Lake {
                     tokio::time::sleep(LONGEST_POLL.min(time / BEATS_PER_LEASE)).await;
                     continue;
                 }
+                debug!(repo, generation, holder = record.holder, "the lease has expired");
             }
             follows_cut = record.state != State::Free || generation < fence;
             let next = layout::lease_path(repo, generation.max(fence) + 1)?;
@@ -133,7 +139,9 @@ impl Lake {
             Err(object_store::Error::AlreadyExists { .. }) => Ok(()),
             Err(cause) => Err(self.unwritable()(cause)),
             Ok(()) => {
-                store.delete(path).await.ok();
+                if let Err(error) = store.delete(path).await {
+                    warn!(%path, %error, "could not remove the lease");
+                }
                 Err(Error::NoConditionalPut(self.to_string()))
             }
         }
@@ -160,7 +168,10 @@ fn keep_alive(
                 Ok(state) => own.state = state.unwrap_or_default(),
                 Err(_) => own.beat += 1,
             }
-            own.put(&*store, &path, PutMode::Overwrite).await.ok();
+            match own.put(&*store, &path, PutMode::Overwrite).await {
+                Ok(()) => debug!(%path, state = ?own.state, "updated the lease"),
+                Err(error) => warn!(%path, %error, "could not update the lease"),
+            }
         }
     };
     (release, tokio::spawn(beat))

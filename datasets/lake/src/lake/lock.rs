@@ -4,6 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tracing::debug;
+
 use super::{Lake, layout};
 
 /// Held while a repository is written. Its file names the holder until the holder has cleaned up.
@@ -30,7 +32,9 @@ impl Lock {
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                on_wait(&holder(root, repo).unwrap_or_else(|| "another process".into()));
+                let holder = holder(root, repo).unwrap_or_else(|| "another process".into());
+                debug!(repo, holder, "waiting for the lock");
+                on_wait(&holder);
                 file.lock()?;
             }
             Err(TryLockError::Error(cause)) => return Err(cause),

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use chrono::{TimeDelta, Utc};
 use object_store::path::Path;
 use object_store::{ObjectStoreExt, PutMode};
+use tracing::{debug, warn};
 
 use super::index::{Entry, Index, Pointer};
 use super::{FORMAT_VERSION, Lake, layout};
@@ -28,10 +29,16 @@ impl Lake {
         let cause = loop {
             match self.try_to_advance(&edit, &mut has_put).await {
                 Ok(Some(number)) => return Ok(number),
-                Ok(None) if races < MOST_RACES => races += 1,
+                Ok(None) if races < MOST_RACES => {
+                    races += 1;
+                    debug!(races, "another writer committed first; retrying");
+                }
                 Ok(None) => break self.unwritable()("other writers kept committing first"),
-                Err(Error::LakeWrite { .. } | Error::LakeUnreachable { .. }) if failures < MOST_FAILURES => {
+                Err(error @ (Error::LakeWrite { .. } | Error::LakeUnreachable { .. }))
+                    if failures < MOST_FAILURES =>
+                {
                     failures += 1;
+                    debug!(failures, %error, "the commit failed; retrying");
                 }
                 Err(cause) => break cause,
             }
@@ -87,7 +94,9 @@ impl Lake {
 
     /// The commit stands without its copy.
     async fn put_copy(&self, number: u64, json: Bytes) {
-        self.put_whole(&layout::copy_path(number), json, PutMode::Overwrite).await.ok();
+        if let Err(error) = self.put_whole(&layout::copy_path(number), json, PutMode::Overwrite).await {
+            warn!(snapshot = number, %error, "could not write the copy of a snapshot");
+        }
     }
 
     /// Writes the states that are to have files, and returns the text of the snapshot.
@@ -128,11 +137,16 @@ impl Lake {
                 PutMode::Create => store.copy_if_not_exists(&draft, path).await,
                 _ => store.copy(&draft, path).await,
             };
-            store.delete(&draft).await.ok();
+            if let Err(error) = store.delete(&draft).await {
+                warn!(path = %draft, %error, "could not remove a draft");
+            }
             linked
         };
         match outcome {
-            Ok(()) => self.sync_to_disk([path.as_ref()]).map(|()| true),
+            Ok(()) => {
+                debug!(%path, "wrote a file");
+                self.sync_to_disk([path.as_ref()]).map(|()| true)
+            }
             Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
             Err(cause) => Err(self.unwritable()(cause)),
         }

@@ -13,6 +13,7 @@ use object_store::{
     CopyOptions, Error, GetOptions, GetRange, GetResult, GetResultPayload, ListResult, MultipartUpload,
     ObjectMeta, ObjectStore, ObjectStoreExt, PutMultipartOptions, PutOptions, PutPayload, PutResult, Result,
 };
+use tracing::warn;
 
 use super::cache::Cache;
 use super::store::{MISSING, SHORT};
@@ -45,6 +46,7 @@ impl Lake {
             return Ok(bytes);
         }
         // The fault may be the cache's or the bundle's.
+        warn!(path = file.path, "the checksum differs; reading the file again, without cache or bundle");
         let own = async { self.reader()?.get(&file.location()?).await.map_err(self.failed_on(&file.path)) };
         let bytes = own.await?.bytes().await.map_err(self.failed_on(&file.path))?;
         let is_whole = file.has_checksum_of(&bytes);
@@ -131,8 +133,9 @@ impl ObjectStore for Reader {
         if let Some((bundle, offset)) = bundle.filter(|_| self.cache.is_some()) {
             let shifted: Vec<_> =
                 ranges.iter().map(|range| range.start + offset..range.end + offset).collect();
-            if let Ok(found) = self.whole_ranges(&bundle, &shifted).await {
-                return Ok(found);
+            match self.whole_ranges(&bundle, &shifted).await {
+                Ok(found) => return Ok(found),
+                Err(error) => warn!(%bundle, %error, "could not read a bundle; reading the file itself"),
             }
         }
         self.whole_ranges(&own, ranges).await

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use chrono::Utc;
 use object_store::ObjectStoreExt;
+use tracing::{info, warn};
 
 use super::index::{Entry, Index};
 use super::{DataFile, Lake, RepoState, layout, parquet_file};
@@ -13,7 +14,10 @@ use crate::{Error, Result};
 
 fn unless_damaged<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
-        Err(Error::LakeRead { .. }) => Ok(None),
+        Err(Error::LakeRead { file, cause }) => {
+            warn!(file, cause, "skipping a damaged file");
+            Ok(None)
+        }
         read => read.map(Some),
     }
 }
@@ -29,6 +33,7 @@ impl Lake {
             .filter_map(|file| Some((layout::number(&file.location)?, file.location)))
             .collect();
         files.sort();
+        info!(snapshots_and_copies = files.len(), "checking whether the snapshot needs repair");
         let mut number = files.last().map_or(0, |file| file.0);
         let (mut index, mut is_exact) = (Index::default(), false);
         if let Some(newest) = unless_damaged(self.index().await)? {
@@ -88,6 +93,7 @@ impl Lake {
             if !self.put_snapshot(number + 1, json).await? {
                 return Err(Error::Fenced("the lake".into()));
             }
+            info!(snapshot = number + 1, repairs = done.len(), "restored the snapshot");
         }
         Ok(done)
     }
@@ -142,6 +148,7 @@ impl Lake {
             let mut file = DataFile::new(path.clone(), place.partition, &bytes, 1);
             // One that cannot be decoded is listed with no checksum, and so stays damaged.
             let Ok(batch) = parquet_file::decode(bytes, &[]) else {
+                warn!(path, "listing a file that cannot be decoded");
                 state
                     .tables
                     .entry(place.table.name.into())

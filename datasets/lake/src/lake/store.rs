@@ -12,7 +12,7 @@ use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use super::{Lake, layout};
-use crate::error::unreadable;
+use crate::error::{Cause, flatten, unreadable};
 use crate::{Error, Result};
 
 /// How many requests one step makes at once.
@@ -98,18 +98,18 @@ impl Lake {
     pub(super) fn failed_on(&self, file: impl Display) -> impl Fn(object_store::Error) -> Error {
         move |cause| match cause {
             object_store::Error::NotFound { .. } => unreadable(&file)(MISSING),
-            object_store::Error::Generic { store: SHORT, source } => unreadable(&file)(source),
+            object_store::Error::Generic { store: SHORT, source } => unreadable(&file)(source.to_string()),
             cause if self.bucket.is_some() => self.unreachable()(cause),
             cause => unreadable(&file)(cause),
         }
     }
 
-    pub(super) fn unreachable<E: Display>(&self) -> impl Fn(E) -> Error {
-        |cause| Error::LakeUnreachable { lake: self.to_string(), cause: cause.to_string() }
+    pub(super) fn unreachable<E: Cause>(&self) -> impl Fn(E) -> Error {
+        |cause| Error::LakeUnreachable { lake: self.to_string(), cause: flatten(cause) }
     }
 
-    pub(super) fn unwritable<E: Display>(&self) -> impl Fn(E) -> Error {
-        |cause| Error::LakeWrite { lake: self.root.clone(), cause: cause.to_string() }
+    pub(super) fn unwritable<E: Cause>(&self) -> impl Fn(E) -> Error {
+        |cause| Error::LakeWrite { lake: self.root.clone(), cause: flatten(cause) }
     }
 }
 

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectStoreExt;
 use serde::Serialize;
+use tracing::info;
 
 use super::index::Index;
 use super::store::{MISSING, REQUESTS_AT_ONCE, unless_missing};
@@ -99,6 +100,7 @@ impl Lake {
         let index = match self.index().await {
             Ok(index) => index,
             Err(error) => {
+                info!(%error, "the snapshot cannot be read, so no file is verified");
                 return Ok(Verified { damage: vec![of_unreadable(None, error)?], ..Verified::default() });
             }
         };
@@ -110,6 +112,11 @@ impl Lake {
             match uncached.state_in(&index, repo).await {
                 Ok(state) => {
                     let state = state.unwrap_or_default();
+                    info!(
+                        repo,
+                        files = state.tables.values().map(Vec::len).sum::<usize>(),
+                        "verifying a repository"
+                    );
                     self.verify_files(repo, &state, &mut verified).await?;
                     let live = state.paths();
                     listed.retain(|path| !live.contains(path.as_str()));
@@ -133,6 +140,13 @@ impl Lake {
         for (repo, paths) in unlisted.into_iter().filter(|(_, paths)| !paths.is_empty()) {
             self.verify_unlisted(repo, paths, &mut verified).await?;
         }
+        info!(
+            snapshot = index.number,
+            files = verified.files,
+            bytes = verified.bytes,
+            damaged = verified.damage.len(),
+            "verified the lake"
+        );
         Ok(verified)
     }
 

@@ -5,6 +5,7 @@ use gix::ObjectId;
 use prlake_lake::lake::{Partition, Writer};
 use prlake_lake::tables::{Blob, Row, cell};
 use prlake_lake::{Progress, Result};
+use tracing::{info, warn};
 
 use super::super::sink::Sink;
 use super::super::workers::Workers;
@@ -41,6 +42,7 @@ pub(super) fn write(
     let mut lacking: Vec<_> =
         wanted.iter().filter(|(id, _)| !held.contains(*id)).map(|(&id, &place)| (place, id)).collect();
     lacking.sort_unstable();
+    info!(wanted = wanted.len(), new = lacking.len(), "reading file contents");
     progress.begin("files", lacking.len());
     let mut sink = Sink::new(writer, BYTES_PER_FILE, |a: &Blob, b| a.class.cmp(&b.class));
     workers.stream(
@@ -49,6 +51,7 @@ pub(super) fn write(
         |&((class, _), id), content| {
             if matches!(content, Content::Absent) {
                 workers.allow_absent()?;
+                warn!(blob = %id, "the clone lacks a blob at the tip of a branch");
             }
             progress.advance();
             let row = Blob {

@@ -8,6 +8,7 @@ use prlake_lake::tables::{Call, Import, Outline, Passage, Row, Symbol};
 use prlake_lake::{Progress, Result};
 use prlake_text::FileClass;
 use rayon::prelude::*;
+use tracing::info;
 
 use super::super::sink::Sink;
 use super::super::workers::Workers;
@@ -59,6 +60,7 @@ pub(super) fn write(
         .map(|(&id, &place)| (place, id))
         .collect();
     lacking.sort_unstable();
+    info!(wanted = wanted.len(), new = lacking.len(), "parsing code");
     progress.begin("symbols", lacking.len());
     let (mut texts, mut symbols, mut calls) = (sink(writer), sink(writer), sink(writer));
     let (mut imports, mut passages, root) = (sink(writer), sink(writer), Partition::default());

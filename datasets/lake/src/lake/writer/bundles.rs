@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
+use tracing::warn;
 
 use super::Writer;
 use crate::lake::cache::BLOCK_BYTES;
@@ -45,7 +46,10 @@ impl Writer {
                 let bytes = match run.par_iter().map(|&at| self.bytes(&files[at])).collect::<Result<Vec<_>>>()
                 {
                     // A damaged file must not stop the write that may be about to mend it.
-                    Err(Error::LakeRead { .. }) => continue,
+                    Err(Error::LakeRead { file, cause }) => {
+                        warn!(file, cause, "skipping the bundle of a damaged file");
+                        continue;
+                    }
                     read => read?.concat(),
                 };
                 let (path, mut offset) = (layout::new_bundle_path(&self.repo), 0);

@@ -7,6 +7,7 @@ use std::sync::PoisonError;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStoreExt};
+use tracing::{debug, info};
 
 use super::{Progress, Sweep, Writer};
 use crate::lake::index::{Entry, Index};
@@ -63,6 +64,7 @@ impl Writer {
                 .map(|table| format!("{}/{}", layout::LOST, layout::repo_folder(table.name, &self.repo)));
             expired.extend(self.lake.list_all(lost.collect()).await?.into_iter().map(|file| file.location));
         }
+        debug!(repo = self.repo, to_copy = copies.len(), to_remove = expired.len(), set_aside, "cleaning up");
         let store = &self.lake.store()?;
         let copies = stream::iter(copies)
             .map(|(from, to)| async move { unless_missing(store.copy(&from, &to).await) });
@@ -130,6 +132,7 @@ impl Writer {
     /// Copies a file to `_lost/`, before the snapshot stops listing it.
     pub fn set_aside(&self, file: &DataFile) -> Result<()> {
         let (store, path) = (self.lake.store()?, file.location()?);
+        info!(path = file.path, "copying a file to _lost/");
         let copied = self.runtime.block_on(store.copy(&path, &layout::lost_path(&path)));
         unless_missing(copied).map(drop).map_err(self.lake.unwritable())
     }

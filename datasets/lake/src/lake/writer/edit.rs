@@ -9,6 +9,7 @@ use arrow::compute::filter_record_batch;
 use bytes::Bytes;
 use object_store::ObjectStoreExt;
 use rayon::prelude::*;
+use tracing::debug;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Writer;
@@ -54,8 +55,10 @@ impl Writer {
         if let Some(cache) = &self.lake.cache {
             cache.add(path, &bytes);
         }
-        let (store, path) = (self.lake.store()?, layout::store_path(path)?);
-        self.runtime.block_on(store.put(&path, bytes.into())).map(drop).map_err(self.lake.unwritable())
+        let (store, location, size) = (self.lake.store()?, layout::store_path(path)?, bytes.len());
+        self.runtime.block_on(store.put(&location, bytes.into())).map_err(self.lake.unwritable())?;
+        debug!(path, bytes = size, "wrote a file");
+        Ok(())
     }
 
     #[doc(hidden)]

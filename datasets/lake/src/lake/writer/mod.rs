@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use chrono::Utc;
 use tokio::runtime::Handle;
+use tracing::{info, warn};
 
 use super::claim::Claim;
 use super::index::Entry;
@@ -87,16 +88,20 @@ impl Writer {
         let (before, after) = (self.base.paths(), self.state.paths());
         let replaced: Vec<_> = before.difference(&after).map(|&path| (path.to_owned(), now)).collect();
         self.lake.sync_to_disk(after.difference(&before).copied())?;
+        let (files_added, files_replaced) = (after.difference(&before).count(), replaced.len());
         self.state.retired.retain(|_, replaced_at| now - *replaced_at < GRACE);
         self.state.retired.extend(replaced);
         self.state.writer = uuid::Uuid::new_v4().to_string();
         let state = std::mem::take(&mut self.state);
-        self.publish(Some(Arc::new(state)))
+        let snapshot = self.publish(Some(Arc::new(state)))?;
+        info!(repo = self.repo, snapshot, files_added, files_replaced, "committed");
+        Ok(snapshot)
     }
 
     /// Takes the repository out of the lake, and removes all its files at once.
     pub fn forget(mut self) -> Result<()> {
-        self.publish(None)?;
+        let snapshot = self.publish(None)?;
+        info!(repo = self.repo, snapshot, "removed the repository from the lake");
         self.sweep = Sweep::Everything;
         self.end().map(drop)
     }
@@ -105,7 +110,9 @@ impl Writer {
     /// Returns how many it moved to `_lost/`, because they cannot be derived.
     pub fn sweep(mut self) -> Result<usize> {
         self.sweep = Sweep::Unlisted;
-        self.end()
+        let set_aside = self.end()?;
+        info!(repo = self.repo, set_aside, "cleared the files that no snapshot lists");
+        Ok(set_aside)
     }
 
     fn publish(&mut self, state: Option<Arc<RepoState>>) -> Result<u64> {
@@ -146,6 +153,8 @@ impl Writer {
 impl Drop for Writer {
     fn drop(&mut self) {
         // After a failure the claim stays marked, and the next writer tidies instead.
-        self.end().ok();
+        if let Err(error) = self.end() {
+            warn!(repo = self.repo, %error, "could not clean up; the next writer will");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Writes the files of terms that a commit lacks.
 
 use rayon::prelude::*;
+use tracing::warn;
 
 use super::Writer;
 use crate::lake::DataFile;
@@ -16,7 +17,10 @@ impl Writer {
             }
             let batch = match self.read(source, derivation.columns) {
                 // A damaged file must not stop the write that may be about to mend another.
-                Err(Error::LakeRead { .. }) => return Ok(None),
+                Err(Error::LakeRead { file, cause }) => {
+                    warn!(file, cause, "skipping the terms of a damaged file");
+                    return Ok(None);
+                }
                 batch => batch?,
             };
             let file = self.put(derivation.terms, &source.partition, &[(derivation.rows)(&batch)?])?;

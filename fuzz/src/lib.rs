@@ -1,4 +1,4 @@
-//! What is fuzzed. No input may panic, and some targets also check what they are told.
+//! The fuzz targets. No input may cause a panic, and some targets also check properties of the results.
 
 use std::sync::{Arc, LazyLock};
 
@@ -21,7 +21,7 @@ pub const TARGETS: [Target; 5] = [
     ("snapshots", snapshots),
 ];
 
-/// An input holds two texts, parted by a form feed.
+/// An input holds two texts, separated by a form feed.
 fn texts(input: &[u8]) -> (String, String) {
     let text = String::from_utf8_lossy(input);
     let (first, second) = text.split_once('\x0c').unwrap_or((&text, ""));

@@ -32,7 +32,7 @@ pub mod diff {
     };
 }
 
-/// Keeps text that people wrote as text, in a terminal and in Markdown.
+/// Escapes user-written text, so that a terminal or Markdown shows it literally.
 pub mod markdown {
     pub use prlake_text::markdown::{code_span, escape, longest_backticks, one_line, printable};
 }

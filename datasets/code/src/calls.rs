@@ -3,14 +3,15 @@
 use foldhash::{HashMap, HashSet};
 use prlake_lake::tables::{Call, Symbol};
 
-use super::languages::Reach;
+use super::languages::Visibility;
 use super::modules::Binding;
 use super::{Modules, Unit};
 
-/// How many modules may pass a name on.
+/// How many re-exports are followed.
 const MOST_REEXPORTS: usize = 4;
-/// Each call would go through all of them.
-const MOST_NAMESAKES: usize = 3000;
+/// A name with more definitions than this counts as ambiguous, because each call would have to scan them
+/// all.
+const MOST_DEFINITIONS_PER_NAME: usize = 3000;
 
 /// A definition, and the index of its file.
 pub type Definition<'a> = (usize, &'a Symbol);
@@ -40,7 +41,8 @@ fn is_top_level(symbol: &Symbol) -> bool {
     owner(symbol).is_none() && symbol.kind != "method"
 }
 
-/// `get` and `close` are also methods of a library's types. `resolveSnapshotter` hardly is.
+/// Whether a name is unlikely to be also a library's method: `resolveSnapshotter` is, but `get` and `close`
+/// are not.
 fn is_distinctive(name: &str) -> bool {
     let inner = name.trim_matches('_');
     let has_two_words = inner.contains('_') || inner.chars().skip(1).any(char::is_uppercase);
@@ -48,7 +50,7 @@ fn is_distinctive(name: &str) -> bool {
         && ((has_two_words && inner.len() >= 10) || inner.len() >= 14 || name.starts_with('_'))
 }
 
-/// Overloads, and twins under `#ifdef`, count as one definition.
+/// The callee among `found`. Overloads, and variants under `#ifdef`, count as one definition.
 fn one_of<'a>(how: &'static str, found: impl Iterator<Item = Definition<'a>>) -> Option<Callee<'a>> {
     let mut found: Vec<Definition<'a>> = found.collect();
     found.dedup_by_key(|(file, symbol)| (*file, &symbol.qualified_name));
@@ -73,7 +75,7 @@ impl<'a> Callees<'a> {
         Self { units, modules, bindings: units.iter().map(|unit| modules.bindings(unit)).collect(), by_name }
     }
 
-    /// The definitions of a name that a file could mean. Code that ships does not call tests.
+    /// The definitions of a name that a file could mean. Code outside tests does not call tests.
     fn named(&self, from: usize, name: &str) -> impl Iterator<Item = Definition<'a>> + Clone {
         let family = |file: usize| self.units[file].language.map(|language| language.family);
         self.by_name.get(name).into_iter().flatten().copied().filter(move |&(file, symbol)| {
@@ -84,7 +86,7 @@ impl<'a> Callees<'a> {
         })
     }
 
-    /// What `files` offer under a name, also by importing it.
+    /// The definitions that `files` export or re-export under a name.
     fn exported(&self, files: &[usize], name: &str, hops: usize) -> Vec<Definition<'a>> {
         let own = self.by_name.get(name).into_iter().flatten();
         let own: Vec<_> =
@@ -92,69 +94,74 @@ impl<'a> Callees<'a> {
         if !own.is_empty() || hops == 0 {
             return own;
         }
-        let passing = files
-            .iter()
-            .filter(|&&file| self.units[file].language.is_some_and(|language| language.reach == Reach::File));
-        let bindings = passing.flat_map(|&file| &self.bindings[file]);
-        let passed = bindings.filter_map(|binding| match binding.local {
+        let reexporters = files.iter().filter(|&&file| {
+            self.units[file].language.is_some_and(|language| language.visibility == Visibility::File)
+        });
+        let bindings = reexporters.flat_map(|&file| &self.bindings[file]);
+        let reexported = bindings.filter_map(|binding| match binding.local {
             "*" => Some(self.exported(&binding.files, name, hops.min(2) - 1)),
             local if local == name => Some(self.exported(&binding.files, binding.item?, hops - 1)),
             _ => None,
         });
-        passed.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
+        reexported.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     /// `None` for a call of code from elsewhere.
     pub fn of(&self, from: usize, call: &Call) -> Option<Callee<'a>> {
         let unit = &self.units[from];
         let caller = call.caller.and_then(|number| unit.symbols.get(number as usize));
-        let namesakes = self.by_name.get(call.name.as_str()).map_or(0, Vec::len);
+        let same_name = self.by_name.get(call.name.as_str()).map_or(0, Vec::len);
         match call.qualifier.as_deref() {
             None => self.bare(from, caller, call),
-            Some(_) if namesakes == 0 => None,
+            Some(_) if same_name == 0 => None,
             Some("self") => {
                 self.own_method(from, caller, &call.name).or_else(|| self.any_method(from, &call.name))
             }
-            Some(_) if namesakes > MOST_NAMESAKES => Some(Callee::Ambiguous(namesakes)),
+            Some(_) if same_name > MOST_DEFINITIONS_PER_NAME => Some(Callee::Ambiguous(same_name)),
             Some(qualifier) => self.qualified(from, qualifier, &call.name),
         }
     }
 
     fn bare(&self, from: usize, caller: Option<&Symbol>, call: &Call) -> Option<Callee<'a>> {
         let (unit, bindings, name) = (&self.units[from], &self.bindings[from], call.name.as_str());
-        let reach = unit.language?.reach;
+        let visibility = unit.language?.visibility;
         let named = self.named(from, name).filter(|(file, symbol)| *file != from || !symbol.is_private);
         let method = || {
-            self.own_method(from, caller, name).filter(|_| [Reach::Folder, Reach::Program].contains(&reach))
+            self.own_method(from, caller, name)
+                .filter(|_| [Visibility::Folder, Visibility::Program].contains(&visibility))
         };
         let local = || Some(Callee::Found("scope", (from, unit.symbols.get(call.local? as usize)?)));
         if let Some(found) = method().or_else(local) {
             return Some(found);
         }
         if let Some(binding) =
-            bindings.iter().find(|binding| binding.local == name && reach != Reach::Package)
+            bindings.iter().find(|binding| binding.local == name && visibility != Visibility::Package)
         {
             let item = binding.item.unwrap_or(name);
-            let members = named.filter(|(file, _)| reach == Reach::Folder && binding.files.contains(file));
+            let members =
+                named.filter(|(file, _)| visibility == Visibility::Folder && binding.files.contains(file));
             return one_of("import", self.exported(&binding.files, item, MOST_REEXPORTS).into_iter())
                 .or_else(|| one_of("import", members));
         }
         let free = named.filter(|(_, symbol)| is_top_level(symbol));
         free.clone().next()?;
-        let neighbours =
-            if matches!(reach, Reach::Package | Reach::Folder) { self.modules.neighbours(unit) } else { &[] };
-        let wholly = bindings.iter().filter(|binding| binding.local == "*");
+        let neighbours = if matches!(visibility, Visibility::Package | Visibility::Folder) {
+            self.modules.neighbours(unit)
+        } else {
+            &[]
+        };
+        let glob_imports = bindings.iter().filter(|binding| binding.local == "*");
         one_of("scope", free.clone().filter(|(file, _)| neighbours.contains(file)))
             .or_else(|| {
                 one_of(
                     "import",
-                    wholly.flat_map(|binding| self.exported(&binding.files, name, MOST_REEXPORTS)),
+                    glob_imports.flat_map(|binding| self.exported(&binding.files, name, MOST_REEXPORTS)),
                 )
             })
-            .or_else(|| match reach {
-                Reach::Program => one_of("scope", free),
+            .or_else(|| match visibility {
+                Visibility::Program => one_of("scope", free),
                 // Scripts that are joined into one share their names, and import nothing.
-                Reach::File if bindings.is_empty() && is_distinctive(name) => one_of("name", free),
+                Visibility::File if bindings.is_empty() && is_distinctive(name) => one_of("name", free),
                 _ => None,
             })
     }
@@ -172,7 +179,7 @@ impl<'a> Callees<'a> {
             .named(from, name)
             .filter(|(_, symbol)| symbol.kind == "method" && owner(symbol) == Some(own_type));
         let is_near = |file: &usize| {
-            unit.language.is_some_and(|language| language.reach == Reach::Program)
+            unit.language.is_some_and(|language| language.visibility == Visibility::Program)
                 || self.modules.neighbours(unit).contains(file)
         };
         one_of("scope", methods.clone().filter(|(file, _)| *file == from))
@@ -198,7 +205,7 @@ impl<'a> Callees<'a> {
         let of_type = self.named(from, name).filter(|(_, symbol)| owner(symbol) == Some(type_name));
         // In Go, a variable is often named like its unexported type.
         let of_type = of_type.filter(|(file, _)| {
-            language.reach != Reach::Package || self.modules.neighbours(unit).contains(file)
+            language.visibility != Visibility::Package || self.modules.neighbours(unit).contains(file)
         });
         // `Vec::new` is a method of that type, and of no other.
         let is_type = first == last && last.starts_with(char::is_uppercase);

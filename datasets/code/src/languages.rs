@@ -6,7 +6,7 @@ use tree_sitter::Query;
 
 /// How far a definition can be named without an import.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Visibility {
     File,
     /// Its folder, which is what an import names.
     Package,
@@ -26,20 +26,20 @@ pub struct Language {
     extensions: &'static str,
     /// What stands between the parts of a module's name.
     pub(crate) separator: &'static str,
-    pub(crate) reach: Reach,
+    pub(crate) visibility: Visibility,
     pub(crate) grammar: fn() -> tree_sitter::Language,
     source: &'static str,
     query: OnceLock<Query>,
 }
 
 macro_rules! languages {
-    ($( $name:literal, $family:literal, $extensions:literal, $separator:literal, $reach:ident, $grammar:path, [$($query:literal),+]; )+) => {
+    ($( $name:literal, $family:literal, $extensions:literal, $separator:literal, $visibility:ident, $grammar:path, [$($query:literal),+]; )+) => {
         static LANGUAGES: [Language; [$($name),+].len()] = [$(Language {
             name: $name,
             family: $family,
             extensions: $extensions,
             separator: $separator,
-            reach: Reach::$reach,
+            visibility: Visibility::$visibility,
             grammar: || $grammar.into(),
             source: concat!($(include_str!(concat!("queries/", $query, ".scm"))),+),
             query: OnceLock::new(),

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use prlake_lake::tables::Import;
 use regex::Regex;
 
-use super::languages::Reach;
+use super::languages::Visibility;
 use super::{Language, Unit, folder_of};
 
 /// The files that give a folder a name by which it is imported, and the family that they are for.
@@ -121,7 +121,7 @@ impl<'a> Modules<'a> {
             });
             let (item, files) = match inner.filter(|files| !files.is_empty()) {
                 // A Java file is a class.
-                Some(files) => (name.filter(|_| language.reach == Reach::Folder), files),
+                Some(files) => (name.filter(|_| language.visibility == Visibility::Folder), files),
                 None => (name, self.files(unit, module)),
             };
             // Go names a package without its major version.
@@ -170,7 +170,7 @@ impl<'a> Modules<'a> {
                 });
                 vec![join(module_path(importer.path), &relative.collect::<Vec<_>>().join("/"))]
             }
-            _ if language.reach == Reach::Program => {
+            _ if language.visibility == Visibility::Program => {
                 [join(here, module)].into_iter().chain(self.by_suffix(importer, &dotted)).collect()
             }
             // A bare name is another project's, but `@/x` and `~/x` are the project's own.
@@ -187,14 +187,14 @@ impl<'a> Modules<'a> {
 
     fn at(&self, place: &str, importer: &Unit<'_>, language: &Language) -> Vec<usize> {
         let (files, folder) = (self.by_path.get(place), self.by_folder.get(place));
-        let found = match language.reach {
-            Reach::Package => folder,
-            Reach::Folder => files.or(folder),
-            Reach::File | Reach::Program => files,
+        let found = match language.visibility {
+            Visibility::Package => folder,
+            Visibility::Folder => files.or(folder),
+            Visibility::File | Visibility::Program => files,
         };
         let fits = |&&at: &&usize| {
             let unit = &self.units[at];
-            let is_own_test = language.reach == Reach::Package && unit.path.contains("_test.");
+            let is_own_test = language.visibility == Visibility::Package && unit.path.contains("_test.");
             unit.language.is_some_and(|other| other.family == language.family)
                 && !is_own_test
                 && unit.path != importer.path
@@ -202,7 +202,7 @@ impl<'a> Modules<'a> {
         found.into_iter().flatten().filter(fits).copied().collect()
     }
 
-    /// The places that end so, nearest to the importer first.
+    /// The paths that end with `suffix`, nearest to the importer first.
     fn by_suffix(&self, importer: &Unit<'_>, suffix: &str) -> Vec<String> {
         let is_root = |root: &str| {
             // Inside a Python package, `import logging` is not the package's own `logging.py`.
@@ -212,7 +212,7 @@ impl<'a> Modules<'a> {
         let known = self.by_ending.get(last_part(suffix)).into_iter().flatten();
         let mut places: Vec<&str> =
             known.copied().filter(|place| place.strip_suffix(suffix).is_some_and(is_root)).collect();
-        // What ships does not import from tests, whose fixtures are often named like real modules.
+        // Code outside tests does not import from tests, whose fixtures are often named like real modules.
         places.retain(|place| {
             importer.is_test || self.by_path.get(place).is_none_or(|files| !self.units[files[0]].is_test)
         });

@@ -77,7 +77,7 @@ impl Indexed {
         }
         .to_owned();
         if class != FileClass::Test && !["minified", "generated"].contains(&rows.outline.parsed.as_str()) {
-            rows.passages = passages::cut(&rows.outline.blob_id, &lines, &rows.symbols, &tokens);
+            rows.passages = passages::split(&rows.outline.blob_id, &lines, &rows.symbols, &tokens);
         }
         rows
     }
@@ -119,7 +119,7 @@ impl Indexed {
                 block.into_iter().chain(around.map(|scope| &scope.bytes)).min_by_key(|bytes| bytes.len());
             let visible = Some(visible.cloned().unwrap_or(0..usize::MAX))
                 .filter(|_| !is_method && !["constant", "module", "members"].contains(&kind));
-            let is_offered = found
+            let is_exported = found
                 .text("owner")
                 .is_some_and(|owner| owner.contains("exports") || owner.contains("prototype"));
             let outer =
@@ -136,7 +136,7 @@ impl Indexed {
                     qualified_name: qualified_name.clone(),
                     kind: if is_method { "method" } else { kind }.to_owned(),
                     is_private: (!is_method && private.contains(&span.bytes.start))
-                        || (block.is_some() && !is_offered),
+                        || (block.is_some() && !is_exported),
                     start_line: span.first_line,
                     end_line: span.last_line,
                     complexity: 1 + branches_before(span.bytes.end) - branches_before(span.bytes.start),

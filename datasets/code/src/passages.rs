@@ -1,4 +1,4 @@
-//! Cuts a text into the ranges that a search can name.
+//! Splits a text into the line ranges that a search can return.
 
 use prlake_lake::tables::{Passage, Symbol};
 use prlake_text::LineTokens;
@@ -38,7 +38,7 @@ fn owners(lines: &[&str], symbols: &[Symbol]) -> Vec<Option<i64>> {
     owners
 }
 
-pub(super) fn cut(blob_id: &str, lines: &[&str], symbols: &[Symbol], tokens: &LineTokens) -> Vec<Passage> {
+pub(super) fn split(blob_id: &str, lines: &[&str], symbols: &[Symbol], tokens: &LineTokens) -> Vec<Passage> {
     let numbered: Vec<(usize, Option<i64>)> = owners(lines, symbols).into_iter().enumerate().collect();
     let runs = numbered.chunk_by(|a, b| a.1 == b.1);
     let windows = runs.flat_map(|run| run.chunks(run.len().div_ceil(run.len().div_ceil(LONGEST))));

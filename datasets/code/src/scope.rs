@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 pub(super) const LONGEST_NAME: usize = 200;
-/// How many neighbours are passed over in the search for what is around something. This keeps it linear.
+/// How many siblings are skipped in the search for an enclosing scope. The bound keeps the search linear.
 pub(super) const MOST_SIBLINGS: usize = 500;
 
-/// A definition, or a block of methods, that later ones may be in.
+/// A definition, or a block of methods, that may contain other definitions.
 pub(super) struct Scope<'a> {
     pub bytes: Range<usize>,
     pub qualified_name: String,
-    /// Itself, or for a block of methods the definition around it.
+    /// The number of its symbol. For a block of methods, that of the enclosing definition.
     pub symbol: Option<i64>,
-    /// Where its bare name means it. A method's never does.
+    /// The bytes in which its unqualified name refers to it. `None` for a method.
     pub visible: Option<Range<usize>>,
     pub has_methods: bool,
     pub receiver: Option<&'a str>,

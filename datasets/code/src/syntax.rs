@@ -27,7 +27,7 @@ use super::Language;
 const BYTES_PER_REPORT: usize = 20;
 /// Steps bound the work alike on every machine, but one step can be slow in deep nesting.
 const LONGEST_PARSE: Duration = Duration::from_secs(5);
-/// Deeper nodes are data.
+/// Nodes that are nested deeper are assumed to be data, and are not queried.
 const DEEPEST: u32 = 200;
 pub(super) const DEFINITIONS: [&str; 7] =
     ["function", "class", "type", "module", "macro", "constant", "members"];
@@ -78,26 +78,31 @@ fn span<'a>(node: Node<'_>, text: &'a str) -> Span<'a> {
 impl<'a> Syntax<'a> {
     /// `None` if the text takes too long.
     pub fn of(language: &'static Language, text: &'a str) -> Option<Self> {
-        let (began, reports) = (Instant::now(), std::cell::Cell::new(1000 + text.len() / BYTES_PER_REPORT));
-        let spend = || {
-            reports.set(if began.elapsed() < LONGEST_PARSE { reports.get().saturating_sub(1) } else { 0 });
-            if reports.get() == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let (began, reports_left) =
+            (Instant::now(), std::cell::Cell::new(1000 + text.len() / BYTES_PER_REPORT));
+        let count_report = || {
+            reports_left.set(if began.elapsed() < LONGEST_PARSE {
+                reports_left.get().saturating_sub(1)
+            } else {
+                0
+            });
+            if reports_left.get() == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut parser = Parser::new();
         parser.set_language(&(language.grammar)()).ok()?;
         let tree = parser.parse_with_options(
             &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
             None,
-            Some(ParseOptions::new().progress_callback(&mut |_| spend())),
+            Some(ParseOptions::new().progress_callback(&mut |_| count_report())),
         )?;
 
         let (query, mut cursor) = (language.query(), QueryCursor::new());
         cursor.set_max_start_depth(Some(DEEPEST));
-        let mut progress = |_: &_| spend();
+        let mut progress = |_: &_| count_report();
         let options = QueryCursorOptions::new().progress_callback(&mut progress);
         let mut found = cursor.matches_with_options(query, tree.root_node(), text.as_bytes(), options);
         let mut syntax = Self { has_errors: tree.root_node().has_error(), ..Self::default() };
-        let mut by_place: BTreeMap<(usize, &str), (usize, Match<'a>)> = BTreeMap::new();
+        let mut by_position: BTreeMap<(usize, &str), (usize, Match<'a>)> = BTreeMap::new();
         while let Some(next) = found.next() {
             let name = |index: u32| query.capture_names()[index as usize];
             if let [only] = next.captures()
@@ -117,12 +122,12 @@ impl<'a> Syntax<'a> {
             let Some(key) = keys.into_iter().find_map(|key| Some((own.get(key)?.bytes.start, key))) else {
                 continue;
             };
-            if by_place.get(&key).is_none_or(|(pattern, _)| next.pattern_index < *pattern) {
-                by_place.insert(key, (next.pattern_index, own));
+            if by_position.get(&key).is_none_or(|(pattern, _)| next.pattern_index < *pattern) {
+                by_position.insert(key, (next.pattern_index, own));
             }
         }
         syntax.branches.sort_unstable();
-        syntax.matches = by_place.into_values().map(|(_, own)| own).collect();
-        (reports.get() > 0).then_some(syntax)
+        syntax.matches = by_position.into_values().map(|(_, own)| own).collect();
+        (reports_left.get() > 0).then_some(syntax)
     }
 }

@@ -9,7 +9,8 @@ use prlake_lake::tables::{Call, Import, Symbol};
 use super::scope::{LONGEST_NAME, MOST_SIBLINGS, Scope, name_parts};
 use super::syntax::Syntax;
 
-/// The symbols that bare names mean, each with where it does. An inner one comes after those around it.
+/// For each unqualified name, its symbols and the bytes in which each is visible. Inner scopes come after
+/// outer ones.
 struct Locals<'a>(HashMap<&'a str, Vec<(&'a Range<usize>, &'a Symbol)>>);
 
 impl<'a> Locals<'a> {
@@ -19,17 +20,17 @@ impl<'a> Locals<'a> {
             let symbol = &symbols[number as usize];
             by_name.entry(&symbol.name).or_default().push((visible, symbol));
         }
-        for namesakes in by_name.values_mut() {
-            namesakes.sort_by_key(|(visible, symbol)| {
+        for same_name in by_name.values_mut() {
+            same_name.sort_by_key(|(visible, symbol)| {
                 (visible.start, Reverse(visible.end), symbol.kind != "type")
             });
         }
         Self(by_name)
     }
 
-    fn meaning(&self, name: &str, at: usize) -> Option<i64> {
-        let namesakes = self.0.get(name)?;
-        let earlier = &namesakes[..namesakes.partition_point(|(visible, _)| visible.start <= at)];
+    fn resolve(&self, name: &str, at: usize) -> Option<i64> {
+        let same_name = self.0.get(name)?;
+        let earlier = &same_name[..same_name.partition_point(|(visible, _)| visible.start <= at)];
         let mut nearest = earlier.iter().rev().take(MOST_SIBLINGS).chain(earlier.first());
         nearest.find(|(visible, _)| visible.contains(&at)).map(|(_, symbol)| symbol.number)
     }
@@ -65,7 +66,7 @@ pub(super) fn calls(
             line: span.first_line,
             caller: open.last().and_then(|scope| scope.symbol),
             name: name.to_owned(),
-            local: locals.meaning(name, span.bytes.start).filter(|_| qualifier.is_none()),
+            local: locals.resolve(name, span.bytes.start).filter(|_| qualifier.is_none()),
             qualifier,
         })
     });

@@ -1,4 +1,4 @@
-//! The doors through which the fuzz targets reach private parsers. They are no part of the API.
+//! Entry points to private parsers, for the fuzz targets. They are not part of the API.
 
 use std::collections::BTreeSet;
 

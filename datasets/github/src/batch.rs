@@ -20,8 +20,8 @@ struct Paged<T> {
     is_withheld: bool,
 }
 
-/// A pull request whose row is changed only when all that it lacks has come.
-struct Reading {
+/// The details of one pull request while they are being read. Its row is updated once they are complete.
+struct PendingDetails {
     number: i64,
     /// A query costs points for each thread that it asks for, whether or not there is one.
     threads_per_page: usize,
@@ -49,7 +49,7 @@ fn take<T>(paged: &mut Option<Paged<T>>, page: Option<Connection<T>>, most: usiz
     }
 }
 
-impl Reading {
+impl PendingDetails {
     fn of(item: &ForgeItem) -> Self {
         let threads = item.review_threads.map_or(LARGEST_PAGE, |count| count as usize);
         Self {
@@ -76,11 +76,13 @@ impl Reading {
 impl Syncer<'_> {
     pub async fn read_batches(&mut self) -> Result<()> {
         self.files_from_mirror().await?;
-        let lacking =
-            self.lacking(|item| lacks_files(item) || item.commit_shas.is_none() || !item.is_reviews_read);
-        self.progress.begin("details of pull requests", lacking.len());
-        let (known, mut queue): (VecDeque<Reading>, VecDeque<Reading>) =
-            lacking.into_iter().map(Reading::of).partition(|reading| reading.fields().is_empty());
+        let pulls_lacking = self
+            .pulls_lacking(|item| lacks_files(item) || item.commit_shas.is_none() || !item.is_reviews_read);
+        self.progress.begin("details of pull requests", pulls_lacking.len());
+        let (known, mut queue): (VecDeque<PendingDetails>, VecDeque<PendingDetails>) = pulls_lacking
+            .into_iter()
+            .map(PendingDetails::of)
+            .partition(|reading| reading.fields().is_empty());
         for reading in known {
             self.apply(reading).await?;
         }
@@ -92,13 +94,14 @@ impl Syncer<'_> {
     }
 
     /// Those with further pages stay at the front of the queue.
-    async fn read_batch(&mut self, queue: &mut VecDeque<Reading>) -> Result<()> {
+    async fn read_batch(&mut self, queue: &mut VecDeque<PendingDetails>) -> Result<()> {
         let (slug, waiting) = (&self.state.slug, &*queue);
-        let body =
-            |size| graphql::request(slug, &waiting.iter().take(size).map(Reading::query).collect::<String>());
+        let body = |size| {
+            graphql::request(slug, &waiting.iter().take(size).map(PendingDetails::query).collect::<String>())
+        };
         let (reply, size) = self.client.query(PULLS_PER_BATCH, body).await?;
         self.note_withheld(&reply);
-        let asked: Vec<Reading> = queue.drain(..size.min(queue.len())).collect();
+        let asked: Vec<PendingDetails> = queue.drain(..size.min(queue.len())).collect();
         for mut reading in asked {
             let alias = format!("pr{}", reading.number);
             let Some(page) =
@@ -108,7 +111,7 @@ impl Syncer<'_> {
                 if errors.any(|error| error["type"] == "NOT_FOUND" && error["path"][2].is_null()) {
                     self.store.remove_item(reading.number);
                 } else {
-                    self.pass_over("fields", "not_permitted");
+                    self.skip("fields", "not_permitted");
                 }
                 continue;
             };
@@ -124,11 +127,14 @@ impl Syncer<'_> {
         Ok(())
     }
 
-    async fn apply(&mut self, Reading { number, files, commits, threads, .. }: Reading) -> Result<()> {
+    async fn apply(
+        &mut self,
+        PendingDetails { number, files, commits, threads, .. }: PendingDetails,
+    ) -> Result<()> {
         self.store.edit_item(number, |item| {
             if let Some(Paged { nodes, is_withheld, .. }) = files {
-                let is_cut = is_withheld || nodes.len() >= MOST_FILES;
-                set_files(item, nodes.into_iter().map(|file| file.path).collect(), is_cut);
+                let is_truncated = is_withheld || nodes.len() >= MOST_FILES;
+                set_files(item, nodes.into_iter().map(|file| file.path).collect(), is_truncated);
             }
             if let Some(Paged { nodes, .. }) = commits {
                 let commits: Vec<Commit> =

@@ -14,7 +14,7 @@ use tracing::debug;
 use url::{Position, Url};
 
 use super::api::Api;
-use super::reply::{Reply, Verdict};
+use super::reply::{Reply, ReplyKind};
 use super::token::bad_token;
 use super::{Options, Token};
 
@@ -36,9 +36,9 @@ pub(super) struct Client<'a> {
     progress: &'a dyn Progress,
     pub requests: u64,
     waited: Duration,
-    /// When REST's allowance, and GraphQL's, was found spent, and for how long.
-    spent: [Option<(Instant, Duration)>; 2],
-    /// How often queries have been halved, and how many have passed since.
+    /// For REST and for GraphQL: when the rate limit was reached, and how long it lasts.
+    limit_reached: [Option<(Instant, Duration)>; 2],
+    /// How often the size of queries has been halved, and how many have succeeded since.
     halvings: u32,
     successes: u32,
 }
@@ -59,7 +59,7 @@ impl<'a> Client<'a> {
         let octocrab = Octocrab::builder()
             .build()
             .map_err(|cause| Error::ForgeUnavailable { host: api.host.clone(), cause: root_cause(&cause) })?;
-        let (waited, spent) = Default::default();
+        let (waited, limit_reached) = Default::default();
         Ok(Self {
             octocrab,
             api,
@@ -68,7 +68,7 @@ impl<'a> Client<'a> {
             progress,
             requests: 0,
             waited,
-            spent,
+            limit_reached,
             halvings: 0,
             successes: 0,
         })
@@ -100,10 +100,10 @@ impl<'a> Client<'a> {
     }
 
     async fn send(&mut self, mut url: Url, tag: Option<&Tag>, query: Option<Query<'_>>) -> Result<Reply> {
-        let allowance = usize::from(query.is_some());
+        let limit_index = usize::from(query.is_some());
         let (mut failures, mut throttles, mut redirects) = (0, 0, 0);
         loop {
-            if let Some((since, length)) = self.spent[allowance].take() {
+            if let Some((since, length)) = self.limit_reached[limit_index].take() {
                 let rest = length.saturating_sub(since.elapsed());
                 // Without a token the wait is most of an hour, for sixty requests.
                 self.wait_for_limit(rest, self.token.is_some() || rest.is_zero()).await?;
@@ -115,35 +115,36 @@ impl<'a> Client<'a> {
                 Ok(reply) => debug!(method, path, status = reply.status.as_u16(), "GitHub request"),
                 Err(cause) => debug!(method, path, error = self.printable(cause), "GitHub request failed"),
             }
-            let (verdict, status) = match sent {
-                Err(cause) => (Verdict::Failed(cause), 0),
-                Ok(reply) => match reply.verdict() {
-                    Verdict::Usable => {
-                        self.spent[allowance] = reply.spent_for().map(|length| (Instant::now(), length));
+            let (kind, status) = match sent {
+                Err(cause) => (ReplyKind::Failed(cause), 0),
+                Ok(reply) => match reply.kind() {
+                    ReplyKind::Usable => {
+                        self.limit_reached[limit_index] =
+                            reply.limit_reached_for().map(|length| (Instant::now(), length));
                         return Ok(reply);
                     }
-                    verdict => (verdict, reply.status.as_u16()),
+                    kind => (kind, reply.status.as_u16()),
                 },
             };
-            match verdict {
-                Verdict::Moved(location) => {
+            match kind {
+                ReplyKind::Moved(location) => {
                     redirects += 1;
                     let next = url.join(&location).ok().filter(|next| self.api.serves(next));
                     url = next.filter(|_| redirects <= MOST_REDIRECTS).ok_or_else(|| {
                         self.refused(status, "it redirects to another server, or in a circle")
                     })?;
                 }
-                Verdict::Spent(length) if throttles < MOST_RETRIES => {
+                ReplyKind::LimitReached(length) if throttles < MOST_RETRIES => {
                     throttles += 1;
-                    self.spent[allowance] = Some((Instant::now(), length));
+                    self.limit_reached[limit_index] = Some((Instant::now(), length));
                 }
-                Verdict::Spent(length) => return Err(self.limited(length)),
-                Verdict::Throttled(named) => {
+                ReplyKind::LimitReached(length) => return Err(self.limited(length)),
+                ReplyKind::Throttled(named) => {
                     let length = named.unwrap_or(THROTTLE_PAUSE * (1 << throttles));
                     self.wait_for_limit(length, throttles < MOST_RETRIES).await?;
                     throttles += 1;
                 }
-                Verdict::Failed(cause) if failures < MOST_RETRIES => {
+                ReplyKind::Failed(cause) if failures < MOST_RETRIES => {
                     if query.is_some() {
                         (self.halvings, self.successes) = ((self.halvings + 1).min(MOST_RETRIES), 0);
                     }
@@ -154,9 +155,9 @@ impl<'a> Client<'a> {
                     .await;
                     failures += 1;
                 }
-                Verdict::Failed(cause) => return Err(self.unavailable(&cause)),
-                Verdict::Refused(cause) if status != 401 => return Err(self.refused(status, &cause)),
-                Verdict::Refused(_) | Verdict::Usable => return Err(bad_token(&self.api.host)),
+                ReplyKind::Failed(cause) => return Err(self.unavailable(&cause)),
+                ReplyKind::Refused(cause) if status != 401 => return Err(self.refused(status, &cause)),
+                ReplyKind::Refused(_) | ReplyKind::Usable => return Err(bad_token(&self.api.host)),
             }
         }
     }
@@ -209,7 +210,7 @@ impl<'a> Client<'a> {
         tokio::time::sleep(length).await;
     }
 
-    /// A server's words, on one line and without the token, which a proxy's error may quote.
+    /// A server's message on one line, without the token, which a proxy's error may quote.
     fn printable(&self, cause: &str) -> String {
         let hidden = self.token.as_ref().map(|token| cause.replace(token.secret(), "<token>"));
         let shown = hidden.as_deref().unwrap_or(cause).chars().take(LONGEST_CAUSE);

@@ -1,4 +1,5 @@
-//! A pull request's files, commits and comments: when they still hold, and how REST gives them.
+//! A pull request's files, commits and comments: when the stored ones are still valid, and how to read them
+//! from the mirror or from REST.
 
 use std::cmp::Reverse;
 
@@ -21,10 +22,10 @@ pub(super) fn lacks_files(item: &ForgeItem) -> bool {
     item.state != "merged" && item.files.is_none()
 }
 
-pub(super) fn set_files(item: &mut ForgeItem, mut files: Vec<String>, is_cut: bool) {
+pub(super) fn set_files(item: &mut ForgeItem, mut files: Vec<String>, is_truncated: bool) {
     files.sort();
     files.dedup();
-    (item.files, item.is_files_cut) = (Some(files), is_cut);
+    (item.files, item.is_files_cut) = (Some(files), is_truncated);
 }
 
 pub(super) fn set_commits(item: &mut ForgeItem, commits: &[Commit]) {
@@ -39,16 +40,17 @@ pub(super) fn set_commits(item: &mut ForgeItem, commits: &[Commit]) {
 }
 
 impl Syncer<'_> {
-    /// Takes a row from a list, with the details of the earlier row that its change left true.
+    /// Stores a row from a list, keeping the details of the stored row that are still valid.
     pub fn put_pull(&mut self, row: ForgeItem) {
         let has_token = self.state.has_token;
-        let held = self.store.item(row.number);
-        // A lagging replica, or REST after GraphQL, knows less than the row that is held.
-        let is_better = |held: &ForgeItem| {
-            let is_same = (held.updated_at, &held.state) == (row.updated_at, &row.state);
-            held.updated_at > row.updated_at || (is_same && !has_token && held.review_threads.is_some())
+        let stored = self.store.item(row.number);
+        // Keep the stored row if this one is older, from a lagging replica, or is from REST and so has
+        // fewer fields than GraphQL gave.
+        let is_better = |stored: &ForgeItem| {
+            let is_same = (stored.updated_at, &stored.state) == (row.updated_at, &row.state);
+            stored.updated_at > row.updated_at || (is_same && !has_token && stored.review_threads.is_some())
         };
-        if held.is_some_and(is_better) {
+        if stored.is_some_and(is_better) {
             return;
         }
         let pull = Pull::new(row);
@@ -58,40 +60,41 @@ impl Syncer<'_> {
         (row.upstream_pr_number, row.upstream_pr_numbers) = (upstream.first().copied(), upstream);
         row.linked_issues = stated_issues.unwrap_or(row.linked_issues);
 
-        if let Some(held) = held.cloned() {
-            let is_same_diff = (&held.head_sha, &held.base_branch) == (&row.head_sha, &row.base_branch)
-                && (row.commit_count.is_none() || row.commit_count == held.commit_count);
+        if let Some(stored) = stored.cloned() {
+            let is_same_diff = (&stored.head_sha, &stored.base_branch) == (&row.head_sha, &row.base_branch)
+                && (row.commit_count.is_none() || row.commit_count == stored.commit_count);
             if is_same_diff {
-                (row.commit_count, row.commit_shas) = (held.commit_count, held.commit_shas);
-                (row.commit_subjects, row.commit_times) = (held.commit_subjects, held.commit_times);
+                (row.commit_count, row.commit_shas) = (stored.commit_count, stored.commit_shas);
+                (row.commit_subjects, row.commit_times) = (stored.commit_subjects, stored.commit_times);
             }
             if is_same_diff && row.state != "merged" {
-                (row.files, row.is_files_cut) = (held.files, held.is_files_cut);
+                (row.files, row.is_files_cut) = (stored.files, stored.is_files_cut);
             }
-            row.is_reviews_read = held.is_reviews_read
-                && (held.updated_at, held.review_threads) == (row.updated_at, row.review_threads);
+            row.is_reviews_read = stored.is_reviews_read
+                && (stored.updated_at, stored.review_threads) == (row.updated_at, row.review_threads);
         }
         self.store.put_item(row);
     }
 
     /// The pull requests that lack something: open ones first, then merged ones, each by last change.
-    pub fn lacking(&self, lacks: impl Fn(&ForgeItem) -> bool) -> Vec<&ForgeItem> {
+    pub fn pulls_lacking(&self, lacks: impl Fn(&ForgeItem) -> bool) -> Vec<&ForgeItem> {
         let mut items: Vec<&ForgeItem> = self.store.of_kind("pr").filter(|item| lacks(item)).collect();
         items.sort_by_key(|item| (item.state != "open", item.state != "merged", Reverse(item.updated_at)));
         items
     }
 
     fn numbers_lacking(&self, step: &str, lacks: impl Fn(&ForgeItem) -> bool) -> Vec<i64> {
-        let numbers: Vec<i64> = self.lacking(lacks).iter().map(|item| item.number).collect();
+        let numbers: Vec<i64> = self.pulls_lacking(lacks).iter().map(|item| item.number).collect();
         self.progress.begin(step, numbers.len());
         numbers
     }
 
-    /// It goes by the commits that GitHub names, so a stale `refs/pull/N/head` misleads nothing.
+    /// Takes the files of pull requests from the mirror, where they cost no request and have no cap. It
+    /// uses the commit ids that GitHub gives, so a stale `refs/pull/N/head` does no harm.
     pub async fn files_from_mirror(&mut self) -> Result<()> {
         let Some(mirror) = self.mirror.cloned() else { return Ok(()) };
-        let lacking = self.lacking(lacks_files).into_iter();
-        let pulls: Vec<(i64, String, String)> = lacking
+        let pulls_lacking = self.pulls_lacking(lacks_files).into_iter();
+        let pulls: Vec<(i64, String, String)> = pulls_lacking
             .filter_map(|item| Some((item.number, item.base_sha.clone()?, item.head_sha.clone()?)))
             .collect();
         let task = tokio::task::spawn_blocking(move || files_of_pulls(&mirror, pulls));
@@ -106,17 +109,18 @@ impl Syncer<'_> {
         for number in
             self.numbers_lacking("files of pull requests", |item| item.state == state && lacks_files(item))
         {
-            let (files, is_whole) = self.read_all::<ChangedFile>(number, "files").await?;
-            let is_cut = !is_whole || files.len() >= MOST_FILES;
+            let (files, is_complete) = self.read_all::<ChangedFile>(number, "files").await?;
+            let is_truncated = !is_complete || files.len() >= MOST_FILES;
             let paths = files.into_iter().map(|file| file.filename).collect();
-            self.store.edit_item(number, |item| set_files(item, paths, is_cut));
+            self.store.edit_item(number, |item| set_files(item, paths, is_truncated));
             self.progress.advance();
             self.checkpoint().await?;
         }
         Ok(())
     }
 
-    /// Only a merged one's commits are worth a request of their own: they tell a rebase from a squash.
+    /// Reads the commits of merged pull requests only. They cost a request each, and are needed to tell a
+    /// rebase from a squash.
     pub async fn read_commits(&mut self) -> Result<()> {
         let lacks = |item: &ForgeItem| item.state == "merged" && item.commit_shas.is_none();
         for number in self.numbers_lacking("commits of pull requests", lacks) {
@@ -136,11 +140,12 @@ impl Syncer<'_> {
 
     /// `None` if GitHub would not list them all.
     pub async fn read_comments(&mut self, number: i64) -> Result<Option<Vec<Review>>> {
-        let (comments, is_whole) = self.read_all::<Comment>(number, "comments").await?;
-        Ok(is_whole.then(|| comments.into_iter().filter_map(Comment::row).collect()))
+        let (comments, is_complete) = self.read_all::<Comment>(number, "comments").await?;
+        Ok(is_complete.then(|| comments.into_iter().filter_map(Comment::row).collect()))
     }
 
-    /// Every page, and whether GitHub gave them. It does not for a diff that is too large or gone.
+    /// Reads every page, and says whether GitHub gave them all. It refuses for a diff that is too large or
+    /// gone.
     async fn read_all<T: DeserializeOwned>(&mut self, number: i64, what: &str) -> Result<(Vec<T>, bool)> {
         let path = self.path(&format!("pulls/{number}/{what}"));
         let (mut rows, mut next) = (Vec::new(), Some("per_page=100".to_owned()));

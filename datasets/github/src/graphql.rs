@@ -1,4 +1,4 @@
-//! The GraphQL queries, their forms, and the rows that they make.
+//! The GraphQL queries, their replies, and the rows that they make.
 
 use prlake_lake::forge::Slug;
 use prlake_lake::tables::{ForgeItem, Review, Timestamp};
@@ -109,9 +109,9 @@ pub(super) struct Pull {
 
 impl Pull {
     pub fn row(self, slug: &Slug) -> ForgeItem {
-        let home = format!("{}/{}", slug.owner, slug.name);
+        let full_name = format!("{}/{}", slug.owner, slug.name);
         let closed = self.closing_issues_references.into_iter().flat_map(Connection::nodes);
-        let here = closed.filter(|issue| issue["repository"]["nameWithOwner"] == home.as_str());
+        let here = closed.filter(|issue| issue["repository"]["nameWithOwner"] == full_name.as_str());
         let mut linked_issues: Vec<i64> = here.filter_map(|issue| issue["number"].as_i64()).collect();
         linked_issues.sort_unstable();
         ForgeItem {

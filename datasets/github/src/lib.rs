@@ -2,9 +2,10 @@
 //!
 //! This crate is internal: `prlake-datasets` re-exports the part that is stable.
 //!
-//! A sync first walks the **lists**, which are ordered by time, and then reads the **details** that
-//! each pull request's row still lacks: its files, commits and comments. A **checkpoint** commits
-//! the rows together with the place in each list, so a sync that is cut goes on from there.
+//! A sync first walks the **lists**, which are ordered by time, and then reads the **details** that each
+//! pull request's row still lacks: its files, commits and comments. A **pass** is a span of time in a list
+//! that has not been read yet. A **checkpoint** commits the rows together with the position in each list,
+//! so an interrupted sync resumes from there.
 
 mod api;
 mod batch;

@@ -31,7 +31,7 @@ pub(super) struct Page {
     pub rest: Option<Pass>,
 }
 
-fn stamp(time: Timestamp) -> String {
+fn rfc3339(time: Timestamp) -> String {
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
@@ -45,14 +45,15 @@ impl Syncer<'_> {
             return Ok(Some(self.take_pulls(pass, &reply, rows, next)));
         }
         // `since` is documented to leave out the very second that it names.
-        let changed = format!("sort=updated&direction=asc&since={}", stamp(pass.from - TICK));
+        let changed = format!("sort=updated&direction=asc&since={}", rfc3339(pass.from - TICK));
         let (tail, filter) = match (list, pass.to) {
             (List::Pulls, _) => ("pulls", "state=all&sort=updated&direction=desc".to_owned()),
             (List::Issues, _) => ("issues", format!("state=all&{changed}")),
             (List::Comments, _) => ("pulls/comments", changed),
             (List::Runs, to) => {
-                let from = stamp(pass.from);
-                let span = to.map_or_else(|| format!("%3E%3D{from}"), |to| format!("{from}..{}", stamp(to)));
+                let from = rfc3339(pass.from);
+                let span =
+                    to.map_or_else(|| format!("%3E%3D{from}"), |to| format!("{from}..{}", rfc3339(to)));
                 ("actions/runs", format!("exclude_pull_requests=true&created={span}"))
             }
         };
@@ -93,7 +94,7 @@ impl Syncer<'_> {
 
     pub fn note_withheld(&mut self, reply: &Reply) {
         if reply.errors().any(|error| error["type"] == "FORBIDDEN") {
-            self.pass_over("fields", "not_permitted");
+            self.skip("fields", "not_permitted");
         }
     }
 

@@ -1,4 +1,4 @@
-//! Keeps the open pull requests whole, whatever their age.
+//! Keeps every open pull request in the lake, whatever its age.
 
 use std::collections::BTreeSet;
 
@@ -27,8 +27,8 @@ impl Syncer<'_> {
         Ok(())
     }
 
-    /// Reads the list of changes. A pull request that GitHub has removed is in no list, but shows
-    /// in the count of open ones.
+    /// Reads the recently changed pull requests. One that GitHub has deleted is in no list, so it is
+    /// detected by the count of open ones.
     pub async fn read_pulls(&mut self) -> Result<()> {
         self.walk(List::Pulls).await?;
         if self.unlisted().is_none_or(|unlisted| unlisted == self.state.cursors.open.unlisted) {
@@ -40,7 +40,7 @@ impl Syncer<'_> {
         while let Some(after) = cursor {
             cursor = self.read_open_page(Some(&after), &mut listed).await?;
         }
-        // One that was closed meanwhile comes back with the changes.
+        // One that was only closed meanwhile is restored by the next walk.
         let gone: Vec<i64> = self.open_numbers().filter(|number| !listed.contains(number)).collect();
         gone.into_iter().for_each(|number| self.store.remove_item(number));
         self.walk(List::Pulls).await?;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 /// The kinds of GraphQL error that a smaller or later query may avoid.
-const PASSING_ERRORS: [&str; 4] =
+const TRANSIENT_ERRORS: [&str; 4] =
     ["RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "SERVICE_UNAVAILABLE", "INTERNAL"];
 
 pub(super) struct Reply {
@@ -22,11 +22,11 @@ pub(super) struct Reply {
     pub route: String,
 }
 
-pub(super) enum Verdict {
+pub(super) enum ReplyKind {
     Usable,
     Moved(String),
-    /// The allowance of the hour is spent, for this long.
-    Spent(Duration),
+    /// The hourly rate limit is used up, for this long.
+    LimitReached(Duration),
     /// A secondary limit, with its pause if one was named.
     Throttled(Option<Duration>),
     /// Asking again may help.
@@ -66,8 +66,8 @@ impl Reply {
         Some(Duration::from_secs(reset.saturating_sub(self.now().timestamp()).max(1).unsigned_abs()))
     }
 
-    /// How long no request may follow, if this one took the last of the allowance.
-    pub fn spent_for(&self) -> Option<Duration> {
+    /// How long to wait before the next request, if this one used up the rate limit.
+    pub fn limit_reached_for(&self) -> Option<Duration> {
         self.until_reset().filter(|_| self.header("x-ratelimit-remaining") == Some("0"))
     }
 
@@ -75,47 +75,52 @@ impl Reply {
         self.body["errors"].as_array().into_iter().flatten()
     }
 
-    pub fn verdict(&self) -> Verdict {
-        let said = self.body["message"].as_str().or(self.body["errors"][0]["message"].as_str());
-        let said = said.or(self.status.canonical_reason()).unwrap_or_default();
-        let cause = || format!("{said} (HTTP {})", self.status.as_u16());
+    pub fn kind(&self) -> ReplyKind {
+        let message = self.body["message"].as_str().or(self.body["errors"][0]["message"].as_str());
+        let message = message.or(self.status.canonical_reason()).unwrap_or_default();
+        let cause = || format!("{message} (HTTP {})", self.status.as_u16());
         match self.status.as_u16() {
-            200 if self.body.is_null() => Verdict::Failed("the reply is not JSON".into()),
-            200 => self.errors().find_map(|error| self.of_graphql(error)).unwrap_or(Verdict::Usable),
-            304 => Verdict::Usable,
-            301 | 302 | 307 | 308 => Verdict::Moved(self.header("location").unwrap_or_default().to_owned()),
-            403 => self.limit(said).unwrap_or_else(|| Verdict::Refused(cause())),
-            429 => self.limit(said).unwrap_or(Verdict::Throttled(None)),
-            408 | 500.. => Verdict::Failed(cause()),
-            _ => Verdict::Refused(cause()),
+            200 if self.body.is_null() => ReplyKind::Failed("the reply is not JSON".into()),
+            200 => self.errors().find_map(|error| self.of_graphql(error)).unwrap_or(ReplyKind::Usable),
+            304 => ReplyKind::Usable,
+            301 | 302 | 307 | 308 => ReplyKind::Moved(self.header("location").unwrap_or_default().to_owned()),
+            403 => self.limit(message).unwrap_or_else(|| ReplyKind::Refused(cause())),
+            429 => self.limit(message).unwrap_or(ReplyKind::Throttled(None)),
+            408 | 500.. => ReplyKind::Failed(cause()),
+            _ => ReplyKind::Refused(cause()),
         }
     }
 
-    fn limit(&self, said: &str) -> Option<Verdict> {
-        let said = said.to_lowercase();
+    fn limit(&self, message: &str) -> Option<ReplyKind> {
+        let message = message.to_lowercase();
         if let Some(seconds) = self.header("retry-after").and_then(|seconds| seconds.parse().ok()) {
-            return Some(Verdict::Throttled(Some(Duration::from_secs(seconds))));
+            return Some(ReplyKind::Throttled(Some(Duration::from_secs(seconds))));
         }
-        // A query can cost more points than remain, so a spent allowance need not be at zero.
-        let reset = self.spent_for().or(self.until_reset().filter(|_| said.starts_with("api rate limit")));
-        let is_limit = said.contains("rate limit") || said.contains("abuse detection");
-        reset.map(Verdict::Spent).or(is_limit.then_some(Verdict::Throttled(None)))
+        // A query can cost more points than remain, so the limit can be reached before the count is zero.
+        let reset =
+            self.limit_reached_for().or(self.until_reset().filter(|_| message.starts_with("api rate limit")));
+        let is_limit = message.contains("rate limit") || message.contains("abuse detection");
+        reset.map(ReplyKind::LimitReached).or(is_limit.then_some(ReplyKind::Throttled(None)))
     }
 
     /// `None` for an error that only leaves one value null.
-    fn of_graphql(&self, error: &Value) -> Option<Verdict> {
+    fn of_graphql(&self, error: &Value) -> Option<ReplyKind> {
         let text = |key: &str| error[key].as_str().unwrap_or_default();
-        let (kind, said) = (text("type"), text("message"));
-        if kind.starts_with("RATE_LIMIT") || said.contains("rate limit") {
-            return Some(self.limit(said).unwrap_or(Verdict::Throttled(None)));
+        let (kind, message) = (text("type"), text("message"));
+        if kind.starts_with("RATE_LIMIT") || message.contains("rate limit") {
+            return Some(self.limit(message).unwrap_or(ReplyKind::Throttled(None)));
         }
         let is_about_files = error["path"][2] == "files" && kind != "RESOURCE_LIMITS_EXCEEDED";
         let is_withheld = matches!(kind, "NOT_FOUND" | "FORBIDDEN") || is_about_files;
         if is_withheld && self.body["data"]["repository"].is_object() {
             return None;
         }
-        let is_passing = PASSING_ERRORS.contains(&kind)
-            || ["went wrong", "timeout", "in time"].iter().any(|words| said.contains(words));
-        Some(if is_passing { Verdict::Failed(said.to_owned()) } else { Verdict::Refused(said.to_owned()) })
+        let is_transient = TRANSIENT_ERRORS.contains(&kind)
+            || ["went wrong", "timeout", "in time"].iter().any(|words| message.contains(words));
+        Some(if is_transient {
+            ReplyKind::Failed(message.to_owned())
+        } else {
+            ReplyKind::Refused(message.to_owned())
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! The forms of the REST API, and the rows that they make.
+//! The replies of the REST API, and the rows that they make.
 
 use prlake_lake::tables::{Build, ForgeItem, Review, Timestamp};
 use serde::Deserialize;

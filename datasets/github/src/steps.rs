@@ -14,7 +14,7 @@ use super::walk::LAG;
 
 impl Syncer<'_> {
     pub async fn finish(mut self) -> Result<Summary> {
-        let (began_at, before) = (Utc::now(), self.store.held.clone());
+        let (began_at, before) = (Utc::now(), self.store.stored.clone());
         let (outcome, reason) = match self.take_steps(began_at).await {
             Err(Error::RateLimited { .. }) if !self.state.has_token => {
                 warn!(repo = self.repo, "the rate limit without a token is used up; ending the sync early");
@@ -28,19 +28,19 @@ impl Syncer<'_> {
             self.state.synced_at = Some(began_at);
         }
         // A mistyped name must not add a repository to the lake.
-        let is_real = !before.writer.is_empty() || self.state.cursors.repo_id.is_some();
-        self.describe(reason);
-        let saved = if is_real { self.store.save(&self.state, self.progress).await } else { Ok(()) };
+        let is_known = !before.writer.is_empty() || self.state.cursors.repo_id.is_some();
+        self.update_completeness(reason);
+        let saved = if is_known { self.store.save(&self.state, self.progress).await } else { Ok(()) };
         if let (Err(_), Err(error)) = (&outcome, &saved) {
             warn!(repo = self.repo, %error, "could not save what the failed sync had read");
         }
         outcome.and(saved)?;
 
-        let held = &self.store.held;
-        let rows = |table: &Table| held.files(table).iter().map(|file| file.rows).sum();
+        let stored = &self.store.stored;
+        let rows = |table: &Table| stored.files(table).iter().map(|file| file.rows).sum();
         let tables = [ForgeItem::TABLE, Review::TABLE, Build::TABLE];
         let summary = Summary {
-            is_changed: tables.into_iter().any(|table| held.files(table) != before.files(table)),
+            is_changed: tables.into_iter().any(|table| stored.files(table) != before.files(table)),
             prs: self.store.of_kind("pr").count() as u64,
             issues: self.store.of_kind("issue").count() as u64,
             reviews: rows(Review::TABLE),
@@ -71,7 +71,7 @@ impl Syncer<'_> {
             let comments = &mut self.state.cursors.comments;
             comments.since.get_or_insert(began_at - LAG);
         } else {
-            self.pass_over("linked_issues", "no_token");
+            self.skip("linked_issues", "no_token");
         }
         while let Some((&step, rest)) = self.steps.split_first() {
             let part = step.parts()[0];
@@ -79,14 +79,14 @@ impl Syncer<'_> {
                 Step::OpenPrs => self.read_open().await,
                 Step::Walk(List::Pulls) => self.read_pulls().await,
                 Step::Walk(List::Runs) if !self.options.with_builds => {
-                    self.pass_over(part, "not_wanted");
+                    self.skip(part, "not_wanted");
                     Ok(())
                 }
                 Step::Walk(list) => match self.walk(list).await {
                     // The feature is turned off, or the token is for pull requests alone.
                     Err(error @ Error::ForgeRefused { status: 403 | 404 | 410, .. }) => {
                         warn!(part, %error, "skipping a list that GitHub refuses");
-                        self.pass_over(part, "not_permitted");
+                        self.skip(part, "not_permitted");
                         Ok(())
                     }
                     done => done,

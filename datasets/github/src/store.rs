@@ -1,4 +1,4 @@
-//! The rows that a sync holds, and the checkpoints that commit them.
+//! The rows that a sync has in memory, and the checkpoints that commit them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,17 +17,17 @@ pub(super) struct Store {
     lake: Lake,
     repo: String,
     /// The repository as of the last checkpoint, or as the sync found it.
-    pub held: RepoState,
+    pub stored: RepoState,
     items: BTreeMap<i64, ForgeItem>,
     /// When each run began that had not ended when it was last seen, by id.
     pub unfinished_runs: BTreeMap<String, Timestamp>,
     pub changed_items: BTreeSet<i64>,
-    delta: Delta,
+    unsaved: UnsavedRows,
 }
 
 /// What was read since the last checkpoint.
 #[derive(Clone, Default)]
-struct Delta {
+struct UnsavedRows {
     /// `None` removes one.
     items: BTreeMap<i64, Option<ForgeItem>>,
     /// By pull request, then by id.
@@ -39,14 +39,14 @@ struct Delta {
 
 impl Store {
     pub async fn open(lake: &Lake, repo: &str) -> Result<Self> {
-        let held = lake.repo(repo).await?.unwrap_or_default();
+        let stored = lake.repo(repo).await?.unwrap_or_default();
         let (mut items, mut unfinished_runs) = (BTreeMap::new(), BTreeMap::new());
-        for file in held.files(ForgeItem::TABLE) {
+        for file in stored.files(ForgeItem::TABLE) {
             let batch = lake.read(file, &[]).await?;
             let rows = ForgeItem::rows(&batch).into_iter();
             items.extend(rows.map(|item| (item.number, item)));
         }
-        for file in held.files(Build::TABLE) {
+        for file in stored.files(Build::TABLE) {
             let batch = lake.read(file, &["source", "id", "status", "started_at"]).await?;
             for row in 0..batch.num_rows() {
                 let text = |column| cell::<String>(&batch, column, row);
@@ -55,8 +55,8 @@ impl Store {
                 }
             }
         }
-        let (lake, repo, (changed_items, delta)) = (lake.clone(), repo.to_owned(), Default::default());
-        Ok(Self { lake, repo, held, items, unfinished_runs, changed_items, delta })
+        let (lake, repo, (changed_items, unsaved)) = (lake.clone(), repo.to_owned(), Default::default());
+        Ok(Self { lake, repo, stored, items, unfinished_runs, changed_items, unsaved })
     }
 
     pub fn item(&self, number: i64) -> Option<&ForgeItem> {
@@ -70,7 +70,7 @@ impl Store {
     pub fn put_item(&mut self, item: ForgeItem) {
         if self.item(item.number) != Some(&item) {
             self.changed_items.insert(item.number);
-            self.delta.items.insert(item.number, Some(item.clone()));
+            self.unsaved.items.insert(item.number, Some(item.clone()));
             self.items.insert(item.number, item);
         }
     }
@@ -86,52 +86,53 @@ impl Store {
         self.replace_reviews(number, Vec::new());
         self.items.remove(&number);
         self.changed_items.insert(number);
-        self.delta.items.insert(number, None);
+        self.unsaved.items.insert(number, None);
     }
 
     pub fn put_review(&mut self, review: Review) {
-        self.delta.reviews.entry(review.pr_number).or_default().insert(review.id, review);
+        self.unsaved.reviews.entry(review.pr_number).or_default().insert(review.id, review);
     }
 
     /// Gives a pull request exactly these comments.
     pub fn replace_reviews(&mut self, number: i64, reviews: Vec<Review>) {
-        self.delta.reread.insert(number);
-        self.delta.reviews.insert(number, reviews.into_iter().map(|review| (review.id, review)).collect());
+        self.unsaved.reread.insert(number);
+        self.unsaved.reviews.insert(number, reviews.into_iter().map(|review| (review.id, review)).collect());
         self.edit_item(number, |item| item.is_reviews_read = true);
     }
 
     pub fn put_build(&mut self, build: Build) {
         self.unfinished_runs.remove(&build.id);
-        self.delta.builds.insert(build.id.clone(), build);
+        self.unsaved.builds.insert(build.id.clone(), build);
     }
 
-    /// Commits the new rows with `state`. The lock is held for this alone, so ingests can pass
-    /// between checkpoints. Another sync cannot: its cursors would not match these rows.
+    /// Commits the new rows with `state`. The lock is taken only for the commit, so an ingest can run
+    /// between checkpoints. If another sync has committed meanwhile, this fails, because its cursors would
+    /// not match these rows.
     pub async fn save(&mut self, state: &ForgeState, progress: &dyn Progress) -> Result<()> {
-        let (lake, repo, delta) = (self.lake.clone(), self.repo.clone(), self.delta.clone());
-        let (expected, state, runtime) = (self.held.forge.clone(), state.clone(), Handle::current());
-        let (tell, mut holders) = tokio::sync::mpsc::unbounded_channel();
+        let (lake, repo, unsaved) = (self.lake.clone(), self.repo.clone(), self.unsaved.clone());
+        let (expected, state, runtime) = (self.stored.forge.clone(), state.clone(), Handle::current());
+        let (sender, mut holders) = tokio::sync::mpsc::unbounded_channel();
         let task = tokio::task::spawn_blocking(move || {
-            let on_wait = |holder: &str| drop(tell.send(holder.to_owned()));
+            let on_wait = |holder: &str| drop(sender.send(holder.to_owned()));
             let mut writer = Writer::begin(&lake, &repo, runtime, &on_wait)?;
             if writer.state.forge != expected {
                 return Err(Error::Fenced(repo));
             }
-            delta.write(&mut writer)?;
+            unsaved.write(&mut writer)?;
             writer.state.forge = Some(state);
-            let held = writer.state.clone();
-            writer.commit().map(|_| held)
+            let stored = writer.state.clone();
+            writer.commit().map(|_| stored)
         });
         while let Some(holder) = holders.recv().await {
             progress.waiting_for(&holder);
         }
-        self.held = task.await??;
-        self.delta = Delta::default();
+        self.stored = task.await??;
+        self.unsaved = UnsavedRows::default();
         Ok(())
     }
 }
 
-impl Delta {
+impl UnsavedRows {
     fn write(self, writer: &mut Writer) -> Result<()> {
         let Self { items, reviews, reread, builds } = self;
         let is_new_item = |batch: &_, row| items.contains_key(&cell::<i64>(batch, "number", row));
@@ -154,12 +155,12 @@ impl Delta {
 
 fn upsert<'r, R: Row + Clone + 'r>(
     writer: &mut Writer,
-    has_news: bool,
+    has_changes: bool,
     keys: &[&str],
     is_replaced: impl Fn(&RecordBatch, usize) -> bool + Sync,
     rows: impl Iterator<Item = &'r R>,
 ) -> Result<()> {
-    if has_news {
+    if has_changes {
         writer.retain(R::TABLE, |_| true, keys, |batch, row| !is_replaced(batch, row))?;
         let rows: Vec<R> = rows.cloned().collect();
         if !rows.is_empty() {
@@ -167,5 +168,5 @@ fn upsert<'r, R: Row + Clone + 'r>(
         }
         writer.compact(R::TABLE)?;
     }
-    writer.keep_readable(R::TABLE, &Partition::default())
+    writer.ensure_one_file(R::TABLE, &Partition::default())
 }

@@ -32,7 +32,7 @@ pub(super) struct Syncer<'a> {
     pub options: &'a Options,
     /// The steps that are yet to end.
     pub steps: &'static [Step],
-    passed_over: Vec<Skipped>,
+    skipped_parts: Vec<Skipped>,
     saved_at_request: u64,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Syncer<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         let store = Store::open(lake, repo).await?;
-        let mut state = store.held.forge.clone().unwrap_or_default();
+        let mut state = store.stored.forge.clone().unwrap_or_default();
         let slug = choose_slug(options.slug.as_ref(), Some(&state), mirror);
         let slug = slug.ok_or_else(|| Error::NoForge(repo.to_owned()))?;
         if !state.is_begun() {
@@ -75,7 +75,7 @@ impl<'a> Syncer<'a> {
             repo,
             slug,
             options,
-            passed_over: Vec::new(),
+            skipped_parts: Vec::new(),
             saved_at_request: 0,
         })
     }
@@ -85,9 +85,9 @@ impl<'a> Syncer<'a> {
         format!("repos/{}/{}/{tail}", self.state.slug.owner, self.state.slug.name)
     }
 
-    pub fn pass_over(&mut self, part: &str, reason: &str) {
+    pub fn skip(&mut self, part: &str, reason: &str) {
         debug!(part, reason, "skipping a part of the sync");
-        self.passed_over.push(Skipped::new(part, reason));
+        self.skipped_parts.push(Skipped::new(part, reason));
     }
 
     /// Call this only where the cursors match the rows.
@@ -97,12 +97,12 @@ impl<'a> Syncer<'a> {
         }
         self.saved_at_request = self.client.requests;
         debug!(requests = self.client.requests, "saving a checkpoint");
-        self.describe("unfinished");
+        self.update_completeness("unfinished");
         self.store.save(&self.state, self.progress).await
     }
 
-    /// Says how whole the lake is, with `reason` for the steps that remain.
-    pub fn describe(&mut self, reason: &str) {
+    /// Records in the state how complete the lake is, with `reason` for the steps that remain.
+    pub fn update_completeness(&mut self, reason: &str) {
         let state = &mut self.state;
         let (open, whole_since) = (&state.cursors.open, state.cursors.pulls.whole_since());
         state.whole_since = whole_since;
@@ -110,7 +110,7 @@ impl<'a> Syncer<'a> {
         let remaining =
             self.steps.iter().flat_map(|step| step.parts()).map(|part| Skipped::new(part, reason));
         state.skipped.clear();
-        for skipped in self.passed_over.iter().cloned().chain(remaining) {
+        for skipped in self.skipped_parts.iter().cloned().chain(remaining) {
             if state.skipped.iter().all(|named| named.part != skipped.part) {
                 state.skipped.push(skipped);
             }

@@ -1,4 +1,4 @@
-//! Finds the token of a host, and keeps it out of sight.
+//! Finds the token of a host, and keeps it from being printed.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -84,11 +84,11 @@ fn variables_for(host: &str) -> [&'static str; 2] {
 pub fn find_token(host: &str, variables: &BTreeMap<String, String>) -> Option<Token> {
     let host = main_host(host);
     let value = |name: &str| variables.get(name).filter(|value| !value.trim().is_empty());
-    let is_meant = match value("GH_HOST") {
+    let is_for_host = match value("GH_HOST") {
         Some(chosen) => host == PUBLIC_HOST || host == main_host(chosen),
         None => host == PUBLIC_HOST,
     };
-    let given = variables_for(&host).into_iter().find_map(value).filter(|_| is_meant);
+    let given = variables_for(&host).into_iter().find_map(value).filter(|_| is_for_host);
     given.map(|secret| Token::new(secret)).or_else(|| stored_by_gh(&host, variables))
 }
 

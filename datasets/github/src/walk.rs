@@ -9,9 +9,9 @@ use super::lists::TICK;
 use super::plan::List;
 use super::syncer::Syncer;
 
-/// A change may reach a list this long after the time that it bears.
+/// A change may appear in a list this long after its timestamp.
 pub(super) const LAG: TimeDelta = TimeDelta::minutes(5);
-/// A run is watched for its end while the newest run is at most this much younger.
+/// An unfinished CI run is read again until the newest run is this much newer.
 const LONGEST_RUN: TimeDelta = TimeDelta::days(1);
 
 impl Syncer<'_> {
@@ -39,24 +39,25 @@ impl Syncer<'_> {
             walk.pending.push(Pass { from: wanted, to: Some(since), cursor: None });
             walk.since = Some(wanted);
         }
-        self.read_news(list).await?;
+        self.read_newest(list).await?;
         // A pull request that changes during a walk moves to the top, which was already read.
         if self.read_pending(list).await? && list == List::Pulls {
-            self.read_news(list).await?;
+            self.read_newest(list).await?;
             self.read_pending(list).await?;
         }
         Ok(())
     }
 
     /// Reads the first page of what changed since the last sync, and leaves the rest pending.
-    async fn read_news(&mut self, list: List) -> Result<()> {
+    async fn read_newest(&mut self, list: List) -> Result<()> {
         let Walk { since, until, tag, .. } = self.walk_of(list).clone();
         let until = until.or(since).unwrap_or(self.since);
         let watched = self.store.unfinished_runs.values().copied();
         let watched = watched.filter(|began| list == List::Runs && *began + LONGEST_RUN >= until);
         let pass = Pass { from: watched.fold(until, Timestamp::min), to: None, cursor: None };
         if let Some(page) = self.read_page(list, &pass, tag.as_ref()).await? {
-            // While nothing changes this stays, and so the request stays the one that has the ETag.
+            // While nothing changes, this time stays the same. So does the request, which can then use its
+            // ETag.
             let seen = if page.rest.is_some() { Some(page.now) } else { page.newest.map(|time| time + TICK) };
             let walk = self.walk_of(list);
             walk.since.get_or_insert(until);

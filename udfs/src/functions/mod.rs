@@ -1,4 +1,4 @@
-//! The SQL face of each function: its manual, its types and its loop over Arrow arrays.
+//! Each function as SQL sees it: its manual, its types and its loop over Arrow arrays.
 
 mod ancestry;
 mod edits;

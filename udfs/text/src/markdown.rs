@@ -1,4 +1,4 @@
-//! Keeps text that people wrote as text, in a terminal and in Markdown.
+//! Escapes user-written text, so that a terminal or Markdown shows it literally.
 
 /// Spells out the characters that would steer a terminal or reorder the text. Line feeds stay.
 pub fn printable(text: &str) -> String {
@@ -45,7 +45,7 @@ pub fn code_span(text: &str) -> String {
     format!("{fence}{padding}{}{padding}{fence}", printable(text).replace('\n', "\\n"))
 }
 
-/// The words of a text on one line, cut after `most` characters.
+/// The words of a text on one line, truncated after `most` characters.
 pub fn one_line(text: &str, most: usize) -> String {
     let mut chars = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
     let mut line: String = chars.by_ref().take(most).collect();

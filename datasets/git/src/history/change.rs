@@ -8,9 +8,9 @@ use super::title::{Heading, split_numbers};
 use super::{Graph, Pull};
 use crate::repository::refs::Refs;
 
-/// A change. Its title and body are those of its messages, which its copies share.
+/// A change. Its title and body come from its commit messages, so its backports have the same.
 #[derive(Debug)]
-pub(crate) struct Landed<'a> {
+pub(crate) struct LandedChange<'a> {
     pub branch: usize,
     pub number: Option<i64>,
     pub title: &'a str,
@@ -31,7 +31,7 @@ pub(crate) fn landed_changes<'a>(
     refs: &Refs,
     pulls: &'a [Pull],
     merges: &HashMap<usize, &'a Pull>,
-) -> BTreeMap<usize, Landed<'a>> {
+) -> BTreeMap<usize, LandedChange<'a>> {
     let mut commits: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (at, node) in graph.nodes.iter().enumerate() {
         commits.entry(node.landed_by).or_default().extend((!node.is_merge()).then_some(at));
@@ -47,9 +47,21 @@ pub(crate) fn landed_changes<'a>(
         let pull = merges.get(&at).copied();
         let number = pull.map(|pull| pull.item.number).or(number);
         let first = commits.first().copied().filter(|&first| first != at && !node.is_merge());
-        (at, Landed { branch: graph.branch_of(at), number, title, body, head_branch, commits, first, pull })
+        (
+            at,
+            LandedChange {
+                branch: graph.branch_of(at),
+                number,
+                title,
+                body,
+                head_branch,
+                commits,
+                first,
+                pull,
+            },
+        )
     };
-    let mut changes: BTreeMap<usize, Landed<'a>> = commits.into_iter().map(describe).collect();
+    let mut changes: BTreeMap<usize, LandedChange<'a>> = commits.into_iter().map(describe).collect();
 
     // A cherry-pick keeps the original's number in its subject, but is not that pull request.
     let on_trunk: HashSet<i64> =
@@ -57,13 +69,13 @@ pub(crate) fn landed_changes<'a>(
     for change in changes.values_mut().filter(|change| change.branch != 0 && change.pull.is_none()) {
         change.number = change.number.filter(|number| !on_trunk.contains(number));
     }
-    adopt_pushed(&mut changes, refs, pulls);
+    match_pushed_pulls(&mut changes, refs, pulls);
     changes
 }
 
-/// Some projects push a pull request by hand, so the forge knows no commit for it. It belongs to
-/// the change on its base branch that names it, if only one does.
-fn adopt_pushed<'a>(changes: &mut BTreeMap<usize, Landed<'a>>, refs: &Refs, pulls: &'a [Pull]) {
+/// Matches the pull requests that were pushed by hand, for which the forge knows no merge commit. Each
+/// belongs to the change on its base branch that names it, if only one does.
+fn match_pushed_pulls<'a>(changes: &mut BTreeMap<usize, LandedChange<'a>>, refs: &Refs, pulls: &'a [Pull]) {
     let mut unclaimed: HashMap<i64, &Pull> = pulls.iter().map(|pull| (pull.item.number, pull)).collect();
     let mut seen = HashSet::default();
     for number in changes.values().filter_map(|change| change.number) {

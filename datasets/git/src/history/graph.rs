@@ -32,9 +32,9 @@ pub(crate) struct Node {
     pub ordinal: i64,
     pub reach: Reach,
     /// The first branch that contains it, as an index into the tips.
-    pub home: usize,
+    pub first_branch: usize,
     /// The first branch that has it on its first-parent line, which makes it a change.
-    pub line: Option<usize>,
+    pub first_parent_branch: Option<usize>,
     /// The change that first landed it.
     pub landed_by: usize,
 }
@@ -64,8 +64,8 @@ impl Node {
             message: commit.message,
             ordinal: 0,
             reach: Reach::default(),
-            home: 0,
-            line: None,
+            first_branch: 0,
+            first_parent_branch: None,
             landed_by: usize::MAX,
         };
         Ok((node, commit.parents))
@@ -85,7 +85,8 @@ impl Node {
 }
 
 impl Graph {
-    /// A walk reads one commit after another, so those that are `likely` in it are read first, on all cores.
+    /// Reads the commits of `tips`. The walk is sequential, so the commits that are `likely` to be in it
+    /// are read beforehand, on all cores.
     pub fn read(mirror: &Mirror, tips: &[Tip], likely: &[ObjectId]) -> Result<Self> {
         let runs = likely.par_chunks(4096).map(|ids| {
             let repo = mirror.handle();
@@ -98,8 +99,10 @@ impl Graph {
             graph.add_ancestors(&mut read, tip.id, branch)?;
             graph.tips.push(graph.index[&tip.id]);
             let mut next = Some(graph.tips[branch]);
-            while let Some(node) = next.map(|at| &mut graph.nodes[at]).filter(|node| node.line.is_none()) {
-                node.line = Some(branch);
+            while let Some(node) =
+                next.map(|at| &mut graph.nodes[at]).filter(|node| node.first_parent_branch.is_none())
+            {
+                node.first_parent_branch = Some(branch);
                 next = node.parents.first().copied();
             }
         }
@@ -129,17 +132,18 @@ impl Graph {
             node.ordinal = branch as i64 * ORDINALS_PER_BRANCH + (self.nodes.len() - first) as i64;
             node.reach =
                 Reach::of_commit(Some(node.ordinal), node.parents.iter().map(|&at| &self.nodes[at].reach));
-            node.home = branch;
+            node.first_branch = branch;
             self.index.insert(node.id, self.nodes.len());
             self.nodes.push(node);
         }
         Ok(())
     }
 
-    /// Earlier changes claim first, so a fix on a branch stays the branch's when it is merged back.
+    /// Sets `landed_by`. Earlier changes go first, so a fix on a release branch still belongs to that
+    /// branch after it is merged into another.
     fn assign_changes(&mut self) {
         for change in 0..self.nodes.len() {
-            let mut pending = Vec::from_iter(self.nodes[change].line.map(|_| change));
+            let mut pending = Vec::from_iter(self.nodes[change].first_parent_branch.map(|_| change));
             while let Some(at) = pending.pop() {
                 if self.nodes[at].landed_by == usize::MAX {
                     self.nodes[at].landed_by = change;
@@ -160,11 +164,11 @@ impl Graph {
 
     /// The branch of the change that landed a commit.
     pub fn branch_of(&self, commit: usize) -> usize {
-        self.nodes[self.nodes[commit].landed_by].line.unwrap_or_default()
+        self.nodes[self.nodes[commit].landed_by].first_parent_branch.unwrap_or_default()
     }
 
     pub fn roots(&self) -> Vec<String> {
-        let roots = self.nodes.iter().filter(|node| node.home == 0 && node.parents.is_empty());
+        let roots = self.nodes.iter().filter(|node| node.first_branch == 0 && node.parents.is_empty());
         roots.map(|node| node.id.to_string()).collect()
     }
 }

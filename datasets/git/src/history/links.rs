@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::statement::{Kind, Statement, Target, own_statements};
 use super::title::{Heading, plain_subject, split_numbers};
-use super::{Graph, Landed, Pull};
+use super::{Graph, LandedChange, Pull};
 
 /// A link whose target is in the graph.
 #[derive(Debug, Clone, Copy)]
@@ -20,7 +20,7 @@ struct Edge {
 
 struct Resolver<'a> {
     graph: &'a Graph,
-    changes: &'a BTreeMap<usize, Landed<'a>>,
+    changes: &'a BTreeMap<usize, LandedChange<'a>>,
     project: Option<&'a str>,
     by_sha: BTreeMap<String, usize>,
     by_number: HashMap<i64, usize>,
@@ -31,7 +31,7 @@ struct Resolver<'a> {
 /// Every link, with the branch of its commit's change. `project` is the remote's `owner/name`.
 pub(crate) fn links(
     graph: &Graph,
-    changes: &BTreeMap<usize, Landed<'_>>,
+    changes: &BTreeMap<usize, LandedChange<'_>>,
     project: Option<&str>,
 ) -> Vec<(usize, Link)> {
     let resolver = Resolver::new(graph, changes, project);
@@ -102,14 +102,19 @@ fn follow_chains(mut own: Vec<Edge>, earlier: &[Vec<Edge>]) -> Vec<Edge> {
     own
 }
 
-/// A pick of a pick keeps the earlier trailers, so the copies would double with each branch.
+/// Removes duplicates. A cherry-pick of a cherry-pick keeps the earlier trailers, so they would otherwise
+/// double with each branch.
 fn keep_distinct(edges: &mut Vec<Edge>) {
     let mut seen = BTreeSet::new();
     edges.retain(|edge| seen.insert((edge.kind, edge.target, edge.evidence)));
 }
 
 impl<'a> Resolver<'a> {
-    fn new(graph: &'a Graph, changes: &'a BTreeMap<usize, Landed<'a>>, project: Option<&'a str>) -> Self {
+    fn new(
+        graph: &'a Graph,
+        changes: &'a BTreeMap<usize, LandedChange<'a>>,
+        project: Option<&'a str>,
+    ) -> Self {
         let mut resolver = Self {
             graph,
             changes,
@@ -133,7 +138,8 @@ impl<'a> Resolver<'a> {
         self.changes.get(&at)?.pull
     }
 
-    /// No one commit stands for a rebase merge, so a backport of its number is one of each commit.
+    /// A rebase merge has no single commit, so a backport of its number becomes an edge to each of its
+    /// commits.
     fn to_whole_change(&self, edge: Edge) -> Vec<Edge> {
         match self.changes.get(&edge.target).filter(|change| change.first.is_some()) {
             Some(change) if edge.kind == Kind::BackportOf => {
@@ -155,10 +161,10 @@ impl<'a> Resolver<'a> {
         stated.extend(self.pull(at).into_iter().flat_map(Pull::statements));
         for statement in stated.into_iter().filter(|statement| !is_own(statement)) {
             let Statement { mut kind, target, evidence } = statement;
-            let is_named_better =
+            let is_already_resolved =
                 matches!(target, Target::Subject(_)) && edges.iter().any(|edge| edge.kind == Kind::Reverts);
-            match self.find(target, at).filter(|_| !is_named_better) {
-                // A pull request names itself, and may revert its own commits.
+            match self.find(target, at).filter(|_| !is_already_resolved) {
+                // Ignore a reference within one change, unless it reverts an earlier commit of that change.
                 Some(target)
                     if self.graph.nodes[target].landed_by == node.landed_by
                         && (kind != Kind::Reverts || target >= at) => {}
@@ -176,7 +182,7 @@ impl<'a> Resolver<'a> {
         let is_revert = edges.iter().any(|edge| matches!(edge.kind, Kind::Reverts | Kind::Relands))
             || self.subject(at).to_lowercase().starts_with("revert");
         if is_revert {
-            // The message of a revert quotes the record of what it reverts.
+            // A revert quotes the message that it reverts, including any backport note in it.
             edges.retain(|edge| {
                 edge.kind != Kind::BackportOf || edge.evidence == "trailer" || edge.evidence == "head_branch"
             });
@@ -210,30 +216,30 @@ impl<'a> Resolver<'a> {
     /// The trunk commit that a branch commit copies without saying so.
     fn implied_original(&self, at: usize, is_revert: bool) -> Option<Edge> {
         let node = &self.graph.nodes[at];
-        let is_lacking = |&other: &usize| {
+        let is_only_on_trunk = |&other: &usize| {
             self.graph.branch_of(other) == 0 && !node.reach.contains(self.graph.nodes[other].ordinal)
         };
         let edge = |target, evidence| Some(Edge { kind: Kind::BackportOf, target, evidence });
-        let namesakes: Vec<usize> =
-            self.by_subject.get(self.subject(at))?.iter().copied().filter(is_lacking).collect();
-        let is_twin = |other: &&usize| {
+        let same_subject: Vec<usize> =
+            self.by_subject.get(self.subject(at))?.iter().copied().filter(is_only_on_trunk).collect();
+        let is_same_authorship = |other: &&usize| {
             let other = &self.graph.nodes[**other];
             (&other.author_email, other.authored_at) == (&node.author_email, node.authored_at)
         };
-        if let [&twin] = namesakes.iter().filter(is_twin).collect::<Vec<_>>()[..] {
-            return edge(twin, "same_author_date");
+        if let [&original] = same_subject.iter().filter(is_same_authorship).collect::<Vec<_>>()[..] {
+            return edge(original, "same_author_date");
         }
         let mut numbers = split_numbers(node.subject()).1;
         numbers.extend(Heading::parse(&node.message, node.is_merge(), &BTreeSet::new()).number);
         numbers.extend(self.pull(at).and_then(|pull| pull.item.upstream_pr_number));
         let numbered =
-            numbers.iter().filter_map(|number| self.by_number.get(number).copied()).find(is_lacking);
+            numbers.iter().filter_map(|number| self.by_number.get(number).copied()).find(is_only_on_trunk);
         if let Some(original) = numbered.filter(|_| !is_revert) {
             return edge(original, "title");
         }
         let change_of = |other: &usize| self.graph.nodes[*other].landed_by;
-        let &first = namesakes.first()?;
-        namesakes
+        let &first = same_subject.first()?;
+        same_subject
             .iter()
             .all(|other| change_of(other) == change_of(&first))
             .then(|| edge(first, "same_subject"))?

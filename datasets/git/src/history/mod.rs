@@ -9,7 +9,7 @@ mod releases;
 pub(crate) mod statement;
 pub(crate) mod title;
 
-pub(crate) use change::{Landed, landed_changes};
+pub(crate) use change::{LandedChange, landed_changes};
 pub(crate) use graph::{Graph, Node};
 pub(crate) use links::links;
 pub use pull::Pull;

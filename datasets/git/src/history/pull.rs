@@ -9,8 +9,9 @@ use super::pattern;
 use super::statement::{Kind, Statement, Target, statements};
 use super::title::{plain_subject, split_numbers};
 
-/// A template's hints, pasted output, quotations, and the changelogs that update bots fold away.
-static NOT_ITS_WORDS: LazyLock<Regex> =
+/// Text that is not the author's own statement: a template's hints, pasted output, quotations, and the
+/// changelogs that update bots fold away.
+static QUOTED_TEXT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s:<!--.*?-->|```.*?```|<details.*?</details>)|(?m:^>.*$)"));
 /// A Markdown link or a bare URL.
 static LINK: LazyLock<Regex> =
@@ -26,14 +27,14 @@ pub struct Pull {
 }
 
 impl Pull {
-    /// Keeps of its description only what its author states.
+    /// Prepares a pull request's text, leaving out quoted text and links to other repositories.
     pub fn new(item: ForgeItem) -> Self {
-        let home = item.url.rsplit_once("pull/").map_or("", |(home, _)| home).to_lowercase();
-        let own_words = NOT_ITS_WORDS.replace_all(&item.body, "");
+        let repo_url = item.url.rsplit_once("pull/").map_or("", |(repo_url, _)| repo_url).to_lowercase();
+        let own_text = QUOTED_TEXT.replace_all(&item.body, "");
         // A number in another repository means nothing in this one.
-        let body = LINK.replace_all(&own_words, |found: &Captures<'_>| {
+        let body = LINK.replace_all(&own_text, |found: &Captures<'_>| {
             let url = found.get(1).or(found.get(2)).map_or("", |url| url.as_str());
-            if url.to_lowercase().starts_with(&home) { url } else { "elsewhere" }.to_owned()
+            if url.to_lowercase().starts_with(&repo_url) { url } else { "elsewhere" }.to_owned()
         });
         let description = format!("\n{body}");
         let merge_subject = format!("Merge from /{}", item.head_branch.as_deref().unwrap_or_default());
@@ -41,7 +42,7 @@ impl Pull {
     }
 
     pub(super) fn statements(&self) -> Vec<Statement<'_>> {
-        // A revert's title and head branch quote the record of what it reverts.
+        // A revert's title and head branch quote those of what it reverts, including any backport note.
         let read = |text, is_quoting: bool| {
             statements(text).into_iter().filter(move |found| !is_quoting || found.kind != Kind::BackportOf)
         };
@@ -49,7 +50,8 @@ impl Pull {
             .chain(read(self.description.as_str(), false))
             .chain(read(self.merge_subject.as_str(), self.merge_subject.contains("/revert-")))
             .collect();
-        // A later number is a date or a short commit id in a branch's name.
+        // A backport cannot name a later pull request. Such a number is a date or a short commit id in a
+        // branch's name.
         found.retain(|found| match (found.kind, found.target) {
             (Kind::BackportOf, Target::Number(number)) => number < self.item.number,
             _ => true,

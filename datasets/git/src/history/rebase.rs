@@ -7,7 +7,8 @@ use super::title::Heading;
 use super::{Graph, Node, Pull};
 use crate::repository::refs::Refs;
 
-/// The merged pull requests by their last commit, which then lands all those that were rebased.
+/// Returns the merged pull requests by their last commit, and sets that commit as `landed_by` of the others
+/// in a rebase merge.
 pub(crate) fn place_pulls<'a>(graph: &mut Graph, refs: &Refs, pulls: &'a [Pull]) -> HashMap<usize, &'a Pull> {
     let mut merges: HashMap<usize, &Pull> = HashMap::default();
     for pull in pulls {
@@ -34,7 +35,7 @@ pub(crate) fn place_pulls<'a>(graph: &mut Graph, refs: &Refs, pulls: &'a [Pull])
 fn merge_commit(graph: &Graph, refs: &Refs, pull: &Pull) -> Option<usize> {
     let id = ObjectId::from_hex(pull.item.merge_sha.as_ref()?.as_bytes()).ok()?;
     let at = *graph.index.get(&id)?;
-    let branch = &refs.branches[graph.nodes[at].line?].name;
+    let branch = &refs.branches[graph.nodes[at].first_parent_branch?].name;
     let base = pull.item.base_branch.as_ref()?;
     let is_base_unknown = refs.branches.iter().all(|tip| tip.name != *base);
     (base == branch || (is_base_unknown && pull.item.head_branch.as_ref() != Some(branch))).then_some(at)
@@ -54,7 +55,8 @@ fn rebased(graph: &Graph, last: usize, pull: &Pull, merges: &HashMap<usize, &Pul
     let line = std::iter::successors(Some(last), |&at| graph.nodes[at].parents.first().copied());
     line.take_while(|&at| {
         let node = &graph.nodes[at];
-        let is_free = node.line == graph.nodes[last].line && (at == last || !merges.contains_key(&at));
+        let is_free = node.first_parent_branch == graph.nodes[last].first_parent_branch
+            && (at == last || !merges.contains_key(&at));
         is_free && node.parents.len() == 1 && is_own(node)
     })
     .collect()

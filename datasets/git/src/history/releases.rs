@@ -99,7 +99,7 @@ impl Releases {
     }
 }
 
-/// A tag of a blob, or of a commit that the clone lacks, is no release.
+/// Anchors each tag. Tags of blobs, and of commits that the clone lacks, are skipped.
 fn anchors<'a>(repo: &gix::Repository, refs: &'a Refs, graph: &Graph) -> Vec<(&'a String, Anchor)> {
     let mut tags: Vec<_> = refs.tags.iter().filter_map(|(tag, &id)| Some((peel(repo, id)?, tag))).collect();
     // Oldest first, so that a walk outside the graph ends at the tag before.

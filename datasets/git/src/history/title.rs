@@ -53,7 +53,7 @@ pub(crate) fn split_numbers(mut subject: &str) -> (&str, Vec<i64>) {
     (subject, numbers)
 }
 
-/// A subject as its backports would also have it.
+/// A subject without pull request numbers and backport prefixes, so that it equals those of its backports.
 pub(crate) fn plain_subject(subject: &str) -> &str {
     let subject = split_numbers(subject).0;
     subject[BACKPORT_PREFIX.find(subject).map_or(0, |prefix| prefix.end())..].trim()

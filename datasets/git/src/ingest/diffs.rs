@@ -10,10 +10,10 @@ use prlake_lake::{Progress, Result};
 use prlake_text::FileClass;
 use tracing::info;
 
-use super::LONGEST_IDLE;
+use super::LONGEST_BRANCH_IDLE;
 use super::sink::Sink;
 use super::workers::Workers;
-use crate::history::{Graph, Landed, Node};
+use crate::history::{Graph, LandedChange, Node};
 use crate::repository::diff::{self, FileDiff};
 use crate::repository::refs::Refs;
 
@@ -23,15 +23,15 @@ const BYTES_PER_CHANGE: usize = 32 << 20;
 
 /// How much of a change's diff the lake has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub(super) enum Depth {
+pub(super) enum DiffDepth {
     #[default]
     None,
-    /// Enough to follow renames.
+    /// Only the list of files, which is enough to follow renames.
     Files,
     Hunks,
 }
 
-impl Depth {
+impl DiffDepth {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -42,9 +42,9 @@ impl Depth {
 }
 
 /// A change whose diff the lake should have.
-pub(super) struct Wanted<'a> {
+pub(super) struct WantedDiff<'a> {
     pub partition: Partition,
-    pub depth: Depth,
+    pub depth: DiffDepth,
     pub commits: &'a [usize],
     /// Where the diff starts, for a rebase merge.
     pub first: Option<usize>,
@@ -52,8 +52,8 @@ pub(super) struct Wanted<'a> {
 
 /// The columns of `pr_history` that come from a diff.
 #[derive(Debug, Default)]
-pub(super) struct Totals {
-    pub depth: Depth,
+pub(super) struct DiffTotals {
+    pub depth: DiffDepth,
     pub files: Vec<String>,
     pub additions: i64,
     pub deletions: i64,
@@ -71,58 +71,59 @@ pub(super) struct Patch {
 
 /// What has been read, by node.
 #[derive(Debug, Default)]
-pub(super) struct Read {
-    pub totals: HashMap<usize, Totals>,
+pub(super) struct DiffResults {
+    pub totals: HashMap<usize, DiffTotals>,
     pub patches: HashMap<usize, Patch>,
 }
 
-/// Hunks from `since` on, and before that file lists back to the oldest fork that matters.
+/// The diffs that the lake should have: hunks from `since` on, and before that only file lists, back to
+/// where the oldest active release branch forked.
 pub(super) fn wanted<'a>(
     refs: &Refs,
     graph: &Graph,
-    changes: &'a BTreeMap<usize, Landed<'_>>,
+    changes: &'a BTreeMap<usize, LandedChange<'_>>,
     since: Option<Timestamp>,
-) -> BTreeMap<usize, Wanted<'a>> {
+) -> BTreeMap<usize, WantedDiff<'a>> {
     let is_recent = |node: &Node, margin| since.is_none_or(|since| node.committed_at + margin >= since);
     let is_reported = |branch: usize| {
-        refs.branches[branch].is_named || is_recent(&graph.nodes[graph.tips[branch]], LONGEST_IDLE)
+        refs.branches[branch].is_named || is_recent(&graph.nodes[graph.tips[branch]], LONGEST_BRANCH_IDLE)
     };
     let reported: Vec<usize> = (1..refs.branches.len()).filter(|&branch| is_reported(branch)).collect();
     let oldest_fork =
         reported.iter().filter_map(|&branch| Some(graph.fork(branch)?.ordinal)).min().unwrap_or(i64::MAX);
-    let want = |(&at, change): (&usize, &'a Landed<'_>)| {
+    let want = |(&at, change): (&usize, &'a LandedChange<'_>)| {
         let node = &graph.nodes[at];
         let depth = if is_recent(node, TimeDelta::zero()) {
-            Depth::Hunks
+            DiffDepth::Hunks
         } else if node.ordinal > oldest_fork && (change.branch == 0 || reported.contains(&change.branch)) {
-            Depth::Files
+            DiffDepth::Files
         } else {
             return None;
         };
         let partition = Partition::of_year(&refs.branches[change.branch].name, node.year());
-        Some((at, Wanted { partition, depth, commits: &change.commits, first: change.first }))
+        Some((at, WantedDiff { partition, depth, commits: &change.commits, first: change.first }))
     };
     changes.iter().filter_map(want).collect()
 }
 
 /// Reads what `read` lacks. Returns how many changes that was, and how many files were unread.
-pub(super) fn read_rest(
+pub(super) fn read_missing(
     writer: &mut Writer,
     workers: &Workers<'_>,
     graph: &Graph,
-    wanted: &BTreeMap<usize, Wanted<'_>>,
-    read: &mut Read,
+    wanted: &BTreeMap<usize, WantedDiff<'_>>,
+    read: &mut DiffResults,
     progress: &dyn Progress,
 ) -> Result<(usize, i64)> {
     // Newest first, because packs store old versions as deltas against newer ones.
-    let mut lacking: Vec<(usize, &Wanted<'_>)> = wanted
+    let mut missing: Vec<(usize, &WantedDiff<'_>)> = wanted
         .iter()
         .filter(|(at, _)| !read.totals.contains_key(at))
         .map(|(&at, change)| (at, change))
         .collect();
-    lacking.sort_by(|a, b| (&b.1.partition, b.0).cmp(&(&a.1.partition, a.0)));
-    info!(wanted = wanted.len(), new = lacking.len(), "reading diffs");
-    progress.begin("diffs", lacking.len());
+    missing.sort_by(|a, b| (&b.1.partition, b.0).cmp(&(&a.1.partition, a.0)));
+    info!(wanted = wanted.len(), new = missing.len(), "reading diffs");
+    progress.begin("diffs", missing.len());
 
     let mut files = Sink::new(writer, BYTES_PER_FILE, |a: &FileChange, b| {
         (&a.path, a.merged_at).cmp(&(&b.path, b.merged_at))
@@ -132,7 +133,7 @@ pub(super) fn read_rest(
     });
     let mut unread_files = 0;
     workers.stream(
-        &lacking,
+        &missing,
         |repo, &(at, change)| read_change(repo, graph, at, change),
         |&(at, change), (diffs, patches)| {
             if diffs.iter().any(|file| file.content == "absent") {
@@ -162,12 +163,17 @@ pub(super) fn read_rest(
     let (files, hunks) = (files.finish()?, hunks.finish()?);
     writer.files_mut(FileChange::TABLE).extend(files);
     writer.files_mut(Hunk::TABLE).extend(hunks);
-    Ok((lacking.len(), unread_files))
+    Ok((missing.len(), unread_files))
 }
 
 type ChangeDiff = (Vec<FileDiff>, Vec<(usize, Patch)>);
 
-fn read_change(repo: &gix::Repository, graph: &Graph, at: usize, change: &Wanted<'_>) -> Result<ChangeDiff> {
+fn read_change(
+    repo: &gix::Repository,
+    graph: &Graph,
+    at: usize,
+    change: &WantedDiff<'_>,
+) -> Result<ChangeDiff> {
     let trees = |at: usize| {
         (graph.nodes[at].parents.first().map(|&parent| graph.nodes[parent].tree), graph.nodes[at].tree)
     };
@@ -175,7 +181,7 @@ fn read_change(repo: &gix::Repository, graph: &Graph, at: usize, change: &Wanted
     let span = (trees(change.first.unwrap_or(at)).0, trees(at).1);
     let mut files = changed(span)?;
     diff::join_renames(repo, &mut files)?;
-    if change.depth != Depth::Hunks {
+    if change.depth != DiffDepth::Hunks {
         return Ok((files, Vec::new()));
     }
     read_within_budget(repo, files.iter_mut())?;
@@ -219,9 +225,9 @@ fn touches_source(files: &[FileDiff]) -> bool {
     files.iter().any(|file| file.class == FileClass::Source)
 }
 
-fn totals(files: &[FileDiff], change: &Wanted<'_>) -> Totals {
+fn totals(files: &[FileDiff], change: &WantedDiff<'_>) -> DiffTotals {
     let hunks = || files.iter().flat_map(|file| &file.hunks);
-    Totals {
+    DiffTotals {
         depth: change.depth,
         files: files.iter().map(|file| file.path.clone()).collect(),
         additions: hunks().map(|hunk| hunk.additions).sum(),

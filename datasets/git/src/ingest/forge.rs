@@ -25,7 +25,7 @@ const COLUMNS: [&str; 16] = [
     "commit_times",
 ];
 
-/// Differs whenever the rows do, because files are never changed.
+/// The paths of the files of `gh_items`. Files are immutable, so these change whenever the rows do.
 pub(super) fn version(state: &RepoState) -> Vec<&str> {
     state.files(ForgeItem::TABLE).iter().map(|file| file.path.as_str()).collect()
 }

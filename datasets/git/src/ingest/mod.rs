@@ -6,9 +6,9 @@
 mod aliases;
 mod diffs;
 mod forge;
-mod held;
 mod rows;
 mod sink;
+mod stored;
 mod trees;
 mod workers;
 
@@ -33,10 +33,11 @@ pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
 /// The settings whose values are secret. They are removed from the settings that a snapshot stores.
 pub const SECRET_SETTINGS: &[&str] = &["github_token", "rerank_token"];
 
-/// Raise this when the same diff would give other rows, and lakes read their diffs again.
+/// Raise this when the same diff would give different rows. Lakes then read their diffs again.
 const READER_VERSION: u32 = 3;
-/// A release branch that has been idle for longer is not parsed, nor read before `--since`, unless it is named.
-const LONGEST_IDLE: chrono::TimeDelta = chrono::TimeDelta::days(365);
+/// A release branch that has had no commit for this long is skipped unless it is named: its code is not
+/// indexed, and its changes before `--since` are not read.
+const LONGEST_BRANCH_IDLE: chrono::TimeDelta = chrono::TimeDelta::days(365);
 
 /// What to ingest. The trunk and branches that are named are remembered for later runs.
 #[derive(Debug, Clone, Default)]
@@ -89,14 +90,14 @@ pub fn ingest(
         }
     };
     check_name(&repo)?;
-    let held = runtime.block_on(lake.repo(&repo))?;
-    let (refs, source) = plan(mirror, options, held.as_ref())?;
+    let stored = runtime.block_on(lake.repo(&repo))?;
+    let (refs, source) = plan(mirror, options, stored.as_ref())?;
     let mut summary = Summary {
         repo,
         branches: refs.branches.iter().map(|tip| tip.name.clone()).collect(),
         ..Summary::default()
     };
-    if let Some(state) = held.filter(|state| state.source.fingerprint == source.fingerprint)
+    if let Some(state) = stored.filter(|state| state.source.fingerprint == source.fingerprint)
         && !options.rebuild
         && state.has_terms()
         && !runtime.block_on(lake.is_being_written(&summary.repo))?
@@ -109,7 +110,7 @@ pub fn ingest(
     let mut writer =
         Writer::begin(lake, &summary.repo, runtime.clone(), &|holder| progress.waiting_for(holder))?;
     // The refs may have moved, and another writer finished, during the wait.
-    let is_held = !writer.state.source.roots.is_empty();
+    let was_ingested = !writer.state.source.roots.is_empty();
     let (refs, mut source) = plan(mirror, options, Some(&writer.state))?;
     info!(repo = summary.repo, branches = refs.branches.len(), tags = refs.tags.len(), "ingesting");
     progress.begin("commits", 0);
@@ -121,10 +122,10 @@ pub fn ingest(
             writer.files_mut(table).clear();
         }
     }
-    let mut graph = Graph::read(mirror, &refs.branches, &held::commit_ids(&writer)?)?;
+    let mut graph = Graph::read(mirror, &refs.branches, &stored::commit_ids(&writer)?)?;
     info!(commits = graph.nodes.len(), "read the commit graph");
     source.roots = graph.roots();
-    if is_held && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
+    if was_ingested && !source.roots.iter().any(|root| writer.state.source.roots.contains(root)) {
         return Err(Error::NameTaken(summary.repo));
     }
 
@@ -132,25 +133,32 @@ pub fn ingest(
     let merges = history::place_pulls(&mut graph, &refs, &pulls);
     let changes = history::landed_changes(&graph, &refs, &pulls, &merges);
     info!(changes = changes.len(), closed_prs = pulls.len(), "grouped commits into changes");
-    let (read, stated) = std::thread::scope(|threads| {
-        let stated = threads.spawn(|| {
+    let (read, links_and_releases) = std::thread::scope(|threads| {
+        let links_and_releases = threads.spawn(|| {
             (
                 history::links(&graph, &changes, mirror.project().as_deref()),
                 Releases::read(&mirror.handle(), &refs, &graph),
             )
         });
         let wanted = diffs::wanted(&refs, &graph, &changes, source.since);
-        let mut read = held::keep_wanted(&mut writer, &graph, &wanted)?;
+        let mut read = stored::keep_wanted(&mut writer, &graph, &wanted)?;
         (summary.diffs_read, summary.unread_files) =
-            diffs::read_rest(&mut writer, &workers, &graph, &wanted, &mut read, progress)?;
+            diffs::read_missing(&mut writer, &workers, &graph, &wanted, &mut read, progress)?;
         source.committed_files = trees::write(&mut writer, &workers, &refs, &graph, progress)?;
-        Ok::<_, Error>((read, stated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+        Ok::<_, Error>((
+            read,
+            links_and_releases.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        ))
     })?;
     drop(workers);
     progress.begin("tables", 0);
-    info!(links = stated.0.len(), releases = stated.1.rows.len(), "writing the tables of the history");
+    info!(
+        links = links_and_releases.0.len(),
+        releases = links_and_releases.1.rows.len(),
+        "writing the tables of the history"
+    );
     aliases::write(&mut writer)?;
-    rows::write(&mut writer, &refs, &graph, &changes, stated, read)?;
+    rows::write(&mut writer, &refs, &graph, &changes, links_and_releases, read)?;
 
     let (trunk, tip) = (&refs.branches[0].name, &graph.nodes[graph.tips[0]]);
     for table in tables::FROM_GIT {
@@ -160,7 +168,7 @@ pub fn ingest(
             Partitioning::Branch => Partition::of_branch(trunk),
             Partitioning::BranchYear => Partition::of_year(trunk, tip.year()),
         };
-        writer.keep_readable(table, &partition)?;
+        writer.ensure_one_file(table, &partition)?;
     }
     source.ingested_at = Some(chrono::Utc::now());
     writer.state.source = source;
@@ -176,10 +184,11 @@ pub fn ingest(
 
 /// Joins the options with what the lake remembers, and reads the refs that they select.
 fn plan(mirror: &Mirror, options: &Options, state: Option<&RepoState>) -> Result<(Refs, Source)> {
-    let held = state.map(|state| &state.source).filter(|held| !options.rebuild && !held.roots.is_empty());
-    let mut source = held.cloned().unwrap_or_default();
-    source.since = match (options.since, held) {
-        (Some(since), Some(held)) => held.since.map(|earlier| earlier.min(since)),
+    let stored =
+        state.map(|state| &state.source).filter(|stored| !options.rebuild && !stored.roots.is_empty());
+    let mut source = stored.cloned().unwrap_or_default();
+    source.since = match (options.since, stored) {
+        (Some(since), Some(stored)) => stored.since.map(|earlier| earlier.min(since)),
         (Some(since), None) => Some(since),
         (None, _) => source.since.filter(|_| options.keep_since),
     };

@@ -8,17 +8,17 @@ use prlake_lake::lake::{Partition, Writer};
 use prlake_lake::tables::{Branch, Change, Commit, Link};
 use prlake_text::Version;
 
-use super::diffs::{Read, Totals};
-use crate::history::{Graph, Landed, Releases};
+use super::diffs::{DiffResults, DiffTotals};
+use crate::history::{Graph, LandedChange, Releases};
 use crate::repository::refs::Refs;
 
 pub(super) fn write(
     writer: &mut Writer,
     refs: &Refs,
     graph: &Graph,
-    changes: &BTreeMap<usize, Landed<'_>>,
+    changes: &BTreeMap<usize, LandedChange<'_>>,
     (links, releases): (Vec<(usize, Link)>, Releases),
-    read: Read,
+    read: DiffResults,
 ) -> Result<()> {
     let name = |branch: usize| refs.branches[branch].name.as_str();
     let mut issues: BTreeMap<String, BTreeSet<i64>> = BTreeMap::new();
@@ -29,51 +29,55 @@ pub(super) fn write(
         links.into_iter().map(|(branch, link)| (Partition::of_branch(name(branch)), link)),
     ))?;
 
-    let place = |branch: usize, at: usize| (Partition::of_year(name(branch), graph.nodes[at].year()), at);
-    let unread = Totals::default();
-    writer.replace_each(&grouped(changes.iter().map(|(&at, change)| place(change.branch, at))), |&at| {
-        let (node, change, totals) =
-            (&graph.nodes[at], &changes[&at], read.totals.get(&at).unwrap_or(&unread));
-        let writer_of_it = change.commits.first().map_or(node, |&first| &graph.nodes[first]);
-        let merge_sha = node.id.to_string();
-        let pull = change.pull.map(|pull| &pull.item);
-        let description = pull.map(|pull| pull.body.as_str()).filter(|body| !body.trim().is_empty());
-        let head_branch = pull.and_then(|pull| pull.head_branch.as_deref()).or(change.head_branch);
-        Change {
-            ordinal: node.ordinal,
-            pr_number: change.number,
-            title: pull.map_or(change.title, |pull| &pull.title).to_owned(),
-            body: description.unwrap_or(change.body).to_owned(),
-            author: writer_of_it.author.clone(),
-            author_email: writer_of_it.author_email.clone(),
-            labels: pull.map(|pull| pull.labels.clone()).unwrap_or_default(),
-            linked_issues: issues.get(&merge_sha).into_iter().flatten().copied().collect(),
-            merged_at: node.committed_at,
-            first_release: releases.first_release(at),
-            is_merge: node.is_merge(),
-            head_branch: head_branch.map(str::to_owned),
-            head_ordinal: if let [_, head] = node.parents[..] {
-                Some(graph.nodes[head].ordinal)
-            } else {
-                None
-            },
-            commit_count: change.commits.len() as i64,
-            files: totals.files.clone(),
-            additions: totals.additions,
-            deletions: totals.deletions,
-            touches_source: totals.touches_source,
-            diff_read: totals.depth.as_str().to_owned(),
-            unread_files: totals.unread_files,
-            author_login: pull.and_then(|pull| pull.author.clone()),
-            base_branch: pull.and_then(|pull| pull.base_branch.clone()),
-            first_sha: change.first.map(|first| graph.nodes[first].id.to_string()),
-            range_patch_id: totals.range_patch_id.clone(),
-            merge_sha,
-        }
-    })?;
+    let with_partition =
+        |branch: usize, at: usize| (Partition::of_year(name(branch), graph.nodes[at].year()), at);
+    let unread = DiffTotals::default();
+    writer.replace_each(
+        &grouped(changes.iter().map(|(&at, change)| with_partition(change.branch, at))),
+        |&at| {
+            let (node, change, totals) =
+                (&graph.nodes[at], &changes[&at], read.totals.get(&at).unwrap_or(&unread));
+            let first_commit = change.commits.first().map_or(node, |&first| &graph.nodes[first]);
+            let merge_sha = node.id.to_string();
+            let pull = change.pull.map(|pull| &pull.item);
+            let description = pull.map(|pull| pull.body.as_str()).filter(|body| !body.trim().is_empty());
+            let head_branch = pull.and_then(|pull| pull.head_branch.as_deref()).or(change.head_branch);
+            Change {
+                ordinal: node.ordinal,
+                pr_number: change.number,
+                title: pull.map_or(change.title, |pull| &pull.title).to_owned(),
+                body: description.unwrap_or(change.body).to_owned(),
+                author: first_commit.author.clone(),
+                author_email: first_commit.author_email.clone(),
+                labels: pull.map(|pull| pull.labels.clone()).unwrap_or_default(),
+                linked_issues: issues.get(&merge_sha).into_iter().flatten().copied().collect(),
+                merged_at: node.committed_at,
+                first_release: releases.first_release(at),
+                is_merge: node.is_merge(),
+                head_branch: head_branch.map(str::to_owned),
+                head_ordinal: if let [_, head] = node.parents[..] {
+                    Some(graph.nodes[head].ordinal)
+                } else {
+                    None
+                },
+                commit_count: change.commits.len() as i64,
+                files: totals.files.clone(),
+                additions: totals.additions,
+                deletions: totals.deletions,
+                touches_source: totals.touches_source,
+                diff_read: totals.depth.as_str().to_owned(),
+                unread_files: totals.unread_files,
+                author_login: pull.and_then(|pull| pull.author.clone()),
+                base_branch: pull.and_then(|pull| pull.base_branch.clone()),
+                first_sha: change.first.map(|first| graph.nodes[first].id.to_string()),
+                range_patch_id: totals.range_patch_id.clone(),
+                merge_sha,
+            }
+        },
+    )?;
 
     writer.replace_each(
-        &grouped(graph.nodes.iter().enumerate().map(|(at, node)| place(node.home, at))),
+        &grouped(graph.nodes.iter().enumerate().map(|(at, node)| with_partition(node.first_branch, at))),
         |&at| {
             let (node, patch) = (&graph.nodes[at], read.patches.get(&at));
             Commit {
@@ -105,8 +109,10 @@ fn grouped<R>(rows: impl Iterator<Item = (Partition, R)>) -> BTreeMap<Partition,
 }
 
 fn branches(refs: &Refs, graph: &Graph) -> Vec<Branch> {
-    // One commit from a clock that was years ahead must not move every window past the real history.
-    let times = || graph.nodes.iter().filter(|node| node.line.is_some()).map(|node| node.committed_at);
+    // Ignore commits dated far in the future, or one wrong clock would move every time window past the real
+    // history.
+    let times =
+        || graph.nodes.iter().filter(|node| node.first_parent_branch.is_some()).map(|node| node.committed_at);
     let plausible = Utc::now() + chrono::TimeDelta::days(365);
     let as_of = times().filter(|time| *time < plausible).max().or(times().max()).unwrap_or_default();
     let row = |(at, tip): (usize, &crate::repository::refs::Tip)| {

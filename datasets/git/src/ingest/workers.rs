@@ -30,7 +30,8 @@ impl<'a> Workers<'a> {
         result
     }
 
-    /// A few absent objects are counted and passed over, but a partial clone lacks nearly all.
+    /// Fails in a partial clone, which lacks nearly all objects. In any other, an absent object is counted
+    /// and skipped.
     pub fn allow_absent(&self) -> Result<()> {
         if self.is_partial { Err(Error::PartialClone(self.mirror.folder().to_owned())) } else { Ok(()) }
     }

@@ -35,7 +35,8 @@ const PREFIXES: [&str; 11] = [
 pub(crate) enum ReleaseKind {
     /// A line of releases, such as `1.7` or `stable`.
     Series,
-    /// One release, such as `release-1.7.3`. Beside series these only prepare a tag.
+    /// One release, such as `release-1.7.3`. In a repository that also has series, such a branch only
+    /// prepares a tag.
     Single,
 }
 

@@ -1,4 +1,4 @@
-//! Reads a blob as text, or says why it is none.
+//! Reads a blob as text, or says why it is not text.
 
 use std::fmt::Write;
 

@@ -15,12 +15,12 @@ use crate::error::Doing;
 
 /// One version of a file.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Entry {
+pub(crate) struct TreeEntry {
     pub id: ObjectId,
     pub mode: EntryMode,
 }
 
-impl Entry {
+impl TreeEntry {
     /// The value of the `mode` columns.
     pub fn mode_name(self) -> &'static str {
         match self.mode.kind() {
@@ -38,8 +38,8 @@ pub(crate) struct FileDiff {
     pub path: String,
     pub old_path: Option<String>,
     pub class: FileClass,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
     /// The value of the `content` column: `skipped` until the file is read.
     pub content: &'static str,
     pub hunks: Vec<Hunk>,
@@ -64,7 +64,7 @@ pub(crate) fn changed_files(
     )
     .doing(format_args!("compare tree {new}"))?;
 
-    let file = |id, mode: EntryMode| (!mode.is_tree()).then_some(Entry { id, mode });
+    let file = |id, mode: EntryMode| (!mode.is_tree()).then_some(TreeEntry { id, mode });
     let mut files = Vec::new();
     for record in recorder.records {
         let (path, old, new) = match record {
@@ -93,7 +93,7 @@ pub(crate) fn changed_files(
 
 /// Merges each deleted file into the added file that it became.
 pub(crate) fn join_renames(repo: &gix::Repository, files: &mut Vec<FileDiff>) -> Result<()> {
-    let one_sided = |side: fn(&FileDiff) -> Option<Entry>| -> (Vec<usize>, Vec<Candidate<'_>>) {
+    let one_sided = |side: fn(&FileDiff) -> Option<TreeEntry>| -> (Vec<usize>, Vec<Candidate<'_>>) {
         let lone = files.iter().enumerate().filter(|(_, file)| file.old.is_none() || file.new.is_none());
         lone.filter_map(|(at, file)| {
             let entry = side(file).filter(|entry| !entry.mode.is_commit())?;
@@ -122,7 +122,7 @@ impl FileDiff {
         if self.old.map(|entry| entry.id) == self.new.map(|entry| entry.id) {
             return Ok(());
         }
-        let read = |entry: Option<Entry>| entry.map(|entry| Content::read(repo, entry.id)).transpose();
+        let read = |entry: Option<TreeEntry>| entry.map(|entry| Content::read(repo, entry.id)).transpose();
         let sides = [read(self.old)?, read(self.new)?];
         match sides.iter().flatten().find(|side| side.text().is_none()) {
             Some(other) => self.content = other.label(),

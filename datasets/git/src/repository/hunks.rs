@@ -1,4 +1,4 @@
-//! Cuts the difference between two texts into hunks, as `git diff` does.
+//! Splits the difference between two texts into hunks, as `git diff` does.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ type Block = (Range<usize>, Range<usize>);
 
 /// The hunks that turn `old` into `new`. The columns that name the change and the file are left empty.
 pub(crate) fn between(old: &str, new: &str, class: FileClass) -> Vec<Hunk> {
-    let unread = far_tail(old.as_bytes(), new.as_bytes());
+    let unread = irrelevant_tail_bytes(old.as_bytes(), new.as_bytes());
     let (old, new) = (lines(&old[..old.len() - unread]), lines(&new[..new.len() - unread]));
     let has_symbols = !matches!(class, FileClass::Docs | FileClass::Config);
     let blocks = edited_blocks(&old, &new);
@@ -24,7 +24,7 @@ pub(crate) fn between(old: &str, new: &str, class: FileClass) -> Vec<Hunk> {
 }
 
 /// How many bytes at the end of both texts are too far below the last edit to matter. They are whole lines.
-fn far_tail(old: &[u8], new: &[u8]) -> usize {
+fn irrelevant_tail_bytes(old: &[u8], new: &[u8]) -> usize {
     const STEP: usize = 256;
     const LINES_KEPT: usize = 100;
     // Rounded up and down, so that the two never overlap.
@@ -75,7 +75,8 @@ fn hunk(old: &[&str], new: &[&str], blocks: &[Block], has_symbols: bool) -> Hunk
     let (lines, at) = if first.0.is_empty() { (new, first.1.start) } else { (old, first.0.start) };
     let definition =
         has_symbols.then(|| enclosing_definition(lines, at)).flatten().map(|at| lines[at].trim_end());
-    // The header names what is around a signature, as git's does, but an edit of one is of its function.
+    // As in git, the header names the enclosing definition. But when a signature is edited, the symbol is
+    // that function.
     let signature =
         old[first.0.clone()].first().filter(|_| has_symbols).and_then(|line| definition_name(line));
     let mut row = Hunk {

@@ -68,7 +68,8 @@ impl Mirror {
         usual.map(str::to_owned).or_else(|| names.into_iter().next())
     }
 
-    /// Whether the clone was made without old contents. One made with a size limit lacks few.
+    /// Whether the clone was made without old blobs or trees. A size filter does not count, since it omits
+    /// few.
     pub(crate) fn is_partial(&self) -> bool {
         let config = std::fs::read_to_string(self.git_dir.join("config")).unwrap_or_default();
         let filters = config.lines().filter_map(|line| line.trim().strip_prefix("partialclonefilter"));

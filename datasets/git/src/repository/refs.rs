@@ -39,7 +39,8 @@ struct Listing {
 }
 
 impl Refs {
-    /// Each of `required` must match a branch. One of `remembered` may have lost its last match.
+    /// Reads the refs. Each pattern in `required` must match a branch, while those in `remembered` may no
+    /// longer match any.
     pub fn read(
         mirror: &Mirror,
         trunk: Option<&str>,
@@ -123,7 +124,7 @@ impl Listing {
                 tracked.push((branch.to_owned(), id));
             }
         }
-        // A local branch counts while it has all that the remote's has: it may hold new backports.
+        // Prefer a local branch that contains the remote's, because it may have new backports.
         for (branch, theirs) in tracked {
             let is_ahead = |&ours: &ObjectId| ours == theirs || is_ancestor(repo, theirs, ours);
             if !listing.branches.get(&branch).is_some_and(is_ahead) {

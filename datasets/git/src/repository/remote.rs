@@ -97,17 +97,17 @@ pub fn fetch_until(
         .and_then(|lock| lock.lock().map(|()| lock))
         .map_err(|cause| failed(format!("the cache {} is not writable ({cause})", cache.display())))?;
 
-    let git = |arguments: &[&str], is_loud: bool| {
+    let git = |arguments: &[&str], shows_stderr: bool| {
         let mut command = Command::new("git");
         // A server that stalls must not hold up a worker's other repositories.
         command.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=300"]);
         command.arg("--git-dir").arg(&folder).args(arguments).stdin(Stdio::null());
-        command.stderr(if is_loud { Stdio::inherit() } else { Stdio::piped() });
+        command.stderr(if shows_stderr { Stdio::inherit() } else { Stdio::piped() });
         let done = run(&mut command, is_stopped)
             .map_err(|cause| failed(format!("the git program did not start ({cause})")))?;
         if !done.status.success() {
-            let said = String::from_utf8_lossy(&done.stderr);
-            let line = said.lines().find_map(|line| line.strip_prefix("fatal: ")).or(said.lines().next());
+            let stderr = String::from_utf8_lossy(&done.stderr);
+            let line = stderr.lines().find_map(|line| line.strip_prefix("fatal: ")).or(stderr.lines().next());
             return Err(failed(line.unwrap_or("git failed").to_owned()));
         }
         Ok(String::from_utf8_lossy(&done.stdout).into_owned())
@@ -117,9 +117,12 @@ pub fn fetch_until(
     git(&["init", "--quiet", "--bare"], false)?;
     git(&["config", "--", "remote.origin.url", &public], false)?;
     let head = git(&["ls-remote", "--symref", "--", url, "HEAD"], false)?;
-    let noise = if show_progress { "--progress" } else { "--quiet" };
+    let verbosity = if show_progress { "--progress" } else { "--quiet" };
     let refs = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
-    git(&["fetch", noise, "--prune", "--no-write-fetch-head", "--", url, refs[0], refs[1]], show_progress)?;
+    git(
+        &["fetch", verbosity, "--prune", "--no-write-fetch-head", "--", url, refs[0], refs[1]],
+        show_progress,
+    )?;
     if let Some(default) = head.strip_prefix("ref: refs/heads/").and_then(|rest| rest.split('\t').next()) {
         git(&["symbolic-ref", "HEAD", &format!("refs/heads/{default}")], false)?;
     }

@@ -12,7 +12,8 @@ use super::Content;
 const LEAST_SIMILARITY: f64 = 0.5;
 /// A line that more of the deleted files have, such as a licence header, pairs nothing.
 const MOST_FILES_PER_LINE: usize = 12;
-/// An added file is offered this many identical deleted ones on each side, in the order of their paths' ends.
+/// How many identical deleted files an added file is compared with, on each side of it when paths are
+/// sorted by their endings.
 const NEAREST_COPIES: usize = 50;
 
 /// A deleted or added file.
@@ -95,10 +96,10 @@ impl Pairing<'_> {
         for (to, file) in self.added.iter().enumerate().filter(|(to, _)| !self.to.contains(to)) {
             let lines = lines_of(repo, file.id)?;
             let holders = lines.keys().filter_map(|line| files_with.get(line));
-            let rivals: HashSet<usize> =
+            let candidates: HashSet<usize> =
                 holders.filter(|files| files.len() <= MOST_FILES_PER_LINE).flatten().copied().collect();
             let similarities =
-                rivals.into_iter().map(|from| (similarity(&old_files[&from], &lines), from, to));
+                candidates.into_iter().map(|from| (similarity(&old_files[&from], &lines), from, to));
             scored.extend(similarities.filter(|pair| pair.0 >= LEAST_SIMILARITY));
         }
         Ok(scored)

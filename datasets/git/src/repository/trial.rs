@@ -33,11 +33,11 @@ pub struct Trial {
 }
 
 /// A file's bytes, or `None` where there is no such file.
-type Version = Option<Vec<u8>>;
+type FileBytes = Option<Vec<u8>>;
 
-struct Step {
-    old: Version,
-    new: Version,
+struct LoadedEdit {
+    old: FileBytes,
+    new: FileBytes,
 }
 
 /// One file of a cherry-pick.
@@ -62,12 +62,12 @@ impl Mirror {
 impl Pick {
     fn attempt(&self, repo: &gix::Repository) -> Option<Trial> {
         let (ours, fix, earlier) = (self.ours.as_deref(), &self.fix, &self.earlier);
-        let load = |id: Option<&str>| -> Option<Version> {
+        let load = |id: Option<&str>| -> Option<FileBytes> {
             let Some(id) = id else { return Some(None) };
             Some(Some(repo.find_object(ObjectId::from_hex(id.as_bytes()).ok()?).ok()?.detach().data))
         };
         let step = |edit: &Edit| {
-            Some(Step { old: load(edit.old_blob.as_deref())?, new: load(edit.new_blob.as_deref())? })
+            Some(LoadedEdit { old: load(edit.old_blob.as_deref())?, new: load(edit.new_blob.as_deref())? })
         };
         if ours == fix.old_blob.as_deref() || ours == fix.new_blob.as_deref() {
             return Some(Trial { is_clean: true, needs: Vec::new() });
@@ -77,7 +77,7 @@ impl Pick {
             return Some(Trial { is_clean: true, needs: Vec::new() });
         }
         let earlier = &earlier[earlier.len().saturating_sub(MOST_EARLIER)..];
-        let steps: Vec<Step> = earlier.iter().map(step).collect::<Option<_>>().unwrap_or_default();
+        let steps: Vec<LoadedEdit> = earlier.iter().map(step).collect::<Option<_>>().unwrap_or_default();
         let needs = needed(ours, &steps, &fix).unwrap_or_default();
         Some(Trial {
             is_clean: false,
@@ -87,7 +87,7 @@ impl Pick {
 }
 
 /// `None` on a conflict.
-fn apply(ours: &Version, step: &Step) -> Option<Version> {
+fn apply(ours: &FileBytes, step: &LoadedEdit) -> Option<FileBytes> {
     if *ours == step.old || *ours == step.new {
         return Some(step.new.clone());
     }
@@ -115,7 +115,7 @@ fn apply(ours: &Version, step: &Step) -> Option<Version> {
 
 /// Replays the steps that apply, then bisects for the shortest replay after which the fix does.
 /// Its last step is needed, and the search repeats for that step and the fix together.
-fn needed(ours: Version, steps: &[Step], fix: &Step) -> Option<Vec<usize>> {
+fn needed(ours: FileBytes, steps: &[LoadedEdit], fix: &LoadedEdit) -> Option<Vec<usize>> {
     let mut replays = vec![ours];
     for (at, step) in steps.iter().enumerate() {
         replays.push(apply(&replays[at], step).unwrap_or_else(|| replays[at].clone()));
@@ -123,7 +123,7 @@ fn needed(ours: Version, steps: &[Step], fix: &Step) -> Option<Vec<usize>> {
     let mut needs: Vec<usize> = Vec::new();
     let mut limit = replays.len();
     while needs.len() <= MOST_NEEDED {
-        let conflicts = |start: &Version| {
+        let conflicts = |start: &FileBytes| {
             let mut picks = needs.iter().map(|&at| &steps[at]).chain([fix]);
             picks.try_fold(start.clone(), |version, step| apply(&version, step)).is_none()
         };

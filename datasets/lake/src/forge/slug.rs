@@ -58,7 +58,7 @@ pub fn host_and_port(url: &Url) -> Option<String> {
     Some(format!("{}{}", url.host_str()?, port.unwrap_or_default()))
 }
 
-/// What follows any login in a URL, and precedes its query. Only this may be shown.
+/// A URL without its login and query, which is safe to show.
 pub fn without_secrets(text: &str) -> String {
     text.rsplit('@').next().and_then(|rest| rest.split('?').next()).unwrap_or_default().to_owned()
 }

@@ -14,7 +14,7 @@ pub struct ForgeState {
     pub slug: Slug,
     /// When the last sync that ended well began. `None` if none has.
     pub synced_at: Option<Timestamp>,
-    /// Every pull request that changed from then on has a row. `skipped` names what else is lacking.
+    /// Every pull request that changed from then on has a row. `skipped` names any other missing data.
     pub whole_since: Option<Timestamp>,
     /// Whether the last sync left the lake with exactly the pull requests that were open.
     pub are_open_prs_whole: bool,
@@ -61,7 +61,7 @@ impl Skipped {
     }
 }
 
-/// Where the next sync goes on.
+/// Where the next sync resumes.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Cursors {
@@ -112,7 +112,7 @@ pub struct OpenWalk {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Walk {
-    /// All from `since` to `until` is in the lake, but for the `pending` passes.
+    /// The start of the range that is in the lake, except for the `pending` passes.
     pub since: Option<Timestamp>,
     /// The end of that range.
     pub until: Option<Timestamp>,
@@ -134,8 +134,8 @@ pub struct Pass {
 }
 
 impl Cursors {
-    /// The cursors of one API mean nothing to the other, and rows that came without a token lack
-    /// what only GraphQL gives.
+    /// Resets the cursors when a token is added or removed. REST and GraphQL cursors are not
+    /// interchangeable, and rows that were read without a token lack the fields that only GraphQL has.
     pub fn change_api(&mut self, has_token: bool) {
         self.open.cursor = None;
         self.pulls.pending.iter_mut().for_each(|pass| pass.cursor = None);
@@ -146,7 +146,7 @@ impl Cursors {
 }
 
 impl Walk {
-    /// From when on nothing is pending.
+    /// The time after which nothing is pending.
     pub fn whole_since(&self) -> Option<Timestamp> {
         self.pending.iter().filter_map(|pass| pass.to).max().or(self.since)
     }

@@ -14,7 +14,8 @@ const KEYS: [(&str, Key); 3] = [
 ];
 const LOGINS: [&str; 4] = ["sso_session", "sso_start_url", "role_arn", "credential_process"];
 
-/// What the profile in `AWS_PROFILE`, or the default one, says. Keys in variables beat its own.
+/// The settings of the profile in `AWS_PROFILE`, or of the default one. With `has_keys`, the environment
+/// has keys, and they override the profile's.
 pub(super) fn read(has_keys: bool) -> Result<Vec<(Key, String)>, String> {
     let named = env::var("AWS_PROFILE").ok().filter(|name| !name.is_empty());
     let name = named.as_deref().unwrap_or("default");

@@ -15,17 +15,17 @@ use xxhash_rust::xxh3::xxh3_128;
 
 /// Most files are smaller, so one request gets the footer and every column.
 pub(super) const BLOCK_BYTES: u64 = 4 << 20;
-const TURNS: usize = 256;
-/// The folder is trimmed each time this part of its capacity has been added.
-const TRIM_SHARE: u64 = 8;
+const FETCH_LOCKS: usize = 256;
+/// Old blocks are evicted this many times while a capacity's worth of bytes is added.
+const EVICTIONS_PER_CAPACITY: u64 = 8;
 
 #[derive(Debug)]
 pub(super) struct Cache {
     folder: PathBuf,
     capacity: u64,
     added: AtomicU64,
-    /// Stages that want the same block at once fetch it once.
-    turns: Vec<Mutex<()>>,
+    /// Locks by block key, so that concurrent readers of one block fetch it once.
+    fetch_locks: Vec<Mutex<()>>,
 }
 
 impl Cache {
@@ -37,12 +37,13 @@ impl Cache {
             warn!(folder = %folder.display(), %error, "could not create the cache; reading without it");
             return None;
         }
-        let turns = (0..TURNS).map(|_| Mutex::default()).collect();
-        // The first block that a process adds makes it trim.
-        Some(Self { folder: folder.to_owned(), capacity, added: capacity.into(), turns })
+        let fetch_locks = (0..FETCH_LOCKS).map(|_| Mutex::default()).collect();
+        // Counting as full makes the first write of each process evict.
+        Some(Self { folder: folder.to_owned(), capacity, added: capacity.into(), fetch_locks })
     }
 
-    /// A range of a file, or what there is of it. `fetch` gets a range that may pass the file's end.
+    /// Reads a range of a file, or less if the file ends sooner. `fetch` may be asked for a range past the
+    /// file's end.
     pub async fn read<F: Future<Output = object_store::Result<Bytes>>>(
         &self,
         file: &str,
@@ -53,33 +54,33 @@ impl Cache {
         for block in range.start / BLOCK_BYTES..range.end.div_ceil(BLOCK_BYTES) {
             let (start, key) = (block * BLOCK_BYTES, key(file, block));
             let within = range.start.saturating_sub(start)..BLOCK_BYTES.min(range.end - start);
-            let _turn = self.turns[key as usize % TURNS].lock().await;
-            match self.held(key, &within) {
-                Ok(held) if bytes.is_empty() => bytes = held,
-                Ok(held) => bytes.extend(held),
+            let _guard = self.fetch_locks[key as usize % FETCH_LOCKS].lock().await;
+            match self.read_block(key, &within) {
+                Ok(cached) if bytes.is_empty() => bytes = cached,
+                Ok(cached) => bytes.extend(cached),
                 Err(_) => {
                     let whole = fetch(start..start + BLOCK_BYTES).await?;
                     let Some(part) = whole.get(within.start as usize..within.end as usize) else { break };
                     bytes.extend_from_slice(part);
-                    self.hold(key, &whole);
+                    self.write_block(key, &whole);
                 }
             }
         }
         Ok(bytes.into())
     }
 
-    /// Takes a file that was just written, which the next ingest will read.
+    /// Caches a file that was just written, because the next ingest will read it.
     pub fn add(&self, file: &str, bytes: &[u8]) {
         (0..)
             .zip(bytes.chunks(BLOCK_BYTES as usize))
-            .for_each(|(block, part)| self.hold(key(file, block), part));
+            .for_each(|(block, part)| self.write_block(key(file, block), part));
     }
 
     /// Removes the blocks of a file that differ from `bytes`.
     pub fn check(&self, file: &str, bytes: &[u8]) {
         for (block, part) in (0..).zip(bytes.chunks(BLOCK_BYTES as usize).chain([&[][..]])) {
             let path = self.path(key(file, block));
-            if fs::read(&path).is_ok_and(|held| held != part) {
+            if fs::read(&path).is_ok_and(|cached| cached != part) {
                 warn!(file, block, "removing a damaged block from the cache");
                 fs::remove_file(path).ok();
             }
@@ -90,7 +91,7 @@ impl Cache {
         self.folder.join(format!("{key:032x}.block"))
     }
 
-    fn held(&self, key: u128, range: &Range<u64>) -> io::Result<Vec<u8>> {
+    fn read_block(&self, key: u128, range: &Range<u64>) -> io::Result<Vec<u8>> {
         let (mut file, mut bytes) =
             (File::open(self.path(key))?, vec![0; (range.end - range.start) as usize]);
         file.seek(SeekFrom::Start(range.start))?;
@@ -99,22 +100,22 @@ impl Cache {
         Ok(bytes)
     }
 
-    /// A full disk only makes the next read slower.
-    fn hold(&self, key: u128, bytes: &[u8]) {
+    /// A failure, such as a full disk, is not an error: it only makes the next read slower.
+    fn write_block(&self, key: u128, bytes: &[u8]) {
         let draft = self.path(uuid::Uuid::new_v4().as_u128());
         if let Err(error) = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, self.path(key))) {
             warn!(folder = %self.folder.display(), %error, "could not write a block to the cache");
             fs::remove_file(draft).ok();
         }
         let added = self.added.fetch_add(bytes.len() as u64, Ordering::Relaxed) + bytes.len() as u64;
-        if added >= self.capacity / TRIM_SHARE {
+        if added >= self.capacity / EVICTIONS_PER_CAPACITY {
             self.added.store(0, Ordering::Relaxed);
-            self.trim();
+            self.evict();
         }
     }
 
     /// Removes the blocks that were read longest ago.
-    fn trim(&self) {
+    fn evict(&self) {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let blocks = entries.filter(|entry| entry.path().extension().is_some_and(|end| end == "block"));
         let mut blocks: Vec<_> = blocks

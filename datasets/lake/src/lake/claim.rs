@@ -16,7 +16,8 @@ pub(super) enum Claim {
 }
 
 impl Claim {
-    /// Blocks until the repository is free. A writer whose lease lapsed can commit no more once this returns.
+    /// Blocks until the repository is free. Once this returns, a writer whose lease expired can no longer
+    /// commit.
     pub fn acquire(lake: &Lake, repo: &str, runtime: &Handle, on_wait: &dyn Fn(&str)) -> Result<Self> {
         // A lake that cannot be read must not even get a lock file.
         let index = runtime.block_on(lake.index())?;
@@ -30,13 +31,14 @@ impl Claim {
                 Self::Lease(runtime.block_on(lake.lease(repo, index.fence_of(repo), own_name, on_wait))?)
             }
         };
-        debug!(repo, was_interrupted = claim.follows_cut(), "claimed the repository for writing");
+        debug!(repo, was_interrupted = claim.was_interrupted(), "claimed the repository for writing");
         if index.version.is_empty() {
-            runtime.block_on(lake.found())?;
+            runtime.block_on(lake.initialize())?;
         }
-        if let Self::Lease(Lease { follows_cut: true, generation, .. }) = claim {
-            // This also takes the number at which a late commit of the last holder would land.
-            runtime.block_on(lake.advance(|index| {
+        if let Self::Lease(Lease { was_interrupted: true, generation, .. }) = claim {
+            // Writing the fence also uses up the snapshot number that a late commit of the previous holder
+            // would get.
+            runtime.block_on(lake.commit_edit(|index| {
                 claim.check(index, repo)?;
                 let mut next = index.clone();
                 Ok((next.fences.insert(repo.to_owned(), generation) != Some(generation)).then_some(next))
@@ -55,15 +57,15 @@ impl Claim {
         }
     }
 
-    /// Whether the last writer did not live to clean up.
-    pub fn follows_cut(&self) -> bool {
+    /// Whether the previous writer stopped before it had cleaned up.
+    pub fn was_interrupted(&self) -> bool {
         match self {
-            Self::Lock(lock) => lock.follows_cut,
-            Self::Lease(lease) => lease.follows_cut,
+            Self::Lock(lock) => lock.was_interrupted,
+            Self::Lease(lease) => lease.was_interrupted,
         }
     }
 
-    /// Unless `is_clean`, the next writer looks for what was left behind.
+    /// Gives up the claim. Unless `is_clean`, the next writer looks for leftover files.
     pub async fn release(&mut self, is_clean: bool) {
         match self {
             Self::Lock(lock) if is_clean => {
@@ -78,7 +80,7 @@ impl Claim {
 }
 
 impl Lake {
-    /// Whether a writer of `repo` is at work, or was cut before it had cleaned up.
+    /// Whether a writer of `repo` is running, or was interrupted before it had cleaned up.
     pub async fn is_being_written(&self, repo: &str) -> Result<bool> {
         if self.bucket.is_some() { self.is_leased(repo).await } else { Ok(self.has_unfinished_writer(repo)) }
     }

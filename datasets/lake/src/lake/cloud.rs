@@ -43,7 +43,7 @@ fn retries() -> RetryConfig {
     RetryConfig { max_retries: 5, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() }
 }
 
-/// The clouds' own tools take a plain `http://` endpoint with no further switch.
+/// Whether the endpoint is plain `http://`, which the clouds' own tools accept without an extra option.
 fn is_plain(endpoint: Option<String>) -> bool {
     endpoint.is_some_and(|endpoint| endpoint.starts_with("http://"))
 }

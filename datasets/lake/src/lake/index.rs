@@ -16,58 +16,59 @@ use crate::{Error, Result, tables};
 
 /// A snapshot as it is stored. In a large lake it only points to each repository's state.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Index<E = Entry> {
+pub(super) struct Index<E = RepoEntry> {
     pub format: u32,
     pub number: u64,
     pub repos: BTreeMap<String, E>,
     /// For a repository whose lease was taken over, the first generation that may still commit.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fences: BTreeMap<String, u64>,
-    /// Differs whenever the file does. It is empty for a lake that was never written.
+    /// Changes whenever the file does. It is empty for a lake that was never written.
     #[serde(skip)]
     pub version: String,
 }
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
-pub(super) enum Entry {
-    Whole(#[serde(serialize_with = "pointee")] Arc<RepoState>),
-    Filed(Pointer),
+pub(super) enum RepoEntry {
+    Inline(#[serde(serialize_with = "serialize_shared")] Arc<RepoState>),
+    InFile(StatePointer),
 }
 
-/// Where a repository's state is, and what is needed of it to find and fence the repository.
+/// The file that has a repository's state, and the fields that are needed to find and fence the repository
+/// without reading it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Pointer {
+pub(super) struct StatePointer {
     pub state: String,
     pub bytes: u64,
     pub writer: String,
     pub mirror: PathBuf,
 }
 
-fn pointee<S: serde::Serializer>(state: &Arc<RepoState>, serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_shared<S: serde::Serializer>(state: &Arc<RepoState>, serializer: S) -> Result<S::Ok, S::Error> {
     RepoState::serialize(state, serializer)
 }
 
-impl Default for Entry {
+impl Default for RepoEntry {
     fn default() -> Self {
-        Self::Whole(Arc::default())
+        Self::Inline(Arc::default())
     }
 }
 
-impl Entry {
+impl RepoEntry {
     fn mirror(&self) -> &Path {
         match self {
-            Self::Whole(state) => &state.source.mirror,
-            Self::Filed(pointer) => &pointer.mirror,
+            Self::Inline(state) => &state.source.mirror,
+            Self::InFile(pointer) => &pointer.mirror,
         }
     }
 }
 
 impl Index {
     pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
-        fn with<E: DeserializeOwned>(bytes: &[u8], entry: fn(E) -> Entry) -> serde_json::Result<Index> {
+        fn with<E: DeserializeOwned>(bytes: &[u8], entry: fn(E) -> RepoEntry) -> serde_json::Result<Index> {
             let Index { format, number, repos, fences, version } = serde_json::from_slice::<Index<E>>(bytes)?;
-            let repos = repos.into_iter().map(|(name, held)| (name, entry(held))).collect();
+            let repos = repos.into_iter().map(|(name, stored)| (name, entry(stored))).collect();
             Ok(Index { format, number, repos, fences, version })
         }
         #[derive(Deserialize)]
@@ -75,11 +76,11 @@ impl Index {
             format: u32,
         }
         let parsed = match serde_json::from_slice::<Versioned>(bytes).map_err(unreadable(path))?.format {
-            ..=1 => with(bytes, |state: RepoState| Entry::Whole(Arc::new(state))),
-            FORMAT_VERSION => with(bytes, Entry::Filed),
+            ..=1 => with(bytes, |state: RepoState| RepoEntry::Inline(Arc::new(state))),
+            FORMAT_VERSION => with(bytes, RepoEntry::InFile),
             found => return Err(Error::NewerFormat { found, supported: FORMAT_VERSION }),
         };
-        // Numbers stay far from where they would overflow.
+        // Refuse numbers that could overflow when they are incremented.
         let is_possible = |index: &Self| index.fences.values().chain([&index.number]).all(|&n| n < 1 << 62);
         Some(parsed.map_err(unreadable(path))?)
             .filter(is_possible)
@@ -89,8 +90,8 @@ impl Index {
     /// The id of the writer that last committed a repository. It is empty if none has.
     pub fn writer_of(&self, repo: &str) -> &str {
         match self.repos.get(repo) {
-            Some(Entry::Whole(state)) => &state.writer,
-            Some(Entry::Filed(pointer)) => &pointer.writer,
+            Some(RepoEntry::Inline(state)) => &state.writer,
+            Some(RepoEntry::InFile(pointer)) => &pointer.writer,
             None => "",
         }
     }
@@ -106,8 +107,8 @@ impl Snapshot {
     pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
         let Index { format, number, repos, .. } = Index::parse(path, bytes)?;
         let whole = repos.into_iter().filter_map(|(name, entry)| match entry {
-            Entry::Whole(state) => Some((name, Arc::unwrap_or_clone(state))),
-            Entry::Filed(_) => None,
+            RepoEntry::Inline(state) => Some((name, Arc::unwrap_or_clone(state))),
+            RepoEntry::InFile(_) => None,
         });
         Ok(Self { format, number, repos: whole.collect() })
     }
@@ -162,10 +163,10 @@ impl Lake {
     pub(super) async fn state_in(&self, index: &Index, repo: &str) -> Result<Option<RepoState>> {
         match index.repos.get(repo) {
             None => Ok(None),
-            Some(Entry::Whole(state)) => Ok(Some(RepoState::clone(state))),
-            Some(Entry::Filed(Pointer { state, bytes, .. })) => {
+            Some(RepoEntry::Inline(state)) => Ok(Some(RepoState::clone(state))),
+            Some(RepoEntry::InFile(StatePointer { state, bytes, .. })) => {
                 let json = self.reader()?.get_range(&layout::store_path(state)?, 0..*bytes).await;
-                serde_json::from_slice(&json.map_err(self.failed_on(state))?)
+                serde_json::from_slice(&json.map_err(self.read_error(state))?)
                     .map(Some)
                     .map_err(unreadable(state))
             }
@@ -174,11 +175,13 @@ impl Lake {
 
     pub(super) async fn index(&self) -> Result<Arc<Index>> {
         let last = || self.last_index.lock().unwrap_or_else(PoisonError::into_inner);
-        // A writer may overtake a reader between its two requests, so a file is missing only twice in a row.
+        // A writer may replace the snapshot between the listing and the read, so a file counts as missing
+        // only after two misses in a row.
         let mut missed = None;
         loop {
             let listed = self.list(layout::SNAPSHOTS).await?;
-            // A copy counts, so that a lost snapshot is not taken for one that never was.
+            // A snapshot's copy counts too, so that a lost snapshot is reported and does not fall back to
+            // an older one.
             let Some(number) = listed.iter().filter_map(|file| layout::number(&file.location)).max() else {
                 if missed.replace(None) == Some(None) {
                     return Err(unreadable(layout::SNAPSHOTS)(MISSING));
@@ -188,7 +191,8 @@ impl Lake {
                 return Ok(Arc::default());
             };
             let path = layout::snapshot_path(number);
-            // A lake that was made anew uses the same numbers again.
+            // A lake that was deleted and created again reuses numbers, so the version includes the file's
+            // metadata.
             let file = listed.iter().find(|file| file.location == path);
             let version =
                 format!("{number} {:?}", file.map(|file| (file.last_modified, file.size, &file.e_tag)));
@@ -206,14 +210,16 @@ impl Lake {
         }
     }
 
-    /// A lake's first snapshot is written before its first file, so files with none are damage. Early
-    /// releases wrote it after them, and so left such files if their first ingest was cut.
+    /// Whether the lake has table files, which without a snapshot means damage: the first snapshot is
+    /// written before the first file. Early releases wrote it last, so the derived files of an interrupted
+    /// first ingest do not count.
     async fn has_data(&self) -> Result<bool> {
         let top = self.store()?.list_with_delimiter(None).await.map_err(self.unreachable())?;
         let folders = top.common_prefixes.into_iter().map(String::from);
         let folders = folders.filter(|folder| tables::all().any(|table| table.name == folder));
         let files = self.list_all(folders.collect()).await?.into_iter().map(|file| file.location);
-        let mut places = files.filter(layout::is_own_file).filter_map(|path| layout::parse(&path));
-        Ok(places.any(|place| !(tables::is_derived(place.table) && self.has_unfinished_writer(&place.repo))))
+        let mut paths = files.filter(layout::is_own_file).filter_map(|path| layout::parse(&path));
+        Ok(paths
+            .any(|parsed| !(tables::is_derived(parsed.table) && self.has_unfinished_writer(&parsed.repo))))
     }
 }

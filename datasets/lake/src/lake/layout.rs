@@ -72,21 +72,21 @@ pub(super) fn new_draft_path() -> Path {
     format!("{SNAPSHOTS}/{}.draft", uuid::Uuid::new_v4().simple()).into()
 }
 
-/// Whether prlake made up this file's name. Other files in a lake are never removed.
+/// Whether prlake generated this file's name. Other files in a lake are never removed.
 pub(super) fn is_own_file(path: &Path) -> bool {
     path.filename().and_then(|name| name.split_once('.')).is_some_and(|(stem, end)| {
         ["parquet", "bundle", "draft"].contains(&end) && uuid::Uuid::try_parse(stem).is_ok()
     })
 }
 
-/// What the path of a Parquet file in a table's folder says.
-pub(super) struct Place {
+/// The table, repository and partition that a Parquet file's path names.
+pub(super) struct ParsedPath {
     pub table: &'static Table,
     pub repo: String,
     pub partition: Partition,
 }
 
-pub(super) fn parse(path: &Path) -> Option<Place> {
+pub(super) fn parse(path: &Path) -> Option<ParsedPath> {
     let parts: Vec<&str> = path.as_ref().strip_suffix(".parquet")?.split('/').collect();
     let value = |key: &str| {
         let encoded = parts.iter().find_map(|part| part.strip_prefix(key)?.strip_prefix('='))?;
@@ -94,7 +94,7 @@ pub(super) fn parse(path: &Path) -> Option<Place> {
     };
     let partition =
         Partition { branch: value("branch"), year: value("year").and_then(|year| year.parse().ok()) };
-    Some(Place {
+    Some(ParsedPath {
         table: tables::all().find(|table| table.name == parts[0])?,
         repo: value("repo")?,
         partition,

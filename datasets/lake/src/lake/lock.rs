@@ -12,7 +12,7 @@ use super::{Lake, layout};
 #[derive(Debug)]
 pub(super) struct Lock {
     file: File,
-    pub follows_cut: bool,
+    pub was_interrupted: bool,
 }
 
 fn lock_path(root: &Path, repo: &str) -> PathBuf {
@@ -39,12 +39,13 @@ impl Lock {
             }
             Err(TryLockError::Error(cause)) => return Err(cause),
         }
-        let follows_cut = file.metadata()?.len() > 0;
-        // The mark is never empty in between, and is on the disk before the files that it warns of.
+        let was_interrupted = file.metadata()?.len() > 0;
+        // Write before truncating, so that the file is never empty. Sync it before any table file is
+        // written, so that a crash is always detected.
         file.write_all(own_name.as_bytes())?;
         file.set_len(own_name.len() as u64)?;
         file.sync_all()?;
-        Ok(Self { file, follows_cut })
+        Ok(Self { file, was_interrupted })
     }
 
     /// Records that nothing is left for the next writer to clean up.

@@ -98,7 +98,8 @@ impl Lake {
     }
 }
 
-/// A key may hold any character, so this does not rely on the URL being well formed.
+/// A location without its login and query. A secret may contain any character, so this does not parse the
+/// URL.
 fn without_secrets(location: &str) -> String {
     let Some((scheme, rest)) = location.split_once("://") else { return location.to_owned() };
     let place = rest.rsplit('@').next().and_then(|rest| rest.split(['?', '#']).next());

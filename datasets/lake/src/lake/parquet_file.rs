@@ -13,7 +13,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use crate::Result;
 use crate::tables::Table;
 
-/// Long and rarely equal, so neither a dictionary nor bounds help.
+/// Their values are long and rarely equal, so neither a dictionary nor min/max statistics help.
 const PROSE_COLUMNS: [&str; 7] = ["hunk", "text", "message", "body", "terms", "title_terms", "body_terms"];
 /// Small pages let a filter on the sort columns skip most of the text.
 const PAGE_BYTES: usize = 256 << 10;

@@ -8,26 +8,27 @@ use object_store::path::Path;
 use object_store::{ObjectStoreExt, PutMode};
 use tracing::{debug, warn};
 
-use super::index::{Entry, Index, Pointer};
+use super::index::{Index, RepoEntry, StatePointer};
 use super::{FORMAT_VERSION, Lake, layout};
 use crate::{Error, Result};
 
 /// How long a replaced file or snapshot stays, for queries that began before.
-pub(super) const GRACE: TimeDelta = TimeDelta::hours(1);
+pub(super) const GRACE_PERIOD: TimeDelta = TimeDelta::hours(1);
 /// Every commit writes the whole snapshot, so past this size each repository's state gets a file.
-const LARGEST_WHOLE_BYTES: usize = 1 << 20;
+const LARGEST_INLINE_BYTES: usize = 1 << 20;
 const MOST_RACES: u32 = 200;
 const MOST_FAILURES: u32 = 3;
 
 impl Lake {
-    /// Commits what `edit` makes of the newest snapshot, and returns the number of one that has it.
+    /// Applies `edit` to the newest snapshot and commits the result. Returns the number of a snapshot that
+    /// has the edit.
     ///
-    /// A put may fail and yet have landed, so `edit` gives `None` for a snapshot that is as it wants.
-    /// After [`Error::CommitUnknown`], a put may still land.
-    pub(super) async fn advance(&self, edit: impl Fn(&Index) -> Result<Option<Index>>) -> Result<u64> {
+    /// A put can report a failure and still succeed, so `edit` must return `None` for a snapshot that
+    /// already has its change. After [`Error::CommitUnknown`], a put may still succeed.
+    pub(super) async fn commit_edit(&self, edit: impl Fn(&Index) -> Result<Option<Index>>) -> Result<u64> {
         let (mut has_put, mut races, mut failures) = (false, 0, 0);
         let cause = loop {
-            match self.try_to_advance(&edit, &mut has_put).await {
+            match self.try_commit_edit(&edit, &mut has_put).await {
                 Ok(Some(number)) => return Ok(number),
                 Ok(None) if races < MOST_RACES => {
                     races += 1;
@@ -58,7 +59,7 @@ impl Lake {
     }
 
     /// `None` if the newest snapshot has to be read again.
-    async fn try_to_advance(
+    async fn try_commit_edit(
         &self,
         edit: &impl Fn(&Index) -> Result<Option<Index>>,
         has_put: &mut bool,
@@ -73,49 +74,51 @@ impl Lake {
             (newest.number + 1, self.encode(Index { number: newest.number + 1, ..next }).await?);
         *has_put = true;
         // After a long stall, the number may be free only because its snapshot has been removed.
-        let is_committed = self.put_snapshot(number, json).await? && Utc::now() - began < GRACE / 2;
+        let is_committed = self.put_snapshot(number, json).await? && Utc::now() - began < GRACE_PERIOD / 2;
         Ok(is_committed.then_some(number))
     }
 
     /// Gives a new lake its empty snapshot.
-    pub(super) async fn found(&self) -> Result<()> {
+    pub(super) async fn initialize(&self) -> Result<()> {
         let json = self.encode(Index::default()).await?;
-        self.put_whole(&layout::snapshot_path(0), json, PutMode::Create).await.map(drop)
+        self.put_atomically(&layout::snapshot_path(0), json, PutMode::Create).await.map(drop)
     }
 
-    /// Whether the number was free.
+    /// Writes a snapshot and its copy. Returns false if the number was taken.
     pub(super) async fn put_snapshot(&self, number: u64, json: Bytes) -> Result<bool> {
-        let is_put = self.put_whole(&layout::snapshot_path(number), json.clone(), PutMode::Create).await?;
+        let is_put =
+            self.put_atomically(&layout::snapshot_path(number), json.clone(), PutMode::Create).await?;
         if is_put {
             self.put_copy(number, json).await;
         }
         Ok(is_put)
     }
 
-    /// The commit stands without its copy.
+    /// A failure is only logged, because the commit is valid without its copy.
     async fn put_copy(&self, number: u64, json: Bytes) {
-        if let Err(error) = self.put_whole(&layout::copy_path(number), json, PutMode::Overwrite).await {
+        if let Err(error) = self.put_atomically(&layout::copy_path(number), json, PutMode::Overwrite).await {
             warn!(snapshot = number, %error, "could not write the copy of a snapshot");
         }
     }
 
-    /// Writes the states that are to have files, and returns the text of the snapshot.
+    /// Returns the JSON of the snapshot. In a large lake, it first writes each inline state to a file of
+    /// its own.
     pub(super) async fn encode(&self, mut index: Index) -> Result<Bytes> {
         index.format = index.format.max(1);
         if index.format == 1 {
-            let whole = self.json(&index)?;
-            if whole.len() <= LARGEST_WHOLE_BYTES {
-                return Ok(whole);
+            let inline = self.json(&index)?;
+            if inline.len() <= LARGEST_INLINE_BYTES {
+                return Ok(inline);
             }
         }
         index.format = FORMAT_VERSION;
         for (repo, entry) in &mut index.repos {
-            let Entry::Whole(state) = entry else { continue };
+            let RepoEntry::Inline(state) = entry else { continue };
             let (path, json) = (layout::state_path(repo, &state.writer), self.json(&**state)?);
             let (bytes, writer, mirror) =
                 (json.len() as u64, state.writer.clone(), state.source.mirror.clone());
-            self.put_whole(&layout::store_path(&path)?, json, PutMode::Overwrite).await?;
-            *entry = Entry::Filed(Pointer { state: path, bytes, writer, mirror });
+            self.put_atomically(&layout::store_path(&path)?, json, PutMode::Overwrite).await?;
+            *entry = RepoEntry::InFile(StatePointer { state: path, bytes, writer, mirror });
         }
         self.json(&index)
     }
@@ -124,8 +127,9 @@ impl Lake {
         serde_json::to_vec(value).map(Bytes::from).map_err(self.unwritable())
     }
 
-    /// Writes a file that no power cut leaves half there. Returns false if `mode` found one in place.
-    async fn put_whole(&self, path: &Path, bytes: Bytes, mode: PutMode) -> Result<bool> {
+    /// Writes a file so that a power failure leaves all of it or none. Returns false if `mode` is `Create`
+    /// and the file exists.
+    async fn put_atomically(&self, path: &Path, bytes: Bytes, mode: PutMode) -> Result<bool> {
         let store = self.store()?;
         let outcome = if self.bucket.is_some() {
             store.put_opts(path, bytes.into(), mode.into()).await.map(drop)

@@ -16,7 +16,7 @@ use object_store::{
 use tracing::warn;
 
 use super::cache::Cache;
-use super::store::{MISSING, SHORT};
+use super::store::{MISSING, TRUNCATED};
 use super::{DataFile, Lake, bundle, layout, parquet_file};
 use crate::error::unreadable;
 
@@ -41,16 +41,16 @@ impl Lake {
 
     pub(super) async fn bytes(&self, file: &DataFile) -> crate::Result<Bytes> {
         let bytes = self.reader()?.get_range(&file.reading_path()?, 0..file.bytes).await;
-        let bytes = bytes.map_err(self.failed_on(&file.path))?;
+        let bytes = bytes.map_err(self.read_error(&file.path))?;
         if file.has_checksum_of(&bytes) {
             return Ok(bytes);
         }
         // The fault may be the cache's or the bundle's.
         warn!(path = file.path, "the checksum differs; reading the file again, without cache or bundle");
-        let own = async { self.reader()?.get(&file.location()?).await.map_err(self.failed_on(&file.path)) };
-        let bytes = own.await?.bytes().await.map_err(self.failed_on(&file.path))?;
-        let is_whole = file.has_checksum_of(&bytes);
-        is_whole
+        let own = async { self.reader()?.get(&file.location()?).await.map_err(self.read_error(&file.path)) };
+        let bytes = own.await?.bytes().await.map_err(self.read_error(&file.path))?;
+        let is_intact = file.has_checksum_of(&bytes);
+        is_intact
             .then_some(bytes)
             .ok_or_else(|| unreadable(&file.path)("its bytes are not those that were written"))
     }
@@ -62,7 +62,7 @@ async fn live_or_retired<T, F: Future<Output = Result<T>>>(
 ) -> Result<T> {
     match get(path.clone()).await {
         Err(Error::NotFound { .. }) => match get(layout::retired_path(path)).await {
-            // A bucket's own words are a page of XML.
+            // Replace the bucket's message, which is a page of XML.
             Err(Error::NotFound { .. }) => {
                 Err(Error::NotFound { path: path.to_string(), source: MISSING.into() })
             }
@@ -73,8 +73,9 @@ async fn live_or_retired<T, F: Future<Output = Result<T>>>(
 }
 
 impl Reader {
-    /// Stores cut a range off at the end of the file, and a shorter file may have a valid footer.
-    async fn whole_ranges(&self, path: &Path, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+    /// Fails unless each range is read in full. Stores silently shorten a range at the end of a file, and a
+    /// truncated file may still have a valid footer.
+    async fn exact_ranges(&self, path: &Path, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
         let mut found = Vec::new();
         if let Some(cache) = &self.cache {
             let fetch = |block: Range<u64>| {
@@ -92,7 +93,7 @@ impl Reader {
         }
         if found.iter().zip(ranges).any(|(bytes, range)| bytes.len() as u64 != range.end - range.start) {
             let source = format!("{path} is shorter than the snapshot says").into();
-            return Err(Error::Generic { store: SHORT, source });
+            return Err(Error::Generic { store: TRUNCATED, source });
         }
         Ok(found)
     }
@@ -133,12 +134,12 @@ impl ObjectStore for Reader {
         if let Some((bundle, offset)) = bundle.filter(|_| self.cache.is_some()) {
             let shifted: Vec<_> =
                 ranges.iter().map(|range| range.start + offset..range.end + offset).collect();
-            match self.whole_ranges(&bundle, &shifted).await {
+            match self.exact_ranges(&bundle, &shifted).await {
                 Ok(found) => return Ok(found),
                 Err(error) => warn!(%bundle, %error, "could not read a bundle; reading the file itself"),
             }
         }
-        self.whole_ranges(&own, ranges).await
+        self.exact_ranges(&own, ranges).await
     }
 
     fn list(&self, prefix: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {

@@ -7,12 +7,12 @@ use chrono::Utc;
 use object_store::ObjectStoreExt;
 use tracing::{info, warn};
 
-use super::index::{Entry, Index};
+use super::index::{Index, RepoEntry};
 use super::{DataFile, Lake, RepoState, layout, parquet_file};
 use crate::tables::{self, Row, StoredGap, cell};
 use crate::{Error, Result};
 
-fn unless_damaged<T>(read: Result<T>) -> Result<Option<T>> {
+fn none_if_damaged<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(Error::LakeRead { file, cause }) => {
             warn!(file, cause, "skipping a damaged file");
@@ -26,7 +26,7 @@ impl Lake {
     /// Restores the snapshot from its copy, or else from an older one and the tables' folders. It
     /// removes nothing. Returns a sentence for each thing that it did.
     pub async fn restore_snapshot(&self) -> Result<Vec<String>> {
-        let (mut done, retired) = (Vec::new(), self.retired_paths().await?);
+        let (mut actions, retired) = (Vec::new(), self.retired_paths().await?);
         let listed = self.list(layout::SNAPSHOTS).await?;
         let mut files: Vec<_> = listed
             .into_iter()
@@ -36,23 +36,23 @@ impl Lake {
         info!(snapshots_and_copies = files.len(), "checking whether the snapshot needs repair");
         let mut number = files.last().map_or(0, |file| file.0);
         let (mut index, mut is_exact) = (Index::default(), false);
-        if let Some(newest) = unless_damaged(self.index().await)? {
+        if let Some(newest) = none_if_damaged(self.index().await)? {
             (number, index, is_exact) = (newest.number, Index::clone(&newest), true);
         } else {
             for (own, path) in files.iter().rev() {
                 let read = self.get(path).await.and_then(|bytes| Index::parse(path.as_ref(), &bytes));
-                if let Some(found) = unless_damaged(read)? {
+                if let Some(found) = none_if_damaged(read)? {
                     (index, is_exact) = (found, *own == number);
                     break;
                 }
             }
             let source = if is_exact { "its copy" } else { "the tables' folders" };
-            done.push(format!("Restored the snapshot from {source}."));
+            actions.push(format!("Restored the snapshot from {source}."));
         }
         let mut folders = if is_exact { BTreeMap::new() } else { self.files_by_repo(None).await? };
         let uncached = Self { cache: None, ..self.clone() };
         for repo in index.repos.keys().chain(folders.keys()).cloned().collect::<BTreeSet<_>>() {
-            let known = unless_damaged(uncached.state_in(&index, &repo).await)?.flatten();
+            let known = none_if_damaged(uncached.state_in(&index, &repo).await)?.flatten();
             if is_exact
                 && known
                     .as_ref()
@@ -63,43 +63,44 @@ impl Lake {
                 folders = self.files_by_repo(Some(&repo)).await?;
             }
             let (known, present) = (known.unwrap_or_default(), folders.remove(&repo).unwrap_or_default());
-            let mut state = self.adopt(&repo, &known, present, &retired).await?;
-            for table in self.bring_back_emptied(&known, &mut state).await? {
-                done.push(format!(
+            let mut state = self.state_from_folders(&repo, &known, present, &retired).await?;
+            for table in self.restore_emptied_tables(&known, &mut state).await? {
+                actions.push(format!(
                     "{repo}: {table} has its rows of an earlier commit, and may lack later ones."
                 ));
             }
             if state.paths() == known.paths() && !known.writer.is_empty() {
                 continue;
             }
-            if let Some(Entry::Filed(pointer)) = index.repos.get(&repo) {
+            if let Some(RepoEntry::InFile(pointer)) = index.repos.get(&repo) {
                 state.source.mirror = pointer.mirror.clone();
             }
-            done.push(format!("{repo}: took its files as they are in its folders."));
+            actions.push(format!("{repo}: took its files as they are in its folders."));
             if known.writer.is_empty() {
-                done.push(format!(
+                actions.push(format!(
                     "{repo}: its trackers' rows are kept; link their files again to keep them fresh."
                 ));
             }
             if self.is_being_written(&repo).await? {
-                done.push(format!(
+                actions.push(format!(
                     "{repo}: a writer was cut, so check its decisions and reports for doubles."
                 ));
             }
-            index.repos.insert(repo, Entry::Whole(Arc::new(state)));
+            index.repos.insert(repo, RepoEntry::Inline(Arc::new(state)));
         }
-        if !done.is_empty() {
+        if !actions.is_empty() {
             let json = self.encode(Index { number: number + 1, ..index }).await?;
             if !self.put_snapshot(number + 1, json).await? {
                 return Err(Error::Fenced("the lake".into()));
             }
-            info!(snapshot = number + 1, repairs = done.len(), "restored the snapshot");
+            info!(snapshot = number + 1, repairs = actions.len(), "restored the snapshot");
         }
-        Ok(done)
+        Ok(actions)
     }
 
-    /// A table of people's rows that was replaced by nothing may have lost its file. Returns their names.
-    async fn bring_back_emptied(
+    /// Brings back the retired files of each table that cannot be derived and is now empty, since the file
+    /// that replaced them may be lost. Returns the names of those tables.
+    async fn restore_emptied_tables(
         &self,
         known: &RepoState,
         state: &mut RepoState,
@@ -120,9 +121,9 @@ impl Lake {
         Ok(names)
     }
 
-    /// A table's folder holds its current rows. A known file that is neither there nor retired stays
-    /// listed, so that its loss is seen.
-    async fn adopt(
+    /// Rebuilds a repository's state from the files in its folders. A known file that is neither there nor
+    /// retired stays listed, so that `verify` reports its loss.
+    async fn state_from_folders(
         &self,
         repo: &str,
         known: &RepoState,
@@ -146,7 +147,8 @@ impl Lake {
             let Some(place) = layout::parse(&location).filter(|_| is_current) else { continue };
             let bytes = self.get(&location).await?;
             let mut file = DataFile::new(path.clone(), place.partition, &bytes, 1);
-            // One that cannot be decoded is listed with no checksum, and so stays damaged.
+            // A file that cannot be decoded is listed without a checksum, so that `verify` still reports
+            // it.
             let Ok(batch) = parquet_file::decode(bytes, &[]) else {
                 warn!(path, "listing a file that cannot be decoded");
                 state

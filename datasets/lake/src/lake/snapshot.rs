@@ -101,7 +101,8 @@ pub struct Source {
     pub since: Option<Timestamp>,
     /// The version of the rules that turned diffs into rows.
     pub reader_version: u32,
-    /// A hash of the refs and options that were read. While it holds, there is nothing new.
+    /// A hash of the refs and options that were read. While it is unchanged, there is nothing new to
+    /// ingest.
     pub fingerprint: String,
     /// The text of prlake's own files at the trunk's tip, by path.
     pub committed_files: BTreeMap<String, String>,
@@ -131,12 +132,12 @@ pub struct DataFile {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) checksum: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) bundle: Option<InBundle>,
+    pub(crate) bundle: Option<BundleSlot>,
 }
 
 /// The bundle that has a copy of a file, and where in it the copy starts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct InBundle {
+pub(crate) struct BundleSlot {
     pub path: String,
     pub offset: u64,
 }

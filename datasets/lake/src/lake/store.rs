@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub(super) const REQUESTS_AT_ONCE: usize = 16;
 pub(super) const MISSING: &str = "it is missing";
 /// Marks the error for a file that ends too soon.
-pub(super) const SHORT: &str = "lake";
+pub(super) const TRUNCATED: &str = "lake";
 
 impl Lake {
     pub(super) fn store(&self) -> Result<Arc<dyn ObjectStore>> {
@@ -44,19 +44,20 @@ impl Lake {
 
     pub(super) async fn get(&self, path: &Path) -> Result<Bytes> {
         let store = self.store()?;
-        async { store.get(path).await?.bytes().await }.await.map_err(self.failed_on(path))
+        async { store.get(path).await?.bytes().await }.await.map_err(self.read_error(path))
     }
 
     /// Removes those of the files that are there.
     pub(super) async fn delete(&self, paths: Vec<Path>) -> Result<()> {
         let mut deleted = self.store()?.delete_stream(stream::iter(paths).map(Ok).boxed());
         while let Some(outcome) = deleted.next().await {
-            unless_missing(outcome).map_err(self.unwritable())?;
+            none_if_missing(outcome).map_err(self.unwritable())?;
         }
         Ok(())
     }
 
-    /// The local store does not sync, and a snapshot must not outlive its files in a power cut.
+    /// Flushes files and their folders. The local store does not, and a power failure must not leave a
+    /// snapshot without its files.
     pub(super) fn sync_to_disk<'a>(&self, files: impl IntoIterator<Item = &'a str>) -> Result<()> {
         // Only Unix can sync through a handle that is open for reading.
         if self.bucket.is_some() || !cfg!(unix) {
@@ -94,11 +95,13 @@ impl Lake {
         self.store()?.put(&path, bytes.into()).await.map(drop).map_err(self.unwritable())
     }
 
-    /// What a failed read says of a file. A bucket that does not answer says nothing of it.
-    pub(super) fn failed_on(&self, file: impl Display) -> impl Fn(object_store::Error) -> Error {
+    /// Classifies a failed read of `file`. An unreachable bucket is not damage to the file.
+    pub(super) fn read_error(&self, file: impl Display) -> impl Fn(object_store::Error) -> Error {
         move |cause| match cause {
             object_store::Error::NotFound { .. } => unreadable(&file)(MISSING),
-            object_store::Error::Generic { store: SHORT, source } => unreadable(&file)(source.to_string()),
+            object_store::Error::Generic { store: TRUNCATED, source } => {
+                unreadable(&file)(source.to_string())
+            }
             cause if self.bucket.is_some() => self.unreachable()(cause),
             cause => unreadable(&file)(cause),
         }
@@ -113,7 +116,7 @@ impl Lake {
     }
 }
 
-pub(super) fn unless_missing<T>(outcome: object_store::Result<T>) -> object_store::Result<Option<T>> {
+pub(super) fn none_if_missing<T>(outcome: object_store::Result<T>) -> object_store::Result<Option<T>> {
     match outcome {
         Err(object_store::Error::NotFound { .. }) => Ok(None),
         outcome => outcome.map(Some),

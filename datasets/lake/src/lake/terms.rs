@@ -140,7 +140,7 @@ impl RepoState {
             .flat_map(|derivation| self.files(derivation.source).iter().map(move |file| (derivation, file)))
     }
 
-    /// Whether the tables of terms are whole. Those of an earlier release's lake are not.
+    /// Whether every source file has its file of terms. A lake of an earlier release lacks them.
     pub fn has_terms(&self) -> bool {
         self.term_sources().all(|(derivation, source)| self.terms_of(derivation, source).is_some())
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use tracing::info;
 
 use super::index::Index;
-use super::store::{MISSING, REQUESTS_AT_ONCE, unless_missing};
+use super::store::{MISSING, REQUESTS_AT_ONCE, none_if_missing};
 use super::{DataFile, Lake, RepoState, layout, parquet_file};
 use crate::{Error, Result, tables};
 
@@ -42,7 +42,7 @@ pub struct Damage {
     pub path: String,
     /// What is wrong.
     pub harm: Harm,
-    /// The same for a person.
+    /// What is wrong, as a sentence.
     pub detail: String,
 }
 
@@ -58,7 +58,7 @@ pub struct Verified {
     pub bytes: u64,
     /// The damaged files.
     pub damage: Vec<Damage>,
-    /// The repositories with unlisted files and a writer that is at work or was cut.
+    /// The repositories with unlisted files and a writer that is running or was interrupted.
     pub unfinished: Vec<String>,
     /// The repositories whose tables of git are in doubt until an ingest has read the clone again.
     pub unread: Vec<String>,
@@ -71,15 +71,15 @@ impl Verified {
     }
 }
 
-type Found = Option<(Harm, String)>;
+type Finding = Option<(Harm, String)>;
 
-fn of_unreadable(repo: Option<&str>, error: Error) -> Result<Damage> {
+fn damage_from_error(repo: Option<&str>, error: Error) -> Result<Damage> {
     let Error::LakeRead { file, cause } = error else { return Err(error) };
     let harm = if cause == MISSING { Harm::Missing } else { Harm::Corrupt };
     Ok(Damage { repo: repo.map(str::to_owned), table: None, path: file, harm, detail: cause })
 }
 
-fn judge(file: &DataFile, bytes: Option<Bytes>) -> Found {
+fn check_file(file: &DataFile, bytes: Option<Bytes>) -> Finding {
     let Some(bytes) = bytes else { return Some((Harm::Missing, MISSING.into())) };
     if bytes.len() as u64 != file.bytes {
         return Some((Harm::WrongSize, format!("it has {} bytes, not {}", bytes.len(), file.bytes)));
@@ -94,14 +94,14 @@ fn judge(file: &DataFile, bytes: Option<Bytes>) -> Found {
 }
 
 impl Lake {
-    /// Reads every file of one repository or of all, past any cache. It takes no lock.
+    /// Reads every file of one repository or of all, bypassing any cache. It takes no lock.
     pub async fn verify(&self, only: Option<&str>) -> Result<Verified> {
         let retired = self.retired_paths().await?;
         let index = match self.index().await {
             Ok(index) => index,
             Err(error) => {
                 info!(%error, "the snapshot cannot be read, so no file is verified");
-                return Ok(Verified { damage: vec![of_unreadable(None, error)?], ..Verified::default() });
+                return Ok(Verified { damage: vec![damage_from_error(None, error)?], ..Verified::default() });
             }
         };
         let uncached = Self { cache: None, ..self.clone() };
@@ -132,7 +132,7 @@ impl Lake {
                     verified.unread.extend(state.needs_ingest().then(|| repo.clone()));
                 }
                 Err(error) => {
-                    verified.damage.push(of_unreadable(Some(repo), error)?);
+                    verified.damage.push(damage_from_error(Some(repo), error)?);
                     listed.clear();
                 }
             }
@@ -150,7 +150,8 @@ impl Lake {
         Ok(verified)
     }
 
-    /// A snapshot that is read after this, and lists one of these, is not the last that was written.
+    /// The original paths of the files in `_retired`. If a snapshot that is read afterwards lists one of
+    /// them, a later snapshot was lost.
     pub(super) async fn retired_paths(&self) -> Result<BTreeSet<String>> {
         let files = self.list(layout::RETIRED).await?;
         Ok(files
@@ -175,10 +176,11 @@ impl Lake {
         Ok(files)
     }
 
-    /// A file that an ingest has retired meanwhile is no damage.
+    /// Reads a file, also if an ingest has retired it meanwhile. `None` if it is missing.
     async fn fetch(&self, path: &str) -> Result<Option<Bytes>> {
         let (reader, location) = (self.reader()?, layout::store_path(path)?);
-        unless_missing(async { reader.get(&location).await?.bytes().await }.await).map_err(self.unreachable())
+        none_if_missing(async { reader.get(&location).await?.bytes().await }.await)
+            .map_err(self.unreachable())
     }
 
     async fn verify_files(&self, repo: &str, state: &RepoState, verified: &mut Verified) -> Result<()> {
@@ -203,7 +205,7 @@ impl Lake {
                         bytes.slice(at(start)..at(start.saturating_add(file.bytes)))
                     })
                 };
-                judge(file, bytes.clone().map(part))
+                check_file(file, bytes.clone().map(part))
             });
             if let Some(cache) = &self.cache {
                 cache.check(&path, bytes.as_deref().unwrap_or_default());
@@ -216,7 +218,8 @@ impl Lake {
         Ok(())
     }
 
-    /// A writer may have committed or removed them since they were listed.
+    /// Reports the files that no snapshot lists. It checks them again, since a writer may have committed or
+    /// removed them after the first listing.
     async fn verify_unlisted(
         &self,
         repo: String,
@@ -233,7 +236,7 @@ impl Lake {
         let live = state.paths();
         for path in paths.intersection(&still_there).filter(|path| !live.contains(path.as_str())) {
             let location = layout::store_path(path)?;
-            if unless_missing(self.store()?.head(&location).await).map_err(self.unreachable())?.is_some() {
+            if none_if_missing(self.store()?.head(&location).await).map_err(self.unreachable())?.is_some() {
                 verified.damage.push(Damage {
                     repo: Some(repo.clone()),
                     table: layout::parse(&location).map(|place| place.table.name.to_owned()),

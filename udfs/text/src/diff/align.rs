@@ -9,7 +9,7 @@ const GAP_COST: f32 = 0.12;
 
 /// A line of an image, weighted by how rare it is in the file at hand.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Probe<'a> {
+pub(super) struct ImageLine<'a> {
     pub line: Line<'a>,
     pub is_context: bool,
 }
@@ -38,26 +38,27 @@ impl Alignment {
 }
 
 /// The first place in the window that holds the image line for line. It is far cheaper than [`align`].
-pub(super) fn find(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
-    let is_image =
-        |lines: &[Line<'_>]| lines.iter().zip(image).all(|(line, probe)| line.key == probe.line.key);
+pub(super) fn find(image: &[ImageLine<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
+    let is_image = |lines: &[Line<'_>]| {
+        lines.iter().zip(image).all(|(line, image_line)| line.key == image_line.line.key)
+    };
     let Some(offset) = file[window.clone()].windows(image.len().max(1)).position(is_image) else {
         return Alignment::default();
     };
     let matches: Vec<_> = (0..image.len()).map(|i| (i, window.start + offset + i, 1.0)).collect();
-    summarise(image, file.len(), image.iter().map(|probe| probe.line.weight).sum(), &matches)
+    summarise(image, file.len(), image.iter().map(|image_line| image_line.line.weight).sum(), &matches)
 }
 
-pub(super) fn align(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
+pub(super) fn align(image: &[ImageLine<'_>], file: &[Line<'_>], window: Range<usize>) -> Alignment {
     let lines = &file[window.clone()];
     let width = lines.len() + 1;
     let mut scores = vec![0f32; (image.len() + 1) * width];
     let (mut best, mut row, mut column) = (0.0, 0, 0);
-    for (i, probe) in image.iter().enumerate() {
+    for (i, image_line) in image.iter().enumerate() {
         let (above, here) = scores[i * width..(i + 2) * width].split_at_mut(width);
         let mut score = 0.0;
         for (j, ((line, above), cell)) in lines.iter().zip(above.windows(2)).zip(&mut here[1..]).enumerate() {
-            let matched = above[0] + probe.line.likeness(line) * probe.line.weight;
+            let matched = above[0] + image_line.line.similarity(line) * image_line.line.weight;
             score = larger(larger(matched, above[1]), score - GAP_COST);
             *cell = score;
             if score > best {
@@ -68,12 +69,12 @@ pub(super) fn align(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>
 
     let mut matches = Vec::new();
     while row > 0 && column > 0 && scores[row * width + column] > 0.0 {
-        let (score, probe) = (scores[row * width + column], &image[row - 1]);
-        let likeness = probe.line.likeness(&lines[column - 1]);
-        if score == scores[(row - 1) * width + column - 1] + likeness * probe.line.weight {
+        let (score, image_line) = (scores[row * width + column], &image[row - 1]);
+        let similarity = image_line.line.similarity(&lines[column - 1]);
+        if score == scores[(row - 1) * width + column - 1] + similarity * image_line.line.weight {
             (row, column) = (row - 1, column - 1);
-            if likeness > 0.0 {
-                matches.push((row, window.start + column, likeness));
+            if similarity > 0.0 {
+                matches.push((row, window.start + column, similarity));
             }
         } else if score == scores[(row - 1) * width + column] {
             row -= 1;
@@ -85,14 +86,14 @@ pub(super) fn align(image: &[Probe<'_>], file: &[Line<'_>], window: Range<usize>
     summarise(image, file.len(), best, &matches)
 }
 
-/// No score is NaN, and `f32::max` pays for the case.
+/// Faster than `f32::max`, which handles NaN. No score is NaN.
 fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
-/// `matches` holds the index in the image, the index in the file and the likeness of each pair.
+/// `matches` holds the index in the image, the index in the file and the similarity of each pair.
 fn summarise(
-    image: &[Probe<'_>],
+    image: &[ImageLine<'_>],
     file_length: usize,
     score: f32,
     matches: &[(usize, usize, f32)],
@@ -100,15 +101,16 @@ fn summarise(
     let (Some(first), Some(last)) = (matches.first(), matches.last()) else {
         return Alignment::default();
     };
-    let context_weight = |probe: &Probe<'_>| if probe.is_context { probe.line.weight } else { 0.0 };
+    let context_weight =
+        |image_line: &ImageLine<'_>| if image_line.is_context { image_line.line.weight } else { 0.0 };
     let matched_context: f32 =
-        matches.iter().map(|&(i, _, likeness)| likeness * context_weight(&image[i])).sum();
-    let first_edit = image.iter().position(|probe| !probe.is_context).unwrap_or(image.len() / 2);
+        matches.iter().map(|&(i, _, similarity)| similarity * context_weight(&image[i])).sum();
+    let first_edit = image.iter().position(|image_line| !image_line.is_context).unwrap_or(image.len() / 2);
     // Unmatched ends get a few lines of room only, or a long image would take in other code.
     let room = |unmatched: usize| unmatched.min(4);
     Alignment {
         score,
-        fit: score / image.iter().map(|probe| probe.line.weight).sum::<f32>(),
+        fit: score / image.iter().map(|image_line| image_line.line.weight).sum::<f32>(),
         context: matched_context / image.iter().map(context_weight).sum::<f32>().max(f32::EPSILON),
         exact: matches.len() == image.len()
             && last.1 - first.1 + 1 == image.len()

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::definition_name;
-use super::line::{for_each_phrase, is_comment, is_import, unwrapped, words};
+use super::line::{for_each_phrase, is_comment, is_import, without_formatting, words};
 
 /// Which image of a hunk a line belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,8 +30,9 @@ pub enum EditKind {
 }
 
 impl EditKind {
-    /// Backports reword comments and adapt imports, so those count only where a hunk edits nothing
-    /// else. Code that was commented out is thus not there.
+    /// Which lines count for an edit of this kind. Backports reword comments and adapt imports, so those
+    /// count only in a hunk that edits nothing else. As a result, code that was commented out is not
+    /// present.
     pub(super) fn counted_lines(self) -> fn(&str) -> bool {
         match self {
             Self::Code => |text| !is_comment(text) && !is_import(text),
@@ -102,7 +103,7 @@ impl<'a> Hunk<'a> {
                 let lines = self.side(side).filter(|text| counts(text));
                 lines.map(|text| text.bytes().filter(u8::is_ascii_alphanumeric).count()).sum()
             };
-            let text = |side| unwrapped(self.image(side).filter(|text| counts(text)));
+            let text = |side| without_formatting(self.image(side).filter(|text| counts(text)));
             letters(Side::Removed) != letters(Side::Added) || text(Side::Removed) != text(Side::Added)
         };
         if differs(|text| !is_comment(text) && !is_import(text)) {

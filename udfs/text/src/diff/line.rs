@@ -4,10 +4,10 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// A line with this many characters, spaces aside, has full weight.
 const FULL_WEIGHT_LENGTH: f32 = 24.0;
-/// Shorter lines stand in too many files to say where code went.
+/// Shorter lines occur in too many files to show where code moved.
 const DISTINCTIVE_LENGTH: usize = 14;
 /// Two lines that share less than this part of their words are unrelated.
-const LEAST_LIKENESS: f32 = 0.55;
+const LEAST_SIMILARITY: f32 = 0.55;
 /// An adapted line never counts as much as an identical one.
 const ADAPTED_CREDIT: f32 = 0.85;
 
@@ -18,7 +18,7 @@ pub(super) struct Line<'a> {
     pub key: u64,
     /// How much a match says: a lone brace says little.
     pub weight: f32,
-    /// One bit per word, so that likeness costs two instructions.
+    /// One bit per word, so that comparing two lines costs two instructions.
     words: u128,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Line<'a> {
 
     /// `None` for a blank line.
     pub fn new(text: &'a str) -> Option<Self> {
-        let (key, length) = squeezed_key(text);
+        let (key, length) = key_without_whitespace(text);
         (length > 0).then(|| Self {
             text,
             key,
@@ -46,7 +46,7 @@ impl<'a> Line<'a> {
     }
 
     /// 1 for the same line, less for an adapted one, 0 for another.
-    pub fn likeness(&self, other: &Line<'_>) -> f32 {
+    pub fn similarity(&self, other: &Line<'_>) -> f32 {
         if self.key == other.key {
             return 1.0;
         }
@@ -57,7 +57,7 @@ impl<'a> Line<'a> {
         }
         let dice =
             2.0 * shared.count_ones() as f32 / (self.words.count_ones() + other.words.count_ones()) as f32;
-        if dice < LEAST_LIKENESS { 0.0 } else { dice * ADAPTED_CREDIT }
+        if dice < LEAST_SIMILARITY { 0.0 } else { dice * ADAPTED_CREDIT }
     }
 }
 
@@ -78,14 +78,14 @@ fn fold(hash: u64, byte: u8) -> u64 {
 }
 
 /// The hash and length of a line without its whitespace. Patch ids in lakes depend on it.
-pub(super) fn squeezed_key(text: &str) -> (u64, usize) {
-    let solid = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
-    solid.fold((0xcbf2_9ce4_8422_2325, 0), |(hash, length), byte| (fold(hash, byte), length + 1))
+pub(super) fn key_without_whitespace(text: &str) -> (u64, usize) {
+    let non_blank = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
+    non_blank.fold((0xcbf2_9ce4_8422_2325, 0), |(hash, length), byte| (fold(hash, byte), length + 1))
 }
 
-/// Lines as a formatter leaves them alone: with no whitespace, and without the comma that it puts
-/// before a closing bracket on the next line.
-pub(super) fn unwrapped<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<u8> {
+/// The text that a formatter does not change: no whitespace, and no trailing comma before a closing bracket
+/// on the next line.
+pub(super) fn without_formatting<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(512);
     for line in lines {
         if line.trim_start().starts_with([')', ']', '}']) && bytes.last() == Some(&b',') {
@@ -151,7 +151,7 @@ pub(super) fn is_import(text: &str) -> bool {
 pub fn distinctive_keys(text: &str) -> Vec<i64> {
     let mut keys: Vec<i64> = text
         .lines()
-        .map(squeezed_key)
+        .map(key_without_whitespace)
         .filter(|&(_, length)| length >= DISTINCTIVE_LENGTH)
         .map(|(key, _)| key as i64)
         .collect();

@@ -24,5 +24,5 @@ pub use patch_id::PatchId;
 pub use presence::{Presence, State};
 pub use symbol::{definition_name, enclosing_definition};
 pub use text::Text;
-pub use trace::{FileEdit, Step, trace};
+pub use trace::{FileEdit, TraceStep, trace};
 pub use unified::{DiffHunk, read_diff};

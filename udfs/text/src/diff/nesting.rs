@@ -5,7 +5,7 @@ use super::{Hunk, Side};
 
 /// Whether the added lines stand in the same blocks in `found`, which holds the hunk's after image
 /// but for whitespace. The width of an indent may differ. Always true of code with braces.
-pub(super) fn is_nested_alike<'a>(hunk: &Hunk<'_>, found: impl Iterator<Item = &'a str>) -> bool {
+pub(super) fn has_same_nesting<'a>(hunk: &Hunk<'_>, found: impl Iterator<Item = &'a str>) -> bool {
     let ends_with = |ends: &[char]| hunk.lines.iter().any(|line| line.1.trim_end().ends_with(ends));
     if ends_with(&['{', ';']) || !ends_with(&[':']) {
         return true;

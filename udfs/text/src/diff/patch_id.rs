@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::line::squeezed_key;
+use super::line::key_without_whitespace;
 use super::{Hunk, Side};
 
 /// Sums the removed and added lines of any number of hunks. Paths, context, order and whitespace
@@ -14,7 +14,7 @@ impl PatchId {
     /// Adds the edited lines of `hunk`.
     pub fn add(&mut self, hunk: &Hunk<'_>) {
         for &(side, text) in hunk.lines.iter().filter(|line| line.0 != Side::Context) {
-            let (key, length) = squeezed_key(text);
+            let (key, length) = key_without_whitespace(text);
             // A line that is removed and added again cancels out, however the diff aligned it.
             let mixed = if length == 0 { 0 } else { xxh3_64_with_seed(&key.to_le_bytes(), 1) };
             self.0 = match side {

@@ -3,16 +3,17 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::line::{Line, for_each_phrase, words};
-use super::nesting::is_nested_alike;
+use super::nesting::has_same_nesting;
 use super::{EditKind, Hunk, Side, Text};
 
 /// Alignment is quadratic, so a longer hunk is judged by its phrases in the whole file.
 const LONGEST_ALIGNED: usize = 600;
 /// Below this fit, the place is not in the file.
 const LEAST_FIT: f32 = 0.34;
-/// Shares of an edit from which it counts as there, and up to which it counts as not there.
-const MOSTLY: f32 = 0.7;
-const HARDLY: f32 = 0.35;
+/// An edit counts as present when at least this share of it is found.
+const PRESENT_SHARE: f32 = 0.7;
+/// An edit counts as absent when at most this share of it is found.
+const ABSENT_SHARE: f32 = 0.35;
 
 /// What a file shows of a hunk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -133,9 +134,9 @@ impl Text<'_> {
             return found;
         }
 
-        let (before, after) = (self.probes(hunk, Side::Removed), self.probes(hunk, Side::Added));
+        let (before, after) = (self.image_lines(hunk, Side::Removed), self.image_lines(hunk, Side::Added));
         let symbol = hunk.symbol.filter(|_| found.symbol_found == Some(true));
-        let Some(place) = self.best_place(&before, &after, symbol) else {
+        let Some(place) = self.best_placement(&before, &after, symbol) else {
             return found;
         };
         let closer = place.closer();
@@ -164,12 +165,12 @@ impl Text<'_> {
             (_, false, is_after) => state_by_shares(&found, is_after),
         };
         let texts = || self.lines[closer.span.clone()].iter().map(|line| line.text);
-        if found.state == State::Present && closer.exact && !is_nested_alike(hunk, texts()) {
+        if found.state == State::Present && closer.exact && !has_same_nesting(hunk, texts()) {
             return Presence { state: State::Absent, added: Some(0.0), ..found };
         }
-        // The same lines in another function, or with nothing of their context, are other code.
-        let is_anchored =
-            place.in_symbol.unwrap_or(found.context >= HARDLY) || found.context >= 0.99 && symbol.is_none();
+        // The same lines in another function, or without any of their context, are unrelated code.
+        let is_anchored = place.in_symbol.unwrap_or(found.context >= ABSENT_SHARE)
+            || found.context >= 0.99 && symbol.is_none();
         if found.state == State::Present && !is_anchored {
             found.state = State::Diverged;
         }
@@ -195,15 +196,17 @@ impl Text<'_> {
 fn state_by_shares(found: &Presence, is_closer_to_after: bool) -> State {
     match (found.added, found.removed) {
         (Some(added), removed)
-            if added >= MOSTLY && removed.is_none_or(|left| left <= HARDLY) && is_closer_to_after =>
+            if added >= PRESENT_SHARE
+                && removed.is_none_or(|left| left <= ABSENT_SHARE)
+                && is_closer_to_after =>
         {
             State::Present
         }
-        (None, Some(removed)) if removed <= HARDLY && found.context >= 0.99 && is_closer_to_after => {
+        (None, Some(removed)) if removed <= ABSENT_SHARE && found.context >= 0.99 && is_closer_to_after => {
             State::Present
         }
         (added, Some(removed)) if removed >= 0.5 && added.is_none_or(|there| there <= 0.5) => State::Absent,
-        (Some(added), None) if added <= HARDLY => State::Absent,
+        (Some(added), None) if added <= ABSENT_SHARE => State::Absent,
         _ => State::Diverged,
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::align::{Alignment, Probe, align, find};
+use super::align::{Alignment, ImageLine, align, find};
 use super::line::Line;
 use super::{Hunk, Side, definition_name, enclosing_definition};
 
@@ -15,7 +15,7 @@ const MOST_REPEATS: usize = 40;
 const PLACES_TRIED: usize = 4;
 /// How far a place may be longer than the hunk, at each end.
 const SLACK: usize = 12;
-/// What standing in the hunk's own function is worth, against a fit from 0 to 1.
+/// The bonus for a match inside the hunk's own function. It is added to a fit from 0 to 1.
 const SAME_SYMBOL_BONUS: f32 = 0.3;
 
 /// A file, indexed once for any number of hunks.
@@ -32,14 +32,14 @@ pub struct Text<'a> {
 }
 
 /// Both images aligned at one place.
-pub(super) struct Place {
+pub(super) struct Placement {
     before: Alignment,
     after: Alignment,
     /// `None` where the hunk names no function, or the file does not define it.
     pub in_symbol: Option<bool>,
 }
 
-impl Place {
+impl Placement {
     pub fn closer(&self) -> &Alignment {
         // Where one image holds the other, both can be exact: the longer explains more.
         let rank = |image: &Alignment| (image.strength(), if image.exact { image.score } else { 0.0 });
@@ -50,7 +50,7 @@ impl Place {
         std::ptr::eq(self.closer(), &self.after)
     }
 
-    /// Of two equal places the unfixed one wins, so that a fixed twin hides no gap.
+    /// Of two equal matches the unfixed one wins, so that a fixed copy of the code does not hide a gap.
     fn rank(&self) -> f32 {
         let bonus = if self.in_symbol == Some(true) { SAME_SYMBOL_BONUS } else { 0.0 };
         self.closer().strength() + bonus + if self.is_after() { 0.0 } else { 0.001 }
@@ -61,10 +61,10 @@ impl<'a> Text<'a> {
     /// Indexes a file.
     pub fn new(text: &'a str) -> Self {
         let raw: Vec<&str> = text.lines().collect();
-        let solid = raw.iter().enumerate().filter_map(|(i, line)| Some((i, Line::new(line)?)));
+        let non_blank = raw.iter().enumerate().filter_map(|(i, line)| Some((i, Line::new(line)?)));
         let (raw_index, lines): (Vec<_>, Vec<_>) = [(0, Line::START)]
             .into_iter()
-            .chain(solid)
+            .chain(non_blank)
             .chain([(raw.len().saturating_sub(1), Line::END)])
             .unzip();
         let mut by_key: Vec<_> = lines.iter().enumerate().map(|(i, line)| (line.key, i)).collect();
@@ -92,40 +92,40 @@ impl<'a> Text<'a> {
         there / f32::max(all, f32::EPSILON)
     }
 
-    /// One image. A hunk that lacks context at one end is at that end of its file.
-    pub(super) fn probes<'h>(&self, hunk: &Hunk<'h>, side: Side) -> Vec<Probe<'h>> {
+    /// The lines of one image. A hunk that has no context at one end is anchored to that end of the file.
+    pub(super) fn image_lines<'h>(&self, hunk: &Hunk<'h>, side: Side) -> Vec<ImageLine<'h>> {
         let edge = |line, end: Option<&(Side, &str)>| {
-            end.is_some_and(|end| end.0 != Side::Context).then_some(Probe { line, is_context: true })
+            end.is_some_and(|end| end.0 != Side::Context).then_some(ImageLine { line, is_context: true })
         };
         let lines = hunk.lines.iter().filter(|line| line.0 == side || line.0 == Side::Context);
-        let probes = lines.filter_map(|&(side, text)| {
+        let image_lines = lines.filter_map(|&(side, text)| {
             let mut line = Line::new(text)?;
             line.weight /= (self.positions(line.key).len().clamp(1, 16) as f32).sqrt();
-            Some(Probe { line, is_context: side == Side::Context })
+            Some(ImageLine { line, is_context: side == Side::Context })
         });
         edge(Line::START, hunk.lines.first())
             .into_iter()
-            .chain(probes)
+            .chain(image_lines)
             .chain(edge(Line::END, hunk.lines.last()))
             .collect()
     }
 
-    pub(super) fn best_place(
+    pub(super) fn best_placement(
         &self,
-        before: &[Probe<'_>],
-        after: &[Probe<'_>],
+        before: &[ImageLine<'_>],
+        after: &[ImageLine<'_>],
         symbol: Option<&str>,
-    ) -> Option<Place> {
+    ) -> Option<Placement> {
         let windows = self.windows([before, after], symbol);
-        let best = |matcher: fn(&[Probe<'_>], &[Line<'_>], Range<usize>) -> Alignment| {
-            let places = windows.iter().map(|window| Place {
+        let best = |matcher: fn(&[ImageLine<'_>], &[Line<'_>], Range<usize>) -> Alignment| {
+            let places = windows.iter().map(|window| Placement {
                 before: matcher(before, &self.lines, window.clone()),
                 after: matcher(after, &self.lines, window.clone()),
                 in_symbol: None,
             });
             places
                 .filter(|place| place.closer().score > 0.0)
-                .map(|place| Place {
+                .map(|place| Placement {
                     in_symbol: symbol.map(|name| self.is_in(name, place.closer())),
                     ..place
                 })
@@ -147,7 +147,7 @@ impl<'a> Text<'a> {
     }
 
     /// The stretches of the file that are worth aligning with the images.
-    fn windows(&self, images: [&[Probe<'_>]; 2], symbol: Option<&str>) -> Vec<Range<usize>> {
+    fn windows(&self, images: [&[ImageLine<'_>]; 2], symbol: Option<&str>) -> Vec<Range<usize>> {
         let clamp = |at: isize| at.clamp(0, self.lines.len() as isize) as usize;
         let (mut wide, mut tight) = (Vec::new(), Vec::new());
         for image in images {
@@ -164,7 +164,7 @@ impl<'a> Text<'a> {
                 .find(in_symbol);
             let slack = SLACK as isize + length / 4;
             wide.extend(starts.iter().take(PLACES_TRIED).chain(own).map(|&start| window(start, slack)));
-            // A wide window may hold a twin from the next function, which aligns just as well.
+            // A wide window may include similar code from the next function, which aligns just as well.
             tight.extend(own.map(|&start| window(start, 2)));
         }
         wide.sort_by_key(|window| window.start);
@@ -178,12 +178,12 @@ impl<'a> Text<'a> {
     }
 
     /// Where the image would start, by the votes of its lines, likeliest first.
-    fn likely_starts(&self, image: &[Probe<'_>]) -> Vec<isize> {
+    fn likely_starts(&self, image: &[ImageLine<'_>]) -> Vec<isize> {
         let mut votes: HashMap<isize, f32> = HashMap::default();
-        for (i, probe) in image.iter().enumerate() {
-            let positions = self.positions(probe.line.key);
+        for (i, image_line) in image.iter().enumerate() {
+            let positions = self.positions(image_line.line.key);
             for &(_, at) in positions.iter().filter(|_| positions.len() <= MOST_REPEATS) {
-                *votes.entry(at as isize - i as isize).or_default() += probe.line.weight;
+                *votes.entry(at as isize - i as isize).or_default() += image_line.line.weight;
             }
         }
         let mut votes: Vec<(isize, f32)> = votes.into_iter().collect();

@@ -2,14 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::line::squeezed_key;
+use super::line::key_without_whitespace;
 use super::unified::Header;
 use super::{Hunk, Side};
 use crate::record;
 
 /// Code has moved if one removed block has this share of its characters.
 const LEAST_MOVED_SHARE: f64 = 0.6;
-/// Less text than this stands in too many places to have moved.
+/// Shorter text occurs in too many places to count as moved.
 const LEAST_MOVED_LENGTH: usize = 40;
 
 record! {
@@ -34,7 +34,7 @@ record! {
 
 record! {
     /// What one change did to the range.
-    pub struct Step {
+    pub struct TraceStep {
         /// The ordinal of the change.
         pub ordinal: i64,
         /// `edited`, `reformatted`, `moved`, `added`, or `unread` where the trail is lost.
@@ -70,12 +70,12 @@ impl Block<'_> {
         self.new_start + self.added.len() as i64
     }
 
-    /// The old line that an added one replaced: the same line, else one as far from the block's
-    /// start for the range's `start`, or from its end.
+    /// The old line that an added line replaced. An identical line is preferred. Otherwise it is the line
+    /// at the same distance from the block's start if `is_start`, and else from its end.
     fn counterpart(&self, line: i64, is_start: bool) -> i64 {
         let (offset, length) = (line - self.new_start, self.removed.len() as i64);
-        let key = squeezed_key(self.added[offset as usize]);
-        let same = (0..length).filter(|&at| squeezed_key(self.removed[at as usize]) == key);
+        let key = key_without_whitespace(self.added[offset as usize]);
+        let same = (0..length).filter(|&at| key_without_whitespace(self.removed[at as usize]) == key);
         let from_end = length - (self.new_end() - line);
         let near = if is_start { offset } else { from_end };
         let guess = if is_start {
@@ -125,12 +125,12 @@ fn earlier_line(blocks: &[Block<'_>], line: i64, is_start: bool) -> i64 {
 /// Where a change removed most of `lines`: the file, and the first and last of them.
 fn source_of<'a>(change: &'a [FileEdit], lines: &[&str]) -> Option<(&'a FileEdit, i64, i64)> {
     let keys: Vec<(u64, usize)> =
-        lines.iter().map(|line| squeezed_key(line)).filter(|key| key.1 > 0).collect();
+        lines.iter().map(|line| key_without_whitespace(line)).filter(|key| key.1 > 0).collect();
     let (total, wanted): (usize, HashSet<_>) = (keys.iter().map(|key| key.1).sum(), keys.iter().collect());
     let removals =
         change.iter().flat_map(|edit| blocks([edit].into_iter()).into_iter().map(move |block| (edit, block)));
     let windows = removals.filter_map(|(edit, block)| {
-        let found = block.removed.iter().map(|line| squeezed_key(line));
+        let found = block.removed.iter().map(|line| key_without_whitespace(line));
         let lengths: Vec<usize> = found.map(|key| if wanted.contains(&key) { key.1 } else { 0 }).collect();
         let width = lines.len().clamp(1, lengths.len().max(1));
         let sums = lengths.windows(width).map(|window| window.iter().sum::<usize>()).enumerate();
@@ -146,8 +146,14 @@ fn source_of<'a>(change: &'a [FileEdit], lines: &[&str]) -> Option<(&'a FileEdit
 }
 
 /// The changes that edited lines `start` to `end` of `blob_id` at `path`, newest first. Edits of
-/// other versions are passed over, so `edits` may hold those of any branch.
-pub fn trace(path: &str, blob_id: &str, mut start: i64, mut end: i64, mut edits: Vec<FileEdit>) -> Vec<Step> {
+/// other versions are skipped, so `edits` may hold those of any branch.
+pub fn trace(
+    path: &str,
+    blob_id: &str,
+    mut start: i64,
+    mut end: i64,
+    mut edits: Vec<FileEdit>,
+) -> Vec<TraceStep> {
     edits.sort_by_key(|edit| std::cmp::Reverse(edit.ordinal));
     let (mut path, mut blob_id, mut steps) = (path, Some(blob_id), Vec::new());
     for change in edits.chunk_by(|a, b| a.ordinal == b.ordinal) {
@@ -170,14 +176,14 @@ pub fn trace(path: &str, blob_id: &str, mut start: i64, mut end: i64, mut edits:
             .flat_map(|block| &block.removed[inside(block.old_start, &block.removed, old_start, old_end)])
             .copied()
             .collect();
-        let solid = |lines: &[&str]| lines.concat().split_whitespace().collect::<String>();
+        let non_blank = |lines: &[&str]| lines.concat().split_whitespace().collect::<String>();
         // A diff often keeps a brace or a blank line of other code in the middle of a new function.
         let is_new = added.len() as i64 * 10 >= (end - start + 1) * 7;
         let edit = if file.content != "text" {
             "unread"
         } else if added.is_empty() && removed.is_empty() {
             ""
-        } else if solid(&added) == solid(&removed) {
+        } else if non_blank(&added) == non_blank(&removed) {
             "reformatted"
         } else if is_new && let Some(source) = source_of(change, &added) {
             let is_in_place = source.0.path == path && source.1 <= old_end && old_start <= source.2;
@@ -193,7 +199,7 @@ pub fn trace(path: &str, blob_id: &str, mut start: i64, mut end: i64, mut edits:
         if !edit.is_empty() {
             let (additions, deletions) = (added.len() as i64, removed.len() as i64);
             let (edit, path) = (edit.into(), path.into());
-            steps.push(Step {
+            steps.push(TraceStep {
                 ordinal: file.ordinal,
                 edit,
                 path,

@@ -127,12 +127,12 @@ fn hunk_length(lines: &[&str], opens_file: impl Fn(usize) -> bool) -> (usize, bo
         }
         length += 1;
     }
-    let goes_on = |line: &&str| line.starts_with('+') && !line.starts_with("+++ ");
-    let has_strays = lines[length..]
+    let is_added_line = |line: &&str| line.starts_with('+') && !line.starts_with("+++ ");
+    let has_stray_lines = lines[length..]
         .iter()
         .take_while(|line| {
             !line.starts_with("@@") && !line.starts_with("diff ") && !line.starts_with("From ")
         })
-        .any(goes_on);
-    (length, header.is_none() || (old, new) != (0, 0) || has_strays)
+        .any(is_added_line);
+    (length, header.is_none() || (old, new) != (0, 0) || has_stray_lines)
 }

@@ -33,7 +33,7 @@ static CLEARING: LazyLock<Regex> =
 
 record! {
     /// A change that a text blames.
-    pub struct Blamed {
+    pub struct BlamedChange {
         /// Its commit id, which may be abbreviated.
         pub sha: Option<String>,
         /// Its pull request.
@@ -41,9 +41,9 @@ record! {
     }
 }
 
-/// In order of appearance.
-pub fn blamed_changes(text: &str) -> Vec<Blamed> {
-    let mut found: Vec<(usize, Blamed)> = Vec::new();
+/// The changes that `text` blames, in order of appearance.
+pub fn blamed_changes(text: &str) -> Vec<BlamedChange> {
+    let mut found: Vec<(usize, BlamedChange)> = Vec::new();
     for names in FORMS.iter().flat_map(|form| form.captures_iter(text)) {
         let whole = names.get_match();
         let start = whole.end() - whole.as_str().trim_start().len();
@@ -53,7 +53,10 @@ pub fn blamed_changes(text: &str) -> Vec<Blamed> {
         }
         let number =
             names.name("number").or(names.name("link")).and_then(|number| number.as_str().parse().ok());
-        found.push((start, Blamed { sha: names.name("sha").map(|sha| sha.as_str().to_lowercase()), number }));
+        found.push((
+            start,
+            BlamedChange { sha: names.name("sha").map(|sha| sha.as_str().to_lowercase()), number },
+        ));
     }
     found.sort_by_key(|found| found.0);
     found.into_iter().map(|found| found.1).collect()

@@ -14,7 +14,7 @@ static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?i-u)\b{CLOSING_KEYWORDS}:? +[`*(\[<]*{issue}"))
 });
 
-/// Numbers and upper-case keys, in order of appearance.
+/// The issues that `text` closes, as numbers and upper-case keys, in order of appearance.
 pub fn closed_issues(text: &str) -> Vec<String> {
     let keys = CLOSING.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
     keys.map(|key| key.as_str().to_uppercase()).collect()

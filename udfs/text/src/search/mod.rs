@@ -12,7 +12,7 @@ mod references;
 mod task;
 mod terms;
 
-pub use blame::{Blamed, blamed_changes};
+pub use blame::{BlamedChange, blamed_changes};
 pub use closing::{CLOSING_KEYWORDS, closed_issues};
 pub use names::checked_names;
 pub use references::{Reference, references};

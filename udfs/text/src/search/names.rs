@@ -34,14 +34,14 @@ pub(super) fn parts(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.split(|c: char| !(c.is_alphanumeric() || "_~?!".contains(c))).filter(|part| !part.is_empty())
 }
 
-/// Whether no English word is spelt so: `snake_case`, `camelCase` or `__dunder__`.
+/// Whether a word is spelt like code and not like English: `snake_case`, `camelCase` or `__dunder__`.
 pub(super) fn is_identifier(word: &str) -> bool {
-    let has_hump =
+    let is_camel_case =
         word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
             || word.as_bytes().windows(4).any(|four| {
                 four[..2].iter().all(u8::is_ascii_uppercase) && four[2..].iter().all(u8::is_ascii_lowercase)
             });
-    has_hump || word.contains('_')
+    is_camel_case || word.contains('_')
 }
 
 fn is_snake_case(word: &str) -> bool {

@@ -8,10 +8,10 @@ use regex::Regex;
 use super::frames::Frame;
 use super::names::{is_identifier, names, parts};
 use super::pattern;
-use super::task::{Zone, for_each_line};
+use super::task::{TaskPart, for_each_line};
 use crate::record;
 
-/// Longer lines are data.
+/// Longer lines are assumed to be data, and are truncated.
 const LONGEST_LINE: usize = 4000;
 /// Frames this many lines apart are of different traces.
 const MOST_LINES_BETWEEN_FRAMES: usize = 40;
@@ -45,7 +45,7 @@ record! {
 }
 
 #[derive(Default)]
-struct Found {
+struct Collector {
     references: Vec<Reference>,
     places: HashMap<String, usize>,
     trace: Vec<Frame>,
@@ -53,7 +53,7 @@ struct Found {
 
 /// Each distinct reference, with how often each part of the task has it.
 pub fn references(task: &str) -> Vec<Reference> {
-    let (mut found, mut previous, mut since_frame) = (Found::default(), String::new(), 0);
+    let (mut found, mut previous, mut since_frame) = (Collector::default(), String::new(), 0);
     for_each_line(task, |zone, line| {
         let line = &line[..line.floor_char_boundary(LONGEST_LINE)];
         since_frame += 1;
@@ -80,8 +80,8 @@ fn with_slashes(path: &str) -> String {
     path.split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part)).collect::<Vec<_>>().join("/")
 }
 
-impl Found {
-    fn add(&mut self, zone: Zone, kind: &str, reference: Reference) {
+impl Collector {
+    fn add(&mut self, zone: TaskPart, kind: &str, reference: Reference) {
         let key =
             format!("{kind} {:?}", (&reference.path, reference.line, &reference.name, &reference.qualifier));
         let depth = reference.depth;
@@ -92,13 +92,13 @@ impl Found {
         let known = &mut self.references[place];
         known.depth = known.depth.min(depth);
         match zone {
-            Zone::Title => known.title += 1,
-            Zone::Prose => known.prose += 1,
-            Zone::Pasted => known.pasted += 1,
+            TaskPart::Title => known.title += 1,
+            TaskPart::Prose => known.prose += 1,
+            TaskPart::Pasted => known.pasted += 1,
         }
     }
 
-    fn read(&mut self, zone: Zone, line: &str) {
+    fn read(&mut self, zone: TaskPart, line: &str) {
         let mut rest = line.to_owned();
         for found in PATH.captures_iter(line) {
             let (path, line) =
@@ -130,11 +130,11 @@ impl Found {
         for (at, frame) in trace.into_iter().enumerate() {
             let function = frame.function.unwrap_or_default();
             // Closures are numbered, or have names of the compiler's.
-            let is_made_up = |part: &&str| {
+            let is_synthetic = |part: &&str| {
                 ["", "func", "closure", "lambda", "anonymous"]
                     .contains(&part.trim_end_matches(char::is_numeric))
             };
-            let mut words = parts(&function).filter(|part| !is_made_up(part)).rev().map(str::to_owned);
+            let mut words = parts(&function).filter(|part| !is_synthetic(part)).rev().map(str::to_owned);
             let reference = Reference {
                 path: frame.path.as_deref().map(with_slashes),
                 line: frame.line,
@@ -143,7 +143,7 @@ impl Found {
                 depth: Some(if frame.is_innermost_last { last - at } else { at } as i64),
                 ..Reference::default()
             };
-            self.add(Zone::Pasted, "frame", reference);
+            self.add(TaskPart::Pasted, "frame", reference);
         }
     }
 }

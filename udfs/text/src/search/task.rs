@@ -8,8 +8,8 @@ use regex::Regex;
 use super::{pattern, push_terms};
 use crate::record;
 
-/// A form's hidden instructions, and addresses that are not of a file in a repository.
-static UNREAD: LazyLock<Regex> =
+/// An issue form's hidden instructions, and HTML tags.
+static MARKUP: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s:<!--.*?-->)|</?(?:details|summary|div|img|sup|br|p)\b[^>\n]*>"));
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"https?://[^\s)>\]]+"));
 /// A form's headings and check boxes, and a line of a list of installed versions.
@@ -21,7 +21,7 @@ static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The part of a task that a line belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Zone {
+pub(super) enum TaskPart {
     Title,
     Prose,
     /// Code, output and logs.
@@ -29,19 +29,19 @@ pub(super) enum Zone {
 }
 
 /// Calls `visit` with each line that the task's writer meant to be read.
-pub(super) fn for_each_line(task: &str, mut visit: impl FnMut(Zone, &str)) {
+pub(super) fn for_each_line(task: &str, mut visit: impl FnMut(TaskPart, &str)) {
     let (mut has_title, mut is_fenced) = (false, false);
-    for line in UNREAD.replace_all(task, " ").lines().filter(|line| !line.trim().is_empty()) {
+    for line in MARKUP.replace_all(task, " ").lines().filter(|line| !line.trim().is_empty()) {
         let text = line.trim();
         let is_fence =
             ["```", "~~~"].iter().any(|fence| text.starts_with(fence) && text.matches(fence).count() == 1);
         if is_fence {
             is_fenced = !is_fenced;
         } else if !has_title {
-            visit(Zone::Title, line);
+            visit(TaskPart::Title, line);
         } else if !BOILERPLATE.is_match(line) {
             let is_pasted = is_fenced || line.starts_with(['\t', '$']) || line.starts_with("  ");
-            visit(if is_pasted { Zone::Pasted } else { Zone::Prose }, line);
+            visit(if is_pasted { TaskPart::Pasted } else { TaskPart::Prose }, line);
         }
         has_title = true;
     }
@@ -74,9 +74,9 @@ pub fn task_terms(task: &str) -> Vec<TaskTerm> {
                 terms.len() - 1
             });
             match zone {
-                Zone::Title => terms[place].title += 1,
-                Zone::Prose => terms[place].prose += 1,
-                Zone::Pasted => terms[place].pasted += 1,
+                TaskPart::Title => terms[place].title += 1,
+                TaskPart::Prose => terms[place].prose += 1,
+                TaskPart::Pasted => terms[place].pasted += 1,
             }
         }
     });

@@ -11,7 +11,7 @@ use crate::record;
 
 /// Longer words are hashes and encoded data.
 const LONGEST_WORD: usize = 24;
-const MOST_REMEMBERED: usize = 100_000;
+const MOST_CACHED_STEMS: usize = 100_000;
 /// Words that hold a sentence or a statement together, and say nothing of its subject.
 const STOP_WORDS: &str = "a about after again all also am an and any are as at be because been before being but by \
     can could did do does doesn doing don for from had has have having he her here him his how i if in into is isn it \
@@ -78,7 +78,7 @@ fn for_each_word(text: &str, mut visit: impl FnMut(&str)) {
 /// Appends the stems of `text` to `terms`, in order and each followed by a space. Returns how many.
 pub fn push_terms(text: &str, terms: &mut String) -> usize {
     STEMS.with_borrow_mut(|stems| {
-        if stems.len() > MOST_REMEMBERED {
+        if stems.len() > MOST_CACHED_STEMS {
             stems.clear();
         }
         let mut count = 0;

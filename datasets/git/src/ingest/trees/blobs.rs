@@ -9,16 +9,16 @@ use tracing::{info, warn};
 
 use super::super::sink::Sink;
 use super::super::workers::Workers;
-use super::{Place, blob_at};
+use super::{ClassAndPath, blob_at};
 use crate::repository::Content;
 
-/// Small, because a file is written again whenever one of its blobs leaves the last tip.
+/// Small, because a file is rewritten whenever one of its blobs is no longer at any tip.
 const BYTES_PER_FILE: usize = 8 << 20;
 
 pub(super) fn write(
     writer: &mut Writer,
     workers: &Workers<'_>,
-    wanted: &HashMap<ObjectId, Place<'_>>,
+    wanted: &HashMap<ObjectId, ClassAndPath<'_>>,
     progress: &dyn Progress,
 ) -> Result<()> {
     let id = |batch: &_, row| ObjectId::from_hex(blob_at(batch, row).as_bytes()).ok();
@@ -27,26 +27,29 @@ pub(super) fn write(
         |_| true,
         &["blob_id", "class"],
         |batch, row| {
-            id(batch, row)
-                .and_then(|id| wanted.get(&id))
-                .is_some_and(|place| place.0.as_str() == cell::<String>(batch, "class", row))
+            id(batch, row).and_then(|id| wanted.get(&id)).is_some_and(|class_and_path| {
+                class_and_path.0.as_str() == cell::<String>(batch, "class", row)
+            })
         },
     )?;
-    let mut held: HashSet<ObjectId> = HashSet::default();
+    let mut stored: HashSet<ObjectId> = HashSet::default();
     for file in writer.state.files(Blob::TABLE) {
         let batch = writer.read(file, &["blob_id"])?;
-        held.extend((0..batch.num_rows()).filter_map(|row| id(&batch, row)));
+        stored.extend((0..batch.num_rows()).filter_map(|row| id(&batch, row)));
     }
 
     // By path, so that the versions of a file compress together.
-    let mut lacking: Vec<_> =
-        wanted.iter().filter(|(id, _)| !held.contains(*id)).map(|(&id, &place)| (place, id)).collect();
-    lacking.sort_unstable();
-    info!(wanted = wanted.len(), new = lacking.len(), "reading file contents");
-    progress.begin("files", lacking.len());
+    let mut missing: Vec<_> = wanted
+        .iter()
+        .filter(|(id, _)| !stored.contains(*id))
+        .map(|(&id, &class_and_path)| (class_and_path, id))
+        .collect();
+    missing.sort_unstable();
+    info!(wanted = wanted.len(), new = missing.len(), "reading file contents");
+    progress.begin("files", missing.len());
     let mut sink = Sink::new(writer, BYTES_PER_FILE, |a: &Blob, b| a.class.cmp(&b.class));
     workers.stream(
-        &lacking,
+        &missing,
         |repo, &(_, id)| Content::read(repo, id),
         |&((class, _), id), content| {
             if matches!(content, Content::Absent) {

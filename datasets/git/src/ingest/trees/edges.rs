@@ -240,7 +240,7 @@ fn resolve(
     ])
 }
 
-/// A file's edges, and the files that they surely lead to.
+/// A file's call edges, and the files that its resolved calls lead to.
 fn call_edges(units: &[Unit<'_>], callees: &Callees<'_>, from: usize) -> (Vec<CallEdge>, BTreeSet<usize>) {
     let (unit, mut edges, mut files) = (&units[from], Vec::new(), BTreeSet::new());
     let (mut asked, mut listed) = (HashSet::default(), HashSet::default());

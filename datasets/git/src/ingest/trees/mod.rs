@@ -16,20 +16,20 @@ use prlake_text::FileClass;
 use rayon::prelude::*;
 
 use super::workers::Workers;
-use super::{DISMISSALS_FILE, LONGEST_IDLE, SECRET_SETTINGS, SETTINGS_FILE};
+use super::{DISMISSALS_FILE, LONGEST_BRANCH_IDLE, SECRET_SETTINGS, SETTINGS_FILE};
 use crate::error::Doing;
 use crate::history::{Graph, Node};
 use crate::repository::diff::{self, FileDiff};
 use crate::repository::refs::Refs;
 
 /// A file's class and path.
-type Place<'a> = (FileClass, &'a str);
+type ClassAndPath<'a> = (FileClass, &'a str);
 
 /// The files of a branch that are indexed.
 struct Tree<'a> {
     branch: &'a str,
     tip: &'a Node,
-    files: Vec<(ObjectId, Place<'a>)>,
+    files: Vec<(ObjectId, ClassAndPath<'a>)>,
 }
 
 /// Returns the text of prlake's own files at the trunk's tip.
@@ -48,19 +48,21 @@ pub(super) fn write(
             (Partition::of_branch(&tip.name), files.iter().filter_map(file_row).collect())
         });
     writer.replace(&partitions.collect())?;
-    blobs::write(writer, workers, &first_places(trees.iter().flat_map(|files| contents(files))), progress)?;
+    blobs::write(writer, workers, &first_paths(trees.iter().flat_map(|files| contents(files))), progress)?;
 
     let tip = |branch: usize| &graph.nodes[graph.tips[branch]];
     let active = refs.branches.iter().enumerate().filter(|(at, branch)| {
-        branch.is_named || tip(*at).committed_at + LONGEST_IDLE >= tip(0).committed_at
+        branch.is_named || tip(*at).committed_at + LONGEST_BRANCH_IDLE >= tip(0).committed_at
     });
     let indexed = active.map(|(at, branch)| Tree {
         branch: &branch.name,
         tip: tip(at),
-        files: contents(&trees[at]).filter(|(_, place)| outlines::is_indexed(place.0)).collect(),
+        files: contents(&trees[at])
+            .filter(|(_, class_and_path)| outlines::is_indexed(class_and_path.0))
+            .collect(),
     });
     let indexed: Vec<Tree<'_>> = indexed.collect();
-    let texts = first_places(indexed.iter().flat_map(|tree| tree.files.iter().copied()));
+    let texts = first_paths(indexed.iter().flat_map(|tree| tree.files.iter().copied()));
     let outlines = outlines::write(writer, workers, &texts, progress)?;
     edges::write(writer, workers, graph, &indexed, &outlines)?;
 
@@ -70,24 +72,25 @@ pub(super) fn write(
         let bytes = workers
             .with_repo(|repo| Ok(repo.find_object(id).doing(format_args!("read {path}"))?.detach().data))?;
         let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-        let kept = if path == SETTINGS_FILE { without_token(text) } else { text };
+        let kept = if path == SETTINGS_FILE { without_secrets(text) } else { text };
         Ok((path, kept))
     })
     .collect()
 }
 
-/// The settings go into the snapshot, and a token must not.
-fn without_token(settings: String) -> String {
-    let has_token = |text: &str| {
+/// Removes [`SECRET_SETTINGS`], because the settings are stored in the snapshot.
+fn without_secrets(settings: String) -> String {
+    let has_secret = |text: &str| {
         let text = text.to_lowercase().replace('-', "_");
         SECRET_SETTINGS.iter().any(|key| text.contains(key))
     };
-    if !has_token(&settings) {
+    if !has_secret(&settings) {
         return settings;
     }
-    // What is not TOML has to stay wrong.
+    // Invalid TOML cannot be filtered. Replace it with text that is invalid too, so that the error is still
+    // reported.
     let Ok(mut keys) = settings.parse::<toml::Table>() else { return "not TOML".into() };
-    keys.retain(|key, _| !has_token(key));
+    keys.retain(|key, _| !has_secret(key));
     keys.to_string()
 }
 
@@ -101,22 +104,24 @@ fn file_row(file: &FileDiff) -> Option<File> {
     })
 }
 
-fn contents(files: &[FileDiff]) -> impl Iterator<Item = (ObjectId, Place<'_>)> {
+fn contents(files: &[FileDiff]) -> impl Iterator<Item = (ObjectId, ClassAndPath<'_>)> {
     files.iter().filter_map(|file| {
         Some((file.new.filter(|entry| !entry.mode.is_commit())?.id, (file.class, file.path.as_str())))
     })
 }
 
-/// For each content, the first of its places by class and path.
-fn first_places<'a>(files: impl Iterator<Item = (ObjectId, Place<'a>)>) -> HashMap<ObjectId, Place<'a>> {
-    let mut places: HashMap<ObjectId, Place<'a>> = HashMap::default();
-    for (id, place) in files {
-        places.entry(id).and_modify(|known| *known = place.min(*known)).or_insert(place);
+/// For each blob, the first of its paths, ordered by class and then path.
+fn first_paths<'a>(
+    files: impl Iterator<Item = (ObjectId, ClassAndPath<'a>)>,
+) -> HashMap<ObjectId, ClassAndPath<'a>> {
+    let mut paths: HashMap<ObjectId, ClassAndPath<'a>> = HashMap::default();
+    for (id, class_and_path) in files {
+        paths.entry(id).and_modify(|known| *known = class_and_path.min(*known)).or_insert(class_and_path);
     }
-    places
+    paths
 }
 
-/// The `blob_id` of a row of a table that has it first.
+/// The `blob_id` of a row, in a table whose first column that is.
 fn blob_at(batch: &RecordBatch, row: usize) -> &str {
     batch.column(0).as_string_opt::<i32>().map_or("", |ids| ids.value(row))
 }

@@ -12,10 +12,10 @@ use tracing::info;
 
 use super::super::sink::Sink;
 use super::super::workers::Workers;
-use super::{Place, blob_at};
+use super::{ClassAndPath, blob_at};
 use crate::repository::Content;
 
-/// Small, because a file is written again whenever one of its texts leaves the last tip.
+/// Small, because a file is rewritten whenever one of its texts is no longer at any tip.
 const BYTES_PER_FILE: usize = 3 << 20;
 
 pub(super) fn is_indexed(class: FileClass) -> bool {
@@ -26,12 +26,12 @@ pub(super) fn is_indexed(class: FileClass) -> bool {
 pub(super) fn write(
     writer: &mut Writer,
     workers: &Workers<'_>,
-    wanted: &HashMap<ObjectId, Place<'_>>,
+    wanted: &HashMap<ObjectId, ClassAndPath<'_>>,
     progress: &dyn Progress,
 ) -> Result<HashMap<ObjectId, Outline>> {
     let (mut outlines, mut has_stale) = (HashMap::default(), false);
     for outline in writer.rows::<Outline>()? {
-        let is_same = |(class, path): &Place<'_>| {
+        let is_same = |(class, path): &ClassAndPath<'_>| {
             class.as_str() == outline.class
                 && Language::of(path).map(|language| language.name) == outline.language.as_deref()
         };
@@ -54,18 +54,18 @@ pub(super) fn write(
         }
     }
 
-    let mut lacking: Vec<_> = wanted
+    let mut missing: Vec<_> = wanted
         .iter()
         .filter(|(id, _)| !outlines.contains_key(*id))
-        .map(|(&id, &place)| (place, id))
+        .map(|(&id, &class_and_path)| (class_and_path, id))
         .collect();
-    lacking.sort_unstable();
-    info!(wanted = wanted.len(), new = lacking.len(), "parsing code");
-    progress.begin("symbols", lacking.len());
+    missing.sort_unstable();
+    info!(wanted = wanted.len(), new = missing.len(), "parsing code");
+    progress.begin("symbols", missing.len());
     let (mut texts, mut symbols, mut calls) = (sink(writer), sink(writer), sink(writer));
     let (mut imports, mut passages, root) = (sink(writer), sink(writer), Partition::default());
     workers.stream(
-        &lacking,
+        &missing,
         |repo, &((class, path), id)| {
             Ok(Indexed::of(id.to_string(), class, Language::of(path), Content::read(repo, id)?.text()))
         },

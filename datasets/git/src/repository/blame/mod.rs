@@ -13,10 +13,10 @@ use prlake_lake::tables::Timestamp;
 use super::commit::{RawCommit, resolve, subject_of};
 use super::{Content, Mirror, diff};
 use crate::error::Doing;
-use lines::{Run, Version};
+use lines::{FileVersion, LineRange};
 
-/// How many of a revision's first parents are offered as its place in the lake.
-const MOST_UNINGESTED: usize = 5000;
+/// How many of a revision's first parents are listed, in the search for one that the lake has.
+const MOST_FIRST_PARENTS: usize = 5000;
 
 prlake_text::record! {
     /// Neighbouring lines that one commit wrote.
@@ -50,18 +50,19 @@ struct Suspect {
     blob: ObjectId,
 }
 
-struct Walk {
+struct BlameWalk {
     repo: gix::Repository,
-    /// The newest comes last. Lines that reach a commit by two ways are then judged together.
-    pending: BTreeMap<(i64, ObjectId, String), (Suspect, Vec<Run>)>,
-    /// A parent's text is the next suspect's.
-    last_read: Option<(ObjectId, Rc<Version>)>,
+    /// Suspects by commit time. Taking the newest first lets lines that reach a commit by two paths be
+    /// handled together.
+    pending: BTreeMap<(i64, ObjectId, String), (Suspect, Vec<LineRange>)>,
+    /// A cache of one blob, because a parent is usually the next suspect.
+    last_read: Option<(ObjectId, Rc<FileVersion>)>,
 }
 
 impl Mirror {
     /// Who last wrote lines `start` to `end` of a file at a commit. `None` if it has no such text.
     pub fn blame(&self, sha: &str, path: &str, start: usize, end: usize) -> Result<Option<Vec<Blamed>>> {
-        let mut walk = Walk { repo: self.handle(), pending: BTreeMap::new(), last_read: None };
+        let mut walk = BlameWalk { repo: self.handle(), pending: BTreeMap::new(), last_read: None };
         let commit = ObjectId::from_hex(sha.as_bytes()).doing(format_args!("read commit {sha}"))?;
         let Some(first) = walk.suspect(commit, |walk, tree| walk.file_at(tree, path))? else {
             return Ok(None);
@@ -69,11 +70,18 @@ impl Mirror {
         let Some(version) = walk.version(first.blob)? else { return Ok(None) };
         let from = start.saturating_sub(1);
         let length = end.min(version.len()).saturating_sub(from);
-        walk.accuse(first, Vec::from_iter((length > 0).then_some(Run { asked: from, own: from, length })));
+        walk.enqueue(
+            first,
+            Vec::from_iter((length > 0).then_some(LineRange {
+                requested_start: from,
+                start_in_suspect: from,
+                length,
+            })),
+        );
 
         let mut blamed = Vec::new();
-        while let Some((_, (suspect, runs))) = walk.pending.pop_last() {
-            let written = walk.pass_on(&suspect, runs)?;
+        while let Some((_, (suspect, ranges))) = walk.pending.pop_last() {
+            let written = walk.pass_to_parents(&suspect, ranges)?;
             if written.is_empty() {
                 continue;
             }
@@ -84,8 +92,8 @@ impl Mirror {
                 author: commit.author.clone(),
                 committed_at: commit.committed_at,
                 path: suspect.path.clone(),
-                start_line: run.asked as i64 + 1,
-                end_line: (run.asked + run.length) as i64,
+                start_line: run.requested_start as i64 + 1,
+                end_line: (run.requested_start + run.length) as i64,
             }));
         }
         Ok(Some(blamed))
@@ -108,11 +116,11 @@ impl Mirror {
         };
         let parent = |id: &ObjectId| Some(repo.find_commit(*id).ok()?.parent_ids().next()?.detach());
         let line = std::iter::successors(commit(revision).or_else(by_ref), parent);
-        line.take(MOST_UNINGESTED).map(|id| id.to_string()).collect()
+        line.take(MOST_FIRST_PARENTS).map(|id| id.to_string()).collect()
     }
 }
 
-impl Walk {
+impl BlameWalk {
     fn file_at(&self, tree: ObjectId, path: &str) -> Result<Option<(String, ObjectId)>> {
         let root = self.repo.find_tree(tree).doing(format_args!("read tree {tree}"))?;
         let entry = root.lookup_entry(path.split('/')).doing(format_args!("read tree {tree}"))?;
@@ -141,23 +149,23 @@ impl Walk {
         Ok(find(self, tree)?.map(|(path, blob)| Suspect { commit: id, seconds, tree, parents, path, blob }))
     }
 
-    fn version(&mut self, blob: ObjectId) -> Result<Option<Rc<Version>>> {
+    fn version(&mut self, blob: ObjectId) -> Result<Option<Rc<FileVersion>>> {
         if self.last_read.as_ref().is_none_or(|(id, _)| *id != blob) {
             self.last_read =
-                Content::read(&self.repo, blob)?.text().map(|text| (blob, Rc::new(Version::new(text))));
+                Content::read(&self.repo, blob)?.text().map(|text| (blob, Rc::new(FileVersion::new(text))));
         }
         Ok(self.last_read.as_ref().map(|(_, version)| version.clone()))
     }
 
-    fn accuse(&mut self, suspect: Suspect, runs: Vec<Run>) {
-        if !runs.is_empty() {
+    fn enqueue(&mut self, suspect: Suspect, ranges: Vec<LineRange>) {
+        if !ranges.is_empty() {
             let key = (suspect.seconds, suspect.commit, suspect.path.clone());
-            self.pending.entry(key).or_insert((suspect, Vec::new())).1.extend(runs);
+            self.pending.entry(key).or_insert((suspect, Vec::new())).1.extend(ranges);
         }
     }
 
     /// Hands the parents the lines that they had. Returns the rest, which the suspect wrote.
-    fn pass_on(&mut self, suspect: &Suspect, mut runs: Vec<Run>) -> Result<Vec<Run>> {
+    fn pass_to_parents(&mut self, suspect: &Suspect, mut ranges: Vec<LineRange>) -> Result<Vec<LineRange>> {
         let mut parents: Vec<Option<Suspect>> = vec![None; suspect.parents.len()];
         for follows_renames in [false, true] {
             for (parent, &id) in
@@ -171,22 +179,22 @@ impl Walk {
                     }
                 })?;
                 if let Some(same) = parent.take_if(|parent| parent.blob == suspect.blob) {
-                    self.accuse(same, runs);
+                    self.enqueue(same, ranges);
                     return Ok(Vec::new());
                 }
             }
         }
-        let Some(own) = self.version(suspect.blob)? else { return Ok(runs) };
+        let Some(own) = self.version(suspect.blob)? else { return Ok(ranges) };
         let mut versions = Vec::new();
         for parent in parents.into_iter().flatten() {
             versions.extend(self.version(parent.blob)?.map(|version| (parent, version)));
         }
         for find in [lines::take_kept, lines::take_moved] {
             for (parent, version) in &versions {
-                let taken = find(version, &own, &mut runs);
-                self.accuse(parent.clone(), taken);
+                let taken = find(version, &own, &mut ranges);
+                self.enqueue(parent.clone(), taken);
             }
         }
-        Ok(runs)
+        Ok(ranges)
     }
 }

@@ -1,4 +1,4 @@
-//! Makes a repository's folders agree with the newest snapshot, for readers that go by folders.
+//! Makes a repository's folders agree with the newest snapshot, for readers that glob folders.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,28 +9,29 @@ use object_store::path::Path;
 use object_store::{ObjectMeta, ObjectStoreExt};
 use tracing::{debug, info};
 
-use super::{Progress, Sweep, Writer};
-use crate::lake::index::{Entry, Index};
-use crate::lake::publish::GRACE;
-use crate::lake::store::{REQUESTS_AT_ONCE, unless_missing};
+use super::{CleanupScope, Phase, Writer};
+use crate::lake::index::{Index, RepoEntry};
+use crate::lake::publish::GRACE_PERIOD;
+use crate::lake::store::{REQUESTS_AT_ONCE, none_if_missing};
 use crate::lake::{DataFile, layout};
 use crate::{Result, tables};
 
 /// The paths that may be in the tables' folders, and those that may be in `_retired`.
 type Candidates = (BTreeSet<String>, BTreeSet<String>);
 
-fn is_of_people(path: &Path) -> bool {
+fn is_irreplaceable(path: &Path) -> bool {
     layout::parse(path).is_some_and(|place| !tables::is_derived(place.table))
 }
 
 impl Writer {
-    /// Retires replaced files, and removes those that were never committed or whose grace is over.
-    /// Returns how many it set aside.
-    pub(super) async fn tidy(&self) -> Result<usize> {
+    /// Retires replaced files, and removes those that were never committed or whose grace period is over.
+    /// Returns how many files it moved to `_lost/`.
+    pub(super) async fn clean_up(&self) -> Result<usize> {
         let written = self.written.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let (mut present, mut retired) = self.candidates(&written).await?;
         let states = self.lake.list(&layout::repo_folder(layout::STATES, &self.repo)).await?;
-        // A successor writes only after its fence, so if this shows none, the listings have no file of one.
+        // Read the snapshot after the listings. A later writer commits its fence before it writes, so if
+        // there is no fence, the listings have none of its files.
         let index = self.lake.index().await?;
         let is_fenced = self.claim.check(&index, &self.repo).is_err();
         if is_fenced {
@@ -43,8 +44,11 @@ impl Writer {
             let path = layout::store_path(text)?;
             if state.retired.contains_key(text) {
                 copies.push((path.clone(), layout::retired_path(&path)));
-            } else if !written.contains(text) && is_of_people(&path) && self.sweep != Sweep::Everything {
-                // It is a cut writer's, or else of a commit whose snapshot was lost.
+            } else if !written.contains(text)
+                && is_irreplaceable(&path)
+                && self.cleanup_scope != CleanupScope::Everything
+            {
+                // The file is from an interrupted writer, or from a commit whose snapshot was lost.
                 set_aside += 1;
                 copies.push((path.clone(), layout::lost_path(&path)));
             }
@@ -59,7 +63,7 @@ impl Writer {
             expired.extend(self.old_snapshots(&index).await?);
             expired.extend(self.old_states(&index, states));
         }
-        if !is_fenced && self.sweep == Sweep::Everything {
+        if !is_fenced && self.cleanup_scope == CleanupScope::Everything {
             let lost = tables::all()
                 .map(|table| format!("{}/{}", layout::LOST, layout::repo_folder(table.name, &self.repo)));
             expired.extend(self.lake.list_all(lost.collect()).await?.into_iter().map(|file| file.location));
@@ -67,22 +71,24 @@ impl Writer {
         debug!(repo = self.repo, to_copy = copies.len(), to_remove = expired.len(), set_aside, "cleaning up");
         let store = &self.lake.store()?;
         let copies = stream::iter(copies)
-            .map(|(from, to)| async move { unless_missing(store.copy(&from, &to).await) });
+            .map(|(from, to)| async move { none_if_missing(store.copy(&from, &to).await) });
         copies
             .buffer_unordered(REQUESTS_AT_ONCE)
             .try_collect::<Vec<_>>()
             .await
             .map_err(self.lake.unwritable())?;
         self.lake.delete(expired).await?;
-        if self.lake.bucket.is_none() && (self.sweep != Sweep::No || self.progress != Progress::Committed) {
-            self.remove_litter();
+        if self.lake.bucket.is_none()
+            && (self.cleanup_scope != CleanupScope::KnownFiles || self.phase != Phase::Committed)
+        {
+            self.remove_partial_files();
         }
         Ok(set_aside)
     }
 
-    /// After a writer that cleaned up, they are known with no listing.
+    /// The paths to consider. If the previous writer cleaned up, they are known without a listing.
     async fn candidates(&self, written: &BTreeSet<String>) -> Result<Candidates> {
-        if self.sweep == Sweep::No {
+        if self.cleanup_scope == CleanupScope::KnownFiles {
             let present = self.base.paths().into_iter().map(str::to_owned).chain(written.iter().cloned());
             return Ok((present.collect(), self.base.retired.keys().cloned().collect()));
         }
@@ -103,26 +109,28 @@ impl Writer {
         folders.flat_map(|folder| [format!("{}/{folder}", layout::RETIRED), folder]).collect()
     }
 
-    /// The newest two stay. Ages are by the store's clock.
+    /// The snapshots and drafts to remove. The newest two snapshots stay. Ages are measured by the store's
+    /// clock.
     async fn old_snapshots(&self, index: &Index) -> Result<Vec<Path>> {
         let listed = self.lake.list(layout::SNAPSHOTS).await?;
         let now = listed.iter().map(|file| file.last_modified).max().unwrap_or_default();
         let is_old = |file: &ObjectMeta| {
             let is_replaced = layout::number(&file.location).map(|number| number + 1 < index.number);
-            now - file.last_modified > GRACE && is_replaced.unwrap_or(layout::is_own_file(&file.location))
+            now - file.last_modified > GRACE_PERIOD
+                && is_replaced.unwrap_or(layout::is_own_file(&file.location))
         };
         Ok(listed.into_iter().filter(is_old).map(|file| file.location).collect())
     }
 
-    /// A state stays until the one after it is older than the grace.
+    /// The state files to remove. Each stays until its successor is older than the grace period.
     fn old_states(&self, index: &Index, mut listed: Vec<ObjectMeta>) -> Vec<Path> {
         listed.sort_by_key(|file| file.last_modified);
-        if let Some(Entry::Filed(current)) = index.repos.get(&self.repo) {
+        if let Some(RepoEntry::InFile(current)) = index.repos.get(&self.repo) {
             let now = listed.last().map(|file| file.last_modified).unwrap_or_default();
-            let old = listed.iter().take_while(|file| now - file.last_modified > GRACE).count();
+            let old = listed.iter().take_while(|file| now - file.last_modified > GRACE_PERIOD).count();
             listed.truncate(old.saturating_sub(1));
             listed.retain(|file| file.location.as_ref() != current.state);
-        } else if self.sweep != Sweep::Everything {
+        } else if self.cleanup_scope != CleanupScope::Everything {
             // Another writer may be about to commit them, as the lake changes its format.
             listed.clear();
         }
@@ -134,11 +142,12 @@ impl Writer {
         let (store, path) = (self.lake.store()?, file.location()?);
         info!(path = file.path, "copying a file to _lost/");
         let copied = self.runtime.block_on(store.copy(&path, &layout::lost_path(&path)));
-        unless_missing(copied).map(drop).map_err(self.lake.unwritable())
+        none_if_missing(copied).map(drop).map_err(self.lake.unwritable())
     }
 
-    /// The local store hides the files that it was cut while writing, and the folders made for them.
-    fn remove_litter(&self) {
+    /// Removes the temporary files of interrupted writes, which the local store does not list, and then
+    /// empty folders.
+    fn remove_partial_files(&self) {
         fn clear(folder: &std::path::Path) {
             for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
                 let name = path.file_name().unwrap_or_default().to_string_lossy();

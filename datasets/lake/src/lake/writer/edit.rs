@@ -50,7 +50,7 @@ impl Writer {
     }
 
     pub(super) fn put_bytes(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
-        // A put that reports a failure may have landed.
+        // Record the path first, because a put can report a failure and still succeed.
         self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
         if let Some(cache) = &self.lake.cache {
             cache.add(path, &bytes);
@@ -77,11 +77,12 @@ impl Writer {
     pub fn replace<R: Row + Sync>(&mut self, partitions: &BTreeMap<Partition, Vec<R>>) -> Result<()> {
         let filled = partitions.par_iter().filter(|(_, rows)| !rows.is_empty());
         *self.files_mut(R::TABLE) =
-            filled.map(|(partition, rows)| self.file_of(partition, rows)).collect::<Result<_>>()?;
+            filled.map(|(partition, rows)| self.reuse_or_put(partition, rows)).collect::<Result<_>>()?;
         Ok(())
     }
 
-    /// The same with a row for each key. Only the partitions in hand have their rows in memory.
+    /// Like [`Writer::replace`], with one row for each key. Only the partitions being written have their
+    /// rows in memory.
     #[doc(hidden)]
     pub fn replace_each<K: Sync, R: Row>(
         &mut self,
@@ -89,15 +90,14 @@ impl Writer {
         row: impl Fn(&K) -> R + Sync,
     ) -> Result<()> {
         let partitions: Vec<_> = partitions.iter().collect();
-        let files = partitions
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|(partition, keys)| self.file_of(partition, &keys.iter().map(&row).collect::<Vec<_>>()));
+        let files = partitions.into_par_iter().with_max_len(1).map(|(partition, keys)| {
+            self.reuse_or_put(partition, &keys.iter().map(&row).collect::<Vec<_>>())
+        });
         *self.files_mut(R::TABLE) = files.collect::<Result<_>>()?;
         Ok(())
     }
 
-    fn file_of<R: Row>(&self, partition: &Partition, rows: &[R]) -> Result<DataFile> {
+    fn reuse_or_put<R: Row>(&self, partition: &Partition, rows: &[R]) -> Result<DataFile> {
         let mut hasher = Xxh3::new();
         rows.hash(&mut hasher);
         let digest = Some(format!("{:016x}", hasher.finish()));
@@ -171,10 +171,10 @@ impl Writer {
         Ok(())
     }
 
-    /// Leaves a table with no rows one file, at `partition`, because a glob that matches nothing
-    /// is an error to most readers.
+    /// Gives a table with no rows one empty file at `partition`, because most readers fail on a glob that
+    /// matches nothing.
     #[doc(hidden)]
-    pub fn keep_readable(&mut self, table: &Table, partition: &Partition) -> Result<()> {
+    pub fn ensure_one_file(&mut self, table: &Table, partition: &Partition) -> Result<()> {
         self.files_mut(table).retain(|file| file.rows > 0);
         if !self.state.files(table).is_empty() {
             return Ok(());

@@ -13,8 +13,8 @@ use tokio::runtime::Handle;
 use tracing::{info, warn};
 
 use super::claim::Claim;
-use super::index::Entry;
-use super::publish::GRACE;
+use super::index::RepoEntry;
+use super::publish::GRACE_PERIOD;
 use super::{Lake, RepoState};
 use crate::{Error, Result};
 
@@ -29,27 +29,30 @@ pub struct Writer {
     claim: Claim,
     /// The files that it has tried to write.
     written: Mutex<BTreeSet<String>>,
-    sweep: Sweep,
-    progress: Progress,
+    cleanup_scope: CleanupScope,
+    phase: Phase,
     /// The state that this writer started from.
     base: RepoState,
     /// The state that it will commit.
     pub state: RepoState,
 }
 
-/// Whether a writer lists the repository's folders at its end, for files that it did not write.
+/// Which files a writer looks at when it cleans up.
 #[derive(PartialEq)]
-enum Sweep {
-    No,
-    /// It removes those that can be derived, and sets the others aside.
+enum CleanupScope {
+    /// Those that it wrote or started from. This needs no listing.
+    KnownFiles,
+    /// Every file in the repository's folders. An unlisted one is removed if it can be derived, and else
+    /// moved to `_lost/`.
     Unlisted,
+    /// Every file, also in `_lost/`, because the repository is being forgotten.
     Everything,
 }
 
 #[derive(PartialEq)]
-enum Progress {
+enum Phase {
     Writing,
-    /// Its snapshot may yet land, so its files have to stay.
+    /// The commit may still succeed, so its files have to stay.
     InDoubt,
     Committed,
     Ended,
@@ -64,10 +67,14 @@ impl Writer {
             lake: lake.clone(),
             runtime,
             repo: repo.to_owned(),
-            sweep: if claim.follows_cut() { Sweep::Unlisted } else { Sweep::No },
+            cleanup_scope: if claim.was_interrupted() {
+                CleanupScope::Unlisted
+            } else {
+                CleanupScope::KnownFiles
+            },
             claim,
             written: Mutex::default(),
-            progress: Progress::Writing,
+            phase: Phase::Writing,
             state: base.clone(),
             base,
         })
@@ -89,7 +96,7 @@ impl Writer {
         let replaced: Vec<_> = before.difference(&after).map(|&path| (path.to_owned(), now)).collect();
         self.lake.sync_to_disk(after.difference(&before).copied())?;
         let (files_added, files_replaced) = (after.difference(&before).count(), replaced.len());
-        self.state.retired.retain(|_, replaced_at| now - *replaced_at < GRACE);
+        self.state.retired.retain(|_, replaced_at| now - *replaced_at < GRACE_PERIOD);
         self.state.retired.extend(replaced);
         self.state.writer = uuid::Uuid::new_v4().to_string();
         let state = std::mem::take(&mut self.state);
@@ -102,14 +109,14 @@ impl Writer {
     pub fn forget(mut self) -> Result<()> {
         let snapshot = self.publish(None)?;
         info!(repo = self.repo, snapshot, "removed the repository from the lake");
-        self.sweep = Sweep::Everything;
+        self.cleanup_scope = CleanupScope::Everything;
         self.end().map(drop)
     }
 
     /// Commits nothing, and clears the repository's folders of files that the snapshot does not list.
     /// Returns how many it moved to `_lost/`, because they cannot be derived.
     pub fn sweep(mut self) -> Result<usize> {
-        self.sweep = Sweep::Unlisted;
+        self.cleanup_scope = CleanupScope::Unlisted;
         let set_aside = self.end()?;
         info!(repo = self.repo, set_aside, "cleared the files that no snapshot lists");
         Ok(set_aside)
@@ -117,7 +124,7 @@ impl Writer {
 
     fn publish(&mut self, state: Option<Arc<RepoState>>) -> Result<u64> {
         let (repo, own) = (&self.repo, state.as_ref().map_or("", |state| &state.writer));
-        let outcome = self.runtime.block_on(self.lake.advance(|index| {
+        let outcome = self.runtime.block_on(self.lake.commit_edit(|index| {
             if index.writer_of(repo) == own {
                 return Ok(None);
             }
@@ -127,32 +134,32 @@ impl Writer {
             }
             let mut next = index.clone();
             next.repos.remove(repo);
-            next.repos.extend(state.clone().map(|state| (repo.clone(), Entry::Whole(state))));
+            next.repos.extend(state.clone().map(|state| (repo.clone(), RepoEntry::Inline(state))));
             Ok(Some(next))
         }));
-        self.progress = match outcome {
-            Ok(_) => Progress::Committed,
-            Err(Error::CommitUnknown { .. }) => Progress::InDoubt,
-            Err(_) => Progress::Writing,
+        self.phase = match outcome {
+            Ok(_) => Phase::Committed,
+            Err(Error::CommitUnknown { .. }) => Phase::InDoubt,
+            Err(_) => Phase::Writing,
         };
         outcome
     }
 
     fn end(&mut self) -> Result<usize> {
-        let tidied = match self.progress {
-            Progress::Ended => return Ok(0),
-            Progress::InDoubt => None,
-            Progress::Writing | Progress::Committed => Some(self.runtime.block_on(self.tidy())),
+        let cleaned = match self.phase {
+            Phase::Ended => return Ok(0),
+            Phase::InDoubt => None,
+            Phase::Writing | Phase::Committed => Some(self.runtime.block_on(self.clean_up())),
         };
-        self.progress = Progress::Ended;
-        self.runtime.block_on(self.claim.release(matches!(tidied, Some(Ok(_)))));
-        tidied.unwrap_or(Ok(0))
+        self.phase = Phase::Ended;
+        self.runtime.block_on(self.claim.release(matches!(cleaned, Some(Ok(_)))));
+        cleaned.unwrap_or(Ok(0))
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        // After a failure the claim stays marked, and the next writer tidies instead.
+        // After a failure the claim stays marked as unclean, and the next writer cleans up instead.
         if let Err(error) = self.end() {
             warn!(repo = self.repo, %error, "could not clean up; the next writer will");
         }

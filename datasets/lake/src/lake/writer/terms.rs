@@ -16,7 +16,7 @@ impl Writer {
                 return Ok(Some((derivation.terms, known.clone())));
             }
             let batch = match self.read(source, derivation.columns) {
-                // A damaged file must not stop the write that may be about to mend another.
+                // A damaged file must not fail this write, which may be repairing another file.
                 Err(Error::LakeRead { file, cause }) => {
                     warn!(file, cause, "skipping the terms of a damaged file");
                     return Ok(None);

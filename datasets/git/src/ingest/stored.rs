@@ -9,7 +9,7 @@ use prlake_lake::Result;
 use prlake_lake::lake::{Partition, Writer};
 use prlake_lake::tables::{Change, Commit, FileChange, Hunk, Row, cell};
 
-use super::diffs::{Patch, Read, Totals, Wanted};
+use super::diffs::{DiffResults, DiffTotals, Patch, WantedDiff};
 use crate::history::Graph;
 
 fn node(graph: &Graph, sha: &str) -> Option<usize> {
@@ -21,9 +21,9 @@ fn node(graph: &Graph, sha: &str) -> Option<usize> {
 pub(super) fn keep_wanted(
     writer: &mut Writer,
     graph: &Graph,
-    wanted: &BTreeMap<usize, Wanted<'_>>,
-) -> Result<Read> {
-    let mut read = Read { patches: patches(writer, graph)?, ..Read::default() };
+    wanted: &BTreeMap<usize, WantedDiff<'_>>,
+) -> Result<DiffResults> {
+    let mut read = DiffResults { patches: patches(writer, graph)?, ..DiffResults::default() };
     let mut stale: BTreeSet<Partition> = BTreeSet::new();
     let mut kept: HashSet<String> = HashSet::default();
     let columns = [
@@ -53,7 +53,7 @@ pub(super) fn keep_wanted(
                         && first == cell::<Option<String>>(&batch, "first_sha", row)
                 });
             if let Some((at, change)) = change {
-                let totals = Totals {
+                let totals = DiffTotals {
                     depth: change.depth,
                     files: cell(&batch, "files", row),
                     additions: cell(&batch, "additions", row),

@@ -1,31 +1,43 @@
 -- The changes that last touched a path, across renames, or the given pull requests.
+--
+-- needs: file_touches, mainline, tip, $path, $pr
+-- gives: touches (one row for each change that could be listed)
+-- gives: skipped (one row for each part of the history that could not be read)
 
 -- include: shared/tip.sql
--- include: history/names.sql
+-- include: history/file.sql
+-- include: history/newest.sql
 
+-- `$path` may be a file or a folder.
 CREATE TEMP TABLE touches AS
 WITH
-of_folder AS (
+folder_touches AS (
     SELECT merge_sha, sum(additions) AS additions, sum(deletions) AS deletions
     FROM file_changes WHERE $path IS NOT NULL AND starts_with(path, concat($path, '/')) GROUP BY merge_sha
 )
 SELECT merge_sha, path, status, additions, deletions FROM file_touches
 UNION ALL
-SELECT f.merge_sha, $path, 'modified', f.additions, f.deletions FROM of_folder f JOIN line l ON l.merge_sha = f.merge_sha
+SELECT f.merge_sha, $path, 'modified', f.additions, f.deletions
+FROM folder_touches f JOIN mainline l ON l.merge_sha = f.merge_sha
 UNION ALL
 SELECT merge_sha, NULL, NULL, additions, deletions FROM pr_history WHERE array_has($pr, pr_number);
 
-CREATE TEMP TABLE refuse_unknown AS
-SELECT concat('no merged pull request #', a.number, ' is in the lake; check the number, or ingest again') AS message
+CREATE TEMP TABLE refuse_unknown WITH (role = 'refusal') AS
+SELECT
+    concat('no merged pull request #', a.number, ' is in the lake; check the number, or ingest again') AS message,
+    'not_found' AS code
 FROM (SELECT unnest($pr) AS number) a LEFT ANTI JOIN pr_history c ON c.pr_number = a.number;
 
-CREATE TEMP TABLE skipped AS
-SELECT DISTINCT 'older_changes' AS leg, 'diff_unread' AS cause FROM line WHERE diff_read = 'none' AND $path IS NOT NULL
+CREATE TEMP TABLE skipped WITH (role = 'skipped') AS
+SELECT DISTINCT 'older_changes' AS leg, 'diff_unread' AS cause
+FROM mainline WHERE diff_read = 'none' AND $path IS NOT NULL
 UNION ALL
-SELECT 'older_changes', 'trunk_not_readable' FROM (SELECT count(*) AS trunks FROM branches WHERE is_trunk) WHERE trunks = 0;
+SELECT 'older_changes', 'trunk_not_readable'
+FROM (SELECT count(*) AS trunks FROM branches WHERE is_trunk) WHERE trunks = 0;
 
-CREATE TEMP TABLE notes AS
-SELECT concat('No change on ', branch, ' touched "', $path, '". Paths are relative to the root of the repository.') AS note
+CREATE TEMP TABLE notes WITH (role = 'notes') AS
+SELECT
+    concat('No change on ', branch, ' touched "', $path, '". Paths are relative to the root of the repository.') AS note
 FROM tip WHERE $path IS NOT NULL AND (SELECT count(*) FROM touches) = 0;
 
 -- include: history/rows.sql

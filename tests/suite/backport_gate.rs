@@ -61,18 +61,28 @@ fn pending_and_unknown_rows_fail_the_gate_too() {
 
 #[tokio::test]
 async fn storing_twice_keeps_one_report_which_reads_back_the_same() {
-    let (repo, _) = with_marked_gap();
+    let (repo, fix) = with_marked_gap();
     let error = repo.try_op("backport_gaps", json!({"stored": true})).await.unwrap_err();
     assert_eq!(error.to_string(), "no report is stored yet; run `prlake backport-gaps --store` first");
 
     repo.op("backport_gaps", json!({"store": true})).await;
     let fresh = repo.op("backport_gaps", json!({"store": true})).await;
+    assert_eq!(lines(&fresh, "pr_number branch verdict"), "7 2.x gap\n7 1.x gap\n6 2.x gap");
     assert_eq!(repo.op("backport_gaps", json!({"stored": true})).await, fresh);
     assert_eq!(repo.sql("SELECT count(*) AS n, count(DISTINCT day) AS days FROM backport_gaps").await, "3 1");
     assert_eq!(repo.run(&["backport-gaps", "--stored", "--check"]).code, 1);
 
     repo.ingest_with(|options| options.rebuild = true).await;
     assert_eq!(repo.op("backport_gaps", json!({"stored": true})).await, fresh);
+
+    // It is read and not made again, so a later backport shows only once the report is replaced.
+    repo.cherry_pick("2.x", &fix);
+    let later = repo.op("backport_gaps", json!({})).await;
+    assert_eq!(lines(&later, "pr_number branch verdict"), "7 1.x gap\n6 2.x gap\n7 2.x covered");
+    assert_eq!(repo.op("backport_gaps", json!({"stored": true})).await, fresh);
+    repo.op("backport_gaps", json!({"store": true})).await;
+    assert_eq!(repo.op("backport_gaps", json!({"stored": true})).await, later);
+    assert_eq!(repo.sql("SELECT count(*) AS n FROM backport_gaps").await, "3");
 }
 
 #[tokio::test]

@@ -16,7 +16,7 @@ async fn held_stages(engine: &Engine, path: &str) -> (usize, usize) {
     let mut op = History::default();
     op.path = Some(path.into());
     let stages = engine.explain(&op, Repos::Only, false).await.unwrap().stages;
-    (stages.iter().filter(|stage| stage.plan.starts_with("Held")).count(), stages.len())
+    (stages.iter().filter(|stage| stage.plan.contains("from an earlier question")).count(), stages.len())
 }
 
 #[tokio::test]
@@ -29,13 +29,30 @@ async fn a_stage_is_held_until_its_arguments_the_grant_or_the_snapshot_differ() 
         lines(&ask(&engine, "history", json!({"path": path})).await.unwrap().rows().unwrap(), "title")
     };
 
+    let unused = || repo.engine().for_serving(MEMORY).unwrap();
+    assert_eq!(held_stages(&unused(), "src/sum.rs").await.0, 0);
+
     assert_eq!(titles("src/sum.rs").await, "Start");
     let (held, all) = held_stages(&engine, "src/sum.rs").await;
     assert_eq!(held, all);
+    assert!(held > 0);
+
+    // Without the table that it was read from, only the engine that holds the answer can give it.
+    let question = json!({"path": "src/sum.rs"});
+    let expected = ask(&repo.engine(), "history", question.clone()).await.unwrap().envelope().unwrap();
+    let (table, aside) = (repo.lake().join("pr_history"), repo.home().join("aside"));
+    std::fs::rename(&table, &aside).unwrap();
+    assert_eq!(ask(&engine, "history", question.clone()).await.unwrap().envelope().unwrap(), expected);
+    let unread = ask(&unused(), "history", question).await.unwrap_err().to_string();
+    assert!(unread.contains("pr_history"), "{unread}");
+    std::fs::rename(&aside, &table).unwrap();
+
     let unknown = async || {
         ask(&engine, "history", json!({"path": "src/sum.rs", "branch": "9.x"})).await.unwrap_err().to_string()
     };
-    assert_eq!(unknown().await, unknown().await);
+    let refusal = unknown().await;
+    assert_eq!(refusal, "no ingested branch matches \"9.x\"; the lake has 1.x, main");
+    assert_eq!(unknown().await, refusal);
     let (held, all) = held_stages(&engine, "src/pool.rs").await;
     assert!((1..all).contains(&held));
     assert_eq!(titles("src/pool.rs").await, "Add a pool");
@@ -120,9 +137,25 @@ async fn a_gate_fails_for_want_of_the_trunk() {
 async fn neither_a_server_nor_a_grant_writes() {
     let repo = Repo::with_releases(&["1.x"]);
     repo.ingest().await;
-    for engine in [repo.engine().for_serving(MEMORY).unwrap(), granted(&repo.engine(), "*", "*")] {
-        assert!(ask(&engine, "backport_gaps", json!({"store": true})).await.is_err());
-        assert!(engine.ingest(&repo.path(), Default::default(), ()).await.is_err());
+    // So that an ingest has something to write.
+    repo.squash_pr(2, "Saturate", [overflow_fix()]);
+    let files = files_below(&repo.lake());
+    let server = repo.engine().for_serving(MEMORY).unwrap();
+    let narrowed = granted(&repo.engine(), "*", "*");
+    for (engine, cause) in [(server, "a server only reads the lake"), (narrowed, "cannot write")] {
+        let stored = ask(&engine, "backport_gaps", json!({"store": true})).await.map(drop);
+        let ingested = engine.ingest(&repo.path(), Default::default(), ()).await.map(drop);
+        for refusal in [stored.unwrap_err(), ingested.unwrap_err()] {
+            assert!(matches!(refusal, prlake::Error::Argument(_)), "{refusal:?}");
+            assert!(refusal.to_string().contains(cause), "{refusal}");
+        }
         assert_eq!(ask(&engine, "backport_gaps", json!({})).await.unwrap().snapshot, 1);
+        assert_eq!(files_below(&repo.lake()), files);
     }
+
+    // A plain engine writes with the same two calls.
+    let engine = repo.engine();
+    ask(&engine, "backport_gaps", json!({"store": true})).await.unwrap();
+    engine.ingest(&repo.path(), Default::default(), ()).await.unwrap();
+    assert_eq!(engine.snapshot().await.unwrap().number, 3);
 }

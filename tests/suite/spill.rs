@@ -1,5 +1,7 @@
 //! Queries that need more memory than they may have.
 
+use std::path::Path;
+
 use crate::support::*;
 
 /// Each holds about 20 MB at once.
@@ -42,6 +44,29 @@ fn what_cannot_spill_names_the_flag() {
 fn a_report_is_the_same_in_little_memory() {
     let repo = Repo::with_releases(&["1.x", "2.x"]);
     repo.cherry_pick("2.x", &repo.squash_pr(7, "Fix overflow", [overflow_fix()]));
-    let report = |limit| repo.run(&["backport-gaps", "--scope=all", "--format=csv", limit]).ok();
-    assert_eq!(report("--max-memory-mib=16"), report("--max-memory-mib=1000"));
+    // About 6 MB of hunks, which the report holds from one stage to the next.
+    let table = |file: u32| {
+        let row = |line: u32| format!("const ROW_{file}_{line}: &str = \"{}\";\n", "-".repeat(200));
+        add(&format!("src/table_{file}.rs"), (0..500).map(row).collect::<String>())
+    };
+    repo.squash_pr(8, "Add tables", (0..50).map(table));
+    repo.run(&["ingest"]).ok();
+    let (folder, absent) = (repo.home().join("tmp"), repo.home().join("absent"));
+    std::fs::create_dir(&folder).unwrap();
+    let report = |limit: &str, folder: &Path| {
+        let arguments = ["backport-gaps", "--scope=all", "--format=json", "--max-memory-mib", limit];
+        Outcome::of(repo.program().env("TMPDIR", folder).args(arguments))
+    };
+
+    let in_memory = report("1000", &absent).ok();
+    assert_eq!(report("16", &folder).ok(), in_memory);
+    let envelope: serde_json::Value = serde_json::from_str(&in_memory).unwrap();
+    let mut rows = envelope["items"].as_array().unwrap().clone();
+    assert_eq!(rows.len(), 4);
+    rows.retain(|row| row["pr_number"] == 7);
+    assert_eq!(lines(&rows, "branch verdict"), "1.x gap\n2.x covered");
+    // It did spill, since it fails with no folder to spill to.
+    let no_disk = report("16", &absent).error();
+    assert!(no_disk.contains("absent"), "{no_disk}");
+    assert_eq!(std::fs::read_dir(folder).unwrap().count(), 0);
 }

@@ -55,7 +55,7 @@ def test_a_signal_lets_a_begun_request_finish_and_waits_for_no_idle_client(lake,
 def test_a_second_signal_stops_a_server_that_still_works(lake):
     with lake.serve() as server, server.begin_request({"sql": RUNAWAY}) as request:
         request.finish()
-        server.wait_until_running(1)
+        server.wait_for_runaway()
         server.process.terminate()
         wait_until_closed(server)
         assert server.process.poll() is None

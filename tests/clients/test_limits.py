@@ -26,8 +26,7 @@ def assert_refused(server, query, status, code, error):
 
 
 def assert_idle_and_up(server):
-    server.wait_until_running(0)
-    eventually(lambda: server.metric("prlake_query_memory_bytes") == 0, "the queries' memory is free")
+    server.wait_until_idle()
     assert server.get("/healthz").status_code == 200
 
 
@@ -84,10 +83,11 @@ def test_sql_that_is_too_deep_or_too_wide_is_refused(server, query):
 
 
 def test_one_question_too_many_is_refused_and_not_queued(small):
+    small.wait_until_idle()
     with small.connect() as first, small.connect() as second, ThreadPoolExecutor() as pool:
         running = pool.submit(first.execute, RUNAWAY)
         try:
-            small.wait_until_running(1)
+            small.wait_for_runaway()
             reply = small.post("sql", {"sql": "SELECT 1"})
             assert refusal(reply) == (503, "busy")
             assert reply.headers["Retry-After"]
@@ -102,14 +102,15 @@ def test_one_question_too_many_is_refused_and_not_queued(small):
 
 
 def test_the_question_of_a_client_that_leaves_is_cancelled(small):
+    small.wait_until_idle()
     with small.begin_request({"sql": RUNAWAY}) as request:
         request.finish()
-        small.wait_until_running(1)
+        small.wait_for_runaway()
     assert_idle_and_up(small)
 
     with small.connect() as connection:
         connection.pgconn.send_query(RUNAWAY.encode())
-        small.wait_until_running(1)
+        small.wait_for_runaway()
         connection.close()
     assert_idle_and_up(small)
 

@@ -1,6 +1,7 @@
 """The Postgres protocol, through psycopg."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -9,7 +10,7 @@ import pytest
 from psycopg import errors
 from psycopg.pq import TransactionStatus
 
-from support.server import RUNAWAY
+from support.server import RUNAWAY, eventually
 from support.shop import HOSTILE_TITLES
 
 
@@ -145,19 +146,25 @@ def test_an_error_has_its_sqlstate_and_leaves_the_connection_usable(connection, 
 
 
 def test_a_client_cancels_its_query(server, connection):
+    server.wait_until_idle()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(connection.execute, RUNAWAY)
-        server.wait_until_running(1)
+        server.wait_for_runaway()
         connection.cancel_safe()
         with pytest.raises(errors.QueryCanceled, match="cancel"):
             running.result()
-    server.wait_until_running(0)
+    server.wait_until_idle()
     assert value(connection, "SELECT 1") == 1
 
 
 def test_statement_timeout_ends_a_query(connection):
+    def reset():
+        # On a loaded machine, even this may miss so short a limit.
+        with suppress(errors.QueryCanceled):
+            return connection.execute("RESET statement_timeout")
+
     connection.execute("SET statement_timeout = '100ms'")
     with pytest.raises(errors.QueryCanceled):
         connection.execute(RUNAWAY)
-    connection.execute("RESET statement_timeout")
+    eventually(reset, "the limit is reset")
     assert value(connection, "SHOW statement_timeout") == "0"

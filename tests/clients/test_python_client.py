@@ -18,7 +18,7 @@ import pytest
 
 import prlake
 from support.pages import ROOT, code_blocks
-from support.server import PATIENCE, RUNAWAY
+from support.server import PATIENCE, RUNAWAY, eventually
 
 SOURCE = ROOT / "python/src/prlake"
 
@@ -187,13 +187,18 @@ def test_cancelling_a_task_cancels_its_question(server):
     async def ask_and_cancel():
         async with prlake.AsyncClient(server.url) as client:
             task = asyncio.create_task(client.sql(RUNAWAY))
-            await asyncio.to_thread(server.wait_until_running, 1)
+            await asyncio.to_thread(server.wait_for_runaway)
             task.cancel()
-            await asyncio.to_thread(server.wait_until_running, 0)
+            await asyncio.to_thread(server.wait_until_idle)
 
-    cancelled = server.metric("prlake_requests_total", outcome="cancelled")
+    def cancelled():
+        return server.metric("prlake_requests_total", surface="http", op="sql", outcome="cancelled")
+
+    server.wait_until_idle()
+    before = cancelled()
     asyncio.run(ask_and_cancel())
-    assert server.metric("prlake_requests_total", outcome="cancelled") == cancelled + 1
+    # The question may stop before it is counted.
+    assert eventually(lambda: cancelled() - before, "the question is counted") == 1
 
 
 def test_the_examples_of_its_page_run(monkeypatch, capsys, server):

@@ -16,8 +16,8 @@ from .request import OpenRequest
 PATIENCE = 120
 # Longer than that, so that neither a slow machine nor a missed cancellation ends in a time-out.
 NO_HURRY = "--max-seconds=600"
-# It would count for days, in little memory.
-RUNAWAY = "SELECT sum(value % 7) FROM range(9000000000000000)"
+# It would count for days. It holds a little memory from its first rows on, which shows that it has begun.
+RUNAWAY = "SELECT count(DISTINCT value % 7) FROM range(9000000000000000)"
 
 
 def eventually(condition, what):
@@ -25,12 +25,13 @@ def eventually(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.05)
+        time.sleep(0.01)
     return value
 
 
 class Server:
     def __init__(self, command, folder, environment):
+        # The server logs each request, and would block on a pipe that nobody reads.
         with tempfile.NamedTemporaryFile(dir=folder, suffix=".log", delete=False) as log:
             self._log = Path(log.name)
             self.process = subprocess.Popen(
@@ -54,7 +55,14 @@ class Server:
         self.process.wait()
 
     def log(self):
-        return self._log.read_text()
+        # A line that is being written may end within a character.
+        return self._log.read_text(errors="replace")
+
+    def stop(self):
+        """Lets the server finish, and gives its whole log."""
+        self.process.terminate()
+        assert self.process.wait(PATIENCE) == 0, self.log()
+        return self.log()
 
     def _port(self, protocol):
         assert self.process.poll() is None, self.log()
@@ -91,8 +99,18 @@ class Server:
         samples = [sample for family in families for sample in family.samples if sample.name == name]
         return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
-    def wait_until_running(self, count):
-        eventually(lambda: self.metric("prlake_running_requests") == count, f"{count} questions are running")
+    def wait_until_idle(self):
+        eventually(lambda: self.metric("prlake_running_requests") == 0, "no question is running")
+        eventually(lambda: self.metric("prlake_query_memory_bytes") == 0, "the queries' memory is free")
+
+    def wait_for_runaway(self):
+        """Returns once `RUNAWAY` executes. The server must have been idle when it was sent.
+
+        The count of running requests cannot tell: a Postgres statement takes a place to be parsed, gives it up, and
+        takes one again to execute. In between, another question can take the place.
+        """
+        eventually(lambda: self.metric("prlake_query_memory_bytes") > 0, "the runaway query executes")
+        assert self.metric("prlake_running_requests") == 1
 
     def conninfo(self, token=None):
         return psycopg.conninfo.make_conninfo(

@@ -3,12 +3,13 @@
 import json
 import re
 import subprocess
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
 
 from support import shop
-from support.bucket import free_ports
+from support.bucket import Proxy, free_ports
 from support.server import PATIENCE, eventually
 
 REPORT = ["backport-gaps", "--all-repos", "--scope=all"]
@@ -27,8 +28,11 @@ QUERIES = [
 
 
 class Cluster:
-    def __init__(self, lake):
-        self.lake, self.processes, self.logs = lake, [], []
+    """The scheduler is process 0. Each executor has a cache of its own, and a proxy in front of the bucket."""
+
+    def __init__(self, lake, seaweed):
+        self.lake, self.seaweed, self.processes, self.logs, self.proxies = lake, seaweed, [], [], {}
+        self.stack = ExitStack()
 
     def __enter__(self):
         self.start("scheduler", "--listen=127.0.0.1:0", "--silence-seconds=5")
@@ -42,21 +46,46 @@ class Cluster:
         for process in self.processes:
             process.kill()
             process.wait()
+        self.stack.close()
 
-    def start(self, *arguments):
+    def start(self, *arguments, **variables):
         """It is not told of the lake: each job names that."""
         self.logs.append(self.lake.home / f"{id(self)}-{len(self.logs)}.log")
         environment = {name: value for name, value in self.lake.environment.items() if name != "PRLAKE_LAKE"}
         with self.logs[-1].open("w") as log:
             self.processes.append(
-                subprocess.Popen([self.lake.binary, "cluster", *arguments], env=environment, stderr=log)
+                subprocess.Popen([self.lake.binary, "cluster", *arguments], env=environment | variables, stderr=log)
             )
 
     def add_executors(self, count):
         for _ in range(count):
-            folder = self.lake.home / f"work-{len(self.logs)}"
-            self.start("executor", f"--scheduler={self.url}", "--tasks=1", f"--work-folder={folder}")
-        eventually(lambda: f"ready: {count} " in httpx.get(f"{self.url}/readyz", trust_env=False).text, "they join")
+            number = len(self.processes)
+            proxy = self.proxies[number] = self.stack.enter_context(Proxy(self.seaweed.port))
+            flags = [f"--scheduler={self.url}", "--tasks=1", f"--work-folder={self.lake.home}/work-{number}"]
+            bucket = f"http://127.0.0.1:{proxy.server_port}"
+            self.start("executor", *flags, AWS_ENDPOINT_URL=bucket, XDG_CACHE_HOME=str(self.cache(number)))
+        with httpx.Client(trust_env=False) as http:
+            eventually(lambda: f"ready: {count} " in http.get(f"{self.url}/readyz").text, "they join")
+
+    def cache(self, executor):
+        return self.lake.home / f"cache-{executor}"
+
+    @contextmanager
+    def report_stuck_on(self, *executors):
+        """Starts a report. Gives its process once each of the executors has an op, which waits until the block ends."""
+        with ExitStack() as stack:
+            for executor in executors:
+                for block in self.cache(executor).rglob("*.block"):
+                    block.unlink()
+            held = [stack.enter_context(self.proxies[executor].holding()) for executor in executors]
+            command = self.lake.command(*REPORT, "--format=json", f"--cluster={self.url}")
+            client = subprocess.Popen(
+                command, env=self.lake.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            )
+            self.stack.enter_context(client)
+            self.stack.callback(client.kill)
+            eventually(lambda: all(held), "the job is under way")
+            yield client
 
     def ops_run(self):
         return [log.read_text().count("Ran an op") for log in self.logs[1:]]
@@ -78,8 +107,8 @@ def report(fleet):
     return fleet.ask(*REPORT)
 
 
-def test_a_cluster_gives_the_answers_of_the_embedded_engine(fleet, report):
-    with Cluster(fleet) as cluster:
+def test_a_cluster_gives_the_answers_of_the_embedded_engine(fleet, seaweed, report):
+    with Cluster(fleet, seaweed) as cluster:
         flag = f"--cluster={cluster.url}"
         assert "it has no executor" in fleet.attempt(*REPORT, flag).stderr
         cluster.add_executors(2)
@@ -88,7 +117,11 @@ def test_a_cluster_gives_the_answers_of_the_embedded_engine(fleet, report):
         assert all(any((fleet.home / f"work-{number}").glob("*/*")) for number in (1, 2))
 
         before = cluster.ops_run()
-        assert fleet.ask(*REPORT, flag) == report
+        with cluster.report_stuck_on(1, 2) as client:
+            pass
+        rows, said = client.communicate(timeout=PATIENCE)
+        assert client.returncode == 0, said
+        assert json.loads(rows) == report
         assert report["items"]
         shares = [now - then for now, then in zip(cluster.ops_run(), before, strict=True)]
         assert all(shares)
@@ -100,19 +133,14 @@ def test_a_cluster_gives_the_answers_of_the_embedded_engine(fleet, report):
         assert "drop --cluster" in fleet.attempt("sql", recursive, flag).stderr
 
 
-def test_a_job_outlives_one_executor_and_fails_clearly_with_none(fleet, report):
-    with Cluster(fleet) as cluster:
+def test_a_job_outlives_one_executor_and_fails_clearly_with_none(fleet, seaweed, report):
+    with Cluster(fleet, seaweed) as cluster:
         cluster.add_executors(2)
 
         def report_while_killing(executor):
-            before = sum(cluster.ops_run())
-            command = fleet.command(*REPORT, "--format=json", f"--cluster={cluster.url}")
-            with subprocess.Popen(
-                command, env=fleet.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-            ) as client:
-                eventually(lambda: sum(cluster.ops_run()) > before, "the job is under way")
+            with cluster.report_stuck_on(executor) as client:
                 cluster.processes[executor].kill()
-                return *client.communicate(timeout=PATIENCE), client.wait()
+            return *client.communicate(timeout=PATIENCE), client.wait()
 
         rows, said, code = report_while_killing(1)
         assert code == 0, said

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.bucket import Proxy
 from support.reader import Reader
 from support.repository import Repository
 from support.server import PATIENCE, eventually
@@ -80,12 +81,19 @@ def test_an_ingest_survives_50_kills(history):
 
 def test_the_lease_of_a_killed_writer_lapses(history, seaweed):
     lake = history.new_lake()
-    reader = seaweed.move(lake)
     lake.environment["PRLAKE_LEASE_SECONDS"] = "2"
-    with history.start_ingest(lake) as process:
-        eventually(lambda: reader.paths("file_changes"), "a file is written")
-        process.kill()
-    done = lake.attempt("ingest", history.repository.path)
+    with Proxy(seaweed.port) as proxy:
+        reader = seaweed.move(lake, port=proxy.server_port)
+
+        def is_commit(request):
+            has_written = any("/file_changes/" in earlier for earlier in proxy.requests if earlier.startswith("PUT"))
+            return has_written and request.startswith("PUT") and "/_snapshots/" in request
+
+        with proxy.holding(is_commit) as commits, history.start_ingest(lake) as process:
+            eventually(lambda: commits, "the writer tries to commit")
+            process.kill()
+        assert reader.paths("file_changes")
+        done = lake.attempt("ingest", history.repository.path)
     assert done.returncode == 0, done.stderr
     assert f"Waiting for process {process.pid}" in done.stderr, done.stderr
     assert reader.by_snapshot() == reader.by_folder() == history.new
@@ -146,7 +154,9 @@ def test_four_writers_all_commit_while_four_readers_see_whole_snapshots(new_lake
         counts = " UNION ALL ".join(f"SELECT repo, '{table}' AS t FROM {table}" for table in ("commits", "hunks"))
         counts = f"SELECT repo, count(*) AS n FROM ({counts}) GROUP BY repo, t"
         query = f"SELECT count(DISTINCT n) AS kinds FROM ({counts}) GROUP BY repo"
-        while not all(writer.done() for writer in writers):
+        is_last = False
+        while not is_last:
+            is_last = all(writer.done() for writer in writers)
             assert lake.ask("sql", query)["items"] == [{"kinds": 1}] * 2
 
     with ThreadPoolExecutor(8) as pool:

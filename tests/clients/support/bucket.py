@@ -1,4 +1,4 @@
-"""SeaweedFS on loopback, and a proxy in front of it that counts requests."""
+"""SeaweedFS on loopback, and a proxy in front of it that counts requests and can hold them back."""
 
 import http.client
 import json
@@ -8,7 +8,7 @@ import socket
 import subprocess
 import threading
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from pyarrow import fs
@@ -42,10 +42,12 @@ class Seaweed:
         flags = [f"-{name}={port}" for name, port in zip(names, ports, strict=True)]
         flags += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"]
         flags += ["-master.volumeSizeLimitMB=64", "-volume.max=64", "-volume.minFreeSpace=0", "-master.peers=none"]
+        # A new server makes its first volume at once, and any other only after 15 seconds.
+        environment = os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         self.port, self.log = ports[0], folder / "log"
         with self.log.open("w") as log:
             command = [program, "server", "-s3", "-dir=.", "-s3.config=s3.json", *flags]
-            self.process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         self.system = fs.S3FileSystem(
             access_key=KEY,
             secret_key=SECRET,
@@ -72,7 +74,7 @@ class Seaweed:
             socket.create_connection(("127.0.0.1", self.port)).close()
             for bucket in ("team", OPEN):
                 self.system.create_dir(bucket)
-                self.write(f"{bucket}/ready", b"yes")
+            self.write("team/ready", b"yes")
         except OSError:
             return False
         return True
@@ -97,19 +99,42 @@ class Seaweed:
 class Proxy(ThreadingHTTPServer):
     """Passes requests on to a port, without the headers in `dropped`."""
 
+    # A connection beyond the queue waits a second before it is tried again.
+    request_queue_size = 128
+
     def __init__(self, port, dropped=()):
         super().__init__(("127.0.0.1", 0), Relay)
         self.behind, self.dropped, self.requests = port, dropped, []
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self.is_held, self.held, self.released = lambda _: False, [], threading.Event()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
 
+    @contextmanager
+    def holding(self, is_held=lambda _: True):
+        """Leaves the chosen requests unanswered and lists them, so that their sender cannot finish however fast it is.
+
+        At the end they are dropped, and a sender that still lives tries them again.
+        """
+        self.held, self.released = [], threading.Event()
+        self.is_held = is_held
+        try:
+            yield self.held
+        finally:
+            self.is_held = lambda _: False
+            self.released.set()
+
 
 class Relay(BaseHTTPRequestHandler):
     def relay(self):
-        self.server.requests.append(f"{self.command} {self.path}")
+        request = f"{self.command} {self.path}"
+        self.server.requests.append(request)
+        if self.server.is_held(request):
+            self.server.held.append(request)
+            self.server.released.wait()
+            return
         headers = {name: value for name, value in self.headers.items() if name.lower() not in self.server.dropped}
         behind = http.client.HTTPConnection("127.0.0.1", self.server.behind, timeout=PATIENCE)
         behind.request(self.command, self.path, self.rfile.read(int(self.headers.get("Content-Length", 0))), headers)

@@ -1,14 +1,16 @@
-"""Routes, OpenAPI and metrics."""
+"""Routes, statuses, OpenAPI and metrics."""
 
 import jsonschema
 import openapi_spec_validator
+import psycopg
 import pyarrow as pa
 import pytest
 
 import prlake
 from support.examples import EXAMPLES
-from support.server import refusal
-from support.surfaces import ARROW, Mcp, op_flags, short_name
+from support.repository import Repository
+from support.server import eventually, refusal
+from support.surfaces import ARROW, Mcp, literal, op_flags, op_query, short_name
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +72,116 @@ def test_a_wrong_request_is_told_what_is_wrong(lake, server, route, body, status
     assert str(lake.home) not in reply.text
 
 
+def lake_of_twins(new_lake):
+    """Two files define `run`. There are two tags, no release branch, and the unmerged branch `draft`."""
+    lake = new_lake()
+    repository = Repository(lake.home / "twins")
+    repository.commit("main", "Start (#1)", {"a.py": "def run():\n    return 1\n"})
+    repository.git("tag", "v1.0.0")
+    repository.commit("main", "Add a twin (#2)", {"b.py": "def run():\n    return 2\n"})
+    repository.git("tag", "v1.1.0")
+    lake.ingest(repository)
+    repository.git("branch", "draft")
+    repository.commit("draft", "Return more", {"a.py": "def run():\n    return 3\n"})
+    return lake, repository
+
+
+@pytest.fixture(scope="module")
+def twins(new_lake):
+    with lake_of_twins(new_lake)[0].serve() as server:
+        yield server
+
+
+@pytest.mark.parametrize(
+    ("op", "arguments", "word"),
+    [
+        ("code.history", {"pr": [999]}, "999"),
+        ("code.history", {"path": "a.py", "branch": "9.9"}, "9.9"),
+        ("code.symbol_history", {"symbol": "absent"}, "absent"),
+        ("code.blame_range", {"path": "absent.py", "lines": "1"}, "absent.py"),
+        ("code.blame_range", {"path": "a.py", "lines": "1", "base": "v9.9.9"}, "v9.9.9"),
+        ("code.backport_gap", {"pr": 999}, "999"),
+        ("code.review_brief", {"pr": 999}, "999"),
+        ("tracker.duplicate_check", {"issue": "BUG-999"}, "BUG-999"),
+        ("code.bisect_candidates", {"text": "run fails", "good_version": "v9.9.9"}, "v9.9.9"),
+    ],
+    ids=str,
+)
+def test_an_op_refuses_what_is_absent_as_not_found(twins, op, arguments, word):
+    reply = twins.post(op, arguments)
+    assert word in reply.json()["error"]["message"]
+    assert refusal(reply) == (404, "not_found")
+
+
+@pytest.mark.parametrize(
+    ("op", "arguments", "word"),
+    [
+        ("code.symbol_history", {"symbol": "run"}, "2 definitions"),
+        ("code.blame_range", {"path": "a.py", "lines": "10-20"}, "ends before line 10"),
+        ("code.blame_range", {"path": "a.py", "lines": "1", "base": "v1.1.0", "head": "v1.0.0"}, "window is empty"),
+        ("code.bisect_candidates", {"text": "run fails", "good_version": "v1.1.0"}, "window is empty"),
+        ("code.backport_gaps", {"check": True}, "no release branch to check"),
+    ],
+    ids=str,
+)
+def test_any_other_refusal_of_an_op_is_a_bad_request(twins, op, arguments, word):
+    reply = twins.post(op, arguments)
+    assert word in reply.json()["error"]["message"]
+    assert refusal(reply) == (400, "bad_request")
+
+
+def damage_tree(repository, branch):
+    """Gives the id of the git object that can no longer be read."""
+    tree = repository.git("rev-parse", f"{branch}^{{tree}}")
+    file = repository.path / ".git/objects" / tree[:2] / tree[2:]
+    file.unlink()
+    file.write_bytes(b"damaged")
+    return tree
+
+
+def assert_internal(lake, op, arguments, cause):
+    """Each surface keeps the cause from the caller, and the log has it each time."""
+    query = op_query(op, {name: literal(value) for name, value in arguments.items()})
+    with lake.serve() as server:
+
+        def assert_only_logged(text, logged_before):
+            assert "its log says why" in text
+            assert cause not in text
+            assert str(lake.home) not in text
+            eventually(lambda: server.log().count(cause) > logged_before, f"the log has {cause}")
+            return server.log().count(cause)
+
+        logged = 0
+        for route, body in [(op, arguments), ("sql", {"sql": query})]:
+            reply = server.post(route, body)
+            assert refusal(reply) == (500, "internal"), reply.text
+            logged = assert_only_logged(reply.text, logged)
+        with server.connect() as connection, pytest.raises(psycopg.errors.InternalError) as raised:
+            connection.execute(query)
+        logged = assert_only_logged(str(raised.value), logged)
+        with Mcp.over_http(server) as tools:
+            assert_only_logged(tools.op(op, arguments).text, logged)
+        assert server.metric("prlake_requests_total", outcome="internal") == 4
+        assert server.rows("SELECT count(*) AS n FROM branches") == [{"n": 1}]
+
+
+@pytest.mark.parametrize(
+    ("op", "arguments", "branch"),
+    [("code.blame_range", {"path": "a.py", "lines": "1-2"}, "main"), ("code.pr_check", {"commit": "draft"}, "draft")],
+    ids=["blame", "diff"],
+)
+def test_a_damaged_git_object_is_an_internal_fault(new_lake, op, arguments, branch):
+    lake, repository = lake_of_twins(new_lake)
+    assert_internal(lake, op, arguments, cause=damage_tree(repository, branch))
+
+
+def test_a_damaged_file_of_the_lake_is_an_internal_fault(new_lake):
+    lake, _ = lake_of_twins(new_lake)
+    [file] = lake.path.glob("pr_history/**/*.parquet")
+    file.write_bytes(b"damaged")
+    assert_internal(lake, "code.history", {"path": "a.py"}, cause=file.name)
+
+
 def test_a_wrong_method_or_path_is_an_error_in_json(server):
     assert refusal(server.get("/v1/sql")) == (405, "bad_request")
     assert refusal(server.get("/nothing")) == (404, "not_found")
@@ -80,6 +192,7 @@ def test_metrics_count_questions_by_surface_and_outcome(server):
         kinds = [("http", "ok"), ("http", "bad_request"), ("postgres", "ok"), ("mcp", "ok")]
         return [server.metric("prlake_requests_total", op="sql", surface=s, outcome=o) for s, o in kinds]
 
+    server.wait_until_idle()
     before, timed = counts(), server.metric("prlake_request_seconds_count")
     snapshot = server.ask("sql", {"sql": "SELECT 1"})["snapshot"]
     server.post("sql", {"sql": "SELEC"})

@@ -19,11 +19,11 @@ class Lake:
     def command(self, *arguments):
         return [str(word) for word in (self.binary, "--lake", self.path, *arguments)]
 
-    def attempt(self, *arguments):
+    def attempt(self, *arguments, **variables):
         return subprocess.run(
             self.command(*arguments),
             cwd=self.home,
-            env=self.environment,
+            env=self.environment | variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -53,9 +53,9 @@ class Lake:
         flags = [f"--grant={grant}" for grant in grants]
         return self.run("token", "add", name, *flags, "--tokens", file or self.tokens).strip()
 
-    def serve(self, *flags):
+    def serve(self, *flags, **variables):
         """A server on free loopback ports. Use it in a `with`."""
         if not any(str(flag).startswith("--max-seconds") for flag in flags):
             flags = (*flags, NO_HURRY)
         command = self.command("serve", "--listen=127.0.0.1:0", "--pg-listen=127.0.0.1:0", *flags)
-        return Server(command, self.home, self.environment)
+        return Server(command, self.home, self.environment | variables)

@@ -17,53 +17,62 @@
 //! # }
 //! ```
 
-mod answer;
-mod cache;
-#[doc(hidden)]
-pub mod cli;
-#[cfg(feature = "cluster")]
-mod cluster;
-mod dashboard;
-mod date;
-pub mod decisions;
-pub mod demo;
-mod engine;
-mod error;
-mod forge;
-mod grant;
-mod http;
-mod import;
-mod models;
-pub mod ops;
-pub mod output;
-mod passes;
-mod query;
-mod records;
-mod repos;
-pub mod schema;
-mod script;
-mod serve;
-mod session;
-pub mod settings;
-mod spill;
-mod status;
-pub mod trackers;
-mod upkeep;
-
-pub use answer::{Answer, Epistemic, Part, Row, Skipped};
 pub use datafusion::{self, arrow};
-pub use date::Date;
-pub use engine::{Engine, Explanation};
-pub use error::{Error, Result};
-pub use forge::SyncOptions;
-pub use grant::Grant;
+pub use prlake_answer::{Answer, Epistemic, Part, Row, Skipped};
+#[doc(hidden)]
+pub use prlake_cli as cli;
 #[cfg(feature = "embeddings")]
-pub use models::{EmbedOptions, EmbedSummary};
+pub use prlake_core::{EmbedOptions, EmbedSummary};
+pub use prlake_core::{
+    Engine, Explanation, RepairOptions, Repaired, Repos, Rows, SqlSession, Statement, SyncOptions,
+};
 pub use prlake_datasets as datasets;
 pub use prlake_datasets::ingest::{Options as IngestOptions, Progress, Summary as IngestSummary};
+pub use prlake_error::{Error, Result};
+pub use prlake_script::session::functions;
+pub use prlake_script::{Grant, StagePlan};
+pub use prlake_settings::Date;
 pub use prlake_udfs as udfs;
-pub use query::{Rows, SqlSession, Statement};
-pub use repos::Repos;
-pub use script::StagePlan;
-pub use session::functions;
-pub use upkeep::{RepairOptions, Repaired};
+
+/// The decisions and constraints that `review_brief` and `context_pack` show.
+pub mod decisions {
+    pub use prlake_datasets::tables::Decision;
+    pub use prlake_records::decisions::Recorded;
+}
+
+/// A small repository that shows each verdict. It is built offline, with no `git` program.
+pub mod demo {
+    pub use prlake_demo::{NAME, build};
+}
+
+/// The ops. Each is a SQL script and a struct of arguments.
+pub mod ops {
+    pub use prlake_ops::{
+        BackportGap, BackportGaps, BisectCandidates, BlameRange, ContextPack, Conventions, Depth,
+        DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History, Op, PrCheck, ReviewBrief, Rule, Scope,
+        Section, Stage, SymbolHistory, Tier, Widener, all, find,
+    };
+}
+
+/// Writes answers for people and for programs.
+pub mod output {
+    pub use prlake_answer::{Document, Format, RecordWriter, Style, Terminal};
+    pub use prlake_udfs::markdown::printable;
+}
+
+/// The fields of an argument or settings struct.
+pub mod schema {
+    pub use prlake_settings::schema::{Field, Kind, Shape};
+}
+
+/// Settings and dismissals. A flag overrides a `PRLAKE_*` variable, which overrides `prlake.toml`.
+pub mod settings {
+    pub use prlake_records::text::read_text;
+    pub use prlake_settings::{Dismissal, Policy, Secret, Settings, Sources};
+}
+
+/// Trackers that are linked to a repository.
+pub mod trackers {
+    pub use prlake_datasets::lake::{Holds, Tracker};
+    pub use prlake_records::trackers::{GITHUB, Link, Linked};
+}

@@ -41,7 +41,7 @@ SELECT c.merge_sha, c.pr_number, c.title, c.body, c.linked_issues, c.ordinal
 FROM (SELECT 1 FROM issues LIMIT 1) CROSS JOIN pr_history c;
 
 -- A pull request may address an issue, but it is not its duplicate.
-CREATE TEMP TABLE related_prs WITH (role = 'related_prs') AS
+CREATE TEMP TABLE related_prs WITH (role = 'extra') AS
 SELECT * EXCLUDE (rank) REPLACE ('related' AS verdict) FROM similar_pulls WHERE verdict <> 'none' ORDER BY rank;
 
 CREATE TEMP TABLE skipped WITH (role = 'skipped') AS

@@ -1,0 +1,196 @@
+//! Reads records from a file as people and spreadsheets save it: CSV with any separator, JSON
+//! Lines, JSON, TOML or Parquet.
+
+mod delimited;
+mod record;
+mod structured;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::dates::{self, Order};
+use crate::names::suggestion;
+use crate::text::read_text_within;
+use crate::{Error, Result};
+
+pub(crate) use record::{Record, whole_number};
+
+const LARGEST_MIB: u64 = 256;
+
+/// A field, and the other headings that stand for it, the likeliest first.
+pub(crate) type Field = (&'static str, &'static [&'static str]);
+
+/// What a kind of file holds.
+pub(crate) struct Layout {
+    pub fields: &'static [Field],
+    /// The fields that every record has.
+    pub required: &'static [&'static str],
+}
+
+/// A record as the file has it. A heading may repeat.
+struct Raw {
+    /// Such as `line 7`.
+    place: String,
+    cells: Vec<(String, Cell)>,
+}
+
+enum Cell {
+    Text(String),
+    /// One of a list, so its commas are its own.
+    Item(String),
+    /// A number with a fraction, which may have lost a zero.
+    Fraction(String),
+}
+
+/// The records of a file, by field.
+pub(crate) struct Sheet {
+    origin: String,
+    records: Vec<(String, BTreeMap<&'static str, Vec<Cell>>)>,
+    /// The headings that stand for no field.
+    unused: BTreeSet<String>,
+    order: std::cell::OnceCell<Option<Order>>,
+}
+
+/// `Fix Version/s`, `fix-versions` and `Custom field (Fix versions)` are one heading.
+fn plain(heading: &str) -> String {
+    let heading = heading.trim().to_lowercase();
+    let inner = heading.strip_prefix("custom field (").and_then(|rest| rest.strip_suffix(')'));
+    inner.unwrap_or(&heading).chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// The field that each known heading stands for, and how unlikely that is.
+struct Headings(BTreeMap<String, (&'static str, usize)>);
+
+impl Headings {
+    fn new(layout: &Layout, mapping: &BTreeMap<String, String>) -> Result<Self, String> {
+        let mut known = BTreeMap::new();
+        for &(field, others) in layout.fields {
+            for (at, heading) in [field].iter().chain(others).enumerate() {
+                known.entry(plain(heading)).or_insert((field, at + 1));
+            }
+        }
+        for (field, heading) in mapping {
+            let fields = || layout.fields.iter().map(|field| field.0);
+            let own = fields().find(|own| plain(own) == plain(field));
+            known.insert(
+                plain(heading),
+                (
+                    own.ok_or_else(|| {
+                        format!("there is no field {field:?}; {}", suggestion(field, fields()))
+                    })?,
+                    0,
+                ),
+            );
+        }
+        Ok(Self(known))
+    }
+
+    fn field(&self, heading: &str) -> Option<(&'static str, usize)> {
+        self.0.get(&plain(heading)).copied()
+    }
+}
+
+impl Sheet {
+    /// `mapping` names the heading of each field whose heading is not a usual one.
+    pub fn read(path: &Path, layout: &Layout, mapping: &BTreeMap<String, String>) -> Result<Self> {
+        let (origin, failed) = (path.display().to_string(), Error::io(format!("read {}", path.display())));
+        let wrong = |cause| Error::File { origin: origin.clone(), cause };
+        let headings = Headings::new(layout, mapping).map_err(Error::Argument)?;
+        let (mut file, mut start) = (File::open(path).map_err(&failed)?, Vec::new());
+        (&mut file).take(4).read_to_end(&mut start).map_err(&failed)?;
+        let (written, raw) = match start.as_slice() {
+            b"PAR1" => structured::parquet(file),
+            b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" | [0x1f, 0x8b, ..] => {
+                Err("it is a workbook or an archive; save it as CSV".into())
+            }
+            _ => {
+                let text = read_text_within(start.chain(file), LARGEST_MIB).map_err(&failed)?;
+                structured::text(&text, path).unwrap_or_else(|| delimited::read(&text, &headings))
+            }
+        }
+        .map_err(wrong)?;
+
+        // Jira has both `Issue key` and `Issue id`.
+        let mut best: BTreeMap<&str, usize> = BTreeMap::new();
+        for (field, unlikeness) in written.iter().filter_map(|heading| headings.field(heading)) {
+            best.entry(field).and_modify(|known| *known = unlikeness.min(*known)).or_insert(unlikeness);
+        }
+        let some = || written.iter().take(12).cloned().collect::<Vec<_>>().join(", ");
+        if let Some(heading) =
+            mapping.values().find(|mapped| !written.iter().any(|heading| plain(heading) == plain(mapped)))
+        {
+            return Err(wrong(format!("no column is named {heading:?}; it has {}", some())));
+        }
+        if let Some(field) = layout.required.iter().find(|field| !best.contains_key(*field)) {
+            return Err(wrong(match written.is_empty() {
+                true => "it has no records".into(),
+                false => format!(
+                    "no column holds the {field}; name one so, or give --column {field}=HEADING (it has {})",
+                    some()
+                ),
+            }));
+        }
+        let used = written.iter().filter_map(|heading| {
+            Some((
+                heading.as_str(),
+                headings.field(heading).filter(|(field, unlikeness)| best[field] == *unlikeness)?.0,
+            ))
+        });
+        let used: BTreeMap<&str, &'static str> = used.collect();
+        let records = raw.into_iter().map(|Raw { place, cells }| {
+            let mut fields = BTreeMap::<_, Vec<_>>::new();
+            for (heading, cell) in cells.into_iter().filter(|(_, cell)| !cell.text().is_empty()) {
+                used.get(heading.as_str())
+                    .into_iter()
+                    .zip([cell])
+                    .for_each(|(&field, cell)| fields.entry(field).or_default().push(cell));
+            }
+            (place, fields)
+        });
+        let unused = written
+            .iter()
+            .filter(|heading| !heading.is_empty() && !used.contains_key(heading.as_str()))
+            .cloned()
+            .collect();
+        Ok(Self { records: records.collect(), origin, unused, order: Default::default() })
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.records.iter().map(|(place, cells)| Record { sheet: self, place, cells })
+    }
+
+    pub fn note_on_unused(&self) -> Option<String> {
+        let some: Vec<&str> = self.unused.iter().take(8).map(String::as_str).collect();
+        let more = if self.unused.len() > some.len() {
+            format!(" and {} more", self.unused.len() - some.len())
+        } else {
+            String::new()
+        };
+        (!some.is_empty()).then(|| {
+            format!("Columns not read: {}{more}. `--column FIELD=HEADING` reads one.", some.join(", "))
+        })
+    }
+
+    /// The one order in which every date of the file can be read, if there is one.
+    fn order(&self) -> Option<Order> {
+        *self.order.get_or_init(|| {
+            let cells =
+                self.records.iter().flat_map(|record| &record.1).filter(|(field, _)| field.ends_with("_at"));
+            let dates: Vec<&str> = cells.flat_map(|(_, cells)| cells).map(Cell::text).collect();
+            let fits = |&order: &Order| dates.iter().all(|text| dates::parse_in_order(text, order).is_some());
+            let mut orders = [Order::DayFirst, Order::MonthFirst].into_iter().filter(fits);
+            orders.next().filter(|_| orders.next().is_none())
+        })
+    }
+}
+
+impl Cell {
+    fn text(&self) -> &str {
+        let (Self::Text(text) | Self::Item(text) | Self::Fraction(text)) = self;
+        let text = text.trim();
+        // A spreadsheet keeps `="3.10"` as text.
+        text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
+    }
+}

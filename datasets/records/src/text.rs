@@ -1,0 +1,43 @@
+//! Reads a text file however an editor saved it.
+
+use std::io::Read;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use serde_json::{Map, Value};
+
+/// Reads up to 4 MiB of UTF-8, UTF-16 or Windows-1252 text, and ends its lines with `\n`.
+pub fn read_text(file: impl Read) -> std::io::Result<String> {
+    read_text_within(file, 4)
+}
+
+/// Like [`read_text`], with another limit on the size.
+pub fn read_text_within(file: impl Read, mebibytes: u64) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    if file.take((mebibytes << 20) + 1).read_to_end(&mut bytes)? as u64 > mebibytes << 20 {
+        return Err(std::io::Error::other(format!("it is larger than {mebibytes} MiB")));
+    }
+    let encoding = match (Encoding::for_bom(&bytes), &bytes[..]) {
+        (Some((marked, _)), _) => marked,
+        (None, [1..=255, 0, ..]) => UTF_16LE,
+        (None, [0, 1..=255, ..]) => UTF_16BE,
+        _ if str::from_utf8(&bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    };
+    // Text that had CRLF and was converted again ends its lines with two returns.
+    Ok(encoding.decode(&bytes).0.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The keys of a TOML document. The error is one line that names the place.
+pub fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
+    toml::from_str(text).map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        let line = before.matches('\n').count();
+        let cause = match text.lines().nth(line) {
+            Some(pasted) if pasted.contains(['\u{a0}', '“', '”', '‘', '’']) => {
+                "it has a no-break space or curly quotes; type plain ones".into()
+            }
+            _ => error.message().replace('\n', "; "),
+        };
+        format!("line {} is not valid TOML: {cause}", line + 1)
+    })
+}

@@ -1,0 +1,234 @@
+//! The flags that every command takes, and what follows from them: the lake, the repository and
+//! the output.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use prlake_answer::{Answer, Document, Format, Part, Terminal};
+use prlake_core::{Engine, Repos};
+use prlake_datasets::git::{self, Mirror};
+use prlake_datasets::ingest::{Options as IngestOptions, Summary as IngestSummary};
+use prlake_datasets::lake::Lake;
+use prlake_error::{Error, Result};
+use prlake_settings::{Settings, Sources};
+
+use crate::progress::Bar;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The lake's folder, or its s3://, gs:// or az:// URL. The default is PRLAKE_LAKE, else in your data folder
+    #[arg(long, global = true, value_name = "FOLDER|URL")]
+    pub lake: Option<PathBuf>,
+    /// The repository's name, if the lake has several
+    #[arg(long, global = true, value_name = "NAME")]
+    pub repo: Option<String>,
+    /// Answer for every repository in the lake
+    #[arg(long, global = true, conflicts_with = "repo")]
+    pub all_repos: bool,
+    /// How to write the answer
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t)]
+    pub format: Format,
+    /// Read settings from this file instead of prlake.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// The memory that queries may use before they spill. The default is 3/4 of the machine's, and for a server 2048
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_memory_mib: Option<u32>,
+    /// Run ops and queries on the Ballista cluster that has this scheduler
+    #[arg(long, global = true, value_name = "URL")]
+    pub cluster: Option<String>,
+    /// Log each step on standard error. -vv adds detail and the libraries' messages, and RUST_LOG overrides both
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
+}
+
+/// A lake, with the settings of the folder that the command is about.
+pub struct Place {
+    pub engine: Engine,
+    pub sources: Sources,
+    pub settings: Settings,
+}
+
+pub fn cache_folder() -> PathBuf {
+    dirs::cache_dir().unwrap_or_else(env::temp_dir).join("prlake")
+}
+
+pub fn open_lake(location: &Path, settings: &Settings) -> Result<Engine> {
+    let lake = Lake::at(location)?
+        .with_cache(&cache_folder().join("files"), u64::from(settings.cache_mib) << 20)
+        .with_lease_time(Duration::from_secs(settings.lease_seconds.max(1).into()));
+    Engine::on(lake)?.with_memory_limit(settings.memory_bytes())
+}
+
+/// The clone at a path, or the cached clone of a URL after a fetch.
+pub fn find_clone(source: &Path) -> Result<Mirror> {
+    Ok(match source.to_str().filter(|text| git::is_url(text)) {
+        Some(url) => {
+            Mirror::open(&git::fetch(url, &cache_folder().join("mirrors"), io::stderr().is_terminal())?)?
+        }
+        None => Mirror::open(source)?,
+    })
+}
+
+/// The error for a command or flag that this build has left out.
+#[cfg(not(all(feature = "cluster", feature = "embeddings", feature = "postgres")))]
+pub fn missing_feature(name: &str) -> Error {
+    Error::Argument(format!(
+        "this prlake was built without the feature {name}; `cargo install --locked --path engine` builds everything"
+    ))
+}
+
+/// Reads a flag's `NAME=VALUE`.
+pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it with a `=`")
+}
+
+impl Common {
+    pub fn sources(&self, clone: Option<&Mirror>) -> Sources {
+        let here = env::current_dir().unwrap_or_default();
+        let variables = env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        Sources::default()
+            .in_folder(clone.and_then(Mirror::work_tree).unwrap_or(&here))
+            .with_settings_file(self.config.clone())
+            .with_variables(variables)
+    }
+
+    /// The settings that are known before a lake is open, with the flags that beat them.
+    pub fn settings(&self, sources: &Sources) -> Result<Settings> {
+        let mut settings = sources.local(None)?;
+        settings.max_memory_mib = self.max_memory_mib.or(settings.max_memory_mib);
+        Ok(settings)
+    }
+
+    pub fn open(&self, clone: Option<&Mirror>) -> Result<Place> {
+        let sources = self.sources(clone);
+        let settings = self.settings(&sources)?;
+        let is_bucket = |lake: &String| lake.contains("://") && !lake.starts_with("file:");
+        if self.lake.is_none()
+            && settings.lake.as_ref().is_some_and(is_bucket)
+            && settings.lake != sources.own()?.lake
+        {
+            return Err(Error::Settings {
+                origin: "the clone's prlake.toml".into(),
+                cause: "a repository may not name a bucket; give it with --lake, in PRLAKE_LAKE, or in a file named with --config".into(),
+            });
+        }
+        let lake = self.lake.clone().or(settings.lake.as_ref().map(PathBuf::from));
+        let lake = lake.or(dirs::data_dir().map(|data| data.join("prlake").join("lake")));
+        let lake =
+            lake.ok_or(Error::Argument("there is no home folder for the lake; give one with --lake".into()))?;
+        let sql_folder = env::var_os("PRLAKE_SQL_FOLDER").map(PathBuf::from);
+        let engine = open_lake(&lake, &settings)?.with_sources(sources.clone()).with_sql_folder(sql_folder);
+        #[cfg(feature = "cluster")]
+        let engine = self.cluster.iter().try_fold(engine, |engine, url| engine.with_cluster(url))?;
+        #[cfg(not(feature = "cluster"))]
+        if self.cluster.is_some() {
+            return Err(missing_feature("cluster"));
+        }
+        Ok(Place { engine, sources, settings })
+    }
+
+    pub fn repos(&self) -> Repos {
+        match &self.repo {
+            Some(name) => Repos::Named(name.clone()),
+            None if self.all_repos => Repos::All,
+            None => Repos::Only,
+        }
+    }
+
+    /// Finds what an op is about. A clone that is named, or that the command runs in when no flag
+    /// says otherwise, is ingested first.
+    pub async fn prepare(&self, source: Option<&Path>) -> Result<(Place, Repos)> {
+        let here = || Mirror::open(Path::new(".")).ok().filter(|_| self.repos() == Repos::Only);
+        let clone = match source {
+            Some(source) => Some(find_clone(source)?),
+            None => here().filter(|_| self.lake.is_none()),
+        };
+        let place = self.open(clone.as_ref())?;
+        let Some(clone) = clone else {
+            let own = match here() {
+                Some(clone) => place.engine.lake().name_of_mirror(clone.git_dir()).await?,
+                None => None,
+            };
+            return Ok((place, own.map_or(self.repos(), Repos::Named)));
+        };
+        let repo = place.refresh(&clone, self.repo.clone()).await?;
+        // A tracker that fails is named in the answer.
+        if let Err(error) = place.engine.refresh_trackers(&repo).await {
+            super::tell(&format!("The trackers were not read again: {error}"));
+        }
+        Ok((place, if self.all_repos { Repos::All } else { Repos::Named(repo) }))
+    }
+
+    pub fn print(&self, answer: &Answer) -> Result<()> {
+        self.refuse_binary_on_terminal()?;
+        answer.write(self.format, terminal(), io::stdout())
+    }
+
+    pub fn print_document(&self, document: &Document) -> Result<()> {
+        let text = if self.format == Format::Markdown {
+            document.markdown()
+        } else {
+            document.for_terminal(terminal())
+        };
+        io::stdout().write_all(text.as_bytes()).map_err(Error::io("write the answer"))
+    }
+
+    pub fn is_for_people(&self) -> bool {
+        matches!(self.format, Format::Table | Format::Markdown)
+    }
+
+    pub fn refuse_binary_on_terminal(&self) -> Result<()> {
+        if self.format == Format::Parquet && io::stdout().is_terminal() {
+            return Err(Error::Argument(
+                "Parquet is not text; send it to a file with `> rows.parquet`".into(),
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Place {
+    pub async fn ingest(&self, clone: &Mirror, options: IngestOptions) -> Result<IngestSummary> {
+        self.engine.ingest(clone.git_dir(), options, Bar::new()).await
+    }
+
+    /// Ingests with the options of last time, and returns the repository's name.
+    pub async fn refresh(&self, clone: &Mirror, name: Option<String>) -> Result<String> {
+        let mut options = IngestOptions::default();
+        (options.name, options.keep_since) = (name, true);
+        let summary = match self.ingest(clone, options.clone()).await {
+            // Clones with no remote are often all called `repo` or `src`.
+            Err(Error::Data(prlake_datasets::Error::NameTaken(name))) if options.name.is_none() => {
+                let parent = clone.folder().parent().and_then(Path::file_name).unwrap_or_default();
+                options.name = Some(format!("{}/{name}", parent.to_string_lossy()));
+                self.ingest(clone, options).await?
+            }
+            summary => summary?,
+        };
+        Ok(summary.repo)
+    }
+}
+
+pub fn tell_remarks(parts: &[Part]) {
+    for part in parts {
+        part.remarks().iter().for_each(|remark| super::tell(&format!("{}: {remark}", part.repo)));
+    }
+}
+
+fn terminal() -> Terminal {
+    let mut terminal = Terminal::default();
+    let measured = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+    terminal.width = env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok())
+        .or(measured)
+        .filter(|&width| width >= 20);
+    terminal.has_style =
+        io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    terminal
+}

@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+use std::time::Instant;
+
+use prlake_core::SyncOptions;
+use prlake_datasets::ingest::Options as IngestOptions;
+use prlake_error::Result;
+
+use crate::common::{Common, find_clone};
+
+/// Read a git repository into the lake, or bring it up to date
+///
+/// The trunk and the release branches are found by their names. Later runs read only what is new,
+/// also from the linked trackers, and from GitHub once `backfill-prs` has run.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  prlake ingest https://github.com/redis/redis --branch '7.*'")]
+pub struct Ingest {
+    /// A clone, or the URL of one
+    #[arg(value_name = "PATH|URL", default_value = ".")]
+    source: PathBuf,
+    /// The repository's name in the lake. The default is owner/name from its remote, else its folder
+    #[arg(long)]
+    name: Option<String>,
+    /// The trunk, if it is not the default branch. It is remembered
+    #[arg(long, value_name = "BRANCH")]
+    trunk: Option<String>,
+    /// Also take these as release branches, and report on them however old. They are remembered
+    #[arg(long, value_name = "GLOB")]
+    branch: Vec<String>,
+    /// Read only the diffs from this date on. What the lake already has is kept
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// Read everything again, and forget the --trunk, --branch and --since of earlier runs
+    #[arg(long)]
+    rebuild: bool,
+    /// Do not read GitHub, even if `backfill-prs` has
+    #[arg(long)]
+    no_github: bool,
+}
+
+impl Ingest {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let mut options = IngestOptions::default();
+        options.since =
+            self.since.map(|text| text.parse::<prlake_settings::Date>()).transpose()?.map(|date| date.0);
+        options.name = self.name.or(common.repo.clone());
+        (options.trunk, options.branches, options.rebuild) = (self.trunk, self.branch, self.rebuild);
+        let began = Instant::now();
+        let clone = find_clone(&self.source)?;
+        let place = common.open(Some(&clone))?;
+        let summary = place.ingest(&clone, options).await?;
+
+        let (repo, lake) = (&summary.repo, place.engine.lake());
+        super::tell(&match summary.is_changed {
+            false => format!("{repo} is up to date in {lake}."),
+            true => format!(
+                "Ingested {repo} into {lake} in {:.1} s. Commits: {}, new diffs: {}, trunk: {}, release branches: {}.",
+                began.elapsed().as_secs_f64(),
+                summary.commits,
+                summary.diffs_read,
+                summary.branches[0],
+                summary.branches.len() - 1,
+            ),
+        });
+        if summary.unread_files > 0 {
+            super::tell(&format!(
+                "Files not read, as too large or absent from the clone: {}.",
+                summary.unread_files
+            ));
+        }
+        let failures = place.engine.refresh_trackers(repo).await?;
+        if !self.no_github && place.engine.has_forge(repo).await? {
+            place.read_forge(repo, &clone, SyncOptions::default()).await?;
+        }
+        failures.into_iter().next().map_or(Ok(()), Err)
+    }
+}

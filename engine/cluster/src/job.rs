@@ -1,0 +1,176 @@
+//! A script on one repository as a Ballista job: one row that holds the script, and a function that runs it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::compute::concat_batches;
+use datafusion::arrow::datatypes::DataType::Utf8View;
+use datafusion::arrow::ipc::reader::StreamReader;
+use datafusion::arrow::ipc::writer::StreamWriter;
+use datafusion::common::{ScalarValue, exec_datafusion_err};
+use datafusion::logical_expr::ScalarUDF;
+use prlake_datasets::lake::{Lake, RepoState};
+use prlake_error::{Error, Result};
+use prlake_script::{Inputs, Refusals, Role, StageResult, StageRows};
+use prlake_udfs::{Function, Manual};
+use serde::{Deserialize, Serialize};
+
+use crate::lakes::Lakes;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// A named table, as base64 of Arrow's stream format.
+#[derive(Serialize, Deserialize)]
+struct Rows(String, String);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Job {
+    version: String,
+    lake: PathBuf,
+    repo: String,
+    state: RepoState,
+    sql: String,
+    parameters: Vec<Rows>,
+    tables: Vec<Rows>,
+    time_limits: Vec<(String, Duration)>,
+    needs_graph: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SentStage {
+    rows: Rows,
+    role: Option<Role>,
+    timed_out: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Reply {
+    Stages(Vec<SentStage>),
+    NotFound(String),
+    BadRequest(String),
+    Damaged { file: String, cause: String },
+    Failed(String),
+}
+
+pub(crate) fn garbled(cause: impl std::fmt::Display) -> Error {
+    Error::Sql(format!(
+        "a message of the cluster is garbled ({cause}); run one version of prlake on all of it"
+    ))
+}
+
+impl Rows {
+    fn new(name: &str, rows: &StageRows) -> Result<Self> {
+        let mut writer = StreamWriter::try_new(Vec::new(), &rows.schema)?;
+        rows.compacted()?.batches().try_for_each(|batch| writer.write(batch))?;
+        Ok(Self(name.to_owned(), BASE64_STANDARD.encode(writer.into_inner()?)))
+    }
+
+    fn of_batch(name: &str, batch: RecordBatch) -> Result<Self> {
+        Self::new(name, &StageRows::of(batch.schema(), vec![batch]))
+    }
+
+    fn open(self) -> Result<(String, RecordBatch)> {
+        let bytes = BASE64_STANDARD.decode(self.1).map_err(garbled)?;
+        let reader = StreamReader::try_new(&bytes[..], None)?;
+        let schema = reader.schema();
+        Ok((self.0, concat_batches(&schema, &reader.collect::<Result<Vec<_>, _>>()?)?))
+    }
+}
+
+impl Job {
+    pub fn encode(
+        lake: &Lake,
+        (repo, state): (&str, &RepoState),
+        sql: &str,
+        inputs: &Inputs,
+    ) -> Result<String> {
+        let parameters = inputs.parameters.iter().map(|(name, value)| {
+            Rows::of_batch(name, RecordBatch::try_from_iter([("value", value.to_array()?)])?)
+        });
+        let tables = inputs.tables.iter().map(|(name, batch)| Rows::of_batch(name, batch.clone()));
+        let job = Self {
+            version: VERSION.into(),
+            lake: lake.root().to_owned(),
+            repo: repo.to_owned(),
+            state: state.clone(),
+            sql: sql.to_owned(),
+            parameters: parameters.collect::<Result<_>>()?,
+            tables: tables.collect::<Result<_>>()?,
+            time_limits: inputs.time_limits.clone(),
+            needs_graph: inputs.needs_graph,
+        };
+        serde_json::to_string(&job).map_err(garbled)
+    }
+}
+
+/// The stages in an executor's reply, or the error that it met. `failed` describes one of no known kind.
+pub(crate) fn read_reply(reply: &str, failed: impl Fn(String) -> Error) -> Result<Vec<StageResult>> {
+    match serde_json::from_str(reply).map_err(garbled)? {
+        Reply::Stages(stages) => stages.into_iter().map(SentStage::open).collect(),
+        Reply::NotFound(message) => Err(Error::NotFound(message)),
+        Reply::BadRequest(message) => Err(Error::Argument(message)),
+        Reply::Damaged { file, cause } => Err(prlake_datasets::Error::LakeRead { file, cause }.into()),
+        Reply::Failed(cause) => Err(failed(cause)),
+    }
+}
+
+impl SentStage {
+    fn new(stage: &StageResult) -> Result<Self> {
+        Ok(Self { rows: Rows::new(&stage.name, &stage.rows)?, role: stage.role, timed_out: stage.timed_out })
+    }
+
+    fn open(self) -> Result<StageResult> {
+        let (name, batch) = self.rows.open()?;
+        let mut stage = StageResult::of(name, self.role, StageRows::of(batch.schema(), vec![batch]));
+        stage.timed_out = self.timed_out;
+        Ok(stage)
+    }
+}
+
+/// With no `lakes`, it can only be planned.
+pub(super) fn function(lakes: Option<Arc<Lakes>>) -> ScalarUDF {
+    let manual =
+        Manual { syntax: "run_op(job)", about: "Runs an op's script on one repository.", example: "" };
+    let run = Function::try_per_row(manual, [Utf8View], move |call| {
+        let (Some(lakes), Some(job)) = (&lakes, call.text(0)) else { return Ok(None) };
+        let reply = match run(lakes, job) {
+            Ok(stages) => Reply::Stages(stages),
+            Err(Error::NotFound(message)) => Reply::NotFound(message),
+            Err(Error::Argument(message)) => Reply::BadRequest(message),
+            Err(Error::Data(prlake_datasets::Error::LakeRead { file, cause })) => {
+                Reply::Damaged { file, cause }
+            }
+            Err(other) => Reply::Failed(other.to_string()),
+        };
+        serde_json::to_string(&reply).map(Some).map_err(|cause| exec_datafusion_err!("{cause}"))
+    });
+    run.into()
+}
+
+fn run(lakes: &Lakes, job: &str) -> Result<Vec<SentStage>> {
+    let Job { version, lake, repo, state, sql, parameters, tables, time_limits, needs_graph } =
+        serde_json::from_str(job).map_err(garbled)?;
+    if version != VERSION {
+        return Err(garbled(format!("it is of {version}, and the executor of {VERSION}")));
+    }
+    let (runner, began) = (lakes.runner(&lake)?, Instant::now());
+    if !runner.lake().root().to_string_lossy().contains("://") && !lake.exists() {
+        let cause =
+            "an executor has no such folder; keep the lake in a bucket, or mount it at one path everywhere";
+        return Err(Error::Settings { origin: lake.display().to_string(), cause: cause.into() });
+    }
+    let mut inputs = Inputs { needs_graph, time_limits, ..Inputs::default() };
+    inputs.open_mirror(&state);
+    inputs.tables = tables.into_iter().map(Rows::open).collect::<Result<_>>()?;
+    for parameter in parameters {
+        let (name, batch) = parameter.open()?;
+        inputs.parameters.push((name, ScalarValue::try_from_array(batch.column(0), 0)?));
+    }
+    lakes.wait_for(async move {
+        let stages = runner.run((&repo, &state), &sql, &inputs, Refusals::Raise).await?;
+        tracing::info!("Ran an op on {repo} in {:.1} s.", began.elapsed().as_secs_f64());
+        stages.iter().filter(|stage| stage.timed_out || stage.role.is_some()).map(SentStage::new).collect()
+    })
+}

@@ -1,0 +1,34 @@
+//! The [`Engine`]: a lake and its settings, with a method for each thing that can be done to them.
+//!
+//! | Module | Its methods |
+//! |---|---|
+//! | `engine`, `repos` | open a lake, and find the repositories that a question is about |
+//! | `run` | run an op |
+//! | `query` | run SQL that users write |
+//! | `ingest`, `github`, `embed` | read sources into the lake |
+//! | `trackers`, `decisions`, `write` | keep people's records |
+//! | `status`, `repair` | check and repair the lake |
+
+mod decisions;
+#[cfg(feature = "embeddings")]
+mod embed;
+mod engine;
+mod github;
+mod ingest;
+pub mod passes;
+pub mod query;
+mod repair;
+mod repos;
+mod run;
+mod status;
+mod trackers;
+mod write;
+
+#[cfg(feature = "embeddings")]
+pub use embed::{EmbedOptions, EmbedSummary};
+pub use engine::Engine;
+pub use github::SyncOptions;
+pub use query::{Rows, SqlSession, Statement};
+pub use repair::{RepairOptions, Repaired};
+pub use repos::Repos;
+pub use run::Explanation;

@@ -1,0 +1,234 @@
+//! Checks a lake, mends it, and takes repositories out of it.
+
+use std::collections::BTreeSet;
+
+use prlake_datasets::ingest::{Options as IngestOptions, Progress};
+use prlake_datasets::lake::{Damage, Harm, Holds, RepoState, Verified, Writer};
+use prlake_datasets::tables::{
+    self, Build, ChangeVector, ForgeItem, Review, Row, StoredGap, Table, TrackerItem,
+};
+use prlake_error::{Error, Result};
+use prlake_records::edit_rows;
+use prlake_records::names::suggestion;
+use prlake_records::trackers::{DAMAGED, is_readable};
+use tokio::runtime::Handle;
+
+use crate::{Engine, Repos};
+
+/// How to mend a lake.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct RepairOptions {
+    /// Also give up the damaged files that nothing can make again, so that the rest of their tables can be read.
+    pub accept_loss: bool,
+}
+
+/// What a repair did.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Repaired {
+    /// Sentences for the reader.
+    pub notes: Vec<String>,
+    /// The lake as it is now.
+    pub left: Verified,
+}
+
+impl Engine {
+    /// The repository to check, or `None` for all.
+    async fn only(&self, repos: &Repos) -> Result<Option<String>> {
+        let Repos::Named(wanted) = repos else { return Ok(None) };
+        match self.lake().names().await {
+            Ok(names) if !names.contains(wanted) => Ok(Some(self.name_of(repos).await?)),
+            _ => Ok(Some(wanted.clone())),
+        }
+    }
+
+    /// Reads every file of the repository that is named, or of all, and compares it with the snapshot.
+    pub async fn verify(&self, repos: Repos) -> Result<Verified> {
+        // It names the files of every branch.
+        self.refuse_writing()?;
+        let verified = self.lake().verify(self.only(&repos).await?.as_deref()).await?;
+        if verified.files == 0 && verified.damage.is_empty() && verified.unfinished.is_empty() {
+            self.select(&*self.snapshot().await?, &Repos::All)?;
+        }
+        Ok(verified)
+    }
+
+    /// Makes again what is damaged and can be derived: from the snapshot's copy, the clone, the
+    /// trackers' files or other tables. Decisions, imports and stored reports are never dropped.
+    pub async fn repair<P: Progress + Send + 'static>(
+        &self,
+        repos: Repos,
+        options: RepairOptions,
+        progress: impl Fn() -> P,
+    ) -> Result<Repaired> {
+        self.refuse_writing()?;
+        let mut notes = self.lake().restore_snapshot().await?;
+        let (only, found) = (self.only(&repos).await?, self.verify(repos.clone()).await?);
+        let harmed: BTreeSet<&String> = found
+            .damage
+            .iter()
+            .flat_map(|damage| &damage.repo)
+            .chain(&found.unfinished)
+            .chain(&found.unread)
+            .collect();
+        for &repo in &harmed {
+            let own: Vec<Damage> =
+                found.damage.iter().filter(|damage| damage.repo.as_ref() == Some(repo)).cloned().collect();
+            let mut done = self.mend_files(repo, own, options.accept_loss, progress()).await?;
+            let state = self.lake().repo(repo).await?.unwrap_or_default();
+            if state.needs_ingest() {
+                let mut same = IngestOptions::default();
+                (same.name, same.keep_since) = (Some(repo.clone()), true);
+                done.push(match self.ingest(&state.source.mirror, same, progress()).await {
+                    Ok(_) => "read its clone again".into(),
+                    Err(Error::Data(prlake_datasets::Error::NotARepository(_))) => {
+                        "its clone is not here; give it with `prlake ingest <path|url> --name <this name>`"
+                            .into()
+                    }
+                    Err(Error::Data(prlake_datasets::Error::LakeRead { file, .. })) => {
+                        format!("its clone can be read again once {file} is restored or given up")
+                    }
+                    Err(error) => error.to_string(),
+                });
+            }
+            let failures = self.refresh_trackers(repo).await.unwrap_or_else(|error| vec![error]);
+            done.extend(failures.iter().map(Error::to_string));
+            notes.extend(done.into_iter().map(|note| format!("{repo}: {note}.")));
+        }
+        let left =
+            if harmed.is_empty() { found.clone() } else { self.lake().verify(only.as_deref()).await? };
+        Ok(Repaired { notes, left })
+    }
+
+    async fn mend_files(
+        &self,
+        repo: &str,
+        damage: Vec<Damage>,
+        accept_loss: bool,
+        progress: impl Progress + Send + 'static,
+    ) -> Result<Vec<String>> {
+        let (lake, repo, runtime) = (self.lake().clone(), repo.to_owned(), Handle::current());
+        let mend = move || {
+            let begin =
+                || Writer::begin(&lake, &repo, runtime.clone(), &|holder| progress.waiting_for(holder));
+            let mut done = BTreeSet::new();
+            let set_aside = begin()?.sweep()?;
+            done.extend((set_aside > 0).then(|| {
+                format!("moved unlisted files to _lost/, as nothing can make them again: {set_aside}")
+            }));
+            let listed: Vec<_> =
+                damage.iter().filter(|damage| !matches!(damage.harm, Harm::Stray | Harm::Foreign)).collect();
+            if !listed.is_empty() {
+                let mut writer = begin()?;
+                for damage in &listed {
+                    done.extend(mend_file(&mut writer, &repo, damage, accept_loss)?);
+                }
+                let lost_rows = |table: &Table| {
+                    let is_gone = |path: &str| writer.state.files(table).iter().all(|file| file.path != path);
+                    listed
+                        .iter()
+                        .any(|damage| damage.table.as_deref() == Some(table.name) && is_gone(&damage.path))
+                };
+                let (lost_reviews, lost_reports) = (lost_rows(Review::TABLE), lost_rows(StoredGap::TABLE));
+                if lost_reviews {
+                    edit_rows(&mut writer, |items: &mut Vec<ForgeItem>| {
+                        items.iter_mut().for_each(|item| item.is_reviews_read = false);
+                        Ok(())
+                    })?;
+                }
+                if lost_reports {
+                    // A day with no rows would read as one with no gaps.
+                    let days: BTreeSet<_> = writer.rows::<StoredGap>()?.iter().map(|row| row.day).collect();
+                    writer.state.reports.retain(|day, _| days.contains(day));
+                }
+                writer.commit()?;
+            }
+            Ok(done.into_iter().collect())
+        };
+        tokio::task::spawn_blocking(mend).await?
+    }
+
+    /// Removes a repository and all its files, with its decisions, imports and stored reports.
+    pub async fn forget(&self, repo: &str, progress: impl Progress + Send + 'static) -> Result<()> {
+        self.refuse_writing()?;
+        let names = self.lake().names().await?;
+        // One that was cut after its commit has left its files.
+        if !names.iter().any(|name| name == repo) && !self.lake().is_being_written(repo).await? {
+            let hint = if names.is_empty() {
+                "it is empty".into()
+            } else {
+                suggestion(repo, names.iter().map(String::as_str))
+            };
+            return Err(Error::NotFound(format!(
+                "the lake has no repository named exactly {repo:?}; {hint}"
+            )));
+        }
+        let (lake, repo, runtime) = (self.lake().clone(), repo.to_owned(), Handle::current());
+        Ok(tokio::task::spawn_blocking(move || {
+            Writer::begin(&lake, &repo, runtime, &|holder| progress.waiting_for(holder))?.forget()
+        })
+        .await??)
+    }
+}
+
+/// A file is dropped only if its rows come back, and answers say what is lacking until they do. One
+/// of git's stays, as an error, until the ingest that replaces it.
+fn mend_file(writer: &mut Writer, repo: &str, damage: &Damage, accept_loss: bool) -> Result<Option<String>> {
+    let Some(table) = tables::all().find(|table| damage.table.as_deref() == Some(table.name)) else {
+        writer.drop_bundle(&damage.path);
+        return Ok(Some("replaced a bundle".into()));
+    };
+    let (state, name) = (&mut writer.state, table.name);
+    let Some(file) = state.files(table).iter().find(|file| file.path == damage.path).cloned() else {
+        return Ok(None);
+    };
+    let is_of_git = tables::FROM_GIT.iter().any(|other| other.name == name);
+    if is_of_git {
+        state.source.read_again();
+    }
+    let note = if file.rows == 0 {
+        None
+    } else if is_of_git {
+        return Ok(None);
+    } else if name == ChangeVector::TABLE.name {
+        Some("dropped damaged vectors; `prlake embed` makes them again".into())
+    } else if tables::is_derived(table) {
+        None
+    } else if let Some(note) = read_sources_again(state, repo, table) {
+        Some(note)
+    } else if accept_loss {
+        Some(format!("gave up the rows of {}; what is left of it is in _lost/", damage.path))
+    } else {
+        return Ok(Some(format!(
+            "nothing can make {name} again; restore its files from a backup, or give them up with --accept-loss"
+        )));
+    };
+    state.tables.entry(name.into()).or_default().retain(|listed| *listed != file);
+    if !tables::is_derived(table) {
+        writer.set_aside(&file)?;
+    }
+    Ok(note)
+}
+
+/// Marks every source of a table to be read again. `None` if it has none, or one cannot be read.
+fn read_sources_again(state: &mut RepoState, repo: &str, table: &Table) -> Option<String> {
+    let kinds = [(TrackerItem::TABLE, Holds::Items), (Build::TABLE, Holds::Builds)];
+    let holds = kinds.iter().find(|kind| kind.0.name == table.name).map(|kind| kind.1);
+    let files =
+        state.trackers.iter_mut().filter(|tracker| Some(tracker.holds) == holds && tracker.path.is_some());
+    let files: Vec<_> = files.collect();
+    let is_of_forge =
+        [ForgeItem::TABLE, Review::TABLE, Build::TABLE].iter().any(|other| other.name == table.name);
+    let forge = state.forge.as_mut().filter(|forge| is_of_forge && forge.is_begun());
+    if (files.is_empty() && forge.is_none()) || !files.iter().all(|tracker| is_readable(tracker, repo)) {
+        return None;
+    }
+    for tracker in files {
+        (tracker.last_error, tracker.failures) = (Some(DAMAGED.into()), 0);
+    }
+    Some(forge.map_or(format!("read the files of {} again", table.name), |forge| {
+        forge.read_again(DAMAGED);
+        format!("dropped the damaged part of {}; the next `prlake ingest` reads it from GitHub", table.name)
+    }))
+}

@@ -1,0 +1,138 @@
+//! One fix: a verdict per branch, then each hunk and what stands in its place.
+
+use prlake_answer::{Document, Part, Row, Style, text};
+
+use crate::{change, day, group_by, items, short, texts};
+
+const MOST_HUNKS: usize = 12;
+const MOST_HUNK_LINES: usize = 24;
+
+/// `backport_gap`: the verdict on each branch, then its evidence.
+pub fn backport_gap(part: &Part, rows: &[Row]) -> Document {
+    let mut document = Document::default();
+    for rows in group_by(rows, "merge_sha") {
+        let fix = rows[0];
+        document.title(format!("{} {}", change(fix, "pr_number", "merge_sha"), text(fix, "title")));
+        let (author, branch, sha) =
+            (text(fix, "author"), text(fix, "source_branch"), short(text(fix, "merge_sha")));
+        let origin = format!(
+            "By {author}, merged into {branch} of {} on {} as {sha}.",
+            part.repo,
+            day(fix, "merged_at")
+        );
+        let revert = rows.iter().find_map(|row| row["trunk_revert_sha"].as_str());
+        let warning =
+            revert.map(|sha| format!("Warning: the trunk has since reverted it, in {}.", short(sha)));
+        document.lines([origin].into_iter().chain(warning));
+        let lines = rows.iter().map(|row| {
+            vec![
+                text(row, "branch").into(),
+                text(row, "verdict").into(),
+                text(row, "reason").into(),
+                details(row).join("\n"),
+            ]
+        });
+        let columns = [
+            ("Branch", Style::Plain),
+            ("Verdict", Style::Plain),
+            ("Reason", Style::Plain),
+            ("Details", Style::Wrapped),
+        ];
+        document.table(columns, lines);
+        hunks(&mut document, &rows);
+    }
+    document.lines(part.remarks());
+    document
+}
+
+fn details(row: &Row) -> Vec<String> {
+    let sha = |column| row[column].as_str().map(short);
+    let shas = |column| texts(row, column).into_iter().map(short).collect::<Vec<_>>().join(", ");
+    let has = |column| items(row, column).next().is_some();
+    let backport = sha("backport_sha").map(|sha| match row["backport_pr"].as_i64() {
+        Some(number) => format!("backport #{number} ({sha})"),
+        None => format!("backport {sha}"),
+    });
+    let release =
+        row["first_tag"].as_str().map_or("not released yet".into(), |tag| format!("released in {tag}"));
+    let number = row["backport_pr"].as_i64().map(|number| format!("#{number} "));
+    let lines = [
+        backport,
+        (row["verdict"] == "pending").then(|| format!("backport {}is open", number.unwrap_or_default())),
+        (row["verdict"] == "covered" && row["reason"] != "fix_version").then_some(release),
+        (row["reason"] == "fix_version").then(|| "only its issue's fix version says so".into()),
+        (row["reason"] == "record_conflicts")
+            .then(|| "a record says it is fixed, but the old code stands".into()),
+        sha("revert_sha").map(|sha| format!("reverted by {sha}")),
+        sha("introduced_by").map(|sha| format!("it repairs {sha}, which the branch lacks")),
+        sha("follows_sha").map(|sha| format!("it follows up {sha} on the branch")),
+        has("missing_commits").then(|| format!("left out: {}", shas("missing_commits"))),
+        row["cherry_pick"].as_str().map(str::to_owned),
+        (row["applies"] == "clean").then(|| "applies cleanly".into()),
+        has("conflicts").then(|| format!("conflicts in {}", texts(row, "conflicts").join(", "))),
+        has("needs").then(|| format!("pick first: {}", shas("needs"))),
+        row["dismissed"].as_str().map(|reason| format!("dismissed: {reason}")),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+/// Every branch lists the same hunks in the same order. Those that some branch lacks come first.
+fn hunks(document: &mut Document, rows: &[&Row]) {
+    let count = items(rows[0], "evidence").count();
+    let mut order: Vec<usize> = (0..count).collect();
+    let is_open = |found: &Row| ["lacking", "diverged", "unreadable"].contains(&text(found, "finding"));
+    order.sort_by_key(|&at| {
+        !rows.iter().any(|row| row["verdict"] != "covered" && is_open(&row["evidence"][at]))
+    });
+    for &at in order.iter().take(MOST_HUNKS) {
+        let hunk = &rows[0]["evidence"][at];
+        let symbol = hunk["symbol"].as_str().map(|symbol| format!(", in {symbol}")).unwrap_or_default();
+        document.heading(format!("Hunk {} of {count}: {}{symbol}", at + 1, place(hunk, "path", "line")));
+        let lines: Vec<&str> =
+            text(hunk, "hunk").trim_end().lines().skip(1).skip_while(|line| line.trim().is_empty()).collect();
+        if !lines.is_empty() {
+            let more = if lines.len() > MOST_HUNK_LINES { "\n ..." } else { "" };
+            document.code("diff", lines[..lines.len().min(MOST_HUNK_LINES)].join("\n") + more);
+        }
+        let columns = [
+            ("Branch", Style::Plain),
+            ("Finding", Style::Wrapped),
+            ("Context", Style::Number),
+            ("Old", Style::Number),
+            ("New", Style::Number),
+            ("At", Style::Code),
+        ];
+        document.sparse_table(&columns, rows.iter().map(|row| finding(row, &row["evidence"][at])).collect());
+    }
+    let rest = count.saturating_sub(MOST_HUNKS);
+    document.lines((rest > 0).then(|| format!("{rest} more hunks are in `--format json`.")));
+}
+
+fn place(found: &Row, path: &str, line: &str) -> String {
+    let line = found[line].as_i64().map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{}{line}", text(found, path))
+}
+
+fn finding(row: &Row, found: &Row) -> Vec<String> {
+    let by = |column| found[column].as_str().map(|sha| format!(" by {}", short(sha))).unwrap_or_default();
+    let words = match text(found, "finding") {
+        "applied" => format!("applied{}", by("made_by")),
+        "rewritten" => format!("applied{}, then rewritten", by("made_by")),
+        "lacking" => "the old code is there".into(),
+        "diverged" => "the place holds other code".into(),
+        "newer_code" => format!("its code was written later{}", by("introduced_by")),
+        "new_code" => "the new file or declaration is not there".into(),
+        "no_code" => "no such code".into(),
+        other => other.into(),
+    };
+    let is_placed = found["finding"] != "no_code";
+    let share = |column| {
+        found[column]
+            .as_f64()
+            .filter(|_| is_placed)
+            .map(|share| format!("{:.0}%", share * 100.0))
+            .unwrap_or_default()
+    };
+    let at = if is_placed { place(found, "branch_path", "branch_line") } else { String::new() };
+    vec![text(row, "branch").into(), words, share("context"), share("removed"), share("added"), at]
+}

@@ -1,0 +1,207 @@
+//! The backport report: a summary per branch, then one line per fix.
+
+use prlake_answer::{Document, Part, Row, Style, text};
+
+use crate::{change, day, group_by, short};
+
+const NAMED_EOL_BRANCHES: usize = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Wanted,
+    Unknown,
+    Pending,
+    NotOnTrunk,
+    Withdrawn,
+    Unmarked,
+    Other,
+    Dismissed,
+    Covered,
+    NotAffected,
+}
+
+/// Each section with its heading, and the title of its column of branches.
+const SECTIONS: [(Section, &str, &str); 10] = [
+    (Section::Wanted, "Wanted fixes", "Lacking on"),
+    (Section::Unknown, "Could not be checked", "On"),
+    (Section::Pending, "Backport still open", "For"),
+    (Section::NotOnTrunk, "Fixed on a branch, but not on the trunk", "Lacking on"),
+    (Section::Withdrawn, "Backported, but since reverted on the trunk", "Still on"),
+    (Section::Unmarked, "Unmarked fixes", "Lacking on"),
+    (Section::Other, "Other changes", "Lacking on"),
+    (Section::Dismissed, "Dismissed", "For"),
+    (Section::Covered, "Covered", "On"),
+    (Section::NotAffected, "Not affected", "On"),
+];
+
+fn section(row: &Row) -> Section {
+    match (text(row, "verdict"), text(row, "tier")) {
+        ("covered", _) if !row["trunk_revert_sha"].is_null() => Section::Withdrawn,
+        ("covered", _) => Section::Covered,
+        ("not_affected", _) => Section::NotAffected,
+        _ if !row["dismissed"].is_null() => Section::Dismissed,
+        ("unknown", _) => Section::Unknown,
+        ("pending", _) => Section::Pending,
+        _ if row["why"] == "branch_only" => Section::NotOnTrunk,
+        (_, "wanted") => Section::Wanted,
+        (_, "unmarked") => Section::Unmarked,
+        _ => Section::Other,
+    }
+}
+
+/// Lists what there is to do, and counts the rest.
+pub fn backport_gaps(part: &Part, rows: &[Row]) -> Document {
+    report(
+        part,
+        rows.iter().filter(|row| ![Section::Covered, Section::NotAffected].contains(&section(row))).collect(),
+    )
+}
+
+/// The same report, with the covered and unaffected rows listed too.
+pub fn every_backport(part: &Part, rows: &[Row]) -> Document {
+    report(part, rows.iter().collect())
+}
+
+fn report(part: &Part, rows: Vec<&Row>) -> Document {
+    let mut document = Document::default();
+    document.title(format!("Backport gaps in {}", part.repo));
+    let has_branches = summary(&mut document, part);
+    for (wanted, heading, branches_title) in SECTIONS {
+        let fixes = group_by(rows.iter().copied().filter(|row| section(row) == wanted), "merge_sha");
+        if !fixes.is_empty() {
+            document.heading(format!("{heading} ({})", fixes.len()));
+            let columns = [
+                ("Fix", Style::Plain),
+                ("Title", Style::Clipped),
+                (branches_title, Style::Wrapped),
+                ("Why", Style::Wrapped),
+                ("Command", Style::Code),
+            ];
+            document.sparse_table(&columns, fixes.iter().map(|rows| line(part, wanted, rows)).collect());
+        }
+    }
+    let mut remarks = Vec::new();
+    if has_branches && rows.is_empty() {
+        remarks.push("Nothing to list.".to_owned());
+    } else if !has_branches && part.summary.iter().any(|branch| branch["policy"] == "eol") {
+        remarks.push("No release branch is maintained. Ask for one with --branch.".to_owned());
+    }
+    if rows.iter().any(|row| row["applies"] == "conflict") {
+        remarks.push(
+            "A ! marks a cherry-pick that conflicts. `prlake backport-gap` names the files and what has to go first."
+                .into(),
+        );
+    }
+    let folded = part.summary.iter().filter_map(|branch| branch["no_source"].as_i64()).max().unwrap_or(0);
+    if folded > 0 {
+        remarks
+            .push(format!("Changes that touch no source are left out ({folded}); --scope all lists them."));
+    }
+    document.lines(remarks.into_iter().chain(part.remarks()));
+    document
+}
+
+/// False if there is no branch to report on.
+fn summary(document: &mut Document, part: &Part) -> bool {
+    let counts = [
+        ("Wanted", "wanted_gaps"),
+        ("Unmarked", "unmarked_gaps"),
+        ("Other", "other_gaps"),
+        ("Unknown", "unknown"),
+        ("Pending", "pending"),
+        ("Dismissed", "dismissed"),
+        ("Covered", "covered"),
+        ("Unreleased", "unreleased"),
+        ("Unaffected", "not_affected"),
+    ];
+    let has_any = |branch: &Row| counts.iter().any(|count| branch[count.1].as_i64() > Some(0));
+    let is_listed =
+        |branch: &&Row| branch["is_reported"] == true && (branch["is_trunk"] == false || has_any(branch));
+    let listed: Vec<&Row> = part.summary.iter().filter(is_listed).collect();
+    let is_used = |column: &str| {
+        column == "wanted_gaps" || listed.iter().any(|branch| branch[column].as_i64() > Some(0))
+    };
+    let counts: Vec<_> = counts.iter().filter(|count| is_used(count.1)).collect();
+    let rows = listed.iter().map(|branch| {
+        let policy = match text(branch, "basis") {
+            "trunk" => "trunk".into(),
+            "setting" => format!("{} (set)", text(branch, "policy")),
+            _ => text(branch, "policy").into(),
+        };
+        let numbers = counts
+            .iter()
+            .map(|count| branch[count.1].as_i64().map_or("-".into(), |number| number.to_string()));
+        [text(branch, "branch").into(), policy].into_iter().chain(numbers).collect()
+    });
+    let names = [("Branch", Style::Plain), ("Policy", Style::Plain)];
+    let columns: Vec<_> =
+        names.into_iter().chain(counts.iter().map(|count| (count.0, Style::Number))).collect();
+    document.sparse_table(&columns, rows.collect());
+
+    let ended =
+        part.summary.iter().filter(|branch| branch["policy"] == "eol" && branch["is_reported"] == false);
+    let mut names: Vec<String> = ended
+        .map(|branch| match text(branch, "basis") {
+            "idle" => format!("{} (idle since {})", text(branch, "branch"), day(branch, "active_at")),
+            "setting" => format!("{} (set)", text(branch, "branch")),
+            basis => format!("{} ({basis})", text(branch, "branch")),
+        })
+        .collect();
+    if names.len() > NAMED_EOL_BRANCHES {
+        let older = names.split_off(NAMED_EOL_BRANCHES - 1).len();
+        names.push(format!("{older} older"));
+    }
+    document.lines((!names.is_empty()).then(|| format!("Left out as end-of-life: {}.", names.join(", "))));
+    !listed.is_empty()
+}
+
+/// A branch's version where that is enough to tell it from the others.
+fn branch_label<'a>(part: &'a Part, name: &'a str) -> &'a str {
+    let version = part
+        .summary
+        .iter()
+        .find(|branch| branch["branch"] == name)
+        .map_or("", |branch| text(branch, "version"));
+    let namesakes = part.summary.iter().filter(|branch| branch["version"] == version).count();
+    if namesakes == 1 && name.len() > version.len() + 2 { version } else { name }
+}
+
+fn distinct(words: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    words.filter(|word| !word.is_empty() && seen.insert(word.clone())).collect()
+}
+
+fn line(part: &Part, section: Section, rows: &[&Row]) -> Vec<String> {
+    let branches = rows.iter().map(|row| {
+        let mark = if row["applies"] == "conflict" { "!" } else { "" };
+        format!("{}{mark}", branch_label(part, text(row, "branch")))
+    });
+    let why = |row: &&Row| match section {
+        Section::Dismissed => text(row, "dismissed").into(),
+        Section::Pending => format!("#{}", row["backport_pr"]),
+        Section::Withdrawn => format!("reverted by {}", short(text(row, "trunk_revert_sha"))),
+        Section::NotOnTrunk => format!("made on {}", text(row, "source_branch")),
+        Section::Covered | Section::NotAffected | Section::Unknown => text(row, "reason").replace('_', " "),
+        _ if !row["trunk_revert_sha"].is_null() => "reverted on the trunk".into(),
+        _ => text(row, "why").replace('_', " "),
+    };
+    let warning = |row: &&Row| match text(row, "reason") {
+        "partial" if row["why"] != "partly_backported" => "partial".to_owned(),
+        reason @ ("backport_reverted" | "merge_dropped") => reason.replace('_', " "),
+        _ => String::new(),
+    };
+    let commands = distinct(rows.iter().map(|row| text(row, "cherry_pick").to_owned()));
+    let command = match &commands[..] {
+        _ if section == Section::Dismissed => String::new(),
+        [] => String::new(),
+        [only] => only.clone(),
+        _ => format!("prlake backport-gap --commit {}", short(text(rows[0], "merge_sha"))),
+    };
+    vec![
+        change(rows[0], "pr_number", "merge_sha"),
+        text(rows[0], "title").into(),
+        branches.collect::<Vec<_>>().join(" "),
+        distinct(rows.iter().map(why).chain(rows.iter().map(warning))).join(", "),
+        command,
+    ]
+}

@@ -1,0 +1,50 @@
+//! The `backport_gap` op.
+
+use prlake_error::{Error, Result};
+use prlake_layouts as layouts;
+use prlake_records::names::issue_key;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::backports::{Depth, check_commit, with_inputs};
+use crate::plan::{Op, Plan, Target};
+
+/// Show where one fix stands on each release branch, with the evidence hunk by hunk.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct BackportGap {
+    /// The fix's pull request, or that of one of its backports.
+    pub pr: Option<u32>,
+    /// The id of one of the fix's commits, or its first digits.
+    pub commit: Option<String>,
+    /// The number or key of an issue that the fix closes.
+    #[schemars(extend("x-key" = true))]
+    pub issue: Option<String>,
+    /// Answer for these branches or versions. The default is those that are maintained.
+    pub branch: Vec<String>,
+    /// How far the code is compared. The default is `history`.
+    pub depth: Option<Depth>,
+}
+
+impl Op for BackportGap {
+    fn check(&self) -> Result<()> {
+        let named = [self.pr.is_some(), self.commit.is_some(), self.issue.is_some()];
+        if named.iter().filter(|&&is_given| is_given).count() != 1 {
+            return Err(Error::Argument("name the fix with one of --pr, --commit and --issue".into()));
+        }
+        check_commit(self.commit.as_deref())
+    }
+
+    fn plan(&self, target: &Target<'_>) -> Result<Plan> {
+        with_inputs(
+            Plan::new("ops/backport_gap.sql", layouts::backport_gap),
+            target,
+            &self.branch,
+            self.depth,
+        )?
+        .bind("pr", self.pr.map(i64::from))?
+        .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
+        .bind("issue", self.issue.as_deref().map(issue_key))
+    }
+}

@@ -1,0 +1,168 @@
+//! The `pr_check` and `duplicate_check` ops.
+
+use prlake_error::{Error, Result};
+use prlake_layouts as layouts;
+use prlake_records::names::{issue_key, repo_path};
+use prlake_script::Role;
+use prlake_settings::schema::word;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::change::check_diff;
+use crate::plan::{Op, Plan, Target, row_limit, truncate_middle};
+
+const DEFAULT_LIMIT: u32 = 5;
+const LONGEST_TITLE: usize = 2000;
+
+/// The weakest verdict that fails a check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FailOn {
+    /// Only a duplicate.
+    DuplicateOf,
+    /// A related item too.
+    Related,
+}
+
+/// Ask whether a pull request like this one exists already.
+///
+/// The draft is a title, paths, symbols and issues; or a diff; or a branch of the clone, and on the command
+/// line by default the current one. It is compared with open, lately closed and merged pull requests. The
+/// verdict is `duplicate_of`, `related` or `none`, and the nearest are listed under each.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PrCheck {
+    /// The draft's title.
+    #[schemars(extend("x-prose" = true))]
+    pub title: Option<String>,
+    /// The files that it touches.
+    pub path: Vec<String>,
+    /// The functions and types that it touches.
+    pub symbol: Vec<String>,
+    /// The numbers or keys of the issues that it closes.
+    #[schemars(extend("x-key" = true))]
+    pub issue: Vec<String>,
+    /// Its unified diff, of up to 16 MiB.
+    #[schemars(extend("x-file" = true))]
+    pub diff: Option<String>,
+    /// A branch or commit of the clone that is the draft, such as `HEAD`.
+    pub commit: Option<String>,
+    /// The pull request that is the draft. It is never its own duplicate.
+    pub pr: Option<u32>,
+    /// The branch or version that the draft targets. The default is that of `pr`, else the trunk.
+    pub branch: Option<String>,
+    /// The most items to list, or 0 for 200. The default is 5.
+    pub limit: Option<u32>,
+    /// Fail, with exit code 1, on this verdict or a stronger one.
+    pub fail_on: Option<FailOn>,
+}
+
+/// Ask whether an issue like this one exists already.
+///
+/// The verdict is `duplicate_of`, `related` or `none`. Unless it is a duplicate, `related_prs` has the pull
+/// requests that may already address it.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct DuplicateCheck {
+    /// The draft's title.
+    #[schemars(extend("x-prose" = true))]
+    pub title: Option<String>,
+    /// Its text. With no other title, the first line is one.
+    #[schemars(extend("x-file" = true))]
+    pub body: Option<String>,
+    /// The number or key of the issue that is the draft. It is never its own duplicate.
+    #[schemars(extend("x-key" = true))]
+    pub issue: Option<String>,
+    /// The most items to list, or 0 for 200. The default is 5.
+    pub limit: Option<u32>,
+    /// Fail, with exit code 1, on this verdict or a stronger one.
+    pub fail_on: Option<FailOn>,
+}
+
+pub(super) fn is_blank(text: Option<&String>) -> bool {
+    text.is_none_or(|text| text.trim().is_empty())
+}
+
+fn check_title(title: Option<&String>) -> Result<()> {
+    if title.is_some_and(|title| title.chars().count() > LONGEST_TITLE) {
+        return Err(Error::Argument("the title is longer than 2,000 characters; give its first line".into()));
+    }
+    Ok(())
+}
+
+/// Binds what the files in `sql/duplicates` read.
+pub(super) fn with_thresholds(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+    let settings = &target.settings;
+    plan.bind_days("duplicate_window", settings.duplicate_days)
+        .bind_days("closed_window", settings.closed_days)
+        .bind("duplicate_percent", i64::from(settings.duplicate_percent))?
+        .bind("related_percent", i64::from(settings.related_percent))?
+        .bind("mass_change", i64::from(settings.mass_change_files))?
+        .bind("has_repo", !target.state.source.roots.is_empty())?
+        .bind("has_terms", target.state.has_terms())
+}
+
+fn with_listing(
+    plan: Plan,
+    target: &Target<'_>,
+    limit: Option<u32>,
+    fail_on: Option<FailOn>,
+) -> Result<Plan> {
+    with_thresholds(
+        plan.with_mirror(target).with_trackers(target, &["issues", "open_prs", "prs", "files"])?,
+        target,
+    )?
+    .bind("limit", row_limit(limit.unwrap_or(DEFAULT_LIMIT)))?
+    .bind("fail_on", fail_on.map(word))
+}
+
+impl Op for PrCheck {
+    fn check(&self) -> Result<()> {
+        let has_no_text = [&self.title, &self.diff, &self.commit].iter().all(|text| is_blank(text.as_ref()));
+        let has_no_names = self.path.iter().chain(&self.issue).all(|name| is_blank(Some(name)));
+        if has_no_text && has_no_names && self.pr.is_none() {
+            let cause = "give the draft with --title, --path, --issue, --diff-file, --commit or --pr";
+            return Err(Error::Argument(cause.into()));
+        }
+        if self.diff.is_some() && self.commit.is_some() {
+            return Err(Error::Argument("give either --diff-file or --commit".into()));
+        }
+        check_title(self.title.as_ref()).and(check_diff(self.diff.as_deref()))
+    }
+
+    fn plan(&self, target: &Target<'_>) -> Result<Plan> {
+        with_listing(Plan::new("ops/pr_check.sql", layouts::pr_check), target, self.limit, self.fail_on)?
+            .bind("title", self.title.clone().filter(|title| !title.trim().is_empty()))?
+            .bind("path", self.path.iter().map(|path| repo_path(path)).collect::<Vec<_>>())?
+            .bind("symbol", self.symbol.join(" "))?
+            .bind(
+                "issues",
+                self.issue.iter().flat_map(|keys| keys.split(',')).map(issue_key).collect::<Vec<_>>(),
+            )?
+            .bind("diff", self.diff.clone())?
+            .bind("commit", self.commit.as_ref().map(|name| name.trim().to_owned()))?
+            .bind("pr", self.pr.map(i64::from))?
+            .bind("branch", self.branch.clone())
+    }
+}
+
+impl Op for DuplicateCheck {
+    fn check(&self) -> Result<()> {
+        if [&self.title, &self.body, &self.issue].iter().all(|text| is_blank(text.as_ref())) {
+            return Err(Error::Argument("give the draft with --title, --body-file or --issue".into()));
+        }
+        check_title(self.title.as_ref())
+    }
+
+    fn plan(&self, target: &Target<'_>) -> Result<Plan> {
+        let (text, _) = truncate_middle(self.title.iter().chain(&self.body));
+        let mut plan = Plan::new("ops/duplicate_check.sql", layouts::duplicate_check);
+        plan.add_extras = |outputs, part| outputs.rows(Role::Extra).map(|rows| part.related_prs = Some(rows));
+        with_listing(plan, target, self.limit, self.fail_on)?
+            .bind("text", text)?
+            .bind("issue", self.issue.as_deref().map(issue_key))
+    }
+}

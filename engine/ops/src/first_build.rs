@@ -1,0 +1,39 @@
+//! The `first_build` op.
+
+use prlake_error::{Error, Result};
+use prlake_layouts as layouts;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::backports::{check_commit, with_inputs};
+use crate::plan::{Op, Plan, Target};
+
+/// Find the first CI run, and the first release on each branch, that has a change or its backport.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FirstBuild {
+    /// A merged pull request.
+    pub pr: Option<u32>,
+    /// The id of a commit, or its first digits.
+    pub commit: Option<String>,
+}
+
+impl Op for FirstBuild {
+    fn check(&self) -> Result<()> {
+        if self.pr.is_some() == self.commit.is_some() {
+            return Err(Error::Argument("name the change with either --pr or --commit".into()));
+        }
+        check_commit(self.commit.as_deref())
+    }
+
+    fn plan(&self, target: &Target<'_>) -> Result<Plan> {
+        let mut plan =
+            with_inputs(Plan::new("ops/first_build.sql", layouts::first_build), target, &[], None)?;
+        plan.inputs.needs_graph = true;
+        plan.with_trackers(target, &["builds"])?
+            .bind("pr", self.pr.map(i64::from))?
+            .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
+            .bind("issue", None::<String>)
+    }
+}

@@ -1,0 +1,37 @@
+//! The ops. Each is a SQL script and a struct of arguments, from which its subcommand, its SQL
+//! table function and its reference page derive.
+//!
+//! An op turns its arguments into a [`Plan`]: the script, and the values that it binds. The logic is in the script.
+
+mod backport_gap;
+mod backport_gaps;
+mod backports;
+mod bisect_candidates;
+mod blame_range;
+mod change;
+mod context_pack;
+mod conventions;
+mod duplicates;
+mod first_build;
+mod history;
+mod outputs;
+mod plan;
+mod registry;
+mod review_brief;
+mod sources;
+
+pub use backport_gap::BackportGap;
+pub use backport_gaps::{BackportGaps, Failing, Scope};
+pub use backports::Depth;
+pub use bisect_candidates::{BisectCandidates, Widener};
+pub use blame_range::{BlameRange, Stage};
+pub use context_pack::{ContextPack, Section};
+pub use conventions::{Conventions, Rule};
+pub use duplicates::{DuplicateCheck, FailOn, PrCheck};
+pub use first_build::FirstBuild;
+pub use history::{History, SymbolHistory};
+pub use outputs::Outputs;
+pub use plan::{Edit, Op, Plan, Target};
+pub use registry::{Entry, all, find};
+pub use review_brief::{ReviewBrief, Tier};
+pub use sources::without_unreadable;

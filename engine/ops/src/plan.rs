@@ -1,0 +1,133 @@
+//! What an op hands to the engine.
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch};
+use datafusion::common::ScalarValue;
+use prlake_answer::{Layout, Part, Skipped, column};
+use prlake_datasets::lake::{RepoState, Writer};
+use prlake_datasets::tables::Cell;
+use prlake_error::Result;
+use prlake_layouts as layouts;
+use prlake_script::Inputs;
+use prlake_settings::{Dismissal, Settings, Sources};
+
+use crate::outputs::Outputs;
+
+/// The arguments of an op. Only prlake implements it.
+pub trait Op: Send + Sync {
+    /// Refuses arguments that do not go together.
+    fn check(&self) -> Result<()>;
+
+    /// The script and the values of its parameters.
+    #[doc(hidden)]
+    fn plan(&self, target: &Target<'_>) -> Result<Plan>;
+}
+
+/// The repository that an op runs on.
+#[derive(Clone)]
+pub struct Target<'a> {
+    /// Its name.
+    pub repo: &'a str,
+    /// What the lake has of it.
+    pub state: &'a RepoState,
+    /// Its settings.
+    pub settings: Settings,
+    /// Its dismissals.
+    pub dismissals: Vec<Dismissal>,
+    /// Where those came from, for the settings that only the user may give.
+    pub sources: &'a Sources,
+    /// Whether the op runs on every repository of the lake.
+    pub is_one_of_all: bool,
+    /// Whether some branches are hidden from the caller.
+    pub is_narrowed: bool,
+}
+
+/// A change to one repository of the lake.
+pub type Edit = Box<dyn FnOnce(&mut Writer) -> Result<()> + Send>;
+type Store = Box<dyn Fn(&Outputs) -> Result<Edit> + Send + Sync>;
+
+/// A script with its inputs, and what to do with its outputs.
+pub struct Plan {
+    /// The path of the script in `sql/`.
+    pub script: &'static str,
+    /// How its rows are laid out for a person.
+    pub layout: Layout,
+    /// What it is given.
+    pub inputs: Inputs,
+    /// The sources that are known to be incomplete before the script runs.
+    pub skipped: Vec<Skipped>,
+    /// Adds the stages with the role `extra` to the answer.
+    pub add_extras: fn(&Outputs, &mut Part) -> Result<()>,
+    /// Set if the op writes the stages with the role `stored` to the lake.
+    pub store: Option<Store>,
+}
+
+impl Plan {
+    pub(crate) fn new(script: &'static str, layout: Layout) -> Self {
+        Self {
+            script,
+            layout,
+            inputs: Inputs::default(),
+            skipped: Vec::new(),
+            add_extras: |_, _| Ok(()),
+            store: None,
+        }
+    }
+
+    /// A script that writes the answer itself, in a column `markdown`, and counts its tokens.
+    pub(crate) fn of_markdown(script: &'static str) -> Self {
+        // Loading the vocabulary takes as long as the first stages, so it starts now.
+        std::thread::spawn(|| prlake_udfs::token_count(""));
+        Self::new(script, layouts::markdown)
+    }
+
+    /// Lets the script read the clone. A clone has every branch, so a caller who may read only some gets none.
+    pub(crate) fn with_mirror(mut self, target: &Target<'_>) -> Self {
+        if !target.is_narrowed {
+            self.inputs.open_mirror(target.state);
+        }
+        self
+    }
+
+    /// Gives `$name` its value.
+    pub(crate) fn bind<T: Cell>(mut self, name: &'static str, value: T) -> Result<Self> {
+        self.inputs.parameters.push((name.into(), ScalarValue::try_from_array(&column([value]), 0)?));
+        Ok(self)
+    }
+
+    /// Gives `$name` an interval.
+    pub(crate) fn bind_days(mut self, name: &'static str, days: u32) -> Self {
+        // A century covers any history, and more would overflow a timestamp.
+        self.inputs
+            .parameters
+            .push((name.into(), ScalarValue::new_interval_mdn(0, days.min(36_500) as i32, 0)));
+        self
+    }
+
+    /// Gives the script a table to read.
+    pub(crate) fn with_table<const N: usize>(
+        mut self,
+        name: &'static str,
+        columns: [(&str, ArrayRef); N],
+    ) -> Result<Self> {
+        self.inputs.tables.push((name.into(), RecordBatch::try_from_iter(columns)?));
+        Ok(self)
+    }
+}
+
+/// Joins the parts as lines, and says whether the middle was dropped. A long text keeps 100,000 characters
+/// at each end, since a report starts with its description and a log ends with its stack trace.
+pub(super) fn truncate_middle<'a>(parts: impl Iterator<Item = &'a String>) -> (String, bool) {
+    const END_CHARACTERS: usize = 100_000;
+    let mut text = parts.map(String::as_str).collect::<Vec<_>>().join("\n");
+    let mut starts = text.char_indices().map(|(at, _)| at);
+    let middle = starts.nth(END_CHARACTERS).zip(starts.nth_back(END_CHARACTERS - 1));
+    if let Some((start, end)) = middle {
+        text.replace_range(start..end, "\n");
+    }
+    (text, middle.is_some())
+}
+
+/// How many rows a ranking lists. Evidence is gathered for each, so 0 means 200 and not all.
+pub(super) fn row_limit(limit: u32) -> i64 {
+    if limit == 0 { 200 } else { limit.into() }
+}

@@ -1,0 +1,107 @@
+//! The list of ops, from which every surface derives its own.
+
+use std::sync::LazyLock;
+
+use prlake_error::{Error, Result};
+use prlake_records::names::suggestion;
+use prlake_settings::schema::Shape;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::plan::Op;
+use crate::{
+    BackportGap, BackportGaps, BisectCandidates, BlameRange, ContextPack, Conventions, DuplicateCheck,
+    FirstBuild, History, PrCheck, ReviewBrief, SymbolHistory,
+};
+
+type Reader = fn(&Shape, Map<String, Value>) -> Result<Box<dyn Op>, String>;
+
+/// An op, as surfaces see it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Its name in `snake_case`.
+    pub name: &'static str,
+    /// What it asks about: `code` or `tracker`. Its route is `/v1/<family>.<name>`.
+    pub family: &'static str,
+    /// What it does, and its arguments.
+    pub shape: Shape,
+    /// Command-line arguments that show it at work.
+    pub example: &'static str,
+    /// The arguments that give a draft. With none of them, the command line takes the clone's `HEAD`.
+    #[doc(hidden)]
+    pub draft: &'static [&'static str],
+    reader: Reader,
+}
+
+impl Entry {
+    fn of<T: Op + JsonSchema + DeserializeOwned + 'static>(
+        name: &'static str,
+        example: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            family: "code",
+            example,
+            draft: &[],
+            shape: Shape::of::<T>(),
+            reader: |shape, typed| Ok(Box::new(shape.read::<T>("argument", typed)?)),
+        }
+    }
+
+    /// The op with these arguments. Numbers may be given as text, and a list as one value.
+    pub fn with_arguments(&self, arguments: Map<String, Value>) -> Result<Box<dyn Op>> {
+        (self.reader)(&self.shape, arguments).map_err(Error::Argument)
+    }
+}
+
+/// Every op.
+pub fn all() -> &'static [Entry] {
+    static OPS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+        vec![
+            Entry::of::<BackportGaps>("backport_gaps", "https://github.com/pytest-dev/pytest --check"),
+            Entry::of::<BackportGap>("backport_gap", "--pr 1234 --branch 2.1"),
+            Entry::of::<FirstBuild>("first_build", "--pr 1234"),
+            Entry::of::<History>("history", "--path src/main.rs --limit 5"),
+            Entry::of::<SymbolHistory>("symbol_history", "--symbol Pool.take"),
+            Entry::of::<BlameRange>(
+                "blame_range",
+                "--path src/pool.py --lines 10-40 --base v2.3.0 --head 2.4",
+            ),
+            Entry::of::<ContextPack>("context_pack", "--body-file issue.md --max-tokens 2000"),
+            Entry::of::<ReviewBrief>("review_brief", "--pr 1234 --tier full"),
+            Entry::of::<Conventions>("conventions", "--commit HEAD --title 'Fix the pool'"),
+            Entry {
+                draft: &["title", "path", "symbol", "issue", "diff", "commit", "pr"],
+                ..Entry::of::<PrCheck>(
+                    "pr_check",
+                    "--title 'Fix the pool' --path src/pool.py --fail-on duplicate_of",
+                )
+            },
+            Entry {
+                family: "tracker",
+                ..Entry::of::<DuplicateCheck>(
+                    "duplicate_check",
+                    "--title 'The pool hangs' --body-file issue.md",
+                )
+            },
+            Entry::of::<BisectCandidates>(
+                "bisect_candidates",
+                "--text-file crash.txt --good-version 2.3.0 --bad-version 2.4.0",
+            ),
+        ]
+    });
+    &OPS
+}
+
+/// The op of this name, in either `snake_case` or `kebab-case`.
+pub fn find(name: &str) -> Result<&'static Entry> {
+    let name = name.to_lowercase().replace('-', "_");
+    all().iter().find(|op| op.name == name).ok_or_else(|| {
+        Error::Argument(format!(
+            "there is no op {name:?}; {}",
+            suggestion(&name, all().iter().map(|op| op.name))
+        ))
+    })
+}

@@ -1,0 +1,56 @@
+//! What an op is told of GitHub and the trackers, and what it says when they are incomplete.
+
+use std::time::Duration;
+
+use prlake_answer::Skipped;
+use prlake_datasets::lake::{Holds, Lake, RepoState};
+use prlake_datasets::tables::{Build, ForgeItem, ItemTerms, Review, Row, Table, TrackerItem};
+use prlake_error::Result;
+use prlake_records::trackers::GITHUB;
+
+use crate::plan::{Plan, Target};
+
+const UNAVAILABLE: &str = "tracker_unavailable";
+const OPTIONAL: [&Table; 5] =
+    [TrackerItem::TABLE, ForgeItem::TABLE, ItemTerms::TABLE, Review::TABLE, Build::TABLE];
+
+impl Plan {
+    /// Binds what `sql/shared/issues.sql` reads, and names each source of these `parts` that the
+    /// last refresh could not read to its end.
+    pub(crate) fn with_trackers(mut self, target: &Target<'_>, parts: &[&str]) -> Result<Self> {
+        let (trackers, forge) = (&target.state.trackers, target.state.forge.as_ref());
+        let wanted = |holds| parts.contains(if holds == Holds::Builds { &"builds" } else { &"issues" });
+        let failed = trackers.iter().filter(|tracker| tracker.last_error.is_some() && wanted(tracker.holds));
+        self.skipped
+            .extend(failed.map(|tracker| Skipped::new(format!("tracker {}", tracker.name), UNAVAILABLE)));
+        if forge.is_some_and(|forge| forge.last_error.is_some()) {
+            self.skipped.push(Skipped::new(GITHUB, UNAVAILABLE));
+        } else {
+            let unread = forge
+                .iter()
+                .flat_map(|forge| &forge.skipped)
+                .filter(|unread| parts.contains(&unread.part.as_str()));
+            self.skipped.extend(
+                unread.map(|unread| Skipped::new(format!("{GITHUB} {}", unread.part), &unread.reason)),
+            );
+        }
+        let precedence = trackers.iter().position(|tracker| tracker.name == GITHUB).unwrap_or(trackers.len());
+        self.bind("forge_precedence", precedence as i64 + 1)?
+            .bind("synced_at", forge.and_then(|forge| forge.synced_at))
+    }
+}
+
+/// A repository's state without the tables of the forge and the trackers whose files are damaged or
+/// slow, and those tables. An op can answer from git alone.
+pub async fn without_unreadable(lake: &Lake, target: &Target<'_>) -> (RepoState, Vec<Skipped>) {
+    let (mut state, mut left_out) = (target.state.clone(), Vec::new());
+    let limit = Duration::from_secs(target.settings.tracker_seconds.into());
+    for table in OPTIONAL {
+        let reads = target.state.files(table).iter().map(|file| lake.read(file, &[]));
+        if !matches!(tokio::time::timeout(limit, futures::future::try_join_all(reads)).await, Ok(Ok(_))) {
+            state.tables.remove(table.name);
+            left_out.push(Skipped::new(table.name, UNAVAILABLE));
+        }
+    }
+    (state, left_out)
+}

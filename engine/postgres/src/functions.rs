@@ -1,0 +1,139 @@
+//! The functions that Postgres clients call and datafusion-postgres lacks.
+
+use datafusion::arrow::array::AsArray;
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::{Result, ScalarValue};
+use datafusion::logical_expr::{
+    ColumnarValue, ScalarFunctionArgs, ScalarUDFImpl, Signature, TypeSignature, Volatility,
+};
+use datafusion::prelude::SessionContext;
+use datafusion_postgres::pgwire::api::Type;
+
+use crate::settings::{self, SERVER_VERSION};
+
+/// The lake has no indexes, sequences, stored functions or comments for these to describe, and tells no sizes.
+pub(super) const DESCRIBING_NOTHING: [&str; 12] = [
+    "pg_get_function_arguments",
+    "pg_get_function_result",
+    "col_description",
+    "obj_description",
+    "shobj_description",
+    "pg_get_indexdef",
+    "pg_get_viewdef",
+    "pg_get_triggerdef",
+    "pg_get_serial_sequence",
+    "pg_tablespace_location",
+    "pg_advisory_unlock_all",
+    "pg_size_pretty",
+];
+/// Every caller may see every table's columns, and nothing is hidden by a search path.
+const ALWAYS_TRUE: [&str; 4] =
+    ["pg_type_is_visible", "pg_function_is_visible", "pg_collation_is_visible", "has_column_privilege"];
+/// The types that Postgres is born with have lower numbers.
+const FIRST_OTHER_OID: u32 = 10_000;
+
+type Answer = fn(&[Option<&str>]) -> ScalarValue;
+
+/// Takes any arguments, and sees them as text. Its type is that of its answer to none.
+#[derive(Debug)]
+struct Lenient {
+    name: &'static str,
+    answer: Answer,
+    signature: Signature,
+}
+
+impl PartialEq for Lenient {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Lenient {}
+
+impl std::hash::Hash for Lenient {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl ScalarUDFImpl for Lenient {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok((self.answer)(&[]).data_type())
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        if call.number_rows == 0 || call.args.is_empty() {
+            return Ok(ColumnarValue::Scalar((self.answer)(&[])));
+        }
+        let texts =
+            call.args.iter().map(|value| Ok(cast(&value.to_array(call.number_rows)?, &DataType::Utf8)?));
+        let texts = texts.collect::<Result<Vec<_>>>()?;
+        let mut columns: Vec<_> = texts.iter().map(|texts| texts.as_string::<i32>().iter()).collect();
+        let answers = (0..call.number_rows).map(|_| {
+            (self.answer)(&columns.iter_mut().map(|column| column.next().flatten()).collect::<Vec<_>>())
+        });
+        ScalarValue::iter_to_array(answers).map(ColumnarValue::Array)
+    }
+}
+
+fn first<'a>(arguments: &[Option<&'a str>]) -> Option<&'a str> {
+    arguments.first().copied().flatten()
+}
+
+fn current_setting(arguments: &[Option<&str>]) -> ScalarValue {
+    first(arguments).and_then(settings::find).map(|(_, default)| default).into()
+}
+
+fn to_regtype(arguments: &[Option<&str>]) -> ScalarValue {
+    let is_named = |kind: &Type| Some(kind.name()) == first(arguments);
+    (0..FIRST_OTHER_OID).filter_map(Type::from_oid).find(is_named).map(|kind| kind.oid() as i32).into()
+}
+
+/// Fills in `%s`, `%I` and `%L`. Any other gives null.
+fn format(arguments: &[Option<&str>]) -> ScalarValue {
+    let filled = || {
+        let (mut values, mut letters, mut text) =
+            (arguments.iter().skip(1), first(arguments)?.chars(), String::new());
+        while let Some(letter) = letters.next() {
+            match if letter == '%' { letters.next()? } else { '%' } {
+                '%' => text.push(letter),
+                's' => text += values.next()?.unwrap_or_default(),
+                'I' => text += &format!("\"{}\"", (*values.next()?)?.replace('"', "\"\"")),
+                'L' => {
+                    text += &values
+                        .next()?
+                        .map_or("NULL".into(), |value| format!("'{}'", value.replace('\'', "''")))
+                }
+                _ => return None,
+            }
+        }
+        Some(text)
+    };
+    ScalarValue::Utf8(filled())
+}
+
+pub(super) fn register(ctx: &SessionContext) {
+    let own: [(_, Answer); 5] = [
+        ("current_setting", current_setting),
+        ("format", format),
+        ("pg_is_in_recovery", |_| false.into()),
+        ("to_regtype", to_regtype),
+        ("version", |_| format!("PostgreSQL {SERVER_VERSION}").into()),
+    ];
+    let nulls = DESCRIBING_NOTHING.map(|name| (name, (|_| ScalarValue::Utf8(None)) as Answer));
+    let trues = ALWAYS_TRUE.map(|name| (name, (|_| true.into()) as Answer));
+    let signature =
+        Signature::one_of(vec![TypeSignature::Nullary, TypeSignature::VariadicAny], Volatility::Stable);
+    for (name, answer) in own.into_iter().chain(nulls).chain(trues) {
+        ctx.register_udf(Lenient { name, answer, signature: signature.clone() }.into());
+    }
+}

@@ -1,0 +1,212 @@
+//! Runs scripts and opens sessions on one lake, for one caller.
+
+use std::sync::Arc;
+
+use datafusion::execution::object_store::ObjectStoreUrl;
+use datafusion::execution::runtime_env::RuntimeEnv;
+use datafusion::prelude::{SessionConfig, SessionContext};
+use prlake_datasets::lake::{Lake, RepoState, Snapshot};
+use prlake_datasets::tables::Cell;
+use prlake_error::{Error, Result};
+use prlake_udfs::SharedGraph;
+
+use crate::cache::{RunCache, ServerCaches};
+use crate::digest::Digest;
+use crate::grant::Grant;
+use crate::inputs::Inputs;
+use crate::role::Role;
+use crate::schedule;
+use crate::session::{self, RefReads};
+use crate::spill::{self, Retries};
+use crate::stage::StageResult;
+
+/// The most that queries put in the temporary folder, unless they are a server's.
+const MOST_SPILL_BYTES: u64 = 100 << 30;
+
+/// What a row of a stage with the role `refusal` does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Refusals {
+    /// It ends the run with an error.
+    Raise,
+    /// Nothing, as when only the plans or the columns are wanted.
+    Ignore,
+}
+
+#[derive(Debug, Clone)]
+enum Mode {
+    /// One user's. A query that runs out of memory is tried again.
+    Embedded,
+    /// Many callers', who share these caches.
+    Serving(Arc<ServerCaches>),
+}
+
+/// A lake, what may be read of it, and the memory that queries on it share. Clones share the memory.
+#[derive(Debug, Clone)]
+pub struct Runner {
+    lake: Lake,
+    runtime: Arc<RuntimeEnv>,
+    grant: Option<Grant>,
+    mode: Mode,
+}
+
+impl Runner {
+    /// A runner that may read everything.
+    pub fn new(lake: Lake, memory_bytes: usize) -> Result<Self> {
+        Ok(Self {
+            lake,
+            runtime: spill::runtime(memory_bytes, MOST_SPILL_BYTES)?,
+            grant: None,
+            mode: Mode::Embedded,
+        })
+    }
+
+    /// The same with another limit of memory.
+    pub fn with_memory_limit(self, bytes: usize) -> Result<Self> {
+        Ok(Self { runtime: spill::runtime(bytes, MOST_SPILL_BYTES)?, ..self })
+    }
+
+    /// The same for a caller who may read only what is granted.
+    pub fn with_grant(self, grant: Grant) -> Self {
+        Self { grant: Some(grant), ..self }
+    }
+
+    /// The same for a server. It caches stages, and its queries reach no file outside the lake.
+    pub fn for_serving(self, memory_bytes: usize, spill_bytes: u64) -> Result<Self> {
+        let runtime = spill::runtime(memory_bytes, spill_bytes)?;
+        runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
+        Ok(Self { runtime, mode: Mode::Serving(Arc::new(ServerCaches::new(memory_bytes))), ..self })
+    }
+
+    /// The lake.
+    pub fn lake(&self) -> &Lake {
+        &self.lake
+    }
+
+    /// What may be read, if not everything.
+    pub fn grant(&self) -> Option<&Grant> {
+        self.grant.as_ref()
+    }
+
+    /// Whether it is a server's.
+    pub fn is_serving(&self) -> bool {
+        matches!(self.mode, Mode::Serving(_))
+    }
+
+    /// Whether it is that of the lake's own user: no server's, and with no grant.
+    pub fn is_unrestricted(&self) -> bool {
+        !self.is_serving() && self.grant.is_none()
+    }
+
+    /// Whether some branches of `repo` may not be read.
+    pub fn hides_branches_of(&self, repo: &str) -> bool {
+        self.narrowing(repo).is_some()
+    }
+
+    /// The memory that running queries hold.
+    pub fn memory_in_use(&self) -> usize {
+        self.runtime.memory_pool.reserved()
+    }
+
+    fn narrowing(&self, repo: &str) -> Option<String> {
+        self.grant.as_ref()?.narrowing(repo)
+    }
+
+    fn caches(&self) -> Option<&Arc<ServerCaches>> {
+        match &self.mode {
+            Mode::Embedded => None,
+            Mode::Serving(caches) => Some(caches),
+        }
+    }
+
+    /// The newest snapshot, without what is not granted.
+    pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let whole = match self.caches() {
+            Some(caches) => caches.snapshot(&self.lake).await?,
+            None => Arc::new(self.lake.snapshot().await?),
+        };
+        Ok(self.grant.as_ref().map_or(whole.clone(), |grant| Arc::new(grant.narrow(&whole))))
+    }
+
+    /// A session with the granted rows of these repositories, and the functions that need no input.
+    pub fn session(&self, mut config: SessionConfig, repos: &[(&str, &RepoState)]) -> Result<SessionContext> {
+        if !self.is_serving() {
+            config.set_extension(Arc::<Retries>::default());
+        }
+        session::context(config, &self.lake, self.runtime.clone(), self.grant(), repos)
+    }
+
+    /// Gives a session of these repositories `is_ancestor` and `merge_base`. A server loads each graph once.
+    pub async fn register_ancestry(&self, ctx: &SessionContext, repos: &[(&str, &RepoState)]) -> Result<()> {
+        let scope = self.scope(repos);
+        let cached = if let Some(caches) = self.caches() { caches.graphs.get(&scope).await } else { None };
+        let graph = match cached {
+            Some(graph) => graph,
+            None => SharedGraph::new(session::load_graph(ctx).await?.into()),
+        };
+        if let Some(caches) = self.caches() {
+            caches.graphs.insert(scope, graph.clone()).await;
+        }
+        prlake_udfs::register_ancestry(ctx, &graph);
+        Ok(())
+    }
+
+    /// Runs a script on one repository, and returns at least the stages that have a role.
+    pub async fn run(
+        &self,
+        repo: (&str, &RepoState),
+        script: &str,
+        inputs: &Inputs,
+        refusals: Refusals,
+    ) -> Result<Vec<StageResult>> {
+        let inspect = |stage: &StageResult| match refusals {
+            Refusals::Raise if stage.role == Some(Role::Refusal) => raise(stage),
+            _ => Ok(()),
+        };
+        let ref_reads = RefReads::default();
+        let cache = self
+            .caches()
+            .map(|caches| RunCache::new(caches.clone(), self.scope(&[repo]), inputs, ref_reads.clone()))
+            .transpose()?;
+        if let Some(cache) = &cache
+            && let Some(stages) = cache.get_answer(script).await
+        {
+            tracing::debug!("took the answer from the cache");
+            return stages.iter().try_for_each(inspect).map(|()| stages);
+        }
+        let ctx = self.session(session::op_config(), &[repo])?;
+        let mirror_functions =
+            session::recording_mirror_functions(inputs.mirror.clone(), &ref_reads).map(Into::into);
+        for function in mirror_functions.into_iter().chain(inputs.functions.iter().cloned()) {
+            ctx.register_udf(function);
+        }
+        if inputs.needs_graph {
+            self.register_ancestry(&ctx, &[repo]).await?;
+        }
+        let stages = schedule::run(&ctx, script, inputs, cache.as_ref(), inspect).await?;
+        if let Some(cache) = &cache {
+            cache.put_answer(script, &stages).await?;
+        }
+        Ok(stages)
+    }
+
+    /// Stands for the tables of these repositories as the caller sees them. Each commit to a lake has
+    /// its own writer id.
+    fn scope(&self, repos: &[(&str, &RepoState)]) -> Digest {
+        repos.iter().fold(Digest::default(), |scope, (repo, state)| {
+            let granted = scope.and(repo).and(&state.writer).and(self.narrowing(repo).unwrap_or_default());
+            state.tables.keys().fold(granted, Digest::and)
+        })
+    }
+}
+
+/// The first row of a refusal, as an error.
+fn raise(stage: &StageResult) -> Result<()> {
+    let Some(batch) = stage.rows.batches().find(|batch| batch.num_rows() > 0) else { return Ok(()) };
+    let text =
+        |name| batch.column_by_name(name).and_then(|column| String::read(column, 0)).unwrap_or_default();
+    Err(match text("code").as_str() {
+        "not_found" => Error::NotFound(text("message")),
+        "bad_request" => Error::Argument(text("message")),
+        code => Error::bug(format!("the refusal {} has the code {code:?}", stage.name)),
+    })
+}

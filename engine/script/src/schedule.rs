@@ -1,0 +1,128 @@
+//! Starts each stage of a script as soon as the stages that it reads are done.
+
+use datafusion::common::runtime::JoinSet;
+use datafusion::prelude::SessionContext;
+use prlake_datasets::tables;
+use prlake_error::{Error, Result};
+use tracing::Instrument;
+
+use crate::cache::RunCache;
+use crate::digest::Digest;
+use crate::inputs::Inputs;
+use crate::parameter::Parameter;
+use crate::script::{Script, Stage};
+use crate::stage::{Hints, StageResult};
+
+/// A row may be a hunk and a whole file, which take long to compare.
+const MOST_ROWS_FOR_ONE_THREAD: usize = 500;
+
+/// Each task gives its stage's position, its key in the cache, and its rows.
+type Running = JoinSet<(usize, Option<Digest>, Result<StageResult>)>;
+
+/// Runs a script on the tables of any session, with no lake. Its stages stay in the session.
+pub async fn run_in_session(ctx: &SessionContext, script: &str) -> Result<Vec<StageResult>> {
+    run(ctx, script, &Inputs::default(), None, |_| Ok(())).await
+}
+
+/// Runs every stage that `cache` lacks, and returns all in the script's order. `inspect` sees each
+/// as it ends, and may stop the run.
+pub(crate) async fn run(
+    ctx: &SessionContext,
+    script: &str,
+    inputs: &Inputs,
+    cache: Option<&RunCache>,
+    inspect: impl Fn(&StageResult) -> Result<()>,
+) -> Result<Vec<StageResult>> {
+    for (name, value) in inputs.all_parameters() {
+        ctx.register_udf(Parameter::new(&name, value).into());
+    }
+    for (name, batch) in &inputs.tables {
+        ctx.register_batch(name.as_str(), batch.clone())?;
+    }
+    let mut running = Running::new();
+    let outcome = schedule(ctx, &Script::cached(script)?.stages, inputs, cache, inspect, &mut running).await;
+    // DataFusion panics if the runtime ends under a query that is still running.
+    running.shutdown().await;
+    outcome
+}
+
+async fn schedule(
+    ctx: &SessionContext,
+    stages: &[Stage],
+    inputs: &Inputs,
+    cache: Option<&RunCache>,
+    inspect: impl Fn(&StageResult) -> Result<()>,
+    running: &mut Running,
+) -> Result<Vec<StageResult>> {
+    let mut waiting: Vec<usize> = (0..stages.len()).collect();
+    let mut done: Vec<Option<StageResult>> = stages.iter().map(|_| None).collect();
+    loop {
+        let is_ready = |&at: &usize| stages[at].inputs.iter().all(|&input| done[input].is_some());
+        let (at, result) = if let Some(place) = waiting.iter().position(is_ready) {
+            let at = waiting.remove(place);
+            let stage = &stages[at];
+            let key = cache.and_then(|cache| cache.key(ctx, stage, &done));
+            let cached = if let Some(cache) = cache { cache.get(key).await } else { None };
+            let Some(rows) = cached else {
+                let work = start(ctx.clone(), stage, hints(stage, inputs, &done));
+                running.spawn(async move { (at, key, work.await) }.in_current_span());
+                continue;
+            };
+            tracing::debug!(stage = stage.name, rows = rows.count(), "took a stage from the cache");
+            (at, StageResult::of(stage.name.clone(), stage.role, rows))
+        } else if let Some(ended) = running.join_next().await {
+            let (at, key, result) = ended?;
+            let mut result = result?;
+            if let Some(cache) = cache {
+                cache.put(key, &stages[at], &mut result).await?;
+            }
+            (at, result)
+        } else if waiting.is_empty() {
+            return Ok(done.into_iter().flatten().collect());
+        } else {
+            let names: Vec<&str> = waiting.iter().map(|&at| stages[at].name.as_str()).collect();
+            return Err(Error::Sql(format!("these stages wait for each other: {}", names.join(", "))));
+        };
+        inspect(&result)?;
+        result.register(ctx)?;
+        done[at] = Some(result);
+        for &input in stages[at].inputs.iter().filter(|&&input| stages[input].role.is_none()) {
+            let mut readers = stages.iter().zip(&done).filter(|(reader, _)| reader.inputs.contains(&input));
+            if readers.all(|(_, result)| result.is_some()) {
+                done[input].iter_mut().for_each(|result| result.release(ctx));
+            }
+        }
+    }
+}
+
+fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<StageResult>]) -> Hints {
+    let read = || stage.inputs.iter().flat_map(|&at| &done[at]);
+    let reads_lake = tables::all().any(|table| stage.relations.contains(table.name));
+    Hints {
+        time_limit: inputs.time_limits.iter().find(|limit| limit.0 == stage.name).map(|limit| limit.1),
+        is_small: !reads_lake
+            && read().map(|input| input.rows.count()).sum::<usize>() <= MOST_ROWS_FOR_ONE_THREAD,
+        empty_inputs: read()
+            .filter(|input| input.rows.count() == 0)
+            .map(|input| input.name.clone())
+            .collect(),
+        role: stage.role,
+        is_explained: inputs.is_explained,
+    }
+}
+
+fn start(
+    ctx: SessionContext,
+    stage: &Stage,
+    hints: Hints,
+) -> impl Future<Output = Result<StageResult>> + use<> {
+    let (name, query) = (stage.name.clone(), stage.query.clone());
+    async move {
+        let in_stage = |cause| format!("in the stage {name}: {cause}");
+        StageResult::run(ctx.state(), name.clone(), query, hints).await.map_err(|error| match error {
+            Error::Sql(cause) => Error::Sql(in_stage(cause)),
+            Error::Internal { message, source } => Error::Internal { message: in_stage(message), source },
+            other => other,
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! The OpenAPI document.
+
+use prlake_ops as ops;
+use serde_json::{Map, Value, json};
+
+use super::operation;
+use super::reply::ARROW;
+use crate::{Code, arguments};
+
+fn json_reply(about: &str, schema: Value) -> Value {
+    json!({"description": about, "content": {"application/json": {"schema": schema}}})
+}
+
+fn responses(success: Value) -> Value {
+    let failure = json_reply("Why there is no answer.", json!({"$ref": "#/components/schemas/Error"}));
+    json!({"200": success, "default": failure})
+}
+
+fn question(id: &str, about: &str, request: Value) -> Value {
+    let mut answer = json_reply(
+        "The answer. As Arrow, the items are the rows, and the rest is JSON in the schema's metadata `prlake`.",
+        json!({"$ref": "#/components/schemas/Envelope"}),
+    );
+    answer["content"][ARROW] = json!({});
+    json!({"post": {
+        "operationId": id,
+        "summary": about.lines().next(),
+        "description": about,
+        "requestBody": {"required": true, "content": {"application/json": {"schema": request}}},
+        "responses": responses(answer),
+    }})
+}
+
+fn lookup(id: &str, about: &str, media_type: &str) -> Value {
+    let success = json!({"description": about, "content": {media_type: {}}});
+    json!({"get": {"operationId": id, "summary": about, "responses": responses(success)}})
+}
+
+fn schemas() -> Value {
+    let rows = |about: &str| json!({"type": "array", "items": {"type": "object"}, "description": about});
+    let error = json!({"code": {"enum": Code::ALL.map(Code::word)}, "message": {"type": "string"}});
+    json!({
+        "Envelope": {
+            "type": "object",
+            "required": ["items", "verdict", "epistemic", "note", "skipped", "summary", "snapshot"],
+            "properties": {
+                "items": rows("The rows."),
+                "verdict": {"type": ["string", "null"], "description": "The op's conclusion, if it draws one."},
+                "epistemic": {"enum": ["exact", "lower_bound", "heuristic"], "description": "How far to trust the rows."},
+                "note": {"type": "string", "description": "Sentences for the reader."},
+                "skipped": rows("What could not be checked: repo, leg and cause."),
+                "summary": rows("Totals, if the op has any."),
+                "snapshot": {"type": "integer", "description": "The snapshot of the lake that was read."},
+                "gate": {"enum": ["pass", "fail"], "description": "Whether the verdict is one of `fail_on`."},
+                "related_prs": rows("Pull requests that bear on the items, if the op lists any."),
+                "tokens": {"type": "integer", "description": "The size of the Markdown, if the op writes any."},
+            },
+        },
+        "Error": {
+            "type": "object",
+            "required": ["error"],
+            "properties": {"error": {"type": "object", "required": ["code", "message"], "properties": error}},
+        },
+    })
+}
+
+pub(super) fn document() -> Value {
+    let routes = ops::all().iter().map(|op| {
+        let id = operation(op);
+        (format!("/v1/{id}"), question(&id, &op.shape.about, arguments::of_op(op)))
+    });
+    let mut paths: Value = routes.collect::<Map<_, _>>().into();
+    paths["/v1/sql"] = question("sql", arguments::ABOUT_SQL, arguments::of_sql());
+    paths["/v1/dashboard"] = lookup("dashboard", "The dashboard's data.", "application/json");
+    paths["/v1/dashboard"]["get"]["parameters"] =
+        json!([{"name": "repo", "in": "query", "schema": {"type": "string"}}]);
+    paths["/metrics"] = lookup("metrics", "Prometheus metrics.", "application/openmetrics-text");
+    paths["/healthz"] = lookup("health", "The server is up and can read the lake.", "application/json");
+    paths["/healthz"]["get"]["security"] = json!([]);
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": "prlake", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")},
+        "paths": paths,
+        "security": [{"token": []}, {}],
+        "components": {"schemas": schemas(), "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    })
+}

@@ -1,0 +1,157 @@
+//! Refuses calls such as `repeat('x', 1e12)`. A function allocates its result at once and outside
+//! the memory pool, and a failed allocation would end the process.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{Array, ArrayRef, AsArray};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::{DataType, FieldRef, Float64Type, IntervalMonthDayNanoType, TimeUnit};
+use datafusion::common::{Result, resources_err};
+use datafusion::execution::FunctionRegistry;
+use datafusion::logical_expr::{
+    ColumnarValue, Documentation, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
+};
+use datafusion::prelude::SessionContext;
+
+use crate::limits::written_bytes;
+
+/// One call's result may take this part of the server's memory.
+const SHARE: usize = 8;
+const NANOSECONDS_PER_DAY: f64 = 86_400e9;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Growth {
+    /// The first argument, as many times as the second says.
+    Copies,
+    /// As many items as the second argument says, which may be copies of the third.
+    Length,
+    Series,
+    /// The third argument for each match of the second in the first.
+    Matches,
+    /// The same, where any place may match.
+    Pattern,
+    /// The second argument between the items of the first.
+    Separators,
+}
+
+const GROWING: [(&str, Growth); 10] = [
+    ("repeat", Growth::Copies),
+    ("array_repeat", Growth::Copies),
+    ("lpad", Growth::Length),
+    ("rpad", Growth::Length),
+    ("array_resize", Growth::Length),
+    ("range", Growth::Series),
+    ("generate_series", Growth::Series),
+    ("replace", Growth::Matches),
+    ("regexp_replace", Growth::Pattern),
+    ("array_to_string", Growth::Separators),
+];
+
+pub(super) fn bound_functions(ctx: &SessionContext, memory_bytes: usize) {
+    for (name, growth) in GROWING {
+        if let Ok(inner) = ctx.udf(name) {
+            ctx.register_udf(Bounded { inner, growth, most_bytes: memory_bytes / SHARE }.into());
+        }
+    }
+}
+
+/// The value in a row. Times are in nanoseconds.
+fn number(value: &ArrayRef) -> Result<f64> {
+    let plain = match value.data_type() {
+        _ if value.logical_null_count() > 0 => return Ok(0.0),
+        DataType::Interval(_) => {
+            let Some(steps) = value.as_primitive_opt::<IntervalMonthDayNanoType>() else { return Ok(1.0) };
+            let step = steps.value(0);
+            let days = f64::from(step.months) * 28.0 + f64::from(step.days);
+            return Ok(days * NANOSECONDS_PER_DAY + step.nanoseconds as f64);
+        }
+        DataType::Date32 => return Ok(number(&cast(value, &DataType::Int32)?)? * NANOSECONDS_PER_DAY),
+        DataType::Date64 | DataType::Timestamp(..) => {
+            cast(&cast(value, &DataType::Timestamp(TimeUnit::Nanosecond, None))?, &DataType::Int64)?
+        }
+        _ => value.clone(),
+    };
+    Ok(cast(&plain, &DataType::Float64)?.as_primitive::<Float64Type>().value(0))
+}
+
+impl Growth {
+    /// About how large the result is for one row of arguments.
+    fn bytes(self, row: &[ArrayRef]) -> Result<f64> {
+        let size = |at: usize| row.get(at).map_or(0.0, |value| written_bytes(value) as f64);
+        let at = |at: usize| row.get(at).map(number).transpose();
+        Ok(match self {
+            Self::Copies => size(0).max(1.0) * at(1)?.unwrap_or_default(),
+            Self::Length if row[0].data_type().is_nested() => size(2).max(8.0) * at(1)?.unwrap_or_default(),
+            Self::Length => at(1)?.unwrap_or_default(),
+            Self::Series => {
+                let (first, step) = (at(0)?.unwrap_or_default(), at(2)?.unwrap_or(1.0));
+                let span = at(1)?.map_or(first, |last| last - first);
+                if step == 0.0 { 0.0 } else { 8.0 * span / step }
+            }
+            Self::Matches => {
+                let texts = row.iter().map(|value| cast(value, &DataType::Utf8View));
+                let texts = texts.collect::<Result<Vec<_>, _>>()?;
+                let text = |at: usize| texts.get(at).map_or("", |text| text.as_string_view().value(0));
+                size(0) + text(0).matches(text(1)).count() as f64 * text(2).len() as f64
+            }
+            Self::Pattern if row.len() > 3 => size(0) * size(2).max(1.0),
+            Self::Pattern => size(0) * (size(2) / 2.0).clamp(1.0, 64.0),
+            Self::Separators => {
+                let items = row[0].as_list_opt::<i32>().map_or(size(0), |list| list.value_length(0).into());
+                size(0) + items * (size(1) + size(2))
+            }
+        })
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Bounded {
+    inner: Arc<ScalarUDF>,
+    growth: Growth,
+    most_bytes: usize,
+}
+
+impl ScalarUDFImpl for Bounded {
+    fn name(&self) -> &str {
+        self.inner.name()
+    }
+
+    fn aliases(&self) -> &[String] {
+        self.inner.aliases()
+    }
+
+    fn signature(&self) -> &Signature {
+        self.inner.signature()
+    }
+
+    fn coerce_types(&self, given: &[DataType]) -> Result<Vec<DataType>> {
+        self.inner.coerce_types(given)
+    }
+
+    fn return_type(&self, given: &[DataType]) -> Result<DataType> {
+        self.inner.return_type(given)
+    }
+
+    fn return_field_from_args(&self, given: ReturnFieldArgs) -> Result<FieldRef> {
+        self.inner.return_field_from_args(given)
+    }
+
+    fn documentation(&self) -> Option<&Documentation> {
+        self.inner.documentation()
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        let mut bytes = 0.0;
+        for row in 0..if call.args.is_empty() { 0 } else { call.number_rows } {
+            let values = call.args.iter().map(|argument| match argument {
+                ColumnarValue::Array(values) => Ok(values.slice(row, 1)),
+                ColumnarValue::Scalar(value) => value.to_array(),
+            });
+            bytes += self.growth.bytes(&values.collect::<Result<Vec<_>>>()?)?.max(0.0);
+            if bytes > self.most_bytes as f64 {
+                return resources_err!("Not enough memory for the result of {}", self.name());
+            }
+        }
+        self.inner.invoke_with_args(call)
+    }
+}

@@ -1,0 +1,141 @@
+//! SQL for callers who are not trusted: it only reads, and it can be stopped.
+
+mod bounded;
+mod guard;
+mod hints;
+mod parameters;
+mod physical;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::prelude::SessionContext;
+use datafusion::sql::parser;
+use prlake_answer::{Answer, column};
+use prlake_core::query::{Ops, Planned};
+use prlake_core::{Repos, SqlSession, Statement};
+use prlake_datasets::lake::Snapshot;
+use prlake_script::Grant;
+
+use super::{Code, Limits, Served};
+
+pub use hints::hinted_types;
+pub use parameters::{bind, literal, literal_of_json};
+
+/// What a protocol adds to its sessions.
+#[async_trait]
+pub trait Dialect: Sync {
+    /// Sessions are shared only within one name.
+    fn name(&self) -> &'static str;
+
+    /// Adds its catalogs and functions. What it returns is kept as long as the session.
+    async fn install(&self, ctx: &SessionContext) -> Served<Box<dyn Any + Send + Sync>>;
+}
+
+/// DataFusion's own SQL.
+pub(crate) struct PlainDialect;
+
+#[async_trait]
+impl Dialect for PlainDialect {
+    fn name(&self) -> &'static str {
+        "plain"
+    }
+
+    async fn install(&self, _: &SessionContext) -> Served<Box<dyn Any + Send + Sync>> {
+        Ok(Box::new(()))
+    }
+}
+
+/// All that a session depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct SessionKey {
+    snapshot: u64,
+    /// A lake that is made anew counts its snapshots from one again.
+    writers: Vec<String>,
+    grant: Option<Grant>,
+    repos: std::mem::Discriminant<Repos>,
+    repo: Option<String>,
+    dialect: &'static str,
+}
+
+impl SessionKey {
+    pub fn new(snapshot: &Snapshot, grant: Option<Grant>, repos: &Repos, dialect: &dyn Dialect) -> Self {
+        let writers = snapshot.repos.values().map(|state| state.writer.clone()).collect();
+        let repo = if let Repos::Named(name) = repos { Some(name.clone()) } else { None };
+        Self {
+            snapshot: snapshot.number,
+            writers,
+            grant,
+            repos: std::mem::discriminant(repos),
+            repo,
+            dialect: dialect.name(),
+        }
+    }
+}
+
+/// A SQL session that checks each statement, and bounds what it may take.
+pub struct Session {
+    pub(crate) sql: SqlSession,
+    _installed: Box<dyn Any + Send + Sync>,
+}
+
+impl Session {
+    pub(crate) async fn new(sql: SqlSession, dialect: &dyn Dialect, limits: Limits) -> Served<Self> {
+        let installed = dialect.install(sql.context()).await?;
+        bounded::bound_functions(sql.context(), limits.memory_bytes());
+        Ok(Self { sql, _installed: installed })
+    }
+
+    async fn plan(&self, statement: Statement, ops: Ops) -> Served<Planned> {
+        guard::check_statement(&statement.0)?;
+        let planned = self.sql.plan(statement, ops).await?;
+        guard::check_plan(&planned.plan)?;
+        Ok(planned)
+    }
+
+    /// The plan of a statement that may still have parameters. Its ops read nothing.
+    pub async fn describe(&self, statement: Statement) -> Served<LogicalPlan> {
+        Ok(self.plan(statement, Ops::Describe).await?.plan)
+    }
+
+    /// The columns that a statement would give.
+    pub async fn columns(&self, statement: Statement) -> Served<SchemaRef> {
+        Ok(Arc::new(self.describe(statement).await?.schema().as_arrow().clone()))
+    }
+
+    /// Runs a statement. A reply beyond the limits is an error.
+    pub async fn answer(&self, statement: Statement, limits: Limits) -> Served<Answer> {
+        if let parser::Statement::Explain(explain) = &statement.0
+            && self.sql.hides_branches()
+        {
+            guard::check_statement(&statement.0)?;
+            return self.explain_logically(explain).await;
+        }
+        let planned = self.plan(statement, Ops::Run).await?;
+        let stream = physical::start(self.sql.context().state(), &planned.plan).await?;
+        let (mut rows, mut batches, mut meter) = (planned.with_rows(stream)?, Vec::new(), limits.meter());
+        while let Some(batch) = rows.next().await? {
+            meter(&batch)?;
+            batches.push(batch);
+        }
+        Ok(rows.into_answer(&batches)?)
+    }
+
+    /// A physical plan names files and counts their rows, and some files hold every branch.
+    async fn explain_logically(&self, explain: &parser::ExplainStatement) -> Served<Answer> {
+        if explain.options.analyze {
+            return Err(Code::Forbidden.because("EXPLAIN ANALYZE needs a grant of every branch; use EXPLAIN"));
+        }
+        let planned = self.plan(Statement(*explain.statement.clone()), Ops::Describe).await?;
+        let plan = self.sql.context().state().optimize(&planned.plan)?.display_indent().to_string();
+        let items = RecordBatch::try_from_iter([
+            ("plan_type", column(["logical_plan".to_owned()])),
+            ("plan", column([plan])),
+        ])?;
+        Ok(Answer::of_rows(items, Vec::new(), planned.snapshot))
+    }
+}

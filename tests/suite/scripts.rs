@@ -1,0 +1,195 @@
+//! Each op's script is wired as its files declare. `sql/README.md` states the rules.
+
+use std::collections::BTreeSet;
+
+use prlake::datasets::lake::RepoState;
+use prlake::datasets::tables;
+use prlake::ops;
+use prlake::settings::{Settings, Sources};
+use prlake_ops::{Plan, Target};
+use prlake_script::{Role, Script};
+use prlake_sql::{Header, Source};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+type Names = BTreeSet<String>;
+
+/// Every script has it.
+const HAS_MIRROR: &str = "$has_mirror";
+
+fn plan(op: &str, arguments: Value) -> Plan {
+    let (state, sources) = (RepoState::default(), Sources::default());
+    let target = Target {
+        repo: "",
+        state: &state,
+        settings: Settings::default(),
+        dismissals: Vec::new(),
+        sources: &sources,
+        is_one_of_all: false,
+        is_narrowed: false,
+    };
+    let op = ops::find(op).unwrap().with_arguments(arguments.as_object().unwrap().clone()).unwrap();
+    op.plan(&target).unwrap()
+}
+
+fn lake_names() -> Names {
+    let views = prlake_sql::views().map(|view| view.name);
+    tables::all().map(|table| table.name).chain(views).map(str::to_owned).collect()
+}
+
+/// The stages and constants that a text makes.
+fn made(script: &Script) -> Names {
+    script.stages.iter().map(|stage| &stage.name).chain(script.constants.keys()).cloned().collect()
+}
+
+/// The relations and `$names` that it uses.
+fn used(script: &Script) -> Names {
+    script.stages.iter().flat_map(|stage| stage.relations.iter().chain(&stage.variables)).cloned().collect()
+}
+
+fn each(names: Names, fault: &str) -> Vec<String> {
+    names.iter().map(|name| format!("{name} {fault}")).collect()
+}
+
+/// What is wrong with a whole script, given the tables and `$parameters` that its op supplies.
+fn faults_of_script(script: &Script, supplied: &Names) -> Vec<String> {
+    let (made, used, outside) = (made(script), used(script), supplied | &lake_names());
+    let with_role = script.stages.iter().filter(|stage| stage.role.is_some());
+    let with_role: Names = with_role.map(|stage| stage.name.clone()).collect();
+    let ctes: Names = script.stages.iter().flat_map(|stage| stage.ctes.clone()).collect();
+    let results = script.stages.iter().filter(|stage| stage.role == Some(Role::Rows)).count();
+    let mut unresolved = &(&used - &made) - &outside;
+    unresolved.remove(HAS_MIRROR);
+    [
+        each(unresolved, "is used, but neither made nor supplied"),
+        each(&(&made - &used) - &with_role, "is made, but never used"),
+        each(supplied - &used, "is supplied, but never used"),
+        each(&(&made | &ctes) & &outside, "shadows a table or a parameter"),
+        Vec::from_iter((results != 1).then(|| format!("there are {results} final queries"))),
+    ]
+    .concat()
+}
+
+/// What is wrong with a file's header. `private` is the stages of its script that no file gives.
+fn faults_of_file(source: &Source, private: &Names) -> Vec<String> {
+    let (header, script) = (Header::of(&source.text), Script::parse(&source.text).unwrap());
+    let names = |names: Vec<&str>| -> Names { names.into_iter().map(str::to_owned).collect() };
+    let (made, needs) = (made(&script), names(header.needs.clone()));
+    let from_outside = &(&used(&script) - &made) - &lake_names();
+    let undescribed = header.gives.iter().chain(&header.takes).filter(|entry| entry.1.is_empty());
+    let takes = names(header.takes.iter().map(|entry| entry.0).collect());
+    let filled: Names = source.arguments.iter().map(|argument| argument.0.clone()).collect();
+    let faults = [
+        each(&from_outside - &needs, "is missing from `needs`"),
+        each(&needs - &from_outside, "is in `needs`, but is not needed"),
+        each(&from_outside & private, "is private to another file"),
+        each(
+            &names(header.gives.iter().map(|entry| entry.0).collect()) - &made,
+            "is in `gives`, but is not made",
+        ),
+        each(names(undescribed.map(|entry| entry.0).collect()), "has no description"),
+        each(&takes ^ &filled, "is not both in `takes` and in the include"),
+    ];
+    faults.concat().iter().map(|fault| format!("in {}, {fault}", source.path)).collect()
+}
+
+fn faults(path: &str, supplied: &Names, read: &dyn Fn(&str) -> Option<String>) -> (Vec<String>, Vec<Source>) {
+    let expanded = prlake_sql::expand(path, read).unwrap();
+    let script = match Script::parse(&expanded.text) {
+        Ok(script) => script,
+        Err(error) => return (vec![error.to_string()], expanded.sources),
+    };
+    let given = expanded.sources.iter().flat_map(|source| Header::of(&source.text).gives);
+    let given: Names = given.map(|entry| entry.0.to_owned()).collect();
+    let private = &script.stages.iter().map(|stage| stage.name.clone()).collect::<Names>() - &given;
+    let mut faults = faults_of_script(&script, supplied);
+    faults.extend(expanded.sources.iter().flat_map(|source| faults_of_file(source, &private)));
+    (faults, expanded.sources)
+}
+
+#[test]
+fn every_script_is_wired_as_its_files_declare() {
+    let other_scripts = [("backport_gaps", json!({"stored": true})), ("history", json!({"symbol": "take"}))];
+    let (mut all, mut reached) = (Vec::new(), BTreeSet::new());
+    for (op, arguments) in ops::all().iter().map(|op| (op.name, json!({}))).chain(other_scripts) {
+        let Plan { script, inputs, .. } = plan(op, arguments);
+        let parameters = inputs.parameters.iter().map(|parameter| format!("${}", parameter.0));
+        let supplied: Vec<String> =
+            parameters.chain(inputs.tables.iter().map(|table| table.0.clone())).collect();
+        let distinct = Names::from_iter(supplied.clone());
+        let (mut faults, sources) =
+            faults(script, &distinct, &|path| prlake_sql::file(path).map(str::to_owned));
+        faults.extend((distinct.len() < supplied.len()).then(|| "a name is supplied twice".into()));
+        all.extend(faults.iter().map(|fault| format!("{script}: {fault}")));
+        reached.extend(sources.into_iter().map(|source| source.path));
+    }
+    for &(path, text) in prlake_sql::files() {
+        let is_one_query = ["views/", "grants/", "dashboard/"].iter().any(|folder| path.starts_with(folder));
+        if !is_one_query && !reached.contains(path) {
+            all.push(format!("{path} is in no script"));
+        } else if is_one_query && Header::of(text).gives.is_empty() {
+            all.push(format!("{path} does not say what it gives"));
+        }
+    }
+    assert!(all.is_empty(), "{}", all.join("\n"));
+}
+
+#[test]
+fn each_kind_of_wrong_wiring_is_named() {
+    let op = "-- needs: secret, spare\n-- gives: result (a row)\n-- gives: absent\n-- include: step (x = y)\n\
+              SET unused = 1;\n\
+              CREATE TEMP TABLE unread AS SELECT 1;\n\
+              WITH commits AS (SELECT $unbound) SELECT * FROM commits, secret, nowhere;";
+    let step = "CREATE TEMP TABLE secret AS SELECT 1;";
+    let read = |path: &str| Some(if path == "op" { op } else { step }.to_owned());
+    insta::assert_snapshot!(faults("op", &["$extra".to_owned()].into(), &read).0.join("\n"), @r"
+    $unbound is used, but neither made nor supplied
+    nowhere is used, but neither made nor supplied
+    $unused is made, but never used
+    unread is made, but never used
+    $extra is supplied, but never used
+    commits shadows a table or a parameter
+    in op, $unbound is missing from `needs`
+    in op, nowhere is missing from `needs`
+    in op, spare is in `needs`, but is not needed
+    in op, secret is private to another file
+    in op, absent is in `gives`, but is not made
+    in op, absent has no description
+    in step, x is not both in `takes` and in the include
+    ");
+}
+
+/// Runs `history` with this text in place of its script.
+async fn run_as_history(script: &str) -> prlake::Result<prlake::Answer> {
+    let home = tempfile::tempdir().unwrap();
+    let engine = prlake::demo::build(&home.path().join("demo.git"), &home.path().join("lake")).await?;
+    std::fs::create_dir(home.path().join("ops")).unwrap();
+    std::fs::write(home.path().join("ops/history.sql"), script).unwrap();
+    let engine = engine.with_sql_folder(Some(home.path().into()));
+    ask(&engine, "history", json!({"path": "http"})).await
+}
+
+#[tokio::test]
+async fn a_stage_has_the_role_that_it_declares_whatever_its_name() {
+    let script = "-- gives: result (a row)\n\
+                  CREATE TEMP TABLE refuse_all AS SELECT 'no' AS message, 'not_found' AS code;\n\
+                  CREATE TEMP TABLE remark WITH (role = 'notes') AS SELECT 'A note.' AS note;\n\
+                  SELECT * FROM refuse_all;";
+    assert_eq!(run_as_history(script).await.unwrap().parts[0].notes, ["A note."]);
+    let refusing = script.replace("refuse_all AS", "refuse_all WITH (role = 'refusal') AS");
+    assert!(
+        matches!(run_as_history(&refusing).await, Err(prlake::Error::NotFound(message)) if message == "no")
+    );
+    let bad_request = refusing.replace("not_found", "bad_request");
+    assert!(
+        matches!(run_as_history(&bad_request).await, Err(prlake::Error::Argument(message)) if message == "no")
+    );
+}
+
+#[tokio::test]
+async fn a_script_that_declares_nothing_is_refused() {
+    let script = "CREATE TEMP TABLE verdict AS SELECT 'fail' AS verdict;\nSELECT 1;";
+    let error = run_as_history(script).await.unwrap_err().to_string();
+    assert!(error.starts_with("ops/history.sql has no `-- gives:` line"), "{error}");
+}

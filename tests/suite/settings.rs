@@ -89,3 +89,12 @@ fn a_repository_s_own_settings_name_its_branches_but_never_the_lake() {
     );
     assert!(!repo.home().join("elsewhere").exists());
 }
+
+#[test]
+fn ingest_knows_every_secret_setting() {
+    // A secret is the only kind of setting that is never written out.
+    let written = serde_json::to_value(prlake::settings::Settings::default()).unwrap();
+    let fields = prlake::settings::Settings::shape().fields;
+    let secrets = fields.iter().map(|field| field.name.as_str()).filter(|name| written.get(name).is_none());
+    assert_eq!(secrets.collect::<Vec<_>>(), prlake::datasets::ingest::SECRET_SETTINGS);
+}

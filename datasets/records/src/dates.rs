@@ -3,7 +3,7 @@
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 use prlake_lake::tables::Timestamp;
 
-const DAYS: [&str; 10] = [
+const DAY_FORMATS: [&str; 10] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
@@ -16,44 +16,44 @@ const DAYS: [&str; 10] = [
     "%d. %B %Y",
 ];
 /// As Jira and spreadsheets write them. The month's name shows which number is the year.
-const SHORT_DAYS: [&str; 2] = ["%d/%b/%y", "%d-%b-%y"];
-const CLOCKS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"];
+const SHORT_YEAR_FORMATS: [&str; 2] = ["%d/%b/%y", "%d-%b-%y"];
+const TIME_FORMATS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"];
 const YEARS: std::ops::RangeInclusive<i32> = 1900..=2200;
 
 /// Which comes first in a date such as `01/02/2025`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Order {
+pub(crate) enum DateOrder {
     DayFirst,
     MonthFirst,
 }
 
 /// The instant, if the text is a date when its numbers are in this order.
-pub(crate) fn parse_in_order(text: &str, order: Order) -> Option<Timestamp> {
+pub(crate) fn parse_in_order(text: &str, order: DateOrder) -> Option<Timestamp> {
     let text = text.trim().replace('\u{202f}', " ");
     let zoned = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f %#z"];
     let zoned = zoned.into_iter().find_map(|format| DateTime::parse_from_str(&text, format).ok());
     let numeric: &[&str] = match order {
-        Order::DayFirst => &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y"],
-        Order::MonthFirst => &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"],
+        DateOrder::DayFirst => &["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y"],
+        DateOrder::MonthFirst => &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"],
     };
     let local = |format: &&str| {
         let (day, rest) = NaiveDate::parse_and_remainder(&text, format).ok()?;
         let clock = rest.trim_start_matches(['T', ',', ' ']).trim_end_matches(" UTC");
-        let time = CLOCKS
+        let time = TIME_FORMATS
             .into_iter()
             .find_map(|format| NaiveTime::parse_from_str(clock, format).ok().filter(|_| clock != rest));
         Some(day.and_time(time.or(rest.is_empty().then_some(NaiveTime::MIN))?))
             .filter(|_| YEARS.contains(&day.year()))
     };
     let time = zoned.or(DateTime::parse_from_rfc2822(&text).ok()).map(|time| time.naive_utc());
-    let time = time.or_else(|| DAYS.iter().chain(&SHORT_DAYS).chain(numeric).find_map(local));
+    let time = time.or_else(|| DAY_FORMATS.iter().chain(&SHORT_YEAR_FORMATS).chain(numeric).find_map(local));
     time.filter(|time| YEARS.contains(&time.year())).map(|time| time.and_utc())
 }
 
 /// Reads a date, perhaps with a time. A day alone means its start in UTC. The error is for the user.
 pub fn parse(text: &str) -> Result<Timestamp, String> {
     let text = text.trim();
-    match [Order::DayFirst, Order::MonthFirst].map(|order| parse_in_order(text, order)) {
+    match [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| parse_in_order(text, order)) {
         [Some(one), Some(other)] if one != other => {
             let [one, other] = [one, other].map(|time| time.date_naive());
             Err(format!("the date {text:?} could be {one} or {other}; write one of those"))

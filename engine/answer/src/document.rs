@@ -17,7 +17,7 @@ pub enum Style {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Table {
+pub(super) struct TextTable {
     pub columns: Vec<(String, Style)>,
     pub rows: Vec<Vec<String>>,
 }
@@ -27,7 +27,7 @@ pub(super) enum Block {
     Title(String),
     Heading(String),
     Text(String),
-    Table(Table),
+    Table(TextTable),
     /// Markdown that a plan wrote, and counted.
     Markdown(String),
     Code {
@@ -67,7 +67,7 @@ impl Document {
     ) {
         let columns: Vec<_> = columns.into_iter().map(|(title, style)| (title.to_owned(), style)).collect();
         if !columns.is_empty() {
-            self.0.push(Block::Table(Table { columns, rows: rows.into_iter().collect() }));
+            self.0.push(Block::Table(TextTable { columns, rows: rows.into_iter().collect() }));
         }
     }
 

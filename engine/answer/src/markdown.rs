@@ -2,10 +2,10 @@
 
 use prlake_udfs::markdown::{escape, longest_backticks, printable};
 
-use crate::document::{Block, Document, Style, Table};
+use crate::document::{Block, Document, Style, TextTable};
 
 /// GitHub drops a job summary of over 1 MiB, so tables end before that.
-const MOST_BYTES: usize = 900 << 10;
+const MAX_BYTES: usize = 900 << 10;
 
 impl Document {
     /// The document as Markdown.
@@ -37,7 +37,7 @@ fn paragraph(line: &str) -> String {
     if line.starts_with(['#', '-', '+', '=']) { format!("\\{line}") } else { line }
 }
 
-fn push_table(out: &mut String, table: &Table) {
+fn push_table(out: &mut String, table: &TextTable) {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     *out += &line(table.columns.iter().map(|column| escape(&column.0)).collect());
     *out += &line(
@@ -48,7 +48,7 @@ fn push_table(out: &mut String, table: &Table) {
             .collect(),
     );
     for (number, row) in table.rows.iter().enumerate() {
-        if out.len() > MOST_BYTES {
+        if out.len() > MAX_BYTES {
             *out += &format!(
                 "\n{} more rows do not fit; `--format csv` has them all.\n",
                 table.rows.len() - number

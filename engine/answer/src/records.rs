@@ -81,7 +81,7 @@ fn unencodable(cause: ParquetError) -> Error {
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
-fn inert(text: &str) -> String {
+fn escape_formula(text: &str) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.to_owned() }
 }
 
@@ -97,7 +97,9 @@ fn csv_column(column: &ArrayRef) -> Result<ArrayRef> {
         }
         kind if kind.is_string() => {
             let texts = cast(column, &DataType::Utf8View)?;
-            Arc::new(texts.as_string_view().iter().map(|text| text.map(inert)).collect::<StringArray>())
+            Arc::new(
+                texts.as_string_view().iter().map(|text| text.map(escape_formula)).collect::<StringArray>(),
+            )
         }
         _ => column.clone(),
     })
@@ -105,7 +107,7 @@ fn csv_column(column: &ArrayRef) -> Result<ArrayRef> {
 
 fn to_csv(batch: &RecordBatch, with_header: bool) -> Result<Vec<u8>> {
     let columns = batch.schema_ref().fields().iter().zip(batch.columns());
-    let columns = columns.map(|(field, column)| Ok((inert(field.name()), csv_column(column)?)));
+    let columns = columns.map(|(field, column)| Ok((escape_formula(field.name()), csv_column(column)?)));
     let mut writer = csv::WriterBuilder::new().with_header(with_header).build(Vec::new());
     writer.write(&RecordBatch::try_from_iter(columns.collect::<Result<Vec<_>>>()?)?)?;
     Ok(writer.into_inner())

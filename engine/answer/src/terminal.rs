@@ -3,7 +3,7 @@
 use prlake_udfs::markdown::printable;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::document::{Block, Document, Style, Table};
+use crate::document::{Block, Document, Style, TextTable};
 
 const GAP: &str = "  ";
 /// A title that is cut shorter than this says too little.
@@ -34,7 +34,7 @@ impl Document {
                     format!("\x1b[1m{}\x1b[0m", paragraph(text))
                 }
                 Block::Title(text) | Block::Heading(text) | Block::Text(text) => paragraph(text),
-                Block::Table(table) => set_table(table, width).join("\n"),
+                Block::Table(table) => table_lines(table, width).join("\n"),
                 Block::Code { text, .. } | Block::Markdown(text) => printable(text.trim_end()),
             };
             out.push('\n');
@@ -45,7 +45,7 @@ impl Document {
 }
 
 /// The length in bytes of as much of `text` as fits.
-fn fitting(text: &str, width: usize) -> usize {
+fn fitting_bytes(text: &str, width: usize) -> usize {
     let mut used = 0;
     let overflows = |&(at, c): &(usize, char)| {
         used += c.width().unwrap_or(0);
@@ -58,7 +58,7 @@ fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines = Vec::new();
     for mut rest in text.split('\n') {
         loop {
-            let end = fitting(rest, width);
+            let end = fitting_bytes(rest, width);
             if end == rest.len() {
                 break lines.push(rest.to_owned());
             }
@@ -76,7 +76,7 @@ fn clip(text: &str, width: usize) -> String {
     if text.width() <= width {
         text
     } else {
-        format!("{}…", &text[..fitting(&text, width.saturating_sub(1))])
+        format!("{}…", &text[..fitting_bytes(&text, width.saturating_sub(1))])
     }
 }
 
@@ -99,7 +99,7 @@ fn shrink(widths: &mut [usize], columns: &[(String, Style)], room: usize) -> boo
     true
 }
 
-fn set_table(table: &Table, room: usize) -> Vec<String> {
+fn table_lines(table: &TextTable, room: usize) -> Vec<String> {
     let titles: Vec<String> = table.columns.iter().map(|column| column.0.clone()).collect();
     let rows: Vec<Vec<String>> = [&titles]
         .into_iter()

@@ -71,8 +71,8 @@ impl Answer {
         let Some(layout) = self.layout else { return plain_table(&self.items) };
         let (mut document, mut rows) = (Document::default(), self.rows()?);
         for part in &self.parts {
-            let own: Vec<_> = rows.extract_if(.., |row| row["repo"] == part.repo.as_str()).collect();
-            document.append(layout(part, &own));
+            let part_rows: Vec<_> = rows.extract_if(.., |row| row["repo"] == part.repo.as_str()).collect();
+            document.append(layout(part, &part_rows));
         }
         Ok(document)
     }

@@ -8,19 +8,19 @@ use crate::common::Common;
 
 /// Run a part of a Ballista cluster, for --cluster
 #[derive(clap::Subcommand)]
-pub enum Cluster {
+pub enum ClusterCommand {
     /// Take jobs from clients, and share their tasks among the executors
     #[command(after_help = "Example:\n  prlake cluster scheduler --listen 10.0.0.1:50050")]
-    Scheduler(Scheduler),
+    Scheduler(SchedulerFlags),
     /// Run tasks. It reads the lake that each job names, with its own credentials
     #[command(
         after_help = "Example:\n  prlake cluster executor --scheduler http://10.0.0.1:50050 --listen 10.0.0.2:50051"
     )]
-    Executor(Executor),
+    Executor(ExecutorFlags),
 }
 
 #[derive(clap::Args)]
-pub struct Scheduler {
+pub struct SchedulerFlags {
     /// The address for clients and executors
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:50050")]
     listen: SocketAddr,
@@ -33,7 +33,7 @@ pub struct Scheduler {
 }
 
 #[derive(clap::Args)]
-pub struct Executor {
+pub struct ExecutorFlags {
     /// The scheduler to work for
     #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:50050")]
     scheduler: String,
@@ -51,7 +51,7 @@ pub struct Executor {
     work_folder: Option<PathBuf>,
 }
 
-impl Cluster {
+impl ClusterCommand {
     #[cfg(feature = "cluster")]
     pub async fn run(self, common: &Common) -> Result<()> {
         let settings = common.settings(&common.sources(None))?;
@@ -60,10 +60,10 @@ impl Cluster {
             Ok(crate::common::open_lake(lake, &settings)?.runner().clone())
         });
         match self {
-            Self::Scheduler(Scheduler { listen, advertise, silence_seconds }) => {
+            Self::Scheduler(SchedulerFlags { listen, advertise, silence_seconds }) => {
                 prlake_cluster::Scheduler { listen, advertise, silence_seconds }.run(lakes).await
             }
-            Self::Executor(Executor { scheduler, listen, advertise, tasks, work_folder }) => {
+            Self::Executor(ExecutorFlags { scheduler, listen, advertise, tasks, work_folder }) => {
                 prlake_cluster::Executor { scheduler, listen, advertise, tasks, work_folder }
                     .run(lakes, memory_bytes)
                     .await

@@ -6,15 +6,15 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use prlake_answer::{Answer, Document, Format, Part, Terminal};
+use prlake_answer::{Answer, Document, Format, Terminal};
 use prlake_core::{Engine, Repos};
 use prlake_datasets::git::{self, Mirror};
-use prlake_datasets::ingest::{Options as IngestOptions, Summary as IngestSummary};
 use prlake_datasets::lake::Lake;
 use prlake_error::{Error, Result};
 use prlake_settings::{Settings, Sources};
 
-use crate::progress::Bar;
+use crate::stderr;
+use crate::workspace::Workspace;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
@@ -43,13 +43,6 @@ pub struct Common {
     /// Log each step on standard error. -vv adds detail and the libraries' messages, and RUST_LOG overrides both
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     pub verbose: u8,
-}
-
-/// A lake, with the settings of the folder that the command is about.
-pub struct Place {
-    pub engine: Engine,
-    pub sources: Sources,
-    pub settings: Settings,
 }
 
 pub fn cache_folder() -> PathBuf {
@@ -81,6 +74,11 @@ pub fn missing_feature(name: &str) -> Error {
     ))
 }
 
+/// Whether the reader of the output has gone, as `head` does.
+pub fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)
+}
+
 /// Reads a flag's `NAME=VALUE`.
 pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it with a `=`")
@@ -104,13 +102,13 @@ impl Common {
         Ok(settings)
     }
 
-    pub fn open(&self, clone: Option<&Mirror>) -> Result<Place> {
+    pub fn open(&self, clone: Option<&Mirror>) -> Result<Workspace> {
         let sources = self.sources(clone);
         let settings = self.settings(&sources)?;
         let is_bucket = |lake: &String| lake.contains("://") && !lake.starts_with("file:");
         if self.lake.is_none()
             && settings.lake.as_ref().is_some_and(is_bucket)
-            && settings.lake != sources.own()?.lake
+            && settings.lake != sources.user_settings()?.lake
         {
             return Err(Error::Settings {
                 origin: "the clone's prlake.toml".into(),
@@ -129,7 +127,7 @@ impl Common {
         if self.cluster.is_some() {
             return Err(missing_feature("cluster"));
         }
-        Ok(Place { engine, sources, settings })
+        Ok(Workspace { engine, sources, settings })
     }
 
     pub fn repos(&self) -> Repos {
@@ -142,26 +140,26 @@ impl Common {
 
     /// Finds what an op is about. A clone that is named, or that the command runs in when no flag
     /// says otherwise, is ingested first.
-    pub async fn prepare(&self, source: Option<&Path>) -> Result<(Place, Repos)> {
+    pub async fn prepare(&self, source: Option<&Path>) -> Result<(Workspace, Repos)> {
         let here = || Mirror::open(Path::new(".")).ok().filter(|_| self.repos() == Repos::Only);
         let clone = match source {
             Some(source) => Some(find_clone(source)?),
             None => here().filter(|_| self.lake.is_none()),
         };
-        let place = self.open(clone.as_ref())?;
+        let workspace = self.open(clone.as_ref())?;
         let Some(clone) = clone else {
-            let own = match here() {
-                Some(clone) => place.engine.lake().name_of_mirror(clone.git_dir()).await?,
+            let name_in_lake = match here() {
+                Some(clone) => workspace.engine.lake().name_of_mirror(clone.git_dir()).await?,
                 None => None,
             };
-            return Ok((place, own.map_or(self.repos(), Repos::Named)));
+            return Ok((workspace, name_in_lake.map_or(self.repos(), Repos::Named)));
         };
-        let repo = place.refresh(&clone, self.repo.clone()).await?;
+        let repo = workspace.refresh(&clone, self.repo.clone()).await?;
         // A tracker that fails is named in the answer.
-        if let Err(error) = place.engine.refresh_trackers(&repo).await {
-            super::tell(&format!("The trackers were not read again: {error}"));
+        if let Err(error) = workspace.engine.refresh_trackers(&repo).await {
+            stderr::line(&format!("The trackers were not read again: {error}"));
         }
-        Ok((place, if self.all_repos { Repos::All } else { Repos::Named(repo) }))
+        Ok((workspace, if self.all_repos { Repos::All } else { Repos::Named(repo) }))
     }
 
     pub fn print(&self, answer: &Answer) -> Result<()> {
@@ -189,34 +187,6 @@ impl Common {
             ));
         }
         Ok(())
-    }
-}
-
-impl Place {
-    pub async fn ingest(&self, clone: &Mirror, options: IngestOptions) -> Result<IngestSummary> {
-        self.engine.ingest(clone.git_dir(), options, Bar::new()).await
-    }
-
-    /// Ingests with the options of last time, and returns the repository's name.
-    pub async fn refresh(&self, clone: &Mirror, name: Option<String>) -> Result<String> {
-        let mut options = IngestOptions::default();
-        (options.name, options.keep_since) = (name, true);
-        let summary = match self.ingest(clone, options.clone()).await {
-            // Clones with no remote are often all called `repo` or `src`.
-            Err(Error::Data(prlake_datasets::Error::NameTaken(name))) if options.name.is_none() => {
-                let parent = clone.folder().parent().and_then(Path::file_name).unwrap_or_default();
-                options.name = Some(format!("{}/{name}", parent.to_string_lossy()));
-                self.ingest(clone, options).await?
-            }
-            summary => summary?,
-        };
-        Ok(summary.repo)
-    }
-}
-
-pub fn tell_remarks(parts: &[Part]) {
-    for part in parts {
-        part.remarks().iter().for_each(|remark| super::tell(&format!("{}: {remark}", part.repo)));
     }
 }
 

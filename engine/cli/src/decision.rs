@@ -6,10 +6,11 @@ use prlake_error::{Error, Result};
 use prlake_records::decisions::Recorded;
 
 use crate::common::{Common, name_and_value};
+use crate::stderr;
 
 /// Record the decisions and constraints that briefs and packs show
 #[derive(clap::Subcommand)]
-pub enum Decision {
+pub enum DecisionCommand {
     /// Record one, attached to files or symbols
     ///
     /// A brief says "check" when a diff adds code that is named after `Rejected:`, or any
@@ -79,8 +80,8 @@ pub struct Add {
 }
 
 fn report(recorded: &Recorded) {
-    recorded.notes.iter().for_each(|note| super::tell(note));
-    super::tell(&match (recorded.ids.as_slice(), recorded.unchanged) {
+    recorded.notes.iter().for_each(|note| stderr::line(note));
+    stderr::line(&match (recorded.ids.as_slice(), recorded.unchanged) {
         ([id], 0) => format!("Recorded {id}."),
         (ids, unchanged) => format!("Recorded: {}, already there: {unchanged}.", ids.len()),
     });
@@ -88,16 +89,16 @@ fn report(recorded: &Recorded) {
 
 fn listing(rows: &[Row]) -> Document {
     let lines = rows.iter().map(|row| {
-        let places =
+        let targets =
             ["paths", "symbols"].into_iter().flat_map(|column| row[column].as_array().into_iter().flatten());
         let pinned = if row["is_pinned"] == true { ", pinned" } else { "" };
-        let places = places.filter_map(Row::as_str).collect::<Vec<_>>().join(", ");
+        let targets = targets.filter_map(Row::as_str).collect::<Vec<_>>().join(", ");
         vec![
             text(row, "id").into(),
             text(row, "kind").into(),
             format!("{}{pinned}", text(row, "status")),
             text(row, "title").into(),
-            places,
+            targets,
         ]
     });
     let columns = [
@@ -113,12 +114,12 @@ fn listing(rows: &[Row]) -> Document {
     document
 }
 
-impl Decision {
+impl DecisionCommand {
     pub async fn run(self, common: &Common) -> Result<()> {
         if common.all_repos && !matches!(self, Self::List { .. }) {
             return Err(Error::Argument("a decision is of one repository; choose it with --repo".into()));
         }
-        let (place, repos) = common.prepare(None).await?;
+        let (workspace, repos) = common.prepare(None).await?;
         match self {
             Self::Add(add) => {
                 let decision = prlake_datasets::tables::Decision {
@@ -133,13 +134,13 @@ impl Decision {
                     symbols: add.symbol,
                     ..Default::default()
                 };
-                report(&place.engine.add_decisions(repos, vec![decision]).await?);
+                report(&workspace.engine.add_decisions(repos, vec![decision]).await?);
             }
             Self::Import { path, column } => {
-                report(&place.engine.import_decisions(repos, &path, &BTreeMap::from_iter(column)).await?)
+                report(&workspace.engine.import_decisions(repos, &path, &BTreeMap::from_iter(column)).await?)
             }
             Self::List { all } => {
-                let answer = place.engine.decisions(repos, all).await?;
+                let answer = workspace.engine.decisions(repos, all).await?;
                 return if common.is_for_people() {
                     common.print_document(&listing(&answer.rows()?))
                 } else {
@@ -147,8 +148,8 @@ impl Decision {
                 };
             }
             Self::Retire { id, reason } => {
-                place.engine.retire_decision(repos, &id, &reason).await?;
-                super::tell(&format!("Retired {id}."));
+                workspace.engine.retire_decision(repos, &id, &reason).await?;
+                stderr::line(&format!("Retired {id}."));
             }
         }
         Ok(())

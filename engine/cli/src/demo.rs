@@ -5,6 +5,7 @@ use prlake_error::Result;
 use prlake_ops::BackportGaps;
 
 use crate::common::{Common, cache_folder};
+use crate::stderr;
 
 /// Build a small repository that shows each verdict, and report on it
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ impl Demo {
         let engine = prlake_demo::build(&folder.join("demo.git"), &lake).await?;
         common.print(&engine.run(&BackportGaps::default(), Repos::Named(prlake_demo::NAME.into())).await?)?;
         let lake = format!("--lake '{}'", engine.lake().root().to_string_lossy().replace('\'', r"'\''"));
-        super::tell(&format!("\nTry next:\n  prlake backport-gap --pr 12 {lake}\n  prlake sql {lake}"));
+        stderr::line(&format!("\nTry next:\n  prlake backport-gap --pr 12 {lake}\n  prlake sql {lake}"));
         Ok(())
     }
 }

@@ -3,6 +3,7 @@ use prlake_ops::BackportGap;
 use prlake_settings::Dismissal;
 
 use crate::common::Common;
+use crate::stderr;
 
 /// Record that a fix will not be backported, and why
 ///
@@ -29,18 +30,18 @@ pub struct Dismiss {
 
 impl Dismiss {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let (place, repos) = common.prepare(None).await?;
+        let (workspace, repos) = common.prepare(None).await?;
         let mut fix = BackportGap::default();
         (fix.pr, fix.commit, fix.branch) = (self.pr, self.commit, self.branch);
-        let rows = place.engine.run(&fix, repos).await?.rows()?;
+        let rows = workspace.engine.run(&fix, repos).await?.rows()?;
         let row = rows.first().ok_or(Error::NotFound(
             "no release branch is maintained, so there is nothing to dismiss".into(),
         ))?;
         let text = |column: &str| row[column].as_str().unwrap_or_default().to_owned();
 
         let repo = text("repo");
-        let state = place.engine.state_of(&repo).await?;
-        let (file, is_in_clone) = place.sources.dismissals_file(&state).ok_or_else(|| {
+        let state = workspace.engine.state_of(&repo).await?;
+        let (file, is_in_clone) = workspace.sources.dismissals_file(&state).ok_or_else(|| {
             Error::Argument(format!(
                 "this is a clone of another repository; run the command in that of {repo}"
             ))
@@ -52,11 +53,12 @@ impl Dismiss {
         dismissal.commit = dismissal.pr.is_none().then(|| text("merge_sha"));
         dismissal.reason = self.reason.trim().to_owned();
         if !fix.branch.is_empty() {
-            let own = rows.iter().filter(|other| other["merge_sha"] == row["merge_sha"]);
-            dismissal.branches = own.filter_map(|row| Some(row["branch"].as_str()?.to_owned())).collect();
+            let same_fix = rows.iter().filter(|other| other["merge_sha"] == row["merge_sha"]);
+            dismissal.branches =
+                same_fix.filter_map(|row| Some(row["branch"].as_str()?.to_owned())).collect();
         }
         let done = if dismissal.append_to(&file)? { "Dismissed" } else { "Already dismissed:" };
-        super::tell(&format!("{done} \"{}\", in {}. Commit that file.", text("title"), file.display()));
+        stderr::line(&format!("{done} \"{}\", in {}. Commit that file.", text("title"), file.display()));
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 use prlake_error::Result;
 
 use crate::common::Common;
+use crate::stderr;
 
 /// Store a sentence vector for each change, for the embedding leg of bisect-candidates
 ///
@@ -21,10 +22,13 @@ impl Embed {
         options.since =
             self.since.map(|text| text.parse::<prlake_settings::Date>()).transpose()?.map(|date| date.0);
         options.hub = std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty());
-        let ((place, repos), began) = (common.prepare(None).await?, std::time::Instant::now());
-        let done = place.engine.embed(repos, options, crate::progress::Bar::new()).await?;
+        let ((workspace, repos), began) = (common.prepare(None).await?, std::time::Instant::now());
+        let done = workspace.engine.embed(repos, options, crate::progress::Bar::new()).await?;
         let seconds = began.elapsed().as_secs_f64();
-        super::tell(&format!("Embedded {} new changes with {} in {seconds:.1} s.", done.changes, done.model));
+        stderr::line(&format!(
+            "Embedded {} new changes with {} in {seconds:.1} s.",
+            done.changes, done.model
+        ));
         Ok(())
     }
 

@@ -22,8 +22,8 @@ pub async fn run(common: &Common, matches: &ArgMatches) -> Result<()> {
     let Some((name, matches)) = matches.subcommand() else { return Ok(()) };
     let op = op::parse(ops::find(name)?, matches)?;
     let analyzes = matches.get_flag("analyze");
-    let (place, repos) = common.prepare(op::source(matches)).await?;
-    let explanation = place.engine.explain(op.as_ref(), repos, analyzes).await?;
+    let (workspace, repos) = common.prepare(op::source(matches)).await?;
+    let explanation = workspace.engine.explain(op.as_ref(), repos, analyzes).await?;
 
     let mut document = Document::default();
     document.code("sql", explanation.sql);

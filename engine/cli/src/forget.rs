@@ -3,6 +3,7 @@ use prlake_error::{Error, Result};
 
 use crate::common::Common;
 use crate::progress::Bar;
+use crate::stderr;
 
 /// Remove a repository from the lake, with its decisions, imports and stored reports
 ///
@@ -24,7 +25,7 @@ impl Forget {
         }
         let engine = common.open(None)?.engine;
         engine.forget(&self.name, Bar::new()).await?;
-        super::tell(&format!("Removed {} from {}.", self.name, engine.lake()));
+        stderr::line(&format!("Removed {} from {}.", self.name, engine.lake()));
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use prlake_datasets::ingest::Options as IngestOptions;
 use prlake_error::Result;
 
 use crate::common::{Common, find_clone};
+use crate::stderr;
 
 /// Read a git repository into the lake, or bring it up to date
 ///
@@ -46,11 +47,11 @@ impl Ingest {
         (options.trunk, options.branches, options.rebuild) = (self.trunk, self.branch, self.rebuild);
         let began = Instant::now();
         let clone = find_clone(&self.source)?;
-        let place = common.open(Some(&clone))?;
-        let summary = place.ingest(&clone, options).await?;
+        let workspace = common.open(Some(&clone))?;
+        let summary = workspace.ingest(&clone, options).await?;
 
-        let (repo, lake) = (&summary.repo, place.engine.lake());
-        super::tell(&match summary.is_changed {
+        let (repo, lake) = (&summary.repo, workspace.engine.lake());
+        stderr::line(&match summary.is_changed {
             false => format!("{repo} is up to date in {lake}."),
             true => format!(
                 "Ingested {repo} into {lake} in {:.1} s. Commits: {}, new diffs: {}, trunk: {}, release branches: {}.",
@@ -62,14 +63,14 @@ impl Ingest {
             ),
         });
         if summary.unread_files > 0 {
-            super::tell(&format!(
+            stderr::line(&format!(
                 "Files not read, as too large or absent from the clone: {}.",
                 summary.unread_files
             ));
         }
-        let failures = place.engine.refresh_trackers(repo).await?;
-        if !self.no_github && place.engine.has_forge(repo).await? {
-            place.read_forge(repo, &clone, SyncOptions::default()).await?;
+        let failures = workspace.engine.refresh_trackers(repo).await?;
+        if !self.no_github && workspace.engine.has_forge(repo).await? {
+            workspace.sync_github(repo, &clone, SyncOptions::default()).await?;
         }
         failures.into_iter().next().map_or(Ok(()), Err)
     }

@@ -22,14 +22,16 @@ mod server_flags;
 mod shell;
 mod signal;
 mod sql;
+mod statements;
 mod status;
+mod stderr;
 mod tables;
 mod token;
 mod tracker;
 mod verify;
 mod worker;
+mod workspace;
 
-use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{Args, FromArgMatches, Subcommand};
@@ -37,7 +39,7 @@ use prlake_error::{Error, Result};
 use prlake_ops as ops;
 use prlake_serve::STACK_BYTES;
 
-use common::Common;
+use common::{Common, is_closed_pipe};
 
 #[derive(Subcommand)]
 enum Command {
@@ -45,7 +47,7 @@ enum Command {
     BackfillPrs(backfill::BackfillPrs),
     Embed(embed::Embed),
     #[command(subcommand)]
-    Tracker(tracker::Tracker),
+    Tracker(tracker::TrackerCommand),
     Worker(worker::Worker),
     Status(status::Status),
     Verify(verify::Verify),
@@ -55,14 +57,14 @@ enum Command {
     Tables(tables::Tables),
     Dismiss(dismiss::Dismiss),
     #[command(subcommand)]
-    Decision(decision::Decision),
+    Decision(decision::DecisionCommand),
     Report(report::Report),
     Serve(serve::Serve),
     Mcp(mcp::Mcp),
     #[command(subcommand)]
-    Token(token::Token),
+    Token(token::TokenCommand),
     #[command(subcommand)]
-    Cluster(cluster::Cluster),
+    Cluster(cluster::ClusterCommand),
     Demo(demo::Demo),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -109,8 +111,8 @@ async fn run() -> Result<ExitCode> {
             Command::Token(token) => token.run(&common)?,
             Command::Cluster(cluster) => cluster.run(&common).await?,
             Command::Demo(demo) => demo.run(&common).await?,
-            Command::Completions(completions) => completions.run()?,
-            Command::Man(man) => man.run()?,
+            Command::Completions(completions) => completions.run(command())?,
+            Command::Man(man) => man.run(command())?,
         },
     }
     Ok(ExitCode::SUCCESS)
@@ -131,21 +133,8 @@ pub fn main() -> ExitCode {
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::debug!(error = &error as &dyn std::error::Error, "the command failed");
-            tell_error(&error);
+            stderr::error(&error);
             ExitCode::from(2)
         }
     }
-}
-
-fn is_closed_pipe(error: &Error) -> bool {
-    matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe)
-}
-
-/// Writes a line to stderr, which may be closed.
-pub(crate) fn tell(line: &str) {
-    writeln!(std::io::stderr(), "{}", prlake_udfs::markdown::printable(line)).ok();
-}
-
-fn tell_error(error: &Error) {
-    tell(&format!("error: {}", error.to_string().lines().map(str::trim).collect::<Vec<_>>().join(" ")));
 }

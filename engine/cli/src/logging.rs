@@ -7,19 +7,21 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
+use crate::stderr;
+
 /// A target matches by its start, so this is every crate of prlake.
-const OWN: &str = "prlake";
+const PRLAKE_TARGET: &str = "prlake";
 /// The libraries whose details `-vv` adds. The SQL parser and the HTTP stack would drown them.
 const MAIN_LIBRARIES: [&str; 3] = ["datafusion", "object_store", "ballista"];
 
 fn filter(verbosity: u8, command: Option<&str>) -> Targets {
-    let own = |level| Targets::new().with_target(OWN, level);
+    let prlake_at = |level| Targets::new().with_target(PRLAKE_TARGET, level);
     match (verbosity, command) {
-        (0, Some("serve")) => own(LevelFilter::WARN).with_target(REQUEST_LOG_TARGET, LevelFilter::INFO),
-        (0, Some("cluster")) => own(LevelFilter::WARN).with_target("prlake_cluster", LevelFilter::INFO),
-        (0, _) => own(LevelFilter::ERROR),
-        (1, _) => own(LevelFilter::INFO).with_default(LevelFilter::WARN),
-        (2, _) => own(LevelFilter::DEBUG)
+        (0, Some("serve")) => prlake_at(LevelFilter::WARN).with_target(REQUEST_LOG_TARGET, LevelFilter::INFO),
+        (0, Some("cluster")) => prlake_at(LevelFilter::WARN).with_target("prlake_cluster", LevelFilter::INFO),
+        (0, _) => prlake_at(LevelFilter::ERROR),
+        (1, _) => prlake_at(LevelFilter::INFO).with_default(LevelFilter::WARN),
+        (2, _) => prlake_at(LevelFilter::DEBUG)
             .with_targets(MAIN_LIBRARIES.map(|library| (library, LevelFilter::DEBUG)))
             .with_default(LevelFilter::INFO),
         _ => Targets::new().with_default(LevelFilter::TRACE),
@@ -32,7 +34,7 @@ pub fn start(verbosity: u8, command: Option<&str>) -> Result<()> {
         None => filter(verbosity, command),
         // The variable may be meant for another program, so it must not stop this one.
         Some(text) => text.parse().unwrap_or_else(|cause| {
-            crate::tell(&format!(
+            stderr::line(&format!(
                 "RUST_LOG is ignored ({cause}); write it as in debug, or prlake=debug,object_store=info."
             ));
             filter(verbosity, command)

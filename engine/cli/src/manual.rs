@@ -21,23 +21,23 @@ pub struct Man {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command: clap::Command) -> Result<()> {
         // The generator panics at a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::command(), "prlake", &mut script);
+        clap_complete::generate(self.shell, &mut command, "prlake", &mut script);
         io::stdout().write_all(&script).map_err(Error::io("write the script"))
     }
 }
 
 impl Man {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, command: clap::Command) -> Result<()> {
         let Some(folder) = self.folder else {
-            return clap_mangen::Man::new(super::command())
+            return clap_mangen::Man::new(command)
                 .render(&mut io::stdout())
                 .map_err(Error::io("write the page"));
         };
-        let written = std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(super::command(), &folder));
+        let written =
+            std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(command, &folder));
         written.map_err(Error::io(format!("write to {}", folder.display())))
     }
 }

@@ -5,7 +5,7 @@ use prlake_serve::Caller;
 use prlake_serve::mcp::{self, Tools};
 
 use crate::common::Common;
-use crate::server_flags::{Budget, Limits};
+use crate::server_flags::{BudgetFlags, LimitFlags};
 
 /// Offer the ops and SQL to a coding agent, as an MCP server on stdin and stdout
 #[derive(clap::Args)]
@@ -16,27 +16,27 @@ pub struct Mcp {
     source: Option<PathBuf>,
     /// Offer only these ops. The default is all
     #[arg(long, value_enum, ignore_case = true, value_delimiter = ',')]
-    toolset: Vec<Toolset>,
+    toolset: Vec<ToolsetFlag>,
     #[command(flatten)]
-    budget: Budget,
+    budget: BudgetFlags,
     #[command(flatten)]
-    limits: Limits,
+    limits: LimitFlags,
 }
 
 impl Mcp {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let (place, repos) = common.prepare(self.source.as_deref()).await?;
-        let caller = Caller::local(self.limits.start_service(place, repos, None)?);
+        let (workspace, repos) = common.prepare(self.source.as_deref()).await?;
+        let caller = Caller::local(self.limits.start_service(workspace, repos, None)?);
         let toolsets = self.toolset.iter().map(|toolset| match toolset {
-            Toolset::Coding => mcp::Toolset::Coding,
-            Toolset::Tracker => mcp::Toolset::Tracker,
+            ToolsetFlag::Coding => mcp::Toolset::Coding,
+            ToolsetFlag::Tracker => mcp::Toolset::Tracker,
         });
         Tools { caller, toolsets: toolsets.collect(), budget: self.budget.into() }.serve_stdio().await
     }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Toolset {
+enum ToolsetFlag {
     /// The ops on code and its history
     Coding,
     /// The ops on issues

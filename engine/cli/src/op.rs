@@ -13,7 +13,8 @@ use prlake_records::text::read_text_within;
 use prlake_settings::schema::{Field, Kind};
 use serde_json::{Map, Value};
 
-use crate::common::{Common, tell_remarks};
+use crate::common::{Common, is_closed_pipe};
+use crate::stderr;
 
 const SOURCE: &str = "source";
 const LARGEST_DOCUMENT_MIB: u64 = 64;
@@ -108,14 +109,14 @@ pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result
     let op = parse(entry, matches)?;
     op.check()?;
     common.refuse_binary_on_terminal()?;
-    let (place, repos) = common.prepare(source(matches)).await?;
-    let answer = place.engine.run(op.as_ref(), repos).await?;
+    let (workspace, repos) = common.prepare(source(matches)).await?;
+    let answer = workspace.engine.run(op.as_ref(), repos).await?;
     match common.print(&answer) {
         // A gate piped into `head` must still fail.
-        Err(error) if super::is_closed_pipe(&error) => {}
+        Err(error) if is_closed_pipe(&error) => {}
         Err(error) => return Err(error),
         Ok(()) if common.format.is_records() || (common.is_for_people() && answer.tokens().is_some()) => {
-            tell_remarks(&answer.parts)
+            stderr::remarks(&answer.parts)
         }
         Ok(()) => {}
     }

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::stderr;
+
 pub struct Bar(ProgressBar);
 
 impl Bar {
@@ -29,13 +31,13 @@ impl prlake_datasets::ingest::Progress for Bar {
 
     fn pausing(&self, cause: &str, length: Duration) {
         if length >= Duration::from_secs(5) {
-            self.0.suspend(|| super::tell(&format!("Pausing for {} s: {cause}.", length.as_secs())));
+            self.0.suspend(|| stderr::line(&format!("Pausing for {} s: {cause}.", length.as_secs())));
         }
     }
 
     fn waiting_for(&self, holder: &str) {
         self.0.suspend(|| {
-            super::tell(&format!("Waiting for {holder}, which is writing this repository to the lake."))
+            stderr::line(&format!("Waiting for {holder}, which is writing this repository to the lake."))
         });
     }
 }

@@ -6,6 +6,7 @@ use prlake_dashboard as dashboard;
 use prlake_error::{Error, Result};
 
 use crate::common::Common;
+use crate::stderr;
 
 /// Write the dashboard of a repository as one file that needs no server
 #[derive(clap::Args)]
@@ -24,14 +25,14 @@ impl Report {
         if common.all_repos {
             return Err(Error::Argument("a report is of one repository; choose it with --repo".into()));
         }
-        let (place, repos) = common.prepare(self.source.as_deref()).await?;
-        let (engine, snapshot) = (&place.engine, place.engine.snapshot_for(&repos).await?);
+        let (workspace, repos) = common.prepare(self.source.as_deref()).await?;
+        let (engine, snapshot) = (&workspace.engine, workspace.engine.snapshot_for(&repos).await?);
         let repo = engine.select(&snapshot, &repos)?[0].0;
         let ask = async |panel: dashboard::Panel| {
             let rows =
                 engine.query(Repos::Named(panel.repo), panel.sql).await.and_then(|answer| answer.envelope());
             let rows = rows
-                .inspect_err(|error| super::tell(&format!("The panel {} is missing: {error}", panel.name)));
+                .inspect_err(|error| stderr::line(&format!("The panel {} is missing: {error}", panel.name)));
             Ok::<_, Error>(rows.map_err(|error| error.to_string()))
         };
         let data = dashboard::data(Some(repo), &[repo], snapshot.number, ask).await?;

@@ -5,8 +5,9 @@ use prlake_error::Result;
 use prlake_serve::{Server, TokenFile, http};
 
 use crate::common::Common;
-use crate::server_flags::{Budget, Limits};
+use crate::server_flags::{BudgetFlags, LimitFlags};
 use crate::signal::stop_on_signal;
+use crate::stderr;
 
 /// Serve the ops, SQL and a dashboard over HTTP, MCP and the Postgres protocol
 ///
@@ -37,9 +38,9 @@ pub struct Serve {
     #[arg(long, value_name = "FILE")]
     tokens: Option<PathBuf>,
     #[command(flatten)]
-    limits: Limits,
+    limits: LimitFlags,
     #[command(flatten)]
-    budget: Budget,
+    budget: BudgetFlags,
 }
 
 impl Serve {
@@ -47,14 +48,17 @@ impl Serve {
         let stop = stop_on_signal()?;
         let tokens = self.tokens.map(TokenFile::at);
         if tokens.as_ref().map(TokenFile::read).transpose()?.is_some_and(|tokens| tokens.is_empty()) {
-            super::tell("The tokens file is empty, so nobody is admitted; add one with `prlake token add`.");
+            stderr::line("The tokens file is empty, so nobody is admitted; add one with `prlake token add`.");
         }
         let service = self.limits.start_service(common.open(None)?, common.repos(), tokens)?;
         let tls = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
         let server = Server::new(service, tls, self.max_connections, stop)?;
         let (web, address) = server.bind(&self.listen).await?;
         let postgres = postgres(&server, self.pg_listen.as_deref()).await?;
-        super::tell(&format!("Serving HTTP on {}://{address}", if tls.is_some() { "https" } else { "http" }));
+        stderr::line(&format!(
+            "Serving HTTP on {}://{address}",
+            if tls.is_some() { "https" } else { "http" }
+        ));
         tokio::join!(http::serve(&server, web, &self.allow_host, self.budget.into()), postgres);
         server.drain().await;
         Ok(())
@@ -67,7 +71,7 @@ async fn postgres(server: &Server, wanted: Option<&str>) -> Result<impl Future<O
     let port = if let Some(wanted) = wanted { Some(server.bind(wanted).await?) } else { None };
     Ok(async move {
         if let Some((listener, address)) = port {
-            super::tell(&format!("Serving Postgres on {address}"));
+            stderr::line(&format!("Serving Postgres on {address}"));
             prlake_postgres::serve(server, listener).await;
         }
     })

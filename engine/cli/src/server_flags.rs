@@ -7,14 +7,14 @@ use prlake_core::Repos;
 use prlake_error::{Error, Result};
 use prlake_serve::{Service, TokenFile, mcp};
 
-use crate::common::Place;
+use crate::workspace::Workspace;
 
 /// The memory of a server's queries, unless a flag or setting gives it.
 const DEFAULT_MEMORY_MIB: u32 = 2048;
 
 #[derive(Debug, Clone, Copy, clap::Args)]
 #[command(next_help_heading = "Limits")]
-pub struct Limits {
+pub struct LimitFlags {
     /// The largest request
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = value_parser!(u32).range(1..))]
     max_body_kib: u32,
@@ -36,24 +36,24 @@ pub struct Limits {
 }
 
 #[derive(Debug, Clone, Copy, clap::Args)]
-pub struct Budget {
+pub struct BudgetFlags {
     /// The most tokens in the reply of an MCP tool
     #[arg(long, value_name = "N", default_value_t = 8000, value_parser = value_parser!(u32).range(200..))]
     mcp_tokens: u32,
 }
 
-impl Limits {
+impl LimitFlags {
     pub fn start_service(
         self,
-        place: Place,
+        workspace: Workspace,
         repos: Repos,
         tokens: Option<TokenFile>,
     ) -> Result<Arc<Service>> {
-        if place.engine.has_cluster() {
+        if workspace.engine.has_cluster() {
             return Err(Error::Argument("a server answers by itself; drop --cluster".into()));
         }
         let Self { max_body_kib, max_rows, max_reply_mib, max_spill_mib, max_seconds, max_concurrent } = self;
-        let max_memory_mib = place.settings.max_memory_mib.unwrap_or(DEFAULT_MEMORY_MIB);
+        let max_memory_mib = workspace.settings.max_memory_mib.unwrap_or(DEFAULT_MEMORY_MIB);
         let limits = prlake_serve::Limits {
             max_body_kib,
             max_rows,
@@ -63,12 +63,12 @@ impl Limits {
             max_seconds,
             max_concurrent,
         };
-        Service::start(place.engine, repos, tokens, limits)
+        Service::start(workspace.engine, repos, tokens, limits)
     }
 }
 
-impl From<Budget> for mcp::Budget {
-    fn from(flags: Budget) -> Self {
+impl From<BudgetFlags> for mcp::Budget {
+    fn from(flags: BudgetFlags) -> Self {
         Self { tokens: flags.mcp_tokens }
     }
 }

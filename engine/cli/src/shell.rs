@@ -14,7 +14,8 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter};
 
 use crate::common::Common;
-use crate::sql;
+use crate::statements;
+use crate::stderr;
 use crate::tables::Tables;
 
 const HELP: &str = "End a statement with `;`. Tab completes. \\d lists the tables, \\d NAME the columns of one, and \\q quits.";
@@ -84,7 +85,7 @@ pub async fn run(common: &Common, session: &SqlSession) -> Result<()> {
     let history = folder.join("sql_history");
     std::fs::create_dir_all(folder).ok();
     editor.load_history(&history).ok();
-    super::tell(HELP);
+    stderr::line(HELP);
     loop {
         let line = match tokio::task::block_in_place(|| editor.readline("prlake> ")) {
             Ok(line) => line,
@@ -99,14 +100,14 @@ pub async fn run(common: &Common, session: &SqlSession) -> Result<()> {
             ["\\q" | "quit" | "exit"] => return Ok(()),
             ["\\d" | "\\dt", ..] => Tables { name: words.get(1).map(|&name| name.into()) }.run(common).await,
             [word, ..] if word == "help" || word.starts_with('\\') => {
-                super::tell(HELP);
+                stderr::line(HELP);
                 Ok(())
             }
             _ => tokio::select! {
-                outcome = sql::execute(common, session, &line) => outcome,
+                outcome = statements::execute(common, session, &line) => outcome,
                 _ = tokio::signal::ctrl_c() => Err(Error::Sql("the query was cancelled".into())),
             },
         };
-        outcome.unwrap_or_else(|error| super::tell_error(&error));
+        outcome.unwrap_or_else(|error| stderr::error(&error));
     }
 }

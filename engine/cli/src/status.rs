@@ -27,8 +27,15 @@ impl Status {
         }
         let lines = answer.rows()?.into_iter().map(|row| {
             let records = row["records"].as_i64().map(|count| count.to_string()).unwrap_or_default();
-            let own = |column| text(&row, column).to_owned();
-            vec![own("repo"), own("source"), age(&row), records, own("detail"), own("last_error")]
+            let owned_text = |column| text(&row, column).to_owned();
+            vec![
+                owned_text("repo"),
+                owned_text("source"),
+                age(&row),
+                records,
+                owned_text("detail"),
+                owned_text("last_error"),
+            ]
         });
         let columns = [
             ("Repository", Style::Wrapped),

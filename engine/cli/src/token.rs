@@ -10,7 +10,7 @@ use crate::common::Common;
 
 /// Add, list and remove the tokens that `prlake serve` admits
 #[derive(clap::Subcommand)]
-pub enum Token {
+pub enum TokenCommand {
     /// Print a new token. The file keeps only its hash, so it cannot be shown again
     #[command(after_help = "Example:\n  prlake token add ci --grant 'acme/*:release/*' --tokens tokens.toml")]
     Add {
@@ -20,29 +20,29 @@ pub enum Token {
         #[arg(long, required = true, value_name = "REPO:BRANCH")]
         grant: Vec<String>,
         #[command(flatten)]
-        file: File,
+        file: TokensFlag,
     },
     /// List the tokens' names and grants
     #[command(after_help = "Example:\n  prlake token list --tokens tokens.toml")]
-    List(File),
+    List(TokensFlag),
     /// Remove a token. A running server refuses it from its next question on
     #[command(after_help = "Example:\n  prlake token remove ci --tokens tokens.toml")]
     Remove {
         /// Its name
         name: String,
         #[command(flatten)]
-        file: File,
+        file: TokensFlag,
     },
 }
 
 #[derive(clap::Args)]
-pub struct File {
+pub struct TokensFlag {
     /// The tokens file
     #[arg(long, value_name = "FILE")]
     tokens: PathBuf,
 }
 
-impl Token {
+impl TokenCommand {
     pub fn run(self, common: &Common) -> Result<()> {
         match self {
             Self::Add { name, grant, file } => {

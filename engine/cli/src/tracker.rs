@@ -6,10 +6,11 @@ use prlake_error::{Error, Result};
 use prlake_records::trackers::{GITHUB, Link};
 
 use crate::common::{Common, name_and_value};
+use crate::stderr;
 
 /// Link issue trackers and CI histories to a repository
 #[derive(clap::Subcommand)]
-pub enum Tracker {
+pub enum TrackerCommand {
     /// Link a file of records, and read it now and whenever it has changed
     ///
     /// The file is CSV, JSON Lines or Parquet. A Jira CSV export works as it is. If any row is wrong,
@@ -44,21 +45,21 @@ pub enum Tracker {
     },
 }
 
-impl Tracker {
+impl TrackerCommand {
     pub async fn run(self, common: &Common) -> Result<()> {
         if common.all_repos {
             return Err(Error::Argument("trackers are of one repository; choose it with --repo".into()));
         }
-        let (place, repos) = common.prepare(None).await?;
+        let (workspace, repos) = common.prepare(None).await?;
         match self {
             Self::Link { source, name, primary, builds, column } => {
                 let mut link = Link::default();
                 link.path = Some(source).filter(|source| source != Path::new(GITHUB) || source.is_file());
                 link.holds = if builds { Holds::Builds } else { Holds::Items };
                 (link.name, link.columns, link.is_primary) = (name, column.into_iter().collect(), primary);
-                let linked = place.engine.link_tracker(repos, link).await?;
-                linked.notes.iter().for_each(|note| super::tell(note));
-                super::tell(&match linked.tracker.path {
+                let linked = workspace.engine.link_tracker(repos, link).await?;
+                linked.notes.iter().for_each(|note| stderr::line(note));
+                stderr::line(&match linked.tracker.path {
                     Some(_) => {
                         format!("Linked {}. Records: {}.", linked.tracker.name, linked.tracker.records)
                     }
@@ -66,8 +67,8 @@ impl Tracker {
                 });
             }
             Self::List => {
-                let snapshot = place.engine.snapshot_for(&repos).await?;
-                let linked = &place.engine.select(&snapshot, &repos)?[0].1.trackers;
+                let snapshot = workspace.engine.snapshot_for(&repos).await?;
+                let linked = &workspace.engine.select(&snapshot, &repos)?[0].1.trackers;
                 let lines = linked.iter().map(|tracker| {
                     let file = tracker
                         .path
@@ -93,8 +94,8 @@ impl Tracker {
                 common.print_document(&document)?;
             }
             Self::Unlink { name } => {
-                place.engine.unlink_tracker(repos, &name).await?;
-                super::tell(&format!("Unlinked {name}."));
+                workspace.engine.unlink_tracker(repos, &name).await?;
+                stderr::line(&format!("Unlinked {name}."));
             }
         }
         Ok(())

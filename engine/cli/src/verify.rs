@@ -7,8 +7,9 @@ use prlake_datasets::lake::Verified;
 use prlake_error::Result;
 use prlake_settings::schema::word;
 
-use crate::common::Common;
+use crate::common::{Common, is_closed_pipe};
 use crate::progress::Bar;
+use crate::stderr;
 
 /// Check every file of the lake against its snapshot, and name the damage
 ///
@@ -40,7 +41,7 @@ impl Repair {
         let mut options = RepairOptions::default();
         options.accept_loss = self.accept_loss;
         let repaired = common.open(None)?.engine.repair(common.repos(), options, Bar::new).await?;
-        repaired.notes.iter().for_each(|note| super::tell(note));
+        repaired.notes.iter().for_each(|note| stderr::line(note));
         show(common, &repaired.left, "")
     }
 }
@@ -68,7 +69,7 @@ fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> 
         document.lines(notes);
         common.print_document(&document)
     } else {
-        notes.iter().for_each(|note| super::tell(note));
+        notes.iter().for_each(|note| stderr::line(note));
         let items = RecordBatch::try_from_iter([
             ("repo", column(damage.iter().map(|file| file.repo.clone()))),
             ("table", column(damage.iter().map(|file| file.table.clone()))),
@@ -79,7 +80,7 @@ fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> 
         common.print(&Answer::of_rows(items, Vec::new(), snapshot.unwrap_or_default()))
     };
     match printed {
-        Err(error) if !super::is_closed_pipe(&error) => Err(error),
+        Err(error) if !is_closed_pipe(&error) => Err(error),
         _ => Ok(ExitCode::from(u8::from(!verified.is_sound()))),
     }
 }

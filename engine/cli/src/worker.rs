@@ -9,10 +9,11 @@ use prlake_error::{Error, Result};
 use prlake_ops::BackportGaps;
 use tokio_util::sync::CancellationToken;
 
-use crate::backfill::tell_synced;
-use crate::common::{Common, Place, cache_folder};
+use crate::common::{Common, cache_folder};
 use crate::progress::Bar;
 use crate::signal::stop_on_signal;
+use crate::stderr;
+use crate::workspace::{Workspace, print_sync_summary};
 
 /// Keep the repositories of the setting `repos` fresh, and store each day's backport report
 ///
@@ -32,24 +33,24 @@ pub struct Worker {
 
 impl Worker {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let (stop, mut place) = (stop_on_signal()?, common.open(None)?);
-        place.engine = place.engine.with_sources(place.sources.clone().under_committed_files());
-        let mut settings = place.settings.clone();
+        let (stop, mut workspace) = (stop_on_signal()?, common.open(None)?);
+        workspace.engine = workspace.engine.with_sources(workspace.sources.clone().under_committed_files());
+        let mut settings = workspace.settings.clone();
         if settings.repos.is_empty() {
             return Err(Error::Argument("the setting `repos` is empty; list paths or URLs there, as in repos = [\"https://github.com/redis/redis\"]".into()));
         }
         settings.repos.retain(|source| self.shard.has(&git::without_credentials(source)));
         if settings.repos.is_empty() {
-            super::tell("None of the repositories falls to this shard.");
+            stderr::line("None of the repositories falls to this shard.");
         }
-        passes::forget_other_shards(place.engine.lake(), self.shard).await?;
+        passes::forget_other_shards(workspace.engine.lake(), self.shard).await?;
         let shown: Vec<String> =
             settings.repos.iter().map(|source| git::without_credentials(source)).collect();
         loop {
             let mut failures = 0;
             for (source, name) in settings.repos.iter().zip(&shown) {
                 let mut pass = Pass::default();
-                let outcome = refresh(&place, source, &stop, &mut pass).await;
+                let outcome = refresh(&workspace, source, &stop, &mut pass).await;
                 if stop.is_cancelled() {
                     break;
                 }
@@ -58,10 +59,11 @@ impl Worker {
                 failures += usize::from(pass.last_error.is_some());
                 let said =
                     pass.last_error.as_ref().map_or("is fresh".into(), |error| format!("failed: {error}"));
-                super::tell(&format!("{} {name} {said}", Utc::now().format("%FT%TZ")));
-                if let Err(error) = passes::record(place.engine.lake(), self.shard, &shown, name, pass).await
+                stderr::line(&format!("{} {name} {said}", Utc::now().format("%FT%TZ")));
+                if let Err(error) =
+                    passes::record(workspace.engine.lake(), self.shard, &shown, name, pass).await
                 {
-                    super::tell(&format!("`prlake status` will not show this pass: {error}"));
+                    stderr::line(&format!("`prlake status` will not show this pass: {error}"));
                 }
             }
             if self.once && failures > 0 {
@@ -79,7 +81,12 @@ impl Worker {
 }
 
 /// One pass over one repository. A source that fails is its error, but the report is still stored.
-async fn refresh(place: &Place, source: &str, stop: &CancellationToken, pass: &mut Pass) -> Result<()> {
+async fn refresh(
+    workspace: &Workspace,
+    source: &str,
+    stop: &CancellationToken,
+    pass: &mut Pass,
+) -> Result<()> {
     let clone = if git::is_url(source) {
         let (url, stop) = (source.to_owned(), stop.clone());
         let fetch =
@@ -88,25 +95,28 @@ async fn refresh(place: &Place, source: &str, stop: &CancellationToken, pass: &m
     } else {
         Mirror::open(Path::new(source))?
     };
-    let repo = place.refresh(&clone, None).await?;
+    let repo = workspace.refresh(&clone, None).await?;
     pass.repo = Some(repo.clone());
-    let mut errors =
-        stop.run_until_cancelled(place.engine.refresh_trackers(&repo)).await.transpose()?.unwrap_or_default();
-    if place.engine.has_forge(&repo).await? {
+    let mut errors = stop
+        .run_until_cancelled(workspace.engine.refresh_trackers(&repo))
+        .await
+        .transpose()?
+        .unwrap_or_default();
+    if workspace.engine.has_forge(&repo).await? {
         match stop
-            .run_until_cancelled(place.engine.sync_forge(&repo, SyncOptions::default(), &Bar::new()))
+            .run_until_cancelled(workspace.engine.sync_forge(&repo, SyncOptions::default(), &Bar::new()))
             .await
         {
-            Some(Ok(summary)) => tell_synced(&summary),
+            Some(Ok(summary)) => print_sync_summary(&summary),
             Some(Err(error)) => errors.push(error),
             None => return Ok(()),
         }
-        place.engine.join_forge(&repo, clone.git_dir(), Bar::new()).await?;
+        workspace.engine.join_forge(&repo, clone.git_dir(), Bar::new()).await?;
     }
     if !stop.is_cancelled() {
         let mut report = BackportGaps::default();
         report.store = true;
-        place.engine.run(&report, Repos::Named(repo)).await?;
+        workspace.engine.run(&report, Repos::Named(repo)).await?;
     }
     errors.into_iter().next().map_or(Ok(()), Err)
 }

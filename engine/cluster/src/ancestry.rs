@@ -8,7 +8,7 @@ use datafusion::arrow::array::{ArrayRef, AsArray, BooleanArray, StringArray};
 use datafusion::arrow::datatypes::DataType::{self, Boolean, Utf8};
 use datafusion::common::config::ConfigOptions;
 use datafusion::common::tree_node::Transformed;
-use datafusion::common::{DFSchema, Result as Outcome, ScalarValue, exec_datafusion_err, exec_err};
+use datafusion::common::{DFSchema, Result as DataFusionResult, ScalarValue, exec_datafusion_err, exec_err};
 use datafusion::logical_expr::expr_rewriter::FunctionRewrite;
 use datafusion::logical_expr::{ColumnarValue, Expr, ScalarUDF, Volatility, cast, create_udf, lit};
 use prlake_datasets::lake::{Lake, RepoState};
@@ -40,9 +40,9 @@ pub(super) struct WithGraph {
 impl WithGraph {
     pub fn new(lake: &Lake, repos: &[(&str, &RepoState)]) -> Self {
         let commits_of = |&(repo, state): &(&str, &RepoState)| {
-            let mut own = RepoState::default();
-            own.tables.insert(Commit::TABLE.name.into(), state.files(Commit::TABLE).to_vec());
-            (repo.to_owned(), own)
+            let mut commits_only = RepoState::default();
+            commits_only.tables.insert(Commit::TABLE.name.into(), state.files(Commit::TABLE).to_vec());
+            (repo.to_owned(), commits_only)
         };
         Self { lake: lake.root().to_owned(), repos: repos.iter().map(commits_of).collect() }
     }
@@ -53,9 +53,11 @@ impl FunctionRewrite for WithGraph {
         "with_graph"
     }
 
-    fn rewrite(&self, expr: Expr, _: &DFSchema, _: &ConfigOptions) -> Outcome<Transformed<Expr>> {
+    fn rewrite(&self, expr: Expr, _: &DFSchema, _: &ConfigOptions) -> DataFusionResult<Transformed<Expr>> {
         let Expr::ScalarFunction(call) = &expr else { return Ok(Transformed::no(expr)) };
-        let Some(at) = FUNCTIONS.iter().position(|own| own.0 == call.name() && call.args.len() == 2) else {
+        let Some(at) =
+            FUNCTIONS.iter().position(|function| function.0 == call.name() && call.args.len() == 2)
+        else {
             return Ok(Transformed::no(expr));
         };
         let source = serde_json::to_string(self).map_err(|cause| exec_datafusion_err!("{cause}"))?;

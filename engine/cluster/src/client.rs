@@ -154,6 +154,6 @@ impl Cluster {
             .iter()
             .find(|batch| batch.num_rows() > 0)
             .and_then(|batch| String::read(batch.column(0), 0));
-        reply.ok_or_else(|| job::garbled("it is empty"))
+        reply.ok_or_else(|| job::malformed("it is empty"))
     }
 }

@@ -23,7 +23,7 @@ use crate::lakes::Lakes;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// A named table, as base64 of Arrow's stream format.
 #[derive(Serialize, Deserialize)]
-struct Rows(String, String);
+struct EncodedTable(String, String);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -32,21 +32,21 @@ pub(crate) struct Job {
     repo: String,
     state: RepoState,
     sql: String,
-    parameters: Vec<Rows>,
-    tables: Vec<Rows>,
+    parameters: Vec<EncodedTable>,
+    tables: Vec<EncodedTable>,
     time_limits: Vec<(String, Duration)>,
     needs_graph: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 struct SentStage {
-    rows: Rows,
+    rows: EncodedTable,
     role: Option<Role>,
     timed_out: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Reply {
+enum JobReply {
     Stages(Vec<SentStage>),
     NotFound(String),
     BadRequest(String),
@@ -54,13 +54,13 @@ enum Reply {
     Failed(String),
 }
 
-pub(crate) fn garbled(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn malformed(cause: impl std::fmt::Display) -> Error {
     Error::Sql(format!(
         "a message of the cluster is garbled ({cause}); run one version of prlake on all of it"
     ))
 }
 
-impl Rows {
+impl EncodedTable {
     fn new(name: &str, rows: &StageRows) -> Result<Self> {
         let mut writer = StreamWriter::try_new(Vec::new(), &rows.schema)?;
         rows.compacted()?.batches().try_for_each(|batch| writer.write(batch))?;
@@ -71,8 +71,8 @@ impl Rows {
         Self::new(name, &StageRows::of(batch.schema(), vec![batch]))
     }
 
-    fn open(self) -> Result<(String, RecordBatch)> {
-        let bytes = BASE64_STANDARD.decode(self.1).map_err(garbled)?;
+    fn decode(self) -> Result<(String, RecordBatch)> {
+        let bytes = BASE64_STANDARD.decode(self.1).map_err(malformed)?;
         let reader = StreamReader::try_new(&bytes[..], None)?;
         let schema = reader.schema();
         Ok((self.0, concat_batches(&schema, &reader.collect::<Result<Vec<_>, _>>()?)?))
@@ -87,9 +87,9 @@ impl Job {
         inputs: &Inputs,
     ) -> Result<String> {
         let parameters = inputs.parameters.iter().map(|(name, value)| {
-            Rows::of_batch(name, RecordBatch::try_from_iter([("value", value.to_array()?)])?)
+            EncodedTable::of_batch(name, RecordBatch::try_from_iter([("value", value.to_array()?)])?)
         });
-        let tables = inputs.tables.iter().map(|(name, batch)| Rows::of_batch(name, batch.clone()));
+        let tables = inputs.tables.iter().map(|(name, batch)| EncodedTable::of_batch(name, batch.clone()));
         let job = Self {
             version: VERSION.into(),
             lake: lake.root().to_owned(),
@@ -101,28 +101,32 @@ impl Job {
             time_limits: inputs.time_limits.clone(),
             needs_graph: inputs.needs_graph,
         };
-        serde_json::to_string(&job).map_err(garbled)
+        serde_json::to_string(&job).map_err(malformed)
     }
 }
 
 /// The stages in an executor's reply, or the error that it met. `failed` describes one of no known kind.
 pub(crate) fn read_reply(reply: &str, failed: impl Fn(String) -> Error) -> Result<Vec<StageResult>> {
-    match serde_json::from_str(reply).map_err(garbled)? {
-        Reply::Stages(stages) => stages.into_iter().map(SentStage::open).collect(),
-        Reply::NotFound(message) => Err(Error::NotFound(message)),
-        Reply::BadRequest(message) => Err(Error::Argument(message)),
-        Reply::Damaged { file, cause } => Err(prlake_datasets::Error::LakeRead { file, cause }.into()),
-        Reply::Failed(cause) => Err(failed(cause)),
+    match serde_json::from_str(reply).map_err(malformed)? {
+        JobReply::Stages(stages) => stages.into_iter().map(SentStage::decode).collect(),
+        JobReply::NotFound(message) => Err(Error::NotFound(message)),
+        JobReply::BadRequest(message) => Err(Error::Argument(message)),
+        JobReply::Damaged { file, cause } => Err(prlake_datasets::Error::LakeRead { file, cause }.into()),
+        JobReply::Failed(cause) => Err(failed(cause)),
     }
 }
 
 impl SentStage {
     fn new(stage: &StageResult) -> Result<Self> {
-        Ok(Self { rows: Rows::new(&stage.name, &stage.rows)?, role: stage.role, timed_out: stage.timed_out })
+        Ok(Self {
+            rows: EncodedTable::new(&stage.name, &stage.rows)?,
+            role: stage.role,
+            timed_out: stage.timed_out,
+        })
     }
 
-    fn open(self) -> Result<StageResult> {
-        let (name, batch) = self.rows.open()?;
+    fn decode(self) -> Result<StageResult> {
+        let (name, batch) = self.rows.decode()?;
         let mut stage = StageResult::of(name, self.role, StageRows::of(batch.schema(), vec![batch]));
         stage.timed_out = self.timed_out;
         Ok(stage)
@@ -136,13 +140,13 @@ pub(super) fn function(lakes: Option<Arc<Lakes>>) -> ScalarUDF {
     let run = Function::try_per_row(manual, [Utf8View], move |call| {
         let (Some(lakes), Some(job)) = (&lakes, call.text(0)) else { return Ok(None) };
         let reply = match run(lakes, job) {
-            Ok(stages) => Reply::Stages(stages),
-            Err(Error::NotFound(message)) => Reply::NotFound(message),
-            Err(Error::Argument(message)) => Reply::BadRequest(message),
+            Ok(stages) => JobReply::Stages(stages),
+            Err(Error::NotFound(message)) => JobReply::NotFound(message),
+            Err(Error::Argument(message)) => JobReply::BadRequest(message),
             Err(Error::Data(prlake_datasets::Error::LakeRead { file, cause })) => {
-                Reply::Damaged { file, cause }
+                JobReply::Damaged { file, cause }
             }
-            Err(other) => Reply::Failed(other.to_string()),
+            Err(other) => JobReply::Failed(other.to_string()),
         };
         serde_json::to_string(&reply).map(Some).map_err(|cause| exec_datafusion_err!("{cause}"))
     });
@@ -151,9 +155,9 @@ pub(super) fn function(lakes: Option<Arc<Lakes>>) -> ScalarUDF {
 
 fn run(lakes: &Lakes, job: &str) -> Result<Vec<SentStage>> {
     let Job { version, lake, repo, state, sql, parameters, tables, time_limits, needs_graph } =
-        serde_json::from_str(job).map_err(garbled)?;
+        serde_json::from_str(job).map_err(malformed)?;
     if version != VERSION {
-        return Err(garbled(format!("it is of {version}, and the executor of {VERSION}")));
+        return Err(malformed(format!("it is of {version}, and the executor of {VERSION}")));
     }
     let (runner, began) = (lakes.runner(&lake)?, Instant::now());
     if !runner.lake().root().to_string_lossy().contains("://") && !lake.exists() {
@@ -163,9 +167,9 @@ fn run(lakes: &Lakes, job: &str) -> Result<Vec<SentStage>> {
     }
     let mut inputs = Inputs { needs_graph, time_limits, ..Inputs::default() };
     inputs.open_mirror(&state);
-    inputs.tables = tables.into_iter().map(Rows::open).collect::<Result<_>>()?;
+    inputs.tables = tables.into_iter().map(EncodedTable::decode).collect::<Result<_>>()?;
     for parameter in parameters {
-        let (name, batch) = parameter.open()?;
+        let (name, batch) = parameter.decode()?;
         inputs.parameters.push((name, ScalarValue::try_from_array(batch.column(0), 0)?));
     }
     lakes.wait_for(async move {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use datafusion::common::{Result as Outcome, exec_datafusion_err};
+use datafusion::common::{Result as DataFusionResult, exec_datafusion_err};
 use datafusion::execution::object_store::ObjectStoreRegistry;
 use object_store::ObjectStore;
 use prlake_error::Result;
@@ -57,7 +57,7 @@ impl ObjectStoreRegistry for Lakes {
         None
     }
 
-    fn get_store(&self, url: &Url) -> Outcome<Arc<dyn ObjectStore>> {
+    fn get_store(&self, url: &Url) -> DataFusionResult<Arc<dyn ObjectStore>> {
         let lake = session::lake_of_url(url).ok_or_else(|| exec_datafusion_err!("{url} is not a lake"))?;
         let reader = self.runner(&lake).and_then(|runner| Ok(runner.lake().reader()?));
         reader.map_err(|cause| exec_datafusion_err!("{cause}"))

@@ -15,7 +15,7 @@ impl Engine {
     pub async fn add_decisions(&self, repos: Repos, decisions: Vec<Decision>) -> Result<Recorded> {
         let repo = self.name_for_records(&repos).await?;
         let trunk = self.trunk_index(&repo).await?;
-        self.write(repo, move |writer| Ok(decisions::record(writer, &trunk, decisions)?)).await
+        self.record(repo, &trunk, decisions, Vec::new()).await
     }
 
     /// Records the decisions in a CSV, JSON, TOML or Parquet file, in an ADR, or in a folder of ADRs.
@@ -29,10 +29,7 @@ impl Engine {
         let repo = self.name_for_records(&repos).await?;
         let trunk = self.trunk_index(&repo).await?;
         let (decisions, notes) = decisions::read(path, columns, &trunk)?;
-        let mut recorded =
-            self.write(repo, move |writer| Ok(decisions::record(writer, &trunk, decisions)?)).await?;
-        recorded.notes.splice(..0, notes);
-        Ok(recorded)
+        self.record(repo, &trunk, decisions, notes).await
     }
 
     /// Takes a decision out of briefs and packs. It stays in the lake, with the reason.
@@ -47,6 +44,18 @@ impl Engine {
         self.name_of(&repos).await?;
         let filter = if with_retired { "" } else { "WHERE status <> 'retired'" };
         self.query(repos, &format!("SELECT * FROM decisions {filter} ORDER BY repo, length(id), id")).await
+    }
+
+    /// Checks the decisions before it takes the lake's lock, so that a wrong one touches nothing.
+    async fn record(
+        &self,
+        repo: String,
+        trunk: &TrunkIndex,
+        mut decisions: Vec<Decision>,
+        mut notes: Vec<String>,
+    ) -> Result<Recorded> {
+        notes.extend(decisions::prepare(&mut decisions, trunk)?);
+        self.write(repo, move |writer| Ok(decisions::record(writer, decisions, notes)?)).await
     }
 
     async fn trunk_index(&self, repo: &str) -> Result<TrunkIndex> {

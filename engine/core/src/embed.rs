@@ -47,14 +47,15 @@ impl Engine {
     ) -> Result<EmbedSummary> {
         self.refuse_writing()?;
         let (snapshot, progress) = (self.snapshot().await?, Arc::new(progress));
-        let (chosen, model) = (self.select(&snapshot, &repos)?, self.sources.own()?.embedding_model);
+        let (chosen, model) =
+            (self.select(&snapshot, &repos)?, self.sources.user_settings()?.embedding_model);
         let folder = find_or_fetch(&model, options.hub.as_deref().unwrap_or(DEFAULT_HUB), &*progress).await?;
         let embedder = tokio::task::spawn_blocking(move || Embedder::shared(&folder)).await??;
         let mut count = 0;
         for (repo, state) in chosen {
-            let lacking = self.lacking(state, &model, options.since).await?;
-            progress.begin("vectors", lacking.values().map(Vec::len).sum());
-            for (partition, changes) in lacking {
+            let unembedded = self.unembedded(state, &model, options.since).await?;
+            progress.begin("vectors", unembedded.values().map(Vec::len).sum());
+            for (partition, changes) in unembedded {
                 count += changes.len();
                 let (embedder, model, progress) = (embedder.clone(), model.clone(), progress.clone());
                 let rows =
@@ -66,7 +67,7 @@ impl Engine {
         Ok(EmbedSummary { model, changes: count })
     }
 
-    async fn lacking(
+    async fn unembedded(
         &self,
         state: &RepoState,
         model: &str,
@@ -84,13 +85,13 @@ impl Engine {
             changes.extend(Change::rows(&rows).into_iter().map(|change| (&file.partition, change)));
         }
         let since = since.or(changes.iter().map(|(_, change)| change.merged_at - DEFAULT_DAYS).max());
-        let mut lacking = BTreeMap::<_, Vec<_>>::new();
+        let mut unembedded = BTreeMap::<_, Vec<_>>::new();
         for (partition, change) in changes {
             if Some(change.merged_at) >= since && !known.contains(&(partition, change.merge_sha.clone())) {
-                lacking.entry(partition.clone()).or_default().push(change);
+                unembedded.entry(partition.clone()).or_default().push(change);
             }
         }
-        Ok(lacking)
+        Ok(unembedded)
     }
 }
 

@@ -36,7 +36,7 @@ impl Engine {
         let state = self.state_of(repo).await?;
         let (settings, mirror) =
             (self.sources.settings_of(repo, &state)?, Mirror::open(&state.source.mirror).ok());
-        if settings.github_api_url != self.sources.own()?.github_api_url {
+        if settings.github_api_url != self.sources.user_settings()?.github_api_url {
             return Err(Error::Settings {
                 origin: format!("the prlake.toml of {repo}"),
                 cause: "a repository may not say where tokens go; give github_api_url in PRLAKE_GITHUB_API_URL, or in a file named with --config".into(),

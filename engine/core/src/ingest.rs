@@ -30,13 +30,13 @@ impl Engine {
             let first = read(local.clone(), options.clone())?;
             // The settings that are committed to a bare clone are known only now.
             let state = runtime.block_on(engine.state_of(&first.repo))?;
-            let own = engine.sources.settings_of(&first.repo, &state)?;
-            if (&own.trunk, &own.branches) == (&local.trunk, &local.branches) {
+            let committed = engine.sources.settings_of(&first.repo, &state)?;
+            if (&committed.trunk, &committed.branches) == (&local.trunk, &local.branches) {
                 return Ok(first);
             }
             let mut options = options;
             (options.name, options.rebuild) = (Some(first.repo), false);
-            let mut second = read(own, options)?;
+            let mut second = read(committed, options)?;
             second.is_changed |= first.is_changed;
             second.diffs_read += first.diffs_read;
             second.unread_files += first.unread_files;

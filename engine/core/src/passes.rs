@@ -10,7 +10,7 @@ use prlake_error::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-const WHOLE_FILE: &str = "_worker.json";
+const UNSHARDED_FILE: &str = "_worker.json";
 const SHARDS_FOLDER: &str = "_workers";
 
 /// The last pass over one entry of the setting `repos`.
@@ -54,7 +54,7 @@ impl Shard {
 
     fn file(self) -> String {
         if self.count == 1 {
-            WHOLE_FILE.into()
+            UNSHARDED_FILE.into()
         } else {
             format!("{SHARDS_FOLDER}/{}-of-{}.json", self.number, self.count)
         }
@@ -66,8 +66,8 @@ impl Shard {
 }
 
 async fn pass_files(lake: &Lake) -> Result<Vec<(String, BTreeMap<String, Pass>)>> {
-    let whole = lake.side_file(WHOLE_FILE).await?.map(|bytes| (WHOLE_FILE.to_owned(), bytes));
-    let files = whole.into_iter().chain(lake.side_files(SHARDS_FOLDER).await?);
+    let unsharded = lake.side_file(UNSHARDED_FILE).await?.map(|bytes| (UNSHARDED_FILE.to_owned(), bytes));
+    let files = unsharded.into_iter().chain(lake.side_files(SHARDS_FOLDER).await?);
     Ok(files.map(|(path, bytes)| (path, serde_json::from_slice(&bytes).unwrap_or_default())).collect())
 }
 

@@ -35,7 +35,7 @@ pub struct Repaired {
 
 impl Engine {
     /// The repository to check, or `None` for all.
-    async fn only(&self, repos: &Repos) -> Result<Option<String>> {
+    async fn only_repo(&self, repos: &Repos) -> Result<Option<String>> {
         let Repos::Named(wanted) = repos else { return Ok(None) };
         match self.lake().names().await {
             Ok(names) if !names.contains(wanted) => Ok(Some(self.name_of(repos).await?)),
@@ -47,7 +47,7 @@ impl Engine {
     pub async fn verify(&self, repos: Repos) -> Result<Verified> {
         // It names the files of every branch.
         self.refuse_writing()?;
-        let verified = self.lake().verify(self.only(&repos).await?.as_deref()).await?;
+        let verified = self.lake().verify(self.only_repo(&repos).await?.as_deref()).await?;
         if verified.files == 0 && verified.damage.is_empty() && verified.unfinished.is_empty() {
             self.select(&*self.snapshot().await?, &Repos::All)?;
         }
@@ -64,18 +64,18 @@ impl Engine {
     ) -> Result<Repaired> {
         self.refuse_writing()?;
         let mut notes = self.lake().restore_snapshot().await?;
-        let (only, found) = (self.only(&repos).await?, self.verify(repos.clone()).await?);
-        let harmed: BTreeSet<&String> = found
+        let (only_repo, found) = (self.only_repo(&repos).await?, self.verify(repos.clone()).await?);
+        let damaged_repos: BTreeSet<&String> = found
             .damage
             .iter()
             .flat_map(|damage| &damage.repo)
             .chain(&found.unfinished)
             .chain(&found.unread)
             .collect();
-        for &repo in &harmed {
-            let own: Vec<Damage> =
+        for &repo in &damaged_repos {
+            let repo_damage: Vec<Damage> =
                 found.damage.iter().filter(|damage| damage.repo.as_ref() == Some(repo)).cloned().collect();
-            let mut done = self.mend_files(repo, own, options.accept_loss, progress()).await?;
+            let mut done = self.repair_files(repo, repo_damage, options.accept_loss, progress()).await?;
             let state = self.lake().repo(repo).await?.unwrap_or_default();
             if state.needs_ingest() {
                 let mut same = IngestOptions::default();
@@ -96,12 +96,15 @@ impl Engine {
             done.extend(failures.iter().map(Error::to_string));
             notes.extend(done.into_iter().map(|note| format!("{repo}: {note}.")));
         }
-        let left =
-            if harmed.is_empty() { found.clone() } else { self.lake().verify(only.as_deref()).await? };
+        let left = if damaged_repos.is_empty() {
+            found.clone()
+        } else {
+            self.lake().verify(only_repo.as_deref()).await?
+        };
         Ok(Repaired { notes, left })
     }
 
-    async fn mend_files(
+    async fn repair_files(
         &self,
         repo: &str,
         damage: Vec<Damage>,
@@ -109,7 +112,7 @@ impl Engine {
         progress: impl Progress + Send + 'static,
     ) -> Result<Vec<String>> {
         let (lake, repo, runtime) = (self.lake().clone(), repo.to_owned(), Handle::current());
-        let mend = move || {
+        let repair = move || {
             let begin =
                 || Writer::begin(&lake, &repo, runtime.clone(), &|holder| progress.waiting_for(holder));
             let mut done = BTreeSet::new();
@@ -122,7 +125,7 @@ impl Engine {
             if !listed.is_empty() {
                 let mut writer = begin()?;
                 for damage in &listed {
-                    done.extend(mend_file(&mut writer, &repo, damage, accept_loss)?);
+                    done.extend(repair_file(&mut writer, &repo, damage, accept_loss)?);
                 }
                 let lost_rows = |table: &Table| {
                     let is_gone = |path: &str| writer.state.files(table).iter().all(|file| file.path != path);
@@ -146,7 +149,7 @@ impl Engine {
             }
             Ok(done.into_iter().collect())
         };
-        tokio::task::spawn_blocking(mend).await?
+        tokio::task::spawn_blocking(repair).await?
     }
 
     /// Removes a repository and all its files, with its decisions, imports and stored reports.
@@ -174,7 +177,12 @@ impl Engine {
 
 /// A file is dropped only if its rows come back, and answers say what is lacking until they do. One
 /// of git's stays, as an error, until the ingest that replaces it.
-fn mend_file(writer: &mut Writer, repo: &str, damage: &Damage, accept_loss: bool) -> Result<Option<String>> {
+fn repair_file(
+    writer: &mut Writer,
+    repo: &str,
+    damage: &Damage,
+    accept_loss: bool,
+) -> Result<Option<String>> {
     let Some(table) = tables::all().find(|table| damage.table.as_deref() == Some(table.name)) else {
         writer.drop_bundle(&damage.path);
         return Ok(Some("replaced a bundle".into()));
@@ -183,13 +191,13 @@ fn mend_file(writer: &mut Writer, repo: &str, damage: &Damage, accept_loss: bool
     let Some(file) = state.files(table).iter().find(|file| file.path == damage.path).cloned() else {
         return Ok(None);
     };
-    let is_of_git = tables::FROM_GIT.iter().any(|other| other.name == name);
-    if is_of_git {
+    let is_from_git = tables::FROM_GIT.iter().any(|other| other.name == name);
+    if is_from_git {
         state.source.read_again();
     }
     let note = if file.rows == 0 {
         None
-    } else if is_of_git {
+    } else if is_from_git {
         return Ok(None);
     } else if name == ChangeVector::TABLE.name {
         Some("dropped damaged vectors; `prlake embed` makes them again".into())
@@ -218,17 +226,17 @@ fn read_sources_again(state: &mut RepoState, repo: &str, table: &Table) -> Optio
     let files =
         state.trackers.iter_mut().filter(|tracker| Some(tracker.holds) == holds && tracker.path.is_some());
     let files: Vec<_> = files.collect();
-    let is_of_forge =
+    let is_from_github =
         [ForgeItem::TABLE, Review::TABLE, Build::TABLE].iter().any(|other| other.name == table.name);
-    let forge = state.forge.as_mut().filter(|forge| is_of_forge && forge.is_begun());
-    if (files.is_empty() && forge.is_none()) || !files.iter().all(|tracker| is_readable(tracker, repo)) {
+    let github = state.forge.as_mut().filter(|github| is_from_github && github.is_begun());
+    if (files.is_empty() && github.is_none()) || !files.iter().all(|tracker| is_readable(tracker, repo)) {
         return None;
     }
     for tracker in files {
         (tracker.last_error, tracker.failures) = (Some(DAMAGED.into()), 0);
     }
-    Some(forge.map_or(format!("read the files of {} again", table.name), |forge| {
-        forge.read_again(DAMAGED);
+    Some(github.map_or(format!("read the files of {} again", table.name), |github| {
+        github.read_again(DAMAGED);
         format!("dropped the damaged part of {}; the next `prlake ingest` reads it from GitHub", table.name)
     }))
 }

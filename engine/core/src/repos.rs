@@ -43,9 +43,9 @@ impl Engine {
         if let Repos::Named(wanted) = repos
             && self.runner.is_unrestricted()
         {
-            let alike = self.lake().snapshot_of(|name| is_like(name, wanted)).await?;
-            if !alike.repos.is_empty() {
-                return Ok(Arc::new(alike));
+            let matching = self.lake().snapshot_of(|name| matches_name(name, wanted)).await?;
+            if !matching.repos.is_empty() {
+                return Ok(Arc::new(matching));
             }
         }
         self.snapshot().await
@@ -80,7 +80,7 @@ impl Engine {
             }
             Repos::Named(wanted) => {
                 let is_exact = snapshot.repos.contains_key(wanted);
-                all.retain(|&(name, _)| if is_exact { name == wanted } else { is_like(name, wanted) });
+                all.retain(|&(name, _)| if is_exact { name == wanted } else { matches_name(name, wanted) });
                 if all.len() == 1 {
                     return Ok(all);
                 }
@@ -94,6 +94,6 @@ impl Engine {
     }
 }
 
-fn is_like(name: &str, wanted: &str) -> bool {
+fn matches_name(name: &str, wanted: &str) -> bool {
     [name, name.rsplit('/').next().unwrap_or(name)].iter().any(|name| name.eq_ignore_ascii_case(wanted))
 }

@@ -9,7 +9,7 @@ use prlake_records::trackers::GITHUB;
 
 use crate::{Engine, Repos, passes};
 
-struct Line {
+struct StatusRow {
     repo: String,
     source: String,
     read_at: Option<Timestamp>,
@@ -18,9 +18,9 @@ struct Line {
     last_error: Option<String>,
 }
 
-fn lines(repo: &str, state: &RepoState) -> Vec<Line> {
+fn lines(repo: &str, state: &RepoState) -> Vec<StatusRow> {
     let count = |table: &Table| state.files(table).iter().map(|file| file.rows).sum::<u64>();
-    let line = |source: &str, read_at, records, detail: String| Line {
+    let line = |source: &str, read_at, records, detail: String| StatusRow {
         repo: repo.into(),
         source: source.into(),
         read_at,
@@ -43,19 +43,19 @@ fn lines(repo: &str, state: &RepoState) -> Vec<Line> {
             forge.skipped.iter().map(|skipped| format!("{} skipped ({})", skipped.part, skipped.reason));
         let detail: Vec<String> =
             [Some(forge.slug.to_string()), range, runs].into_iter().flatten().chain(skipped).collect();
-        Line {
+        StatusRow {
             last_error: forge.last_error.clone(),
             ..line(GITHUB, forge.synced_at, Some(count(ForgeItem::TABLE)), detail.join(", "))
         }
     }));
     lines.extend(state.trackers.iter().filter_map(|tracker| {
-        let own = line(
+        let row = line(
             &format!("tracker {}", tracker.name),
             tracker.read_at,
             Some(tracker.records),
             tracker.path.as_ref()?.display().to_string(),
         );
-        Some(Line { last_error: tracker.last_error.clone(), ..own })
+        Some(StatusRow { last_error: tracker.last_error.clone(), ..row })
     }));
     lines.extend(state.reports.last_key_value().map(|(day, branches)| {
         line(
@@ -79,8 +79,8 @@ impl Engine {
             self.select(&snapshot, &repos)?
         };
         passes.retain(|_, pass| repos == Repos::All || pass.repo.as_deref() == Some(selected[0].0));
-        let mut rows: Vec<Line> = selected.iter().flat_map(|(repo, state)| lines(repo, state)).collect();
-        rows.extend(passes.into_iter().map(|(source, pass)| Line {
+        let mut rows: Vec<StatusRow> = selected.iter().flat_map(|(repo, state)| lines(repo, state)).collect();
+        rows.extend(passes.into_iter().map(|(source, pass)| StatusRow {
             repo: pass.repo.unwrap_or(source.clone()),
             source: "worker".into(),
             read_at: pass.succeeded_at,

@@ -13,14 +13,14 @@ const FIRST_DAY: i64 = 1_740_787_200;
 const DAY: i64 = 86_400;
 
 #[derive(Clone, Default)]
-struct Branch {
+struct BranchState {
     tip: Option<ObjectId>,
     files: BTreeMap<String, String>,
 }
 
 pub(super) struct Builder {
     repo: gix::Repository,
-    branches: BTreeMap<String, Branch>,
+    branches: BTreeMap<String, BranchState>,
     commits: i64,
 }
 

@@ -2,7 +2,7 @@
 
 use prlake_answer::{Document, Part, Row, Style, text};
 
-use crate::{change, day, short};
+use crate::values::{change, day, short};
 
 /// `first_build`: the first CI run, and the first release on each branch.
 pub fn first_build(part: &Part, rows: &[Row]) -> Document {
@@ -21,16 +21,16 @@ pub fn first_build(part: &Part, rows: &[Row]) -> Document {
         } else {
             format!("built {}, which has it", short(text(row, "sha")))
         };
-        let own = |column| text(row, column).to_owned();
+        let owned_text = |column| text(row, column).to_owned();
         vec![
-            own("branch"),
+            owned_text("branch"),
             name.join(" "),
-            own("version"),
+            owned_text("version"),
             day(row, "at").into(),
-            own("status"),
+            owned_text("status"),
             how,
             backport(row),
-            own("url"),
+            owned_text("url"),
         ]
     });
     let plain = |title| (title, Style::Plain);

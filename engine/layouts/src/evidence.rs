@@ -2,10 +2,10 @@
 
 use prlake_answer::{Document, Part, Row, Style, text};
 
-use crate::{change, day, group_by, items, short, texts};
+use crate::values::{change, day, group_by, items, short, texts};
 
-const MOST_HUNKS: usize = 12;
-const MOST_HUNK_LINES: usize = 24;
+const MAX_HUNKS: usize = 12;
+const MAX_HUNK_LINES: usize = 24;
 
 /// `backport_gap`: the verdict on each branch, then its evidence.
 pub fn backport_gap(part: &Part, rows: &[Row]) -> Document {
@@ -84,15 +84,15 @@ fn hunks(document: &mut Document, rows: &[&Row]) {
     order.sort_by_key(|&at| {
         !rows.iter().any(|row| row["verdict"] != "covered" && is_open(&row["evidence"][at]))
     });
-    for &at in order.iter().take(MOST_HUNKS) {
+    for &at in order.iter().take(MAX_HUNKS) {
         let hunk = &rows[0]["evidence"][at];
         let symbol = hunk["symbol"].as_str().map(|symbol| format!(", in {symbol}")).unwrap_or_default();
-        document.heading(format!("Hunk {} of {count}: {}{symbol}", at + 1, place(hunk, "path", "line")));
+        document.heading(format!("Hunk {} of {count}: {}{symbol}", at + 1, location(hunk, "path", "line")));
         let lines: Vec<&str> =
             text(hunk, "hunk").trim_end().lines().skip(1).skip_while(|line| line.trim().is_empty()).collect();
         if !lines.is_empty() {
-            let more = if lines.len() > MOST_HUNK_LINES { "\n ..." } else { "" };
-            document.code("diff", lines[..lines.len().min(MOST_HUNK_LINES)].join("\n") + more);
+            let more = if lines.len() > MAX_HUNK_LINES { "\n ..." } else { "" };
+            document.code("diff", lines[..lines.len().min(MAX_HUNK_LINES)].join("\n") + more);
         }
         let columns = [
             ("Branch", Style::Plain),
@@ -104,11 +104,11 @@ fn hunks(document: &mut Document, rows: &[&Row]) {
         ];
         document.sparse_table(&columns, rows.iter().map(|row| finding(row, &row["evidence"][at])).collect());
     }
-    let rest = count.saturating_sub(MOST_HUNKS);
+    let rest = count.saturating_sub(MAX_HUNKS);
     document.lines((rest > 0).then(|| format!("{rest} more hunks are in `--format json`.")));
 }
 
-fn place(found: &Row, path: &str, line: &str) -> String {
+fn location(found: &Row, path: &str, line: &str) -> String {
     let line = found[line].as_i64().map(|line| format!(":{line}")).unwrap_or_default();
     format!("{}{line}", text(found, path))
 }
@@ -125,14 +125,14 @@ fn finding(row: &Row, found: &Row) -> Vec<String> {
         "no_code" => "no such code".into(),
         other => other.into(),
     };
-    let is_placed = found["finding"] != "no_code";
+    let has_location = found["finding"] != "no_code";
     let share = |column| {
         found[column]
             .as_f64()
-            .filter(|_| is_placed)
+            .filter(|_| has_location)
             .map(|share| format!("{:.0}%", share * 100.0))
             .unwrap_or_default()
     };
-    let at = if is_placed { place(found, "branch_path", "branch_line") } else { String::new() };
+    let at = if has_location { location(found, "branch_path", "branch_line") } else { String::new() };
     vec![text(row, "branch").into(), words, share("context"), share("removed"), share("added"), at]
 }

@@ -2,7 +2,7 @@
 
 use prlake_answer::{Document, Part, Row, Style, text};
 
-use crate::{change, day, items, short, texts};
+use crate::values::{change, day, items, short, texts};
 
 const LONGEST_COMMENT: usize = 400;
 

@@ -2,12 +2,12 @@
 
 use prlake_answer::{Document, Part, Row, Style, text};
 
-use crate::{change, day, group_by, short};
+use crate::values::{change, day, group_by, short};
 
 const NAMED_EOL_BRANCHES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Section {
+enum ReportSection {
     Wanted,
     Unknown,
     Pending,
@@ -21,31 +21,31 @@ enum Section {
 }
 
 /// Each section with its heading, and the title of its column of branches.
-const SECTIONS: [(Section, &str, &str); 10] = [
-    (Section::Wanted, "Wanted fixes", "Lacking on"),
-    (Section::Unknown, "Could not be checked", "On"),
-    (Section::Pending, "Backport still open", "For"),
-    (Section::NotOnTrunk, "Fixed on a branch, but not on the trunk", "Lacking on"),
-    (Section::Withdrawn, "Backported, but since reverted on the trunk", "Still on"),
-    (Section::Unmarked, "Unmarked fixes", "Lacking on"),
-    (Section::Other, "Other changes", "Lacking on"),
-    (Section::Dismissed, "Dismissed", "For"),
-    (Section::Covered, "Covered", "On"),
-    (Section::NotAffected, "Not affected", "On"),
+const SECTIONS: [(ReportSection, &str, &str); 10] = [
+    (ReportSection::Wanted, "Wanted fixes", "Lacking on"),
+    (ReportSection::Unknown, "Could not be checked", "On"),
+    (ReportSection::Pending, "Backport still open", "For"),
+    (ReportSection::NotOnTrunk, "Fixed on a branch, but not on the trunk", "Lacking on"),
+    (ReportSection::Withdrawn, "Backported, but since reverted on the trunk", "Still on"),
+    (ReportSection::Unmarked, "Unmarked fixes", "Lacking on"),
+    (ReportSection::Other, "Other changes", "Lacking on"),
+    (ReportSection::Dismissed, "Dismissed", "For"),
+    (ReportSection::Covered, "Covered", "On"),
+    (ReportSection::NotAffected, "Not affected", "On"),
 ];
 
-fn section(row: &Row) -> Section {
+fn section(row: &Row) -> ReportSection {
     match (text(row, "verdict"), text(row, "tier")) {
-        ("covered", _) if !row["trunk_revert_sha"].is_null() => Section::Withdrawn,
-        ("covered", _) => Section::Covered,
-        ("not_affected", _) => Section::NotAffected,
-        _ if !row["dismissed"].is_null() => Section::Dismissed,
-        ("unknown", _) => Section::Unknown,
-        ("pending", _) => Section::Pending,
-        _ if row["why"] == "branch_only" => Section::NotOnTrunk,
-        (_, "wanted") => Section::Wanted,
-        (_, "unmarked") => Section::Unmarked,
-        _ => Section::Other,
+        ("covered", _) if !row["trunk_revert_sha"].is_null() => ReportSection::Withdrawn,
+        ("covered", _) => ReportSection::Covered,
+        ("not_affected", _) => ReportSection::NotAffected,
+        _ if !row["dismissed"].is_null() => ReportSection::Dismissed,
+        ("unknown", _) => ReportSection::Unknown,
+        ("pending", _) => ReportSection::Pending,
+        _ if row["why"] == "branch_only" => ReportSection::NotOnTrunk,
+        (_, "wanted") => ReportSection::Wanted,
+        (_, "unmarked") => ReportSection::Unmarked,
+        _ => ReportSection::Other,
     }
 }
 
@@ -53,7 +53,9 @@ fn section(row: &Row) -> Section {
 pub fn backport_gaps(part: &Part, rows: &[Row]) -> Document {
     report(
         part,
-        rows.iter().filter(|row| ![Section::Covered, Section::NotAffected].contains(&section(row))).collect(),
+        rows.iter()
+            .filter(|row| ![ReportSection::Covered, ReportSection::NotAffected].contains(&section(row)))
+            .collect(),
     )
 }
 
@@ -171,17 +173,19 @@ fn distinct(words: impl Iterator<Item = String>) -> Vec<String> {
     words.filter(|word| !word.is_empty() && seen.insert(word.clone())).collect()
 }
 
-fn line(part: &Part, section: Section, rows: &[&Row]) -> Vec<String> {
+fn line(part: &Part, section: ReportSection, rows: &[&Row]) -> Vec<String> {
     let branches = rows.iter().map(|row| {
         let mark = if row["applies"] == "conflict" { "!" } else { "" };
         format!("{}{mark}", branch_label(part, text(row, "branch")))
     });
     let why = |row: &&Row| match section {
-        Section::Dismissed => text(row, "dismissed").into(),
-        Section::Pending => format!("#{}", row["backport_pr"]),
-        Section::Withdrawn => format!("reverted by {}", short(text(row, "trunk_revert_sha"))),
-        Section::NotOnTrunk => format!("made on {}", text(row, "source_branch")),
-        Section::Covered | Section::NotAffected | Section::Unknown => text(row, "reason").replace('_', " "),
+        ReportSection::Dismissed => text(row, "dismissed").into(),
+        ReportSection::Pending => format!("#{}", row["backport_pr"]),
+        ReportSection::Withdrawn => format!("reverted by {}", short(text(row, "trunk_revert_sha"))),
+        ReportSection::NotOnTrunk => format!("made on {}", text(row, "source_branch")),
+        ReportSection::Covered | ReportSection::NotAffected | ReportSection::Unknown => {
+            text(row, "reason").replace('_', " ")
+        }
         _ if !row["trunk_revert_sha"].is_null() => "reverted on the trunk".into(),
         _ => text(row, "why").replace('_', " "),
     };
@@ -192,7 +196,7 @@ fn line(part: &Part, section: Section, rows: &[&Row]) -> Vec<String> {
     };
     let commands = distinct(rows.iter().map(|row| text(row, "cherry_pick").to_owned()));
     let command = match &commands[..] {
-        _ if section == Section::Dismissed => String::new(),
+        _ if section == ReportSection::Dismissed => String::new(),
         [] => String::new(),
         [only] => only.clone(),
         _ => format!("prlake backport-gap --commit {}", short(text(rows[0], "merge_sha"))),

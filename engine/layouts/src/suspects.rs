@@ -2,7 +2,7 @@
 
 use prlake_answer::{Document, Part, Row, Style, text};
 
-use crate::{change, day, texts};
+use crate::values::{change, day, texts};
 
 fn score(row: &Row) -> String {
     format!("{:.2}", row["score"].as_f64().unwrap_or_default())
@@ -16,7 +16,7 @@ fn item(row: &Row) -> String {
     }
 }
 
-fn alike(document: &mut Document, rows: &[Row]) {
+fn similar_items(document: &mut Document, rows: &[Row]) {
     let lines = rows.iter().map(|row| {
         vec![
             item(row),
@@ -50,10 +50,10 @@ fn check(noun: &str, part: &Part, rows: &[Row]) -> Document {
         }
         _ => format!("No {noun} like it was found in {}", part.repo),
     });
-    alike(&mut document, rows);
+    similar_items(&mut document, rows);
     if let Some(pulls) = part.related_prs.as_ref().filter(|pulls| !pulls.is_empty()) {
         document.heading("Pull requests that may address it");
-        alike(&mut document, pulls);
+        similar_items(&mut document, pulls);
     }
     document.lines(part.remarks());
     document

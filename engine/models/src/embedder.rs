@@ -13,8 +13,8 @@ use tokenizers::{Encoding, PaddingParams, Tokenizer, TruncationParams};
 use crate::hub::{CONFIG, TOKENIZER, WEIGHTS};
 
 /// A title and the first paragraph say what a change is about, and cost grows with the length.
-const MOST_TOKENS: usize = 96;
-const MOST_BYTES: usize = 1000;
+const MAX_TOKENS: usize = 96;
+const MAX_BYTES: usize = 1000;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -39,8 +39,7 @@ impl Embedder {
     fn load(folder: &Path) -> Result<Self, Failure> {
         let mut tokenizer = Tokenizer::from_file(folder.join(TOKENIZER))?;
         tokenizer.with_padding(Some(PaddingParams::default()));
-        tokenizer
-            .with_truncation(Some(TruncationParams { max_length: MOST_TOKENS, ..Default::default() }))?;
+        tokenizer.with_truncation(Some(TruncationParams { max_length: MAX_TOKENS, ..Default::default() }))?;
         let weights = VarBuilder::from_slice_safetensors;
         let bytes = fs::read(folder.join(WEIGHTS))?;
         let config = serde_json::from_slice(&fs::read(folder.join(CONFIG))?)?;
@@ -57,7 +56,7 @@ impl Embedder {
     /// The model is trained for the mean of its states, which points the same way as their sum.
     fn summed_states(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Failure> {
         let starts: Vec<&str> =
-            texts.iter().map(|text| &text[..text.floor_char_boundary(MOST_BYTES)]).collect();
+            texts.iter().map(|text| &text[..text.floor_char_boundary(MAX_BYTES)]).collect();
         let encoded = self.tokenizer.encode_batch(starts, true)?;
         let matrix = |row: fn(&Encoding) -> &[u32]| {
             Tensor::new(encoded.iter().map(|text| row(text).to_vec()).collect::<Vec<_>>(), &Device::Cpu)

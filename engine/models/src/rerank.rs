@@ -56,9 +56,9 @@ impl Reranker {
     }
 
     async fn rank(&self, report: &str, candidates: &[String]) -> Result<Vec<i64>, &'static str> {
-        let ids: Vec<String> = (1..=candidates.len()).map(|place| format!("c{place}")).collect();
+        let ids: Vec<String> = (1..=candidates.len()).map(|position| format!("c{position}")).collect();
         let asked = tokio::time::timeout(self.limit, self.ask(self.request(report, &ids, candidates)));
-        let ranked = asked.await.unwrap_or(Err("timeout")).and_then(|reply| places(&reply, &ids));
+        let ranked = asked.await.unwrap_or(Err("timeout")).and_then(|reply| positions(&reply, &ids));
         ranked.inspect_err(|cause| tracing::warn!(cause, "the reranker gave no ranking"))
     }
 
@@ -96,7 +96,7 @@ impl Reranker {
     }
 }
 
-fn places(reply: &[u8], ids: &[String]) -> Result<Vec<i64>, &'static str> {
+fn positions(reply: &[u8], ids: &[String]) -> Result<Vec<i64>, &'static str> {
     let ranking = || {
         let reply: Value = serde_json::from_slice(reply).ok()?;
         let text = reply["choices"][0]["message"]["content"].as_str()?;
@@ -104,8 +104,8 @@ fn places(reply: &[u8], ids: &[String]) -> Result<Vec<i64>, &'static str> {
         let object: Value = serde_json::from_str(text.get(text.find('{')?..=text.rfind('}')?)?).ok()?;
         object["ranking"].as_array().filter(|ranking| !ranking.is_empty()).cloned()
     };
-    let place = |id: &Value| (1..).zip(ids).find(|known| id == known.1).map(|known| known.0);
-    ranking().ok_or(MALFORMED)?.iter().map(place).collect::<Option<_>>().ok_or("unknown_candidate")
+    let position = |id: &Value| (1..).zip(ids).find(|known| id == known.1).map(|known| known.0);
+    ranking().ok_or(MALFORMED)?.iter().map(position).collect::<Option<_>>().ok_or("unknown_candidate")
 }
 
 impl std::fmt::Debug for Reranker {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::backports::{Depth, with_inputs};
 use crate::outputs::Outputs;
-use crate::plan::{Edit, Op, Plan, Target};
+use crate::plan::{LakeEdit, Op, Plan, Target};
 
 /// Which changes a report is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -103,8 +103,8 @@ impl Op for BackportGaps {
 
         let reports = &target.state.reports;
         let (stored_day, stored_branches) = reports.last_key_value().unzip();
-        let own_day = if self.stored { stored_day.copied() } else { store_day };
-        let earlier_day = reports.keys().copied().rfind(|&day| own_day.is_none_or(|own| day < own));
+        let report_day = if self.stored { stored_day.copied() } else { store_day };
+        let earlier_day = reports.keys().copied().rfind(|&day| report_day.is_none_or(|report| day < report));
         let fail_on = match &self.fail_on[..] {
             [] => &[Failing::Gap, Failing::Pending, Failing::Unknown],
             named => named,
@@ -124,7 +124,7 @@ impl Op for BackportGaps {
 }
 
 /// Replaces the day's rows of `backport_gaps` with the report.
-fn store(outputs: &Outputs, day: Day) -> Result<Edit> {
+fn store(outputs: &Outputs, day: Day) -> Result<LakeEdit> {
     let report = outputs.batch_after(Role::Stored, "day", day)?;
     let summary = outputs.rows(Role::Summary)?;
     let reported = summary.iter().filter(|row| row["is_reported"] == true);

@@ -13,11 +13,12 @@ use prlake_settings::{Date, Settings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::duplicates::{is_blank, with_thresholds};
-use crate::plan::{Op, Plan, Target, row_limit, truncate_middle};
+use crate::arguments::{is_blank, row_limit, truncate_middle};
+use crate::duplicates::with_thresholds;
+use crate::plan::{Op, Plan, Target};
 
 const DEFAULT_LIMIT: u32 = 10;
-const MOST_PATTERNS: usize = 20;
+const MAX_PATTERNS: usize = 20;
 
 /// A way to narrow the candidates when a report has no stack frames.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -102,7 +103,7 @@ impl Op for BisectCandidates {
         if self.fix_pr.is_some() && self.fix_commit.is_some() {
             return refuse("give either --fix-pr or --fix-commit");
         }
-        if self.pattern.len() > MOST_PATTERNS {
+        if self.pattern.len() > MAX_PATTERNS {
             return refuse("there are over 20 patterns; join some with `|`");
         }
         match self.pattern.iter().find(|pattern| regex::Regex::new(&format!("(?m){pattern}")).is_err()) {
@@ -122,7 +123,7 @@ impl Op for BisectCandidates {
         let name = |name: &Option<String>| {
             name.as_ref().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty())
         };
-        let (text, is_text_cut) = truncate_middle(self.text.iter().chain(&self.frame));
+        let (text, is_truncated) = truncate_middle(self.text.iter().chain(&self.frame));
         let plan = with_thresholds(with_models(with_weights(plan, settings)?, target)?, target)?
             .with_trackers(target, &["issues"])?
             .bind_days("window", settings.bisect_days)
@@ -131,7 +132,7 @@ impl Op for BisectCandidates {
             .bind("weak_lead", i64::from(settings.weak_lead_percent))?;
         with_code_paths(plan, target)?
             .bind("text", text)?
-            .bind("is_text_cut", is_text_cut)?
+            .bind("is_text_cut", is_truncated)?
             .bind("symbol", self.symbol.clone())?
             .bind("path", self.path.iter().map(|path| repo_path(path)).collect::<Vec<_>>())?
             .bind("pattern", self.pattern.clone())?
@@ -175,15 +176,16 @@ fn with_weights(plan: Plan, settings: &Settings) -> Result<Plan> {
         ("age", settings.weight_age),
         ("embedding", settings.weight_embedding),
     ];
-    let (legs, values) = (weights.map(|leg| leg.0.to_owned()), weights.map(|leg| i64::from(leg.1)));
-    plan.with_table("text_weights", [("leg", column(legs)), ("weight", column(values))])?
+    let (signals, values) =
+        (weights.map(|signal| signal.0.to_owned()), weights.map(|signal| i64::from(signal.1)));
+    plan.with_table("text_weights", [("leg", column(signals)), ("weight", column(values))])?
         .bind("weighs_folders", settings.weight_folder > 0)?
         .bind("weighs_vectors", settings.weight_embedding > 0)
 }
 
 fn with_models(mut plan: Plan, target: &Target<'_>) -> Result<Plan> {
     // A repository's own file may not name a model or an address.
-    let settings = &target.sources.own()?;
+    let settings = &target.sources.user_settings()?;
     let (embed, has_model) = embed_function(&settings.embedding_model);
     plan.inputs.functions.extend([embed.into(), Reranker::function(settings)]);
     plan.bind("model", settings.embedding_model.clone())?

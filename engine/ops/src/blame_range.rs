@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::history::with_listing;
 use crate::plan::{Op, Plan, Target};
 
-const MOST_LINES: u32 = 400;
+const MAX_LINES: u32 = 400;
 const DEFAULT_LIMIT: u32 = 10;
 
 /// What the order of a range's changes says.
@@ -62,8 +62,8 @@ impl BlameRange {
         let number = |text: &str| text.trim().trim_start_matches(['#', 'L']).parse::<u32>().ok();
         match number(start).zip(number(end)).filter(|(start, end)| (1..=*end).contains(start)) {
             None => Err(Error::Argument(format!("{lines:?} is not a range of lines; write it like 10-40"))),
-            Some((start, end)) if end - start >= MOST_LINES => Err(Error::Argument(format!(
-                "{lines} is over {MOST_LINES} lines; give fewer, or use `history --path`"
+            Some((start, end)) if end - start >= MAX_LINES => Err(Error::Argument(format!(
+                "{lines} is over {MAX_LINES} lines; give fewer, or use `history --path`"
             ))),
             Some((start, end)) => Ok((path, start, end)),
         }

@@ -9,7 +9,7 @@ const LARGEST_DIFF: usize = 16 << 20;
 
 /// The ways to name a change.
 #[derive(Default)]
-pub(super) struct Change<'a> {
+pub(super) struct ChangeArguments<'a> {
     pub pr: Option<u32>,
     pub commit: Option<&'a str>,
     pub diff: Option<&'a str>,
@@ -17,7 +17,7 @@ pub(super) struct Change<'a> {
     pub title: Option<&'a str>,
 }
 
-impl Change<'_> {
+impl ChangeArguments<'_> {
     /// `flags` lists those that the op has.
     pub fn check(&self, flags: &str) -> Result<()> {
         let named = [self.pr.is_some(), self.commit.is_some(), self.diff.is_some(), !self.paths.is_empty()];
@@ -50,7 +50,7 @@ pub(super) fn check_diff(diff: Option<&str>) -> Result<()> {
 }
 
 /// Binds what `sql/review/rules.sql` reads.
-pub(super) fn with_habits(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+pub(super) fn with_convention_settings(plan: Plan, target: &Target<'_>) -> Result<Plan> {
     let settings = &target.settings;
     plan.bind_days("habit_window", settings.habit_days)
         .bind("least_support", i64::from(settings.habit_changes))?

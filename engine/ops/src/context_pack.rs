@@ -6,8 +6,9 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::change::with_habits;
-use crate::plan::{Op, Plan, Target, truncate_middle};
+use crate::arguments::truncate_middle;
+use crate::change::with_convention_settings;
+use crate::plan::{Op, Plan, Target};
 
 /// A part of a pack, beside the ranges to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -71,12 +72,12 @@ impl Op for ContextPack {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
-        let (task, is_task_cut) = truncate_middle(self.task.iter().chain(&self.body));
+        let (task, is_truncated) = truncate_middle(self.task.iter().chain(&self.body));
         let sections = if self.sections.is_empty() { &SECTIONS } else { self.sections.as_slice() };
-        with_habits(Plan::of_markdown("ops/context_pack.sql"), target)?
+        with_convention_settings(Plan::of_markdown("ops/context_pack.sql"), target)?
             .with_trackers(target, &["issues", "reviews"])?
             .bind("task", task)?
-            .bind("is_task_cut", is_task_cut)?
+            .bind("is_task_cut", is_truncated)?
             .bind("issue", self.issue.as_deref().map(issue_key))?
             .bind("pr", self.pr.map(i64::from))?
             .bind("branch", self.branch.clone())?

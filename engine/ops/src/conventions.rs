@@ -6,7 +6,7 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, with_habits};
+use crate::change::{ChangeArguments, with_convention_settings};
 use crate::plan::{Op, Plan, Target};
 
 /// A kind of habit.
@@ -50,9 +50,9 @@ pub struct Conventions {
 }
 
 impl Conventions {
-    fn change(&self) -> Change<'_> {
+    fn change(&self) -> ChangeArguments<'_> {
         let (commit, diff, title) = (self.commit.as_deref(), self.diff.as_deref(), self.title.as_deref());
-        Change { pr: self.pr, commit, diff, paths: &self.path, title }
+        ChangeArguments { pr: self.pr, commit, diff, paths: &self.path, title }
     }
 }
 
@@ -63,6 +63,6 @@ impl Op for Conventions {
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
         let plan = self.change().bind(Plan::new("ops/conventions.sql", layouts::conventions), target)?;
-        with_habits(plan, target)?.bind("rules", self.rules.iter().map(word).collect::<Vec<_>>())
+        with_convention_settings(plan, target)?.bind("rules", self.rules.iter().map(word).collect::<Vec<_>>())
     }
 }

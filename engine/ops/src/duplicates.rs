@@ -8,8 +8,9 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::arguments::{is_blank, row_limit, truncate_middle};
 use crate::change::check_diff;
-use crate::plan::{Op, Plan, Target, row_limit, truncate_middle};
+use crate::plan::{Op, Plan, Target};
 
 const DEFAULT_LIMIT: u32 = 5;
 const LONGEST_TITLE: usize = 2000;
@@ -80,10 +81,6 @@ pub struct DuplicateCheck {
     pub limit: Option<u32>,
     /// Fail, with exit code 1, on this verdict or a stronger one.
     pub fail_on: Option<FailOn>,
-}
-
-pub(super) fn is_blank(text: Option<&String>) -> bool {
-    text.is_none_or(|text| text.trim().is_empty())
 }
 
 fn check_title(title: Option<&String>) -> Result<()> {

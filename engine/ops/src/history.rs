@@ -90,12 +90,12 @@ impl Op for SymbolHistory {
 
 /// Binds what `sql/history/symbol.sql` reads.
 fn with_symbol(plan: Plan, symbol: &str, path: Option<&str>) -> Result<Plan> {
-    let (own_path, qualified_name) = split_symbol(symbol);
+    let (id_path, qualified_name) = split_symbol(symbol);
     plan.bind("symbol", symbol.to_owned())?
         .bind("name", qualified_name.rsplit('.').next().map(str::to_owned))?
         .bind("qualified_name", qualified_name)?
-        .bind("is_id", own_path.is_some())?
-        .bind("path", own_path.or(path.map(repo_path)))
+        .bind("is_id", id_path.is_some())?
+        .bind("path", id_path.or(path.map(repo_path)))
 }
 
 /// Binds how many changes are listed, and what is said of each. No limit, or 0, is all.

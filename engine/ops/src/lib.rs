@@ -3,6 +3,7 @@
 //!
 //! An op turns its arguments into a [`Plan`]: the script, and the values that it binds. The logic is in the script.
 
+mod arguments;
 mod backport_gap;
 mod backport_gaps;
 mod backports;
@@ -31,7 +32,7 @@ pub use duplicates::{DuplicateCheck, FailOn, PrCheck};
 pub use first_build::FirstBuild;
 pub use history::{History, SymbolHistory};
 pub use outputs::Outputs;
-pub use plan::{Edit, Op, Plan, Target};
+pub use plan::{Op, Plan, Target};
 pub use registry::{Entry, all, find};
 pub use review_brief::{ReviewBrief, Tier};
 pub use sources::without_unreadable;

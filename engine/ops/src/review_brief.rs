@@ -4,7 +4,7 @@ use prlake_error::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::change::Change;
+use crate::change::ChangeArguments;
 use crate::plan::{Op, Plan, Target};
 
 /// How much a brief says.
@@ -40,12 +40,12 @@ pub struct ReviewBrief {
 }
 
 impl ReviewBrief {
-    fn change(&self) -> Change<'_> {
-        Change {
+    fn change(&self) -> ChangeArguments<'_> {
+        ChangeArguments {
             pr: self.pr,
             commit: self.commit.as_deref(),
             diff: self.diff.as_deref(),
-            ..Change::default()
+            ..ChangeArguments::default()
         }
     }
 }

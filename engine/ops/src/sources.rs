@@ -18,17 +18,17 @@ impl Plan {
     /// Binds what `sql/shared/issues.sql` reads, and names each source of these `parts` that the
     /// last refresh could not read to its end.
     pub(crate) fn with_trackers(mut self, target: &Target<'_>, parts: &[&str]) -> Result<Self> {
-        let (trackers, forge) = (&target.state.trackers, target.state.forge.as_ref());
+        let (trackers, github) = (&target.state.trackers, target.state.forge.as_ref());
         let wanted = |holds| parts.contains(if holds == Holds::Builds { &"builds" } else { &"issues" });
         let failed = trackers.iter().filter(|tracker| tracker.last_error.is_some() && wanted(tracker.holds));
         self.skipped
             .extend(failed.map(|tracker| Skipped::new(format!("tracker {}", tracker.name), UNAVAILABLE)));
-        if forge.is_some_and(|forge| forge.last_error.is_some()) {
+        if github.is_some_and(|github| github.last_error.is_some()) {
             self.skipped.push(Skipped::new(GITHUB, UNAVAILABLE));
         } else {
-            let unread = forge
+            let unread = github
                 .iter()
-                .flat_map(|forge| &forge.skipped)
+                .flat_map(|github| &github.skipped)
                 .filter(|unread| parts.contains(&unread.part.as_str()));
             self.skipped.extend(
                 unread.map(|unread| Skipped::new(format!("{GITHUB} {}", unread.part), &unread.reason)),
@@ -36,11 +36,11 @@ impl Plan {
         }
         let precedence = trackers.iter().position(|tracker| tracker.name == GITHUB).unwrap_or(trackers.len());
         self.bind("forge_precedence", precedence as i64 + 1)?
-            .bind("synced_at", forge.and_then(|forge| forge.synced_at))
+            .bind("synced_at", github.and_then(|github| github.synced_at))
     }
 }
 
-/// A repository's state without the tables of the forge and the trackers whose files are damaged or
+/// A repository's state without the tables of GitHub and the trackers whose files are damaged or
 /// slow, and those tables. An op can answer from git alone.
 pub async fn without_unreadable(lake: &Lake, target: &Target<'_>) -> (RepoState, Vec<Skipped>) {
     let (mut state, mut left_out) = (target.state.clone(), Vec::new());

@@ -108,7 +108,9 @@ async fn information_schema(public: &dyn SchemaProvider) -> Served<Arc<dyn Schem
         kinds.push(if table.table_type() == TableType::View { "VIEW" } else { "BASE TABLE" });
         let schema = table.schema();
         let fields = schema.fields().iter().zip(1_i64..);
-        columns.extend(fields.map(|(field, place)| (name.as_str(), field.clone(), place, wire_type(field))));
+        columns.extend(
+            fields.map(|(field, position)| (name.as_str(), field.clone(), position, wire_type(field))),
+        );
     }
     let same = |text: &'static str, rows: usize| texts(vec![text; rows]);
     let of_tables = |names: Vec<&str>| {

@@ -34,7 +34,7 @@ pub(super) enum Command {
     /// One prepared statement, or all.
     Deallocate(Option<String>),
     /// It has nothing to do where nothing is written, and is answered with this tag.
-    Idle(&'static str),
+    NoOp(&'static str),
 }
 
 fn syntax_error(cause: impl ToString) -> Fault {
@@ -64,7 +64,7 @@ pub(super) fn parse(sql: &str) -> Served<Vec<Command>> {
         if !words.is_empty() {
             let words: Vec<&str> = words.iter().map(String::as_str).collect();
             commands
-                .push(about_connection(&words)?.map_or_else(|| query(text, &words).map(Command::Query), Ok)?);
+                .push(session_command(&words)?.map_or_else(|| query(text, &words).map(Command::Query), Ok)?);
         }
     }
     Ok(commands)
@@ -81,7 +81,7 @@ fn word(token: &Token) -> Option<String> {
     }
 }
 
-fn about_connection(words: &[&str]) -> Served<Option<Command>> {
+fn session_command(words: &[&str]) -> Served<Option<Command>> {
     let (is_local, words) = match words {
         ["set", scope @ ("local" | "session"), rest @ ..] => (*scope == "local", [&["set"], rest].concat()),
         _ => (false, words.to_vec()),
@@ -101,11 +101,11 @@ fn about_connection(words: &[&str]) -> Served<Option<Command>> {
         ["commit" | "end"] | ["commit" | "end", "work" | "transaction"] => Command::Commit,
         ["rollback" | "abort"] | ["rollback" | "abort", "work" | "transaction"] => Command::Rollback,
         ["rollback", "to", ..] | ["rollback", _, "to", ..] => Command::RollbackToSavepoint,
-        ["savepoint", _] => Command::Idle("SAVEPOINT"),
-        ["release", ..] => Command::Idle("RELEASE"),
-        ["unlisten", _] => Command::Idle("UNLISTEN"),
-        ["close", "all"] => Command::Idle("CLOSE CURSOR ALL"),
-        ["set", "transaction" | "characteristics", ..] => Command::Idle("SET"),
+        ["savepoint", _] => Command::NoOp("SAVEPOINT"),
+        ["release", ..] => Command::NoOp("RELEASE"),
+        ["unlisten", _] => Command::NoOp("UNLISTEN"),
+        ["close", "all"] => Command::NoOp("CLOSE CURSOR ALL"),
+        ["set", "transaction" | "characteristics", ..] => Command::NoOp("SET"),
         ["set", "time", "zone", value @ ..] => set(&["timezone"], value),
         ["set", "names", value @ ..] => set(&["client_encoding"], value),
         ["set", "schema", value @ ..] => set(&["search_path"], value),
@@ -127,7 +127,7 @@ fn about_connection(words: &[&str]) -> Served<Option<Command>> {
     }))
 }
 
-fn is_of_lake(relation: &ObjectName) -> bool {
+fn is_lake_relation(relation: &ObjectName) -> bool {
     let names: Vec<String> =
         relation.0.iter().filter_map(|part| Some(part.as_ident()?.value.to_lowercase())).collect();
     let Some((name, schemas)) = names.split_last() else { return false };
@@ -142,7 +142,7 @@ fn is_of_lake(relation: &ObjectName) -> bool {
 fn query(sql: &str, words: &[&str]) -> Served<Statement> {
     static COMPATIBLE: LazyLock<PostgresCompatibilityParser> =
         LazyLock::new(PostgresCompatibilityParser::new);
-    const SIGNS: [&str; 6] =
+    const CATALOG_WORDS: [&str; 6] =
         ["information_schema", "current_user", "current_schema", "regclass", "regtype", "version"];
     let one = |mut statements: Vec<Statement>| {
         statements.pop().ok_or_else(|| syntax_error("there is no statement"))
@@ -150,12 +150,12 @@ fn query(sql: &str, words: &[&str]) -> Served<Statement> {
     let plain = SqlSession::parse(sql).map_err(Fault::from).and_then(one);
     let reads_lake = |statement: &mut Statement| {
         let stop = |relation: &ObjectName| {
-            if is_of_lake(relation) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if is_lake_relation(relation) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         statement.innermost().is_none_or(|inner| visit_relations(inner, stop).is_break())
     };
-    let is_of_catalog = words.iter().any(|word| word.starts_with("pg_") || SIGNS.contains(word));
-    if !is_of_catalog || plain.clone().as_mut().is_ok_and(reads_lake) {
+    let is_catalog_query = words.iter().any(|word| word.starts_with("pg_") || CATALOG_WORDS.contains(word));
+    if !is_catalog_query || plain.clone().as_mut().is_ok_and(reads_lake) {
         return plain;
     }
     let simpler = plain.clone().ok().and_then(|mut plain| compatible::with_search_path(plain.innermost()?));

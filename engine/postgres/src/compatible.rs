@@ -8,8 +8,8 @@ use datafusion::sql::sqlparser::ast::{
     Value, VisitMut, VisitorMut, visit_expressions_mut,
 };
 
-use crate::functions::DESCRIBING_NOTHING;
-use crate::inspect::{columns_alone, has_no_rows, is_correlated, last_word, name_of, parsed, parsed_expr};
+use crate::functions::ALWAYS_NULL;
+use crate::inspect::{empty_query_like, has_no_rows, is_correlated, last_word, name_of, parsed, parsed_expr};
 use crate::settings;
 
 pub(super) fn adapt(statement: &mut Statement) {
@@ -40,7 +40,7 @@ impl VisitorMut for Adapter {
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
         if let SetExpr::Select(select) = &*query.body
             && has_no_rows(query)
-            && let Some(empty) = columns_alone(select)
+            && let Some(empty) = empty_query_like(select)
         {
             *query = *empty;
         }
@@ -61,7 +61,7 @@ impl VisitorMut for Adapter {
                     Expr::Function(call) => match &call.args {
                         // DataFusion has no `ARRAY(query)`.
                         FunctionArguments::Subquery(_) => true,
-                        _ => DESCRIBING_NOTHING.contains(&last_word(&call.name).as_str()),
+                        _ => ALWAYS_NULL.contains(&last_word(&call.name).as_str()),
                     },
                     _ => false,
                 };
@@ -89,7 +89,7 @@ impl VisitorMut for Adapter {
         {
             let rows: Vec<String> =
                 settings::all().map(|(name, value)| format!("('{name}', '{value}')")).collect();
-            let own =
+            let default_alias =
                 TableAlias { explicit: true, name: Ident::new("pg_settings"), columns: Vec::new(), at: None };
             if let Some(subquery) =
                 parsed(&format!("SELECT * FROM (VALUES {}) t (name, setting)", rows.join(", ")))
@@ -97,7 +97,7 @@ impl VisitorMut for Adapter {
                 *factor = TableFactor::Derived {
                     lateral: false,
                     subquery,
-                    alias: alias.take().or(Some(own)),
+                    alias: alias.take().or(Some(default_alias)),
                     sample: None,
                 };
             }

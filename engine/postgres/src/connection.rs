@@ -12,16 +12,16 @@ use datafusion_postgres::pgwire::messages::extendedquery::{
 use datafusion_postgres::pgwire::messages::response::{EmptyQueryResponse, ReadyForQuery, TransactionStatus};
 use prlake_serve::{Code, Fault, RequestLog, Served, Server};
 
-use crate::execute::Outcome;
+use crate::outcome::Outcome;
 use crate::prepared::{Portal, Prepared};
-use crate::settings::Settings;
+use crate::settings::ClientSettings;
 use crate::wire::{Reply, Request, Wire, error, violation};
 use crate::{command, encode};
 
-const MOST_STATEMENTS: usize = 1000;
-const MOST_STATEMENT_BYTES: usize = 4 << 20;
+const MAX_STATEMENTS: usize = 1000;
+const MAX_STATEMENT_BYTES: usize = 4 << 20;
 /// Each may hold a whole reply.
-const MOST_PORTALS: usize = 8;
+const MAX_PORTALS: usize = 8;
 
 pub(super) struct Connection {
     pub wire: Wire,
@@ -29,7 +29,7 @@ pub(super) struct Connection {
     /// It is looked up again for each statement, so a removed token ends the connection.
     pub token: Option<String>,
     token_name: Option<String>,
-    pub settings: Settings,
+    pub settings: ClientSettings,
     pub cancel: Arc<ConnectionHandle>,
     pub transaction: TransactionStatus,
     pub statements: HashMap<String, Arc<Prepared>>,
@@ -44,7 +44,7 @@ impl Connection {
         server: Server,
         token: Option<String>,
         token_name: Option<String>,
-        settings: Settings,
+        settings: ClientSettings,
         cancel: Arc<ConnectionHandle>,
     ) -> Self {
         let (statements, portals, replies) = Default::default();
@@ -54,7 +54,7 @@ impl Connection {
 
     pub async fn serve(mut self) {
         let mut awaits_sync = false;
-        let last_word = loop {
+        let fatal = loop {
             let request = match self.server.stopping.run_until_cancelled(self.wire.next()).await {
                 Some(None | Some(Ok(Request::Terminate(_)))) => return,
                 Some(Some(Ok(request))) => request,
@@ -93,7 +93,7 @@ impl Connection {
                 return;
             }
         };
-        self.wire.send([error("FATAL", &last_word)]).await.ok();
+        self.wire.send([error("FATAL", &fatal)]).await.ok();
     }
 
     /// The messages that prepare a statement are logged only if they fail.
@@ -142,7 +142,7 @@ impl Connection {
     }
 
     async fn simple_query(&mut self, sql: String) -> Served<()> {
-        let commands = self.attend(None, async move |_| command::parse(&sql)).await?;
+        let commands = self.run_cancellable(None, async move |_| command::parse(&sql)).await?;
         if commands.is_empty() {
             self.replies.push(Reply::EmptyQueryResponse(EmptyQueryResponse::new()));
         }
@@ -159,13 +159,15 @@ impl Connection {
     async fn prepare(&mut self, Parse { name, query, type_oids, .. }: Parse) -> Served<()> {
         let (name, bytes) = (name.unwrap_or_default(), query.len());
         self.statements.remove(&name);
-        let held: usize = self.statements.iter().map(|(name, prepared)| name.len() + prepared.bytes).sum();
-        if self.statements.len() >= MOST_STATEMENTS || held + name.len() + bytes > MOST_STATEMENT_BYTES {
+        let stored_bytes: usize =
+            self.statements.iter().map(|(name, prepared)| name.len() + prepared.bytes).sum();
+        if self.statements.len() >= MAX_STATEMENTS || stored_bytes + name.len() + bytes > MAX_STATEMENT_BYTES
+        {
             return Err(
                 Code::TooLarge.because("the connection has 1,000 prepared statements, or 4 MiB; close some")
             );
         }
-        let mut commands = self.attend(None, async move |_| command::parse(&query)).await?;
+        let mut commands = self.run_cancellable(None, async move |_| command::parse(&query)).await?;
         if commands.len() > 1 {
             return Err(Code::BadRequest
                 .because("a prepared statement is one statement; split it")
@@ -188,10 +190,10 @@ impl Connection {
         let prepared = self.statement(bind.statement_name.as_deref().unwrap_or_default())?;
         let name = bind.portal_name.clone().unwrap_or_default();
         self.portals.remove(&name);
-        if self.portals.len() >= MOST_PORTALS {
+        if self.portals.len() >= MAX_PORTALS {
             self.portals.retain(|_, portal| !portal.outcome.as_ref().is_some_and(Outcome::is_read));
         }
-        if self.portals.len() >= MOST_PORTALS {
+        if self.portals.len() >= MAX_PORTALS {
             return Err(Code::TooLarge.because("the connection has 8 open portals; close some"));
         }
         self.portals.insert(name, Portal { prepared, arguments: bind.into(), outcome: None });
@@ -203,7 +205,7 @@ impl Connection {
         let prepared = self.statement(name)?;
         let (types, fields) = match &prepared.command {
             Some(command::Command::Query(_)) => {
-                self.attend(None, async move |caller| prepared.describe(&caller).await).await?
+                self.run_cancellable(None, async move |caller| prepared.describe(&caller).await).await?
             }
             Some(command::Command::Show(name)) => (Vec::new(), self.show(name, &[])?.fields),
             _ => Default::default(),

@@ -59,9 +59,9 @@ pub(super) fn parameter(
         }
         // An op takes one value for a list, and a client that declares no types sends it bare.
         DataType::List(_) if is_text && !bytes.starts_with(b"{") => text(),
-        DataType::List(_) | DataType::Binary => unpacked(bytes.clone(), kind, format),
+        DataType::List(_) | DataType::Binary => decode_with_pgwire(bytes.clone(), kind, format),
         _ if is_text => text().and_then(|text| text.cast_to(&wanted).ok()),
-        _ => unpacked(bytes.clone(), kind, format).and_then(|value| value.cast_to(&wanted).ok()),
+        _ => decode_with_pgwire(bytes.clone(), kind, format).and_then(|value| value.cast_to(&wanted).ok()),
     };
     value.ok_or_else(|| {
         let message =
@@ -70,7 +70,7 @@ pub(super) fn parameter(
     })
 }
 
-fn unpacked(bytes: Bytes, kind: &Type, format: FieldFormat) -> Option<ScalarValue> {
+fn decode_with_pgwire(bytes: Bytes, kind: &Type, format: FieldFormat) -> Option<ScalarValue> {
     let statement = StoredStatement::new(String::new(), (), vec![Some(kind.clone())]);
     let bind = Bind::new(None, None, vec![format.value()], vec![Some(bytes)], Vec::new());
     match deserialize_parameters(&Portal::try_new(&bind, Arc::new(statement)).ok()?, &[]).ok()? {

@@ -1,59 +1,18 @@
 //! Runs one statement of a connection.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use datafusion::arrow::array::RecordBatch;
-use datafusion_postgres::pgwire::api::results::FieldInfo;
-use datafusion_postgres::pgwire::messages::data::DataRow;
-use datafusion_postgres::pgwire::messages::extendedquery::PortalSuspended;
-use datafusion_postgres::pgwire::messages::response::{
-    CommandComplete, EmptyQueryResponse, TransactionStatus,
-};
+use datafusion_postgres::pgwire::messages::response::TransactionStatus;
 use prlake_answer::column;
 use prlake_serve::{Caller, Code, Served};
 
 use crate::command::Command;
 use crate::connection::Connection;
-use crate::encode;
+use crate::outcome::Outcome;
 use crate::prepared::{Arguments, Prepared};
-use crate::settings::Settings;
-use crate::wire::{Reply, notice};
-
-const SELECT: &str = "SELECT";
-
-/// What a statement gave, less the rows that are sent already.
-#[derive(Default)]
-pub(super) struct Outcome {
-    pub fields: Vec<FieldInfo>,
-    rows: VecDeque<DataRow>,
-    pub remarks: Vec<String>,
-    /// `None` for an empty statement.
-    tag: Option<&'static str>,
-}
-
-impl Outcome {
-    pub fn of_rows(rows: &RecordBatch, formats: &[i16]) -> Served<Self> {
-        let (fields, rows) = encode::rows(rows, formats)?;
-        Ok(Self { fields, rows, remarks: Vec::new(), tag: Some(SELECT) })
-    }
-
-    pub fn is_read(&self) -> bool {
-        self.rows.is_empty()
-    }
-
-    /// The next rows, and the message that ends them.
-    pub fn take(&mut self, most: Option<usize>) -> Vec<Reply> {
-        let count = self.rows.len().min(most.unwrap_or(usize::MAX));
-        let last = match self.tag {
-            _ if count < self.rows.len() => Reply::PortalSuspended(PortalSuspended::new()),
-            Some(SELECT) => Reply::CommandComplete(CommandComplete::new(format!("{SELECT} {count}"))),
-            Some(tag) => Reply::CommandComplete(CommandComplete::new(tag.into())),
-            None => Reply::EmptyQueryResponse(EmptyQueryResponse::new()),
-        };
-        self.rows.drain(..count).map(Reply::DataRow).chain([last]).collect()
-    }
-}
+use crate::settings::ClientSettings;
+use crate::wire::notice;
 
 impl Connection {
     pub fn caller(&self) -> Served<Caller> {
@@ -61,7 +20,7 @@ impl Connection {
     }
 
     /// Does `work` unless the client cancels it or leaves. With `op`, it counts as a question.
-    pub async fn attend<T: Send + 'static, F: Future<Output = Served<T>> + Send + 'static>(
+    pub async fn run_cancellable<T: Send + 'static, F: Future<Output = Served<T>> + Send + 'static>(
         &mut self,
         op: Option<&'static str>,
         work: impl FnOnce(Caller) -> F,
@@ -73,12 +32,12 @@ impl Connection {
                 None => caller.service.run_uncounted(work(caller.clone())).await,
             }
         };
-        let patience = self.settings.statement_timeout().unwrap_or(std::time::Duration::MAX);
+        let time_limit = self.settings.statement_timeout().unwrap_or(std::time::Duration::MAX);
         let cause = tokio::select! {
             outcome = running => return outcome,
             _ = cancelled => "at the client's request",
             () = self.wire.closed() => "because the client left",
-            () = tokio::time::sleep(patience) => "after statement_timeout",
+            () = tokio::time::sleep(time_limit) => "after statement_timeout",
         };
         Err(Code::Timeout.because(format!("the statement was cancelled {cause}")))
     }
@@ -86,7 +45,7 @@ impl Connection {
     pub fn show(&self, name: &str, formats: &[i16]) -> Served<Outcome> {
         let (name, value) = self.settings.show(name)?;
         let row = RecordBatch::try_from_iter([(name, column([value.to_owned()]))])?;
-        Ok(Outcome { tag: Some("SHOW"), ..Outcome::of_rows(&row, formats)? })
+        Ok(Outcome::of_rows(&row, formats)?.with_tag("SHOW"))
     }
 
     pub async fn execute(&mut self, prepared: Arc<Prepared>, arguments: Arguments) -> Served<Outcome> {
@@ -110,7 +69,7 @@ impl Connection {
             }
             Command::Query(_) => {
                 let run = async move |caller| prepared.run(&caller, arguments).await;
-                let outcome = self.attend(Some("sql"), run).await?;
+                let outcome = self.run_cancellable(Some("sql"), run).await?;
                 let remarks = outcome.remarks.iter().filter(|_| self.settings.wants_notices());
                 self.replies.extend(remarks.map(|remark| notice(remark)));
                 return Ok(outcome);
@@ -125,7 +84,7 @@ impl Connection {
                 "SET"
             }
             Command::ResetAll => {
-                self.settings = Settings::default();
+                self.settings = ClientSettings::default();
                 "RESET"
             }
             Command::DiscardAll => {
@@ -133,11 +92,11 @@ impl Connection {
                 "DISCARD ALL"
             }
             Command::Deallocate(name) => {
-                self.statements.retain(|held, _| name.as_ref().is_some_and(|name| name != held));
+                self.statements.retain(|existing, _| name.as_ref().is_some_and(|name| name != existing));
                 if name.is_some() { "DEALLOCATE" } else { "DEALLOCATE ALL" }
             }
-            Command::Idle(tag) => tag,
+            Command::NoOp(tag) => tag,
         };
-        Ok(Outcome { tag: Some(tag), ..Outcome::default() })
+        Ok(Outcome::default().with_tag(tag))
     }
 }

@@ -13,7 +13,7 @@ use datafusion_postgres::pgwire::api::Type;
 use crate::settings::{self, SERVER_VERSION};
 
 /// The lake has no indexes, sequences, stored functions or comments for these to describe, and tells no sizes.
-pub(super) const DESCRIBING_NOTHING: [&str; 12] = [
+pub(super) const ALWAYS_NULL: [&str; 12] = [
     "pg_get_function_arguments",
     "pg_get_function_result",
     "col_description",
@@ -33,31 +33,31 @@ const ALWAYS_TRUE: [&str; 4] =
 /// The types that Postgres is born with have lower numbers.
 const FIRST_OTHER_OID: u32 = 10_000;
 
-type Answer = fn(&[Option<&str>]) -> ScalarValue;
+type Implementation = fn(&[Option<&str>]) -> ScalarValue;
 
 /// Takes any arguments, and sees them as text. Its type is that of its answer to none.
 #[derive(Debug)]
-struct Lenient {
+struct LenientUdf {
     name: &'static str,
-    answer: Answer,
+    implementation: Implementation,
     signature: Signature,
 }
 
-impl PartialEq for Lenient {
+impl PartialEq for LenientUdf {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
 }
 
-impl Eq for Lenient {}
+impl Eq for LenientUdf {}
 
-impl std::hash::Hash for Lenient {
+impl std::hash::Hash for LenientUdf {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.name.hash(state);
     }
 }
 
-impl ScalarUDFImpl for Lenient {
+impl ScalarUDFImpl for LenientUdf {
     fn name(&self) -> &str {
         self.name
     }
@@ -67,19 +67,21 @@ impl ScalarUDFImpl for Lenient {
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok((self.answer)(&[]).data_type())
+        Ok((self.implementation)(&[]).data_type())
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
         if call.number_rows == 0 || call.args.is_empty() {
-            return Ok(ColumnarValue::Scalar((self.answer)(&[])));
+            return Ok(ColumnarValue::Scalar((self.implementation)(&[])));
         }
         let texts =
             call.args.iter().map(|value| Ok(cast(&value.to_array(call.number_rows)?, &DataType::Utf8)?));
         let texts = texts.collect::<Result<Vec<_>>>()?;
         let mut columns: Vec<_> = texts.iter().map(|texts| texts.as_string::<i32>().iter()).collect();
         let answers = (0..call.number_rows).map(|_| {
-            (self.answer)(&columns.iter_mut().map(|column| column.next().flatten()).collect::<Vec<_>>())
+            (self.implementation)(
+                &columns.iter_mut().map(|column| column.next().flatten()).collect::<Vec<_>>(),
+            )
         });
         ScalarValue::iter_to_array(answers).map(ColumnarValue::Array)
     }
@@ -122,18 +124,18 @@ fn format(arguments: &[Option<&str>]) -> ScalarValue {
 }
 
 pub(super) fn register(ctx: &SessionContext) {
-    let own: [(_, Answer); 5] = [
+    let implemented: [(_, Implementation); 5] = [
         ("current_setting", current_setting),
         ("format", format),
         ("pg_is_in_recovery", |_| false.into()),
         ("to_regtype", to_regtype),
         ("version", |_| format!("PostgreSQL {SERVER_VERSION}").into()),
     ];
-    let nulls = DESCRIBING_NOTHING.map(|name| (name, (|_| ScalarValue::Utf8(None)) as Answer));
-    let trues = ALWAYS_TRUE.map(|name| (name, (|_| true.into()) as Answer));
+    let nulls = ALWAYS_NULL.map(|name| (name, (|_| ScalarValue::Utf8(None)) as Implementation));
+    let trues = ALWAYS_TRUE.map(|name| (name, (|_| true.into()) as Implementation));
     let signature =
         Signature::one_of(vec![TypeSignature::Nullary, TypeSignature::VariadicAny], Volatility::Stable);
-    for (name, answer) in own.into_iter().chain(nulls).chain(trues) {
-        ctx.register_udf(Lenient { name, answer, signature: signature.clone() }.into());
+    for (name, implementation) in implemented.into_iter().chain(nulls).chain(trues) {
+        ctx.register_udf(LenientUdf { name, implementation, signature: signature.clone() }.into());
     }
 }

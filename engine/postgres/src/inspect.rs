@@ -60,10 +60,10 @@ pub(super) fn has_no_rows(query: &Query) -> bool {
     });
     let is_false =
         matches!(&select.selection, Some(Expr::Value(value)) if value.value == Value::Boolean(false));
-    (is_false || (needs_empty_table && !keeps_other_side)) && !gives_one_total(select)
+    (is_false || (needs_empty_table && !keeps_other_side)) && !is_ungrouped_aggregate(select)
 }
 
-fn gives_one_total(select: &Select) -> bool {
+fn is_ungrouped_aggregate(select: &Select) -> bool {
     let stop = |expr: &Expr| match expr {
         Expr::Function(call) if AGGREGATES.contains(&last_word(&call.name).as_str()) => {
             ControlFlow::Break(())
@@ -85,7 +85,7 @@ pub(super) fn name_of(item: &SelectItem) -> Option<&Ident> {
 }
 
 /// A query with the same columns and no rows. `None` if it selects `*`.
-pub(super) fn columns_alone(select: &Select) -> Option<Box<Query>> {
+pub(super) fn empty_query_like(select: &Select) -> Option<Box<Query>> {
     let mut seen = HashSet::new();
     let columns = select.projection.iter().enumerate().map(|(at, item)| {
         if matches!(item, SelectItem::Wildcard(_) | SelectItem::QualifiedWildcard(..)) {
@@ -99,12 +99,12 @@ pub(super) fn columns_alone(select: &Select) -> Option<Box<Query>> {
 
 /// The tables that a query reads, and those whose columns it names.
 #[derive(Default)]
-struct Tables {
+struct TableNames {
     read: HashSet<String>,
     named: HashSet<String>,
 }
 
-impl Visitor for Tables {
+impl Visitor for TableNames {
     type Break = ();
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
@@ -128,7 +128,7 @@ impl Visitor for Tables {
 }
 
 pub(super) fn is_correlated(query: &Query) -> bool {
-    let mut tables = Tables::default();
+    let mut tables = TableNames::default();
     let _ = Visit::visit(query, &mut tables);
     !tables.named.is_subset(&tables.read)
 }

@@ -10,6 +10,7 @@ mod encode;
 mod execute;
 mod functions;
 mod inspect;
+mod outcome;
 mod prepared;
 mod settings;
 mod startup;

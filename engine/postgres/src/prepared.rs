@@ -16,7 +16,7 @@ use tokio_util::bytes::Bytes;
 
 use crate::catalog::PostgresDialect;
 use crate::command::Command;
-use crate::execute::Outcome;
+use crate::outcome::Outcome;
 use crate::{decode, encode};
 
 pub(super) struct Prepared {
@@ -27,7 +27,7 @@ pub(super) struct Prepared {
     pub bytes: usize,
     types: OnceLock<Vec<Type>>,
     /// The columns that the client was told to expect.
-    promised: OnceLock<SchemaRef>,
+    described_schema: OnceLock<SchemaRef>,
 }
 
 /// What a Bind message gives.
@@ -53,7 +53,7 @@ pub(super) struct Portal {
 
 impl Prepared {
     pub fn new(command: Option<Command>, declared: Vec<Option<Type>>, bytes: usize) -> Self {
-        Self { command, declared, bytes, types: OnceLock::new(), promised: OnceLock::new() }
+        Self { command, declared, bytes, types: OnceLock::new(), described_schema: OnceLock::new() }
     }
 
     async fn query(&self, caller: &Caller) -> Served<(Statement, Arc<Session>)> {
@@ -92,7 +92,7 @@ impl Prepared {
         let samples = types.iter().map(|kind| literal(&ScalarValue::try_from(decode::arrow_type(kind))?));
         bind(&mut statement, &samples.collect::<Served<Vec<_>>>()?)?;
         let columns = session.columns(statement).await?;
-        let no_rows = RecordBatch::new_empty(self.promised.get_or_init(|| columns).clone());
+        let no_rows = RecordBatch::new_empty(self.described_schema.get_or_init(|| columns).clone());
         Ok((types.to_vec(), encode::rows(&no_rows, &[])?.0))
     }
 
@@ -106,9 +106,9 @@ impl Prepared {
         bind(&mut statement, &values.collect::<Served<Vec<_>>>()?)?;
         let answer = session.answer(statement, caller.service.limits).await?;
         let rows = self
-            .promised
+            .described_schema
             .get()
-            .map_or(Ok(answer.items.clone()), |columns| conformed(&answer.items, columns))?;
+            .map_or(Ok(answer.items.clone()), |columns| cast_to_described(&answer.items, columns))?;
         let mut outcome = Outcome::of_rows(&rows, &arguments.column_formats)?;
         for part in &answer.parts {
             outcome.remarks.extend(part.remarks().iter().map(|remark| format!("{}: {remark}", part.repo)));
@@ -118,16 +118,16 @@ impl Prepared {
 }
 
 /// A client that reads binary values would misread any other type than it was told.
-fn conformed(rows: &RecordBatch, promised: &SchemaRef) -> Served<RecordBatch> {
+fn cast_to_described(rows: &RecordBatch, described_schema: &SchemaRef) -> Served<RecordBatch> {
     let changed = || {
         Code::BadRequest
             .because("these values change the statement's columns; prepare it again")
             .with_sqlstate("0A000")
     };
-    if rows.num_columns() != promised.fields().len() {
+    if rows.num_columns() != described_schema.fields().len() {
         return Err(changed());
     }
-    let columns = rows.columns().iter().zip(promised.fields()).map(|(column, field)| {
+    let columns = rows.columns().iter().zip(described_schema.fields()).map(|(column, field)| {
         // A column that was described with no type is sent as text.
         let kind = if field.data_type().is_null() { &DataType::Utf8 } else { field.data_type() };
         Ok((

@@ -44,7 +44,7 @@ const FIXED: [(&str, &str); 14] = [
 ];
 
 /// These show what they were set to.
-const OWN: [(&str, &str); 4] = [
+const SETTABLE: [(&str, &str); 4] = [
     ("application_name", ""),
     ("client_min_messages", "notice"),
     ("extra_float_digits", "1"),
@@ -53,7 +53,7 @@ const OWN: [(&str, &str); 4] = [
 
 /// Each setting's proper name and its default.
 pub(super) fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
-    ANNOUNCED.into_iter().chain(FIXED).chain(OWN)
+    ANNOUNCED.into_iter().chain(FIXED).chain(SETTABLE)
 }
 
 pub(super) fn find(name: &str) -> Option<(&'static str, &'static str)> {
@@ -74,13 +74,13 @@ fn duration(text: &str) -> Option<Duration> {
 }
 
 #[derive(Default)]
-pub(super) struct Settings {
+pub(super) struct ClientSettings {
     session: HashMap<&'static str, String>,
     /// From `SET LOCAL`.
     transaction: HashMap<&'static str, String>,
 }
 
-impl Settings {
+impl ClientSettings {
     pub fn of_startup(parameters: &BTreeMap<String, String>) -> Self {
         let mut settings = Self::default();
         let options = parameters.get("options").into_iter().flat_map(|options| options.split_whitespace());
@@ -94,11 +94,11 @@ impl Settings {
     }
 
     pub fn announcements(&self) -> impl Iterator<Item = Reply> {
-        let own = ("application_name", self.value("application_name").unwrap_or_default());
+        let application = ("application_name", self.value("application_name").unwrap_or_default());
         let status = |(name, value): (&str, &str)| {
             Reply::ParameterStatus(ParameterStatus::new(name.into(), value.into()))
         };
-        ANNOUNCED.into_iter().chain([own]).map(status)
+        ANNOUNCED.into_iter().chain([application]).map(status)
     }
 
     fn value(&self, name: &str) -> Option<&str> {
@@ -120,7 +120,7 @@ impl Settings {
             return Err(Code::BadRequest.because("the server speaks only UTF8; set client_encoding to that"));
         } else if name == "statement_timeout" && duration(value).is_none() {
             return Err(Code::BadRequest.because("statement_timeout takes a time such as 1500 or '2s'"));
-        } else if OWN.iter().any(|(own, _)| *own == name) {
+        } else if SETTABLE.iter().any(|(settable, _)| *settable == name) {
             if is_local { &mut self.transaction } else { &mut self.session }.insert(name, value.into());
         }
         Ok(())

@@ -10,13 +10,13 @@ use datafusion_postgres::pgwire::messages::startup::{
     Authentication, BackendKeyData, NegotiateProtocolVersion, SecretKey, Startup,
 };
 use datafusion_postgres::pgwire::tokio::server::negotiate_tls;
-use prlake_serve::{Caller, Code, GREETING_TIME, RequestLog, Served, Server};
+use prlake_serve::{Caller, Code, HANDSHAKE_TIMEOUT, RequestLog, Served, Server};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
 use crate::connection::Connection;
-use crate::settings::Settings;
+use crate::settings::ClientSettings;
 use crate::wire::{Codec, Reply, Request, Wire, error, violation};
 
 static CONNECTIONS: AtomicI32 = AtomicI32::new(1);
@@ -38,12 +38,12 @@ async fn handle_connection(
     is_full: bool,
 ) {
     let began = Instant::now();
-    let deadline = began + GREETING_TIME;
+    let deadline = began + HANDSHAKE_TIMEOUT;
     let negotiated = timeout_at(deadline, negotiate_tls::<()>(socket, server.tls.clone()));
     let Some(Ok(Ok(Some(socket)))) = server.stopping.run_until_cancelled(negotiated).await else { return };
     let lacks_tls = server.tls.is_some() && !socket.is_secure();
     let mut wire = Wire::new(socket.map_codec(|_| Codec::new()), server.service.limits.time());
-    let greeting = async {
+    let handshake = async {
         match wire.next().await.transpose()? {
             Some(Request::CancelRequest(request)) => {
                 cancels.cancel(request.pid, &request.secret_key).await;
@@ -55,11 +55,11 @@ async fn handle_connection(
             Some(_) if is_full => {
                 Err(Code::Busy.because("the server has as many connections as --max-connections; ask again"))
             }
-            Some(Request::Startup(startup)) => greet(&mut wire, &server, &startup).await.map(Some),
+            Some(Request::Startup(startup)) => authenticate(&mut wire, &server, &startup).await.map(Some),
             _ => Ok(None),
         }
     };
-    let (token, token_name, settings) = match timeout_at(deadline, greeting).await {
+    let (token, token_name, settings) = match timeout_at(deadline, handshake).await {
         Ok(Ok(Some(admitted))) => admitted,
         Ok(Err(fault)) => {
             RequestLog::new("postgres", "connect", began.into_std()).end(None, fault.code.word());
@@ -76,17 +76,17 @@ async fn handle_connection(
     welcome.push(Reply::BackendKeyData(BackendKeyData::new(id, key)));
     welcome.push(Reply::ReadyForQuery(ReadyForQuery::new(TransactionStatus::Idle)));
     if wire.send(welcome).await.is_ok() {
-        wire.admit_messages_of(server.service.limits.body_bytes());
+        wire.set_max_message_bytes(server.service.limits.body_bytes());
         Connection::new(wire, server, token, token_name, settings, cancel).serve().await;
     }
 }
 
 /// Returns the client's token and its name, once it is known to be good.
-async fn greet(
+async fn authenticate(
     wire: &mut Wire,
     server: &Server,
     startup: &Startup,
-) -> Served<(Option<String>, Option<String>, Settings)> {
+) -> Served<(Option<String>, Option<String>, ClientSettings)> {
     if startup.protocol_number_major != 3 {
         return Err(violation("the server speaks version 3 of the Postgres protocol; use a newer client"));
     }
@@ -105,5 +105,5 @@ async fn greet(
         }
     }
     let name = Caller::admit(&server.service, "postgres", token.as_deref())?.token_name;
-    Ok((token, name, Settings::of_startup(&startup.parameters)))
+    Ok((token, name, ClientSettings::of_startup(&startup.parameters)))
 }

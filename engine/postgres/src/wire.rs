@@ -19,9 +19,9 @@ pub(super) use datafusion_postgres::pgwire::messages::{
 };
 
 /// Enough for a startup message or a password, which is all that a stranger may send.
-const GREETING_BYTES: usize = 10_000;
+const HANDSHAKE_BYTES: usize = 10_000;
 /// How many messages are read ahead while a statement runs.
-const MOST_WAITING: usize = 16;
+const MAX_WAITING: usize = 16;
 
 pub(super) fn violation(message: impl Into<String>) -> Fault {
     Code::BadRequest.because(message).with_sqlstate("08P01")
@@ -52,14 +52,14 @@ pub(super) fn notice(message: &str) -> Reply {
 
 pub(super) struct Codec {
     context: DecodeContext,
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 impl Codec {
     pub fn new() -> Self {
         let mut context = DecodeContext::new(ProtocolVersion::PROTOCOL3_0);
         context.awaiting_frontend_ssl = false;
-        Self { context, most_bytes: GREETING_BYTES }
+        Self { context, max_bytes: HANDSHAKE_BYTES }
     }
 }
 
@@ -73,8 +73,8 @@ impl Decoder for Codec {
         let start = usize::from(!is_first);
         let Some(length) = buffer.get(start..).and_then(<[u8]>::first_chunk) else { return Ok(None) };
         let length = u32::from_be_bytes(*length) as usize;
-        if length > self.most_bytes {
-            let most = self.most_bytes >> 10;
+        if length > self.max_bytes {
+            let most = self.max_bytes >> 10;
             let message = format!("the message is larger than {most} KiB (--max-body-kib); shorten it");
             return Err(WireError(Code::TooLarge.because(message)));
         } else if buffer.len() < start + length {
@@ -131,16 +131,16 @@ pub(super) struct Wire {
     socket: Framed<MaybeTls, Codec>,
     waiting: VecDeque<Result<Request, WireError>>,
     /// How long a client may leave a reply unread.
-    patience: Duration,
+    write_timeout: Duration,
 }
 
 impl Wire {
-    pub fn new(socket: Framed<MaybeTls, Codec>, patience: Duration) -> Self {
-        Self { socket, waiting: VecDeque::new(), patience }
+    pub fn new(socket: Framed<MaybeTls, Codec>, write_timeout: Duration) -> Self {
+        Self { socket, waiting: VecDeque::new(), write_timeout }
     }
 
-    pub fn admit_messages_of(&mut self, bytes: usize) {
-        self.socket.codec_mut().most_bytes = bytes;
+    pub fn set_max_message_bytes(&mut self, bytes: usize) {
+        self.socket.codec_mut().max_bytes = bytes;
     }
 
     /// `None` once the client has left.
@@ -154,7 +154,7 @@ impl Wire {
 
     /// Returns when the client has left, and keeps what it sends until then.
     pub async fn closed(&mut self) {
-        while self.waiting.len() < MOST_WAITING {
+        while self.waiting.len() < MAX_WAITING {
             let Some(request) = self.socket.next().await else { return };
             self.waiting.push_back(request);
         }
@@ -164,9 +164,9 @@ impl Wire {
     pub async fn send(&mut self, replies: impl IntoIterator<Item = Reply>) -> Result<(), Fault> {
         let sent = async {
             for reply in replies {
-                timeout(self.patience, self.socket.feed(reply)).await??;
+                timeout(self.write_timeout, self.socket.feed(reply)).await??;
             }
-            timeout(self.patience, self.socket.flush()).await?
+            timeout(self.write_timeout, self.socket.flush()).await?
         };
         sent.await.map_err(|cause| WireError::from(cause).0)
     }

@@ -36,7 +36,7 @@ impl Grant {
     }
 
     /// A regular expression for the granted branches of `repo`. `None` if all are.
-    pub(crate) fn narrowing(&self, repo: &str) -> Option<String> {
+    pub(crate) fn branch_pattern(&self, repo: &str) -> Option<String> {
         let globs: Vec<&String> = self.repos.matches(repo).into_iter().map(|at| &self.branches[at]).collect();
         let patterns = globs.iter().map(|glob| glob_regex(glob)).chain(["^$".into()]);
         (!globs.iter().any(|glob| *glob == "*")).then(|| patterns.collect::<Vec<_>>().join("|"))
@@ -47,7 +47,7 @@ impl Grant {
         let granted = snapshot.repos.iter().filter(|(repo, _)| self.repos.is_match(repo));
         let repos = granted.filter_map(|(repo, state)| {
             let mut state = state.clone();
-            if let Some(pattern) = self.narrowing(repo) {
+            if let Some(pattern) = self.branch_pattern(repo) {
                 keep_branches(&mut state, &Regex::new(&pattern).ok()?);
             }
             Some((repo.clone(), state))
@@ -66,8 +66,10 @@ fn keep_branches(state: &mut RepoState, granted: &Regex) {
     state.source.branches.clear();
     state.retired.clear();
     // An answer names a tracker that failed, and a tracker belongs to the trunk.
-    for (tracker, place) in state.trackers.iter_mut().zip(1..).filter(|(tracker, _)| tracker.name != GITHUB) {
-        tracker.name = place.to_string();
+    for (tracker, position) in
+        state.trackers.iter_mut().zip(1..).filter(|(tracker, _)| tracker.name != GITHUB)
+    {
+        tracker.name = position.to_string();
     }
 }
 

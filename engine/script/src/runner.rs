@@ -21,7 +21,7 @@ use crate::spill::{self, Retries};
 use crate::stage::StageResult;
 
 /// The most that queries put in the temporary folder, unless they are a server's.
-const MOST_SPILL_BYTES: u64 = 100 << 30;
+const MAX_SPILL_BYTES: u64 = 100 << 30;
 
 /// What a row of a stage with the role `refusal` does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl Runner {
     pub fn new(lake: Lake, memory_bytes: usize) -> Result<Self> {
         Ok(Self {
             lake,
-            runtime: spill::runtime(memory_bytes, MOST_SPILL_BYTES)?,
+            runtime: spill::runtime(memory_bytes, MAX_SPILL_BYTES)?,
             grant: None,
             mode: Mode::Embedded,
         })
@@ -62,7 +62,7 @@ impl Runner {
 
     /// The same with another limit of memory.
     pub fn with_memory_limit(self, bytes: usize) -> Result<Self> {
-        Ok(Self { runtime: spill::runtime(bytes, MOST_SPILL_BYTES)?, ..self })
+        Ok(Self { runtime: spill::runtime(bytes, MAX_SPILL_BYTES)?, ..self })
     }
 
     /// The same for a caller who may read only what is granted.
@@ -99,7 +99,7 @@ impl Runner {
 
     /// Whether some branches of `repo` may not be read.
     pub fn hides_branches_of(&self, repo: &str) -> bool {
-        self.narrowing(repo).is_some()
+        self.branch_pattern(repo).is_some()
     }
 
     /// The memory that running queries hold.
@@ -107,8 +107,8 @@ impl Runner {
         self.runtime.memory_pool.reserved()
     }
 
-    fn narrowing(&self, repo: &str) -> Option<String> {
-        self.grant.as_ref()?.narrowing(repo)
+    fn branch_pattern(&self, repo: &str) -> Option<String> {
+        self.grant.as_ref()?.branch_pattern(repo)
     }
 
     fn caches(&self) -> Option<&Arc<ServerCaches>> {
@@ -193,7 +193,8 @@ impl Runner {
     /// its own writer id.
     fn scope(&self, repos: &[(&str, &RepoState)]) -> Digest {
         repos.iter().fold(Digest::default(), |scope, (repo, state)| {
-            let granted = scope.and(repo).and(&state.writer).and(self.narrowing(repo).unwrap_or_default());
+            let granted =
+                scope.and(repo).and(&state.writer).and(self.branch_pattern(repo).unwrap_or_default());
             state.tables.keys().fold(granted, Digest::and)
         })
     }

@@ -14,7 +14,7 @@ use crate::script::{Script, Stage};
 use crate::stage::{Hints, StageResult};
 
 /// A row may be a hunk and a whole file, which take long to compare.
-const MOST_ROWS_FOR_ONE_THREAD: usize = 500;
+const MAX_ROWS_FOR_ONE_THREAD: usize = 500;
 
 /// Each task gives its stage's position, its key in the cache, and its rows.
 type Running = JoinSet<(usize, Option<Digest>, Result<StageResult>)>;
@@ -58,8 +58,8 @@ async fn schedule(
     let mut done: Vec<Option<StageResult>> = stages.iter().map(|_| None).collect();
     loop {
         let is_ready = |&at: &usize| stages[at].inputs.iter().all(|&input| done[input].is_some());
-        let (at, result) = if let Some(place) = waiting.iter().position(is_ready) {
-            let at = waiting.remove(place);
+        let (at, result) = if let Some(position) = waiting.iter().position(is_ready) {
+            let at = waiting.remove(position);
             let stage = &stages[at];
             let key = cache.and_then(|cache| cache.key(ctx, stage, &done));
             let cached = if let Some(cache) = cache { cache.get(key).await } else { None };
@@ -101,7 +101,7 @@ fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<StageResult>]) -> Hints 
     Hints {
         time_limit: inputs.time_limits.iter().find(|limit| limit.0 == stage.name).map(|limit| limit.1),
         is_small: !reads_lake
-            && read().map(|input| input.rows.count()).sum::<usize>() <= MOST_ROWS_FOR_ONE_THREAD,
+            && read().map(|input| input.rows.count()).sum::<usize>() <= MAX_ROWS_FOR_ONE_THREAD,
         empty_inputs: read()
             .filter(|input| input.rows.count() == 0)
             .map(|input| input.name.clone())

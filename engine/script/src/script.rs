@@ -107,7 +107,7 @@ fn unknown_statement() -> Error {
 }
 
 fn role(options: &CreateTableOptions) -> Result<Option<Role>> {
-    let wrong =
+    let invalid =
         |cause: &dyn std::fmt::Display| Error::Sql(format!("{options} does not declare a role: {cause}"));
     let word = match options {
         CreateTableOptions::None => return Ok(None),
@@ -119,8 +119,8 @@ fn role(options: &CreateTableOptions) -> Result<Option<Role>> {
         },
         _ => None,
     };
-    let word = word.ok_or_else(|| wrong(&"write it as WITH (role = 'notes')"))?;
-    serde_json::from_value(word.into()).map_err(|cause| wrong(&cause))
+    let word = word.ok_or_else(|| invalid(&"write it as WITH (role = 'notes')"))?;
+    serde_json::from_value(word.into()).map_err(|cause| invalid(&cause))
 }
 
 impl Stage {

@@ -8,8 +8,8 @@ use prlake_sql::Header;
 /// The script at `path` with its includes filled in. A file in `folder` replaces prlake's own.
 pub fn script_text(path: &str, folder: Option<&Path>) -> Result<String> {
     let read = |path: &str| {
-        let own = folder.and_then(|folder| std::fs::read_to_string(folder.join(path)).ok());
-        own.or_else(|| prlake_sql::file(path).map(str::to_owned))
+        let replacement = folder.and_then(|folder| std::fs::read_to_string(folder.join(path)).ok());
+        replacement.or_else(|| prlake_sql::file(path).map(str::to_owned))
     };
     let script = prlake_sql::expand(path, &read)
         .map_err(|missing| Error::Sql(format!("there is no SQL file {missing}")))?;

@@ -92,7 +92,7 @@ impl Fault {
     }
 
     /// Logs an error with its sources. It may name the server's files, so the caller is not told.
-    pub fn internal(error: &(dyn std::error::Error + 'static)) -> Self {
+    pub(crate) fn internal(error: &(dyn std::error::Error + 'static)) -> Self {
         tracing::error!(error, "an internal fault");
         Code::Internal.because("the server could not answer; its log says why")
     }

@@ -23,6 +23,6 @@ pub use caller::Caller;
 pub use fault::{Code, Fault, Served};
 pub use limits::Limits;
 pub use request_log::{REQUEST_LOG_TARGET, RequestLog};
-pub use server::{GREETING_TIME, Server};
+pub use server::{HANDSHAKE_TIMEOUT, Server};
 pub use service::{STACK_BYTES, Service};
 pub use tokens::{Token, TokenFile};

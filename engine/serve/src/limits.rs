@@ -50,7 +50,7 @@ impl Limits {
     }
 
     /// Counts the rows of one reply as they come.
-    pub fn meter(&self) -> impl FnMut(&RecordBatch) -> Served<()> + use<> {
+    pub(crate) fn meter(&self) -> impl FnMut(&RecordBatch) -> Served<()> + use<> {
         let (Self { max_rows, max_reply_mib, .. }, mut rows, mut bytes) = (*self, 0, 0);
         move |batch| {
             rows += batch.num_rows();

@@ -37,9 +37,9 @@ impl Metrics {
         Self { registry, requests, seconds, refused_tokens, running, memory_bytes, snapshot }
     }
 
-    pub fn begin(&self, surface: &'static str, op: &'static str) -> Request<'_> {
+    pub fn begin(&self, surface: &'static str, op: &'static str) -> RequestTimer<'_> {
         let labels = vec![("surface", surface), ("op", op)];
-        Request { metrics: self, labels, began: Instant::now(), outcome: "cancelled" }
+        RequestTimer { metrics: self, labels, began: Instant::now(), outcome: "cancelled" }
     }
 
     pub fn text(&self) -> String {
@@ -50,20 +50,20 @@ impl Metrics {
 }
 
 /// Is counted when it is dropped, so that a caller who leaves is counted too.
-pub(super) struct Request<'a> {
+pub(super) struct RequestTimer<'a> {
     metrics: &'a Metrics,
     labels: Labels,
     began: Instant,
     outcome: &'static str,
 }
 
-impl Request<'_> {
+impl RequestTimer<'_> {
     pub fn end(mut self, outcome: &'static str) {
         self.outcome = outcome;
     }
 }
 
-impl Drop for Request<'_> {
+impl Drop for RequestTimer<'_> {
     fn drop(&mut self) {
         self.metrics.seconds.get_or_create(&self.labels).observe(self.began.elapsed().as_secs_f64());
         self.labels.push(("outcome", self.outcome));

@@ -17,7 +17,7 @@ use tokio_util::task::TaskTracker;
 use crate::service::Service;
 
 /// How long a client may take to say who it is.
-pub const GREETING_TIME: Duration = Duration::from_secs(10);
+pub const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the protocols of one process share.
 #[derive(Clone)]
@@ -86,14 +86,14 @@ impl Server {
                 tokio::time::sleep(Duration::from_millis(50)).await;
                 continue;
             };
-            let place = served.clone().try_acquire_owned();
-            let is_full = place.is_err();
-            if let Ok(place) = place.or_else(|_| refused.clone().try_acquire_owned()) {
+            let permit = served.clone().try_acquire_owned();
+            let is_full = permit.is_err();
+            if let Ok(permit) = permit.or_else(|_| refused.clone().try_acquire_owned()) {
                 socket.set_nodelay(true).ok();
                 let connection = handle(socket, self.clone(), is_full);
                 self.connections.spawn(async move {
                     connection.await;
-                    drop(place);
+                    drop(permit);
                 });
             }
         }
@@ -101,17 +101,17 @@ impl Server {
 }
 
 fn tls_acceptor((certificate, key): (&Path, &Path)) -> Result<TlsAcceptor> {
-    let wrong = |file: &Path, cause: &dyn std::fmt::Display| Error::Settings {
+    let invalid = |file: &Path, cause: &dyn std::fmt::Display| Error::Settings {
         origin: file.display().to_string(),
         cause: format!("{cause}; give a certificate in --tls-cert and its key in --tls-key, both in PEM"),
     };
     let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect);
-    let chain = chain.map_err(|cause| wrong(certificate, &cause))?;
-    let secret = PrivateKeyDer::from_pem_file(key).map_err(|cause| wrong(key, &cause))?;
+    let chain = chain.map_err(|cause| invalid(certificate, &cause))?;
+    let secret = PrivateKeyDer::from_pem_file(key).map_err(|cause| invalid(key, &cause))?;
     #[expect(deprecated, reason = "the GitHub client uses ring, and a second provider is a long C build")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = rustls::ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, secret));
-    Ok(Arc::new(config.map_err(|cause| wrong(certificate, &cause))?).into())
+    Ok(Arc::new(config.map_err(|cause| invalid(certificate, &cause))?).into())
 }

@@ -20,10 +20,10 @@ use crate::sql::{Session, SessionKey};
 use crate::{Code, Fault, Limits, Served, TokenFile};
 
 /// Long enough for a question that was just cancelled to give up its place.
-const WAIT_FOR_A_PLACE: Duration = Duration::from_millis(100);
+const PERMIT_WAIT: Duration = Duration::from_millis(100);
 /// The stack of each thread. Planning recurses over a query's expressions.
 pub const STACK_BYTES: usize = 64 << 20;
-const MOST_SESSIONS: u64 = 32;
+const MAX_SESSIONS: u64 = 32;
 /// A query may keep a thread on each core until its deadline, and others must still get their turn.
 const THREADS_PER_CORE: usize = 8;
 
@@ -37,7 +37,7 @@ pub struct Service {
     pub limits: Limits,
     pub(super) sessions: Cache<SessionKey, Arc<Session>>,
     metrics: Metrics,
-    places: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     /// Queries have their own threads, so that deadlines and `/healthz` never wait for one.
     workers: Handle,
 }
@@ -55,7 +55,7 @@ impl Service {
         let runtime = builder.enable_all().worker_threads(threads).thread_stack_size(STACK_BYTES).build();
         // DataFusion panics if its runtime ends under a query, so this one lasts as long as the process.
         let workers = Box::leak(Box::new(runtime.map_err(Error::io("start threads"))?)).handle().clone();
-        let sessions = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(MOST_SESSIONS);
+        let sessions = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(MAX_SESSIONS);
         Ok(Arc::new(Self {
             engine: engine.for_serving_with_disk(limits.memory_bytes(), limits.spill_bytes())?,
             repos,
@@ -63,7 +63,7 @@ impl Service {
             limits,
             sessions: sessions.build(),
             metrics: Metrics::new(),
-            places: Arc::new(Semaphore::new(limits.max_concurrent.into())),
+            permits: Arc::new(Semaphore::new(limits.max_concurrent.into())),
             workers,
         }))
     }
@@ -101,7 +101,7 @@ impl Service {
         &self,
         work: impl Future<Output = Served<T>> + Send + 'static,
     ) -> Served<T> {
-        let Ok(Ok(place)) = timeout(WAIT_FOR_A_PLACE, self.places.clone().acquire_owned()).await else {
+        let Ok(Ok(permit)) = timeout(PERMIT_WAIT, self.permits.clone().acquire_owned()).await else {
             let most = self.limits.max_concurrent;
             return Err(
                 Code::Busy.because(format!("{most} questions are running (--max-concurrent); ask again"))
@@ -113,7 +113,7 @@ impl Service {
         let task = AbortOnDropHandle::new(
             self.workers.spawn(
                 async move {
-                    let _place = place;
+                    let _permit = permit;
                     ABANDONED.scope(abandoned, work).await
                 }
                 .in_current_span(),
@@ -134,7 +134,7 @@ impl Service {
     }
 
     pub(super) async fn metrics(&self) -> String {
-        let running = usize::from(self.limits.max_concurrent) - self.places.available_permits();
+        let running = usize::from(self.limits.max_concurrent) - self.permits.available_permits();
         let memory = self.engine.runner().memory_in_use();
         self.metrics.running.set(running as i64);
         self.metrics.memory_bytes.set(memory as i64);

@@ -26,7 +26,7 @@ pub struct Token {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Contents {
+struct TokensToml {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     token: Vec<Token>,
 }
@@ -69,17 +69,17 @@ impl TokenFile {
     }
 
     fn parse(&self, text: &str) -> Result<Tokens> {
-        let wrong = |cause: String| Error::Settings { origin: self.path.display().to_string(), cause };
-        let contents: Contents = serde_json::from_value(parse_toml(text).map_err(wrong)?.into())
-            .map_err(|cause| wrong(cause.to_string()))?;
+        let invalid = |cause: String| Error::Settings { origin: self.path.display().to_string(), cause };
+        let contents: TokensToml = serde_json::from_value(parse_toml(text).map_err(invalid)?.into())
+            .map_err(|cause| invalid(cause.to_string()))?;
         let with_grant = |token: Token| {
             if token.sha256.len() != 64 || !token.sha256.bytes().all(|digit| digit.is_ascii_hexdigit()) {
                 let name = token.name;
-                return Err(wrong(format!(
+                return Err(invalid(format!(
                     "the sha256 of {name:?} is not 64 hex digits; add the token again"
                 )));
             }
-            let grant = grant(&token.grants).map_err(|cause| wrong(cause.to_string()))?;
+            let grant = grant(&token.grants).map_err(|cause| invalid(cause.to_string()))?;
             Ok((token, grant))
         };
         contents.token.into_iter().map(with_grant).collect()
@@ -144,7 +144,7 @@ impl TokenFile {
         // Without it, an `add` beside a `remove` could bring the removed token back.
         let _lock = File::open(folder).ok().filter(|folder| folder.lock().is_ok());
         let stored = if path.exists() { self.read()? } else { Vec::new() };
-        let mut contents = Contents { token: stored.into_iter().map(|(token, _)| token).collect() };
+        let mut contents = TokensToml { token: stored.into_iter().map(|(token, _)| token).collect() };
         change(&mut contents.token)?;
         let replace = || {
             // A temporary file is readable by its owner alone.

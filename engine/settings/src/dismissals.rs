@@ -48,13 +48,13 @@ impl Dismissal {
         } else {
             String::new()
         };
-        let wrong = |cause| Error::Settings { origin: path.display().to_string(), cause };
-        if parse(&old).map_err(wrong)?.contains(self) {
+        let invalid = |cause| Error::Settings { origin: path.display().to_string(), cause };
+        if parse(&old).map_err(invalid)?.contains(self) {
             return Ok(false);
         }
         let entry = toml::to_string(self).map_err(|cause| Error::Argument(cause.to_string()))?;
         let text = format!("{}\n\n[[{KEY}]]\n{entry}", old.trim_end());
-        parse(&text).map_err(wrong)?;
+        parse(&text).map_err(invalid)?;
         let draft = path.with_extension("toml.new");
         File::create(&draft)
             .and_then(|mut file| file.write_all(text.trim_start().as_bytes()).and_then(|()| file.sync_all()))

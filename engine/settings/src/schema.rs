@@ -156,7 +156,7 @@ impl Field {
         }
         let word = text.trim().to_lowercase().replace('-', "_");
         let shown = if self.name.ends_with("_token") { String::new() } else { format!(", not {text:?}") };
-        let wrong = |wanted: &str| format!("{} takes {wanted}{shown}", self.name);
+        let invalid = |wanted: &str| format!("{} takes {wanted}{shown}", self.name);
         match (kind, value) {
             (Kind::Map(_), Value::Object(entries)) if entries.values().any(Value::is_object) => {
                 Err(format!("in {}, put a name with a dot in quotes", self.name))
@@ -171,17 +171,17 @@ impl Field {
                 let entries = text.split(',').map(|entry| entry.rsplit_once('='));
                 let entries: Option<Map<_, _>> =
                     entries.map(|entry| Some((entry?.0.trim().into(), entry?.1.into()))).collect();
-                self.clean_item(kind, &entries.ok_or_else(|| wrong("NAME=VALUE pairs"))?.into())
+                self.clean_item(kind, &entries.ok_or_else(|| invalid("NAME=VALUE pairs"))?.into())
             }
-            (_, Value::Array(_) | Value::Object(_)) => Err(wrong("one value")),
-            (Kind::Switch, _) => word.parse::<bool>().map(Value::from).map_err(|_| wrong("true or false")),
+            (_, Value::Array(_) | Value::Object(_)) => Err(invalid("one value")),
+            (Kind::Switch, _) => word.parse::<bool>().map(Value::from).map_err(|_| invalid("true or false")),
             (Kind::Number, _) => word
                 .trim_start_matches(['#', '!'])
                 .parse::<u32>()
                 .map(Value::from)
-                .map_err(|_| wrong("a whole number")),
+                .map_err(|_| invalid("a whole number")),
             (Kind::Choice(words), _) if words.contains(&word) => Ok(word.into()),
-            (Kind::Choice(words), _) => Err(wrong(&format!("one of {}", words.join(", ")))),
+            (Kind::Choice(words), _) => Err(invalid(&format!("one of {}", words.join(", ")))),
             // As a number, the version 3.10 would be 3.1.
             (Kind::Text, Value::Number(_) | Value::Bool(_)) => {
                 Err(format!("{} takes text; put the value in quotes", self.name))
@@ -206,8 +206,9 @@ fn has_type(schema: &Value, name: &str) -> bool {
 }
 
 fn choices(schema: &Value) -> Vec<String> {
-    let own = schema["enum"].as_array().into_iter().flatten().chain([&schema["const"]]);
-    own.filter_map(|word| Some(word.as_str()?.to_owned()))
+    let direct = schema["enum"].as_array().into_iter().flatten().chain([&schema["const"]]);
+    direct
+        .filter_map(|word| Some(word.as_str()?.to_owned()))
         .chain(alternatives(schema).flat_map(choices))
         .collect()
 }

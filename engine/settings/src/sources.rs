@@ -16,7 +16,7 @@ use crate::schema::{Kind, Shape};
 use crate::{Dismissal, Settings, dismissals};
 
 /// A file's name for messages, and its text.
-type Text = (String, String);
+type NamedText = (String, String);
 
 /// Where settings come from, beside the files that are committed to each repository's trunk.
 /// A file on disk takes the place of the committed one.
@@ -53,9 +53,9 @@ impl Sources {
 
     /// Reads the `PRLAKE_*` variables among these.
     pub fn with_variables(self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let own =
+        let prefixed =
             variables.into_iter().filter(|(name, value)| name.starts_with("PRLAKE_") && !value.is_empty());
-        Self { variables: own.collect(), ..self }
+        Self { variables: prefixed.collect(), ..self }
     }
 
     /// The settings on disk and in variables, which are known before a lake is open. With a git
@@ -75,7 +75,7 @@ impl Sources {
 
     /// The settings that the user gave, without those that came with a clone.
     #[doc(hidden)]
-    pub fn own(&self) -> Result<Settings> {
+    pub fn user_settings(&self) -> Result<Settings> {
         let file = self.settings_path(self.folder.as_deref().filter(|_| self.clone.is_none()));
         self.merge(file.as_deref().map(load).transpose()?)
     }
@@ -90,15 +90,16 @@ impl Sources {
     #[doc(hidden)]
     pub fn settings_of(&self, repo: &str, state: &RepoState) -> Result<Settings> {
         let on_disk = self.settings_path(self.folder_of(&state.source.mirror));
-        let committed = if self.is_default { own_file(None, SETTINGS_FILE, repo, state)? } else { None };
-        self.merge(own_file(on_disk, SETTINGS_FILE, repo, state)?.into_iter().chain(committed))
+        let committed =
+            if self.is_default { on_disk_or_committed(None, SETTINGS_FILE, repo, state)? } else { None };
+        self.merge(on_disk_or_committed(on_disk, SETTINGS_FILE, repo, state)?.into_iter().chain(committed))
     }
 
     /// The dismissals that hold for a repository.
     #[doc(hidden)]
     pub fn dismissals_of(&self, repo: &str, state: &RepoState) -> Result<Vec<Dismissal>> {
         let on_disk = self.dismissals_file(state).map(|file| file.0).filter(|path| path.exists());
-        let (origin, text) = own_file(on_disk, DISMISSALS_FILE, repo, state)?.unwrap_or_default();
+        let (origin, text) = on_disk_or_committed(on_disk, DISMISSALS_FILE, repo, state)?.unwrap_or_default();
         let mut dismissals = dismissals::parse(&text).map_err(|cause| Error::Settings { origin, cause })?;
         dismissals.retain(|entry| entry.repo.as_deref().is_none_or(|named| named == repo));
         Ok(dismissals)
@@ -114,7 +115,7 @@ impl Sources {
             .or(folder.map(|folder| folder.join(SETTINGS_FILE)).filter(|path| path.exists()))
     }
 
-    fn merge(&self, files: impl IntoIterator<Item = Text>) -> Result<Settings> {
+    fn merge(&self, files: impl IntoIterator<Item = NamedText>) -> Result<Settings> {
         static SHAPE: LazyLock<Shape> = LazyLock::new(Settings::shape);
         let shape = &*SHAPE;
         let mut layers: Vec<_> =
@@ -137,14 +138,19 @@ impl Sources {
     }
 }
 
-fn own_file(on_disk: Option<PathBuf>, name: &str, repo: &str, state: &RepoState) -> Result<Option<Text>> {
+fn on_disk_or_committed(
+    on_disk: Option<PathBuf>,
+    name: &str,
+    repo: &str,
+    state: &RepoState,
+) -> Result<Option<NamedText>> {
     match (on_disk, state.source.committed_files.get(name)) {
         (Some(path), _) => load(&path).map(Some),
         (None, text) => Ok(text.map(|text| (format!("{name} on the trunk of {repo}"), text.clone()))),
     }
 }
 
-fn load(path: &Path) -> Result<Text> {
+fn load(path: &Path) -> Result<NamedText> {
     let text = File::open(path).and_then(read_text).map_err(Error::io(format!("read {}", path.display())))?;
     Ok((path.display().to_string(), text))
 }

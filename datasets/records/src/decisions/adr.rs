@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use prlake_lake::tables::Decision;
+
+use super::attach::TrunkIndex;
 use super::page::Page;
-use super::{Decision, TrunkIndex, status, unknown_status};
+use super::status::{parse_status, unknown_status};
 use crate::names::repo_path;
 use crate::text::read_text;
 use crate::{Error, Result, dates};
 
 /// The sections that say what was decided. With none of them, the whole text does.
-const DECIDING: [&str; 4] = ["decision", "decision outcome", "constraint", "constraints"];
+const DECISION_HEADINGS: [&str; 4] = ["decision", "decision outcome", "constraint", "constraints"];
 
 fn is_markdown(path: &Path) -> bool {
     path.extension()
-        .is_some_and(|extension| ["md", "markdown"].iter().any(|own| extension.eq_ignore_ascii_case(own)))
+        .is_some_and(|extension| ["md", "markdown"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 pub(super) fn is_adr(path: &Path) -> bool {
@@ -62,9 +65,9 @@ pub(super) fn read(path: &Path, trunk: &TrunkIndex, notes: &mut Vec<String>) -> 
     for file in files {
         let text =
             File::open(&file).and_then(read_text).map_err(Error::io(format!("read {}", file.display())))?;
-        let wrong = |cause| Error::File { origin: file.display().to_string(), cause };
+        let invalid = |cause| Error::File { origin: file.display().to_string(), cause };
         let Some(mut decision) =
-            decision(&Page::parse(&text.replace('\u{a0}', " ")), &file, trunk).map_err(wrong)?
+            decision(&Page::parse(&text.replace('\u{a0}', " ")), &file, trunk).map_err(invalid)?
         else {
             notes.push(format!("{} has no text, and was left out.", file.display()));
             continue;
@@ -74,7 +77,9 @@ pub(super) fn read(path: &Path, trunk: &TrunkIndex, notes: &mut Vec<String>) -> 
             decision.id = format!("ADR-{}", file.file_stem().unwrap_or_default().to_string_lossy());
         }
         if decisions.iter().any(|other| other.id == decision.id) {
-            return Err(wrong("another ADR has the same file name; import one folder, or rename it".into()));
+            return Err(invalid(
+                "another ADR has the same file name; import one folder, or rename it".into(),
+            ));
         }
         decisions.push(decision);
     }
@@ -92,7 +97,7 @@ fn id(stem: &str) -> String {
 /// What was decided, and then what was rejected, wherever the page has that.
 fn value(page: &Page<'_>, title: &str) -> Option<String> {
     let (whole, rejected) = (page.text(|heading| !is_rejected(heading)), page.text(is_rejected));
-    let decided = [page.text(|heading| DECIDING.contains(&heading)), whole.clone()]
+    let decided = [page.text(|heading| DECISION_HEADINGS.contains(&heading)), whole.clone()]
         .into_iter()
         .find(|text| !text.is_empty())?;
     let elsewhere =
@@ -111,7 +116,7 @@ fn is_rejected(heading: &str) -> bool {
 fn status_of(page: &Page<'_>) -> Result<&'static str, String> {
     let written = page.field("status").unwrap_or("active");
     let first = written.lines().next().filter(|_| !written.to_lowercase().contains("superseded by"));
-    first.and_then(status).or(status(written)).ok_or_else(|| unknown_status(written))
+    first.and_then(parse_status).or(parse_status(written)).ok_or_else(|| unknown_status(written))
 }
 
 /// `None` for a page with no text.
@@ -120,18 +125,18 @@ fn decision(page: &Page<'_>, file: &Path, trunk: &TrunkIndex) -> Result<Option<D
     let title = page.field("title").or(page.title).unwrap_or(&stem).trim_start_matches("ADR");
     let title = title.trim_start_matches(|c: char| c.is_ascii_digit() || " .:-".contains(c));
     let Some(value) = value(page, title) else { return Ok(None) };
-    let says = |field, words: &[&str]| {
+    let has_word = |field, words: &[&str]| {
         page.field(field).is_some_and(|word| words.contains(&word.to_lowercase().as_str()))
     };
     let date = page.field("date").map(dates::parse).transpose()?;
     let mut decision = Decision {
         id: id(&stem),
-        kind: if says("type", &["constraint"]) { "constraint" } else { "decision" }.into(),
+        kind: if has_word("type", &["constraint"]) { "constraint" } else { "decision" }.into(),
         tags: page.list("tags").collect(),
         title: title.into(),
         value,
         status: status_of(page)?.into(),
-        is_pinned: says("pinned", &["true", "yes"]),
+        is_pinned: has_word("pinned", &["true", "yes"]),
         source: Some(source(file, trunk)),
         paths: page.list("paths").chain(page.list("applies to")).collect(),
         symbols: page.list("symbols").collect(),

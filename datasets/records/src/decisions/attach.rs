@@ -27,13 +27,13 @@ impl TrunkIndex {
     /// The ids of the definitions that a name, qualified name or id stands for.
     pub(super) fn ids(&self, symbol: &str) -> Vec<String> {
         let (path, qualified) = split_symbol(symbol);
-        let namesakes =
+        let same_name =
             qualified.rsplit('.').next().and_then(|name| self.symbols.get(name)).into_iter().flatten();
-        let fitting = namesakes.filter(|(own_path, own)| {
-            format!(".{own}").ends_with(&format!(".{qualified}"))
-                && path.as_ref().is_none_or(|path| path == own_path)
+        let matching = same_name.filter(|(symbol_path, symbol_name)| {
+            format!(".{symbol_name}").ends_with(&format!(".{qualified}"))
+                && path.as_ref().is_none_or(|path| path == symbol_path)
         });
-        fitting.map(|(path, qualified)| format!("{path}::{qualified}")).collect()
+        matching.map(|(path, qualified)| format!("{path}::{qualified}")).collect()
     }
 
     /// Spells a decision's paths as the tables do, and its symbols as ids, which still name a file
@@ -42,13 +42,13 @@ impl TrunkIndex {
         if decision.recorded_at == Timestamp::default() {
             (decision.recorded_at, decision.recorded_sha) = (chrono::Utc::now(), self.tip.clone());
         }
-        let mut lacking = Vec::new();
+        let mut missing = Vec::new();
         for path in &mut decision.paths {
             *path = repo_path(path.trim().replace('\\', "/").trim_end_matches(['*', '/']));
             if path.is_empty() {
                 *path = ".".into();
             } else if !self.has_path(path) {
-                lacking.push(path.clone());
+                missing.push(path.clone());
             }
         }
         for symbol in std::mem::take(&mut decision.symbols) {
@@ -56,7 +56,7 @@ impl TrunkIndex {
             if ids.is_empty() {
                 let (path, qualified) = split_symbol(&symbol);
                 ids.push(path.map(|path| path + "::").unwrap_or_default() + &qualified);
-                lacking.push(symbol);
+                missing.push(symbol);
             }
             decision.symbols.extend(ids);
         }
@@ -65,10 +65,10 @@ impl TrunkIndex {
         if decision.paths.is_empty() && decision.symbols.is_empty() && decision.status != "retired" {
             return vec![format!("{name} is attached to no file or symbol, so no brief will show it.")];
         }
-        lacking
+        missing
             .iter()
             .filter(|_| self.tip.is_some())
-            .map(|place| format!("{name} is attached to {place}, which the trunk does not have."))
+            .map(|target| format!("{name} is attached to {target}, which the trunk does not have."))
             .collect()
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::{Decision, status, unknown_status};
-use crate::Result;
-use crate::import::{Layout, Sheet};
+use prlake_lake::tables::Decision;
 
-const LAYOUT: Layout = Layout {
+use super::status::{parse_status, unknown_status};
+use crate::Result;
+use crate::import::{FileSchema, RecordFile};
+
+const SCHEMA: FileSchema = FileSchema {
     fields: &[
         ("id", &["key"]),
         ("kind", &["type"]),
@@ -29,15 +31,15 @@ pub(super) fn read(
     columns: &BTreeMap<String, String>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Decision>> {
-    let (sheet, mut places) = (Sheet::read(path, &LAYOUT, columns)?, HashMap::new());
-    notes.extend(sheet.note_on_unused());
+    let (file, mut locations) = (RecordFile::read(path, &SCHEMA, columns)?, HashMap::new());
+    notes.extend(file.note_on_unused());
     let file_name = path.file_name().map(|name| name.to_string_lossy().into_owned());
-    let decisions = sheet.records().map(|record| {
+    let decisions = file.records().map(|record| {
         let id = record.text("id")?.unwrap_or_default();
         if let Some(first) =
-            places.insert(id.to_lowercase(), record.place.to_owned()).filter(|_| !id.is_empty())
+            locations.insert(id.to_lowercase(), record.location.to_owned()).filter(|_| !id.is_empty())
         {
-            return Err(record.wrong(format!("{first} has the id {id} too; keep one")));
+            return Err(record.invalid(format!("{first} has the id {id} too; keep one")));
         }
         let written = record.text("status")?.unwrap_or("active".into());
         Ok(Decision {
@@ -46,8 +48,8 @@ pub(super) fn read(
             tags: record.list("tags"),
             title: record.text("title")?.unwrap_or_default(),
             value: record.required("value")?,
-            status: status(&written).ok_or_else(|| record.wrong(unknown_status(&written)))?.into(),
-            is_pinned: record.switch("is_pinned")?.unwrap_or(false),
+            status: parse_status(&written).ok_or_else(|| record.invalid(unknown_status(&written)))?.into(),
+            is_pinned: record.boolean("is_pinned")?.unwrap_or(false),
             source: record.text("source")?.or(file_name.clone()),
             paths: record.list("paths"),
             symbols: record.list("symbols"),

@@ -4,6 +4,7 @@ mod adr;
 mod attach;
 mod file;
 mod page;
+mod status;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,6 +14,7 @@ use prlake_lake::tables::Decision;
 
 use crate::names::suggestion;
 use crate::{Error, Result, edit_rows};
+use status::{parse_status, unknown_status};
 
 pub use attach::TrunkIndex;
 
@@ -29,43 +31,6 @@ pub struct Recorded {
     pub unchanged: usize,
     /// Sentences for the reader.
     pub notes: Vec<String>,
-}
-
-/// The value of `status` for a word that people use. `None` if it is not one.
-fn status(written: &str) -> Option<&'static str> {
-    let written = written.to_lowercase();
-    let words = || written.split(|c: char| !c.is_alphabetic());
-    let has = |known: &[&str]| words().any(|word| known.contains(&word));
-    // "Accepted. Superseded by 7" is retired, and "Accepted. Supersedes 5" is not.
-    if has(&[
-        "retired",
-        "superseded",
-        "superceded",
-        "deprecated",
-        "rejected",
-        "obsolete",
-        "withdrawn",
-        "replaced",
-        "inactive",
-    ]) {
-        Some("retired")
-    } else if has(&["conflicted", "disputed"]) {
-        Some("conflicted")
-    } else if has(&[
-        "active",
-        "accepted",
-        "approved",
-        "adopted",
-        "decided",
-        "implemented",
-        "amended",
-        "final",
-        "done",
-    ]) {
-        Some("active")
-    } else {
-        has(&["proposed", "draft", "pending", "review", "discussion", "wip"]).then_some("proposed")
-    }
 }
 
 /// Fills in what follows from the text, and keeps the text within its limit.
@@ -85,14 +50,10 @@ fn complete(decision: &mut Decision) -> Result<()> {
     decision.tags = decision.tags.iter().map(|tag| tag.trim().to_lowercase()).collect();
     decision.status = match decision.status.as_str() {
         "" => "active",
-        written => status(written).ok_or_else(|| Error::Argument(unknown_status(written)))?,
+        written => parse_status(written).ok_or_else(|| Error::Argument(unknown_status(written)))?,
     }
     .into();
     Ok(())
-}
-
-fn unknown_status(written: &str) -> String {
-    format!("{written:?} is not a status; write active, conflicted, proposed or retired")
 }
 
 /// Adds a row, or replaces the one with its id. False if the lake has it already.
@@ -141,13 +102,18 @@ pub fn read(
     Ok((decisions, notes))
 }
 
-/// Adds decisions to the lake. One with a known id replaces that, and one with none gets an id.
-pub fn record(writer: &mut Writer, trunk: &TrunkIndex, mut decisions: Vec<Decision>) -> Result<Recorded> {
+/// Checks and completes decisions, and attaches them to the trunk. Returns notes for the reader.
+pub fn prepare(decisions: &mut [Decision], trunk: &TrunkIndex) -> Result<Vec<String>> {
     let mut notes = Vec::new();
-    for decision in &mut decisions {
+    for decision in decisions {
         complete(decision)?;
         notes.extend(trunk.attach(decision));
     }
+    Ok(notes)
+}
+
+/// Adds prepared decisions to the lake. One with a known id replaces that decision, and one with none gets an id.
+pub fn record(writer: &mut Writer, mut decisions: Vec<Decision>, notes: Vec<String>) -> Result<Recorded> {
     // Those with an id go first, so that no new id is taken twice.
     decisions.sort_by_key(|decision| decision.id.is_empty());
     edit_rows(writer, |stored: &mut Vec<Decision>| {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 const FIELDS: [&str; 9] =
     ["status", "date", "type", "tags", "pinned", "title", "paths", "applies to", "symbols"];
 /// These may stand on a line anywhere. The others are common words, so only above the first section.
-const PLACES: [&str; 3] = ["paths", "applies to", "symbols"];
+const ATTACHMENT_FIELDS: [&str; 3] = ["paths", "applies to", "symbols"];
 
 #[derive(Default)]
 pub(super) struct Page<'a> {
@@ -62,7 +62,7 @@ impl<'a> Page<'a> {
     fn read(&mut self, line: &'a str) {
         let plain = line.replace("**", "");
         let plain = plain.trim_start_matches(['*', '-', '|', ' ']);
-        let known: &[&str] = if self.heading.is_none() { &FIELDS } else { &PLACES };
+        let known: &[&str] = if self.heading.is_none() { &FIELDS } else { &ATTACHMENT_FIELDS };
         let field = plain.split_once([':', '|']).map(|(name, value)| (name.trim().to_lowercase(), value));
         if let Some((name, value)) = field.filter(|(name, _)| known.contains(&name.as_str())) {
             self.open_field = Some(name.clone()).filter(|_| value.trim().is_empty());

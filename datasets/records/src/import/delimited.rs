@@ -2,10 +2,10 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::{Cell, Headings, Raw};
+use super::{Headings, RawRecord, RawValue};
 
 /// How many lines of title may stand above the header.
-const MOST_TITLE_LINES: usize = 20;
+const MAX_TITLE_LINES: usize = 20;
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
     let reader = ReaderBuilder::new()
@@ -18,7 +18,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
 
 /// A space between the separator and an opening quote would make the quote part of the value.
 fn without_padding(text: &str, separator: u8) -> String {
-    let (mut plain, mut is_quoted, mut is_at_start) = (String::with_capacity(text.len()), false, true);
+    let (mut normalized, mut is_quoted, mut is_at_start) = (String::with_capacity(text.len()), false, true);
     let mut has_opened = false;
     for c in text.chars() {
         match c {
@@ -28,17 +28,17 @@ fn without_padding(text: &str, separator: u8) -> String {
         }
         is_at_start = !is_quoted && (c == '\n' || c == char::from(separator));
         has_opened &= !is_at_start;
-        plain.push(c);
+        normalized.push(c);
     }
     // The mark of a quote that never closes.
-    plain.extend(is_quoted.then_some('\0'));
-    plain
+    normalized.extend(is_quoted.then_some('\0'));
+    normalized
 }
 
 /// The header's headings, and the records below it.
-pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<Raw>), String> {
+pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<RawRecord>), String> {
     let candidates = [b'|', b'\t', b';', b','].into_iter().flat_map(|separator| {
-        rows(text, separator).take(MOST_TITLE_LINES + 1).enumerate().map(move |(at, row)| {
+        rows(text, separator).take(MAX_TITLE_LINES + 1).enumerate().map(move |(at, row)| {
             let known = row.iter().filter(|cell| headings.field(cell).is_some()).count();
             ((known, std::cmp::Reverse(at), row.len()), separator)
         })
@@ -87,8 +87,8 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
             ));
         }
         let cells =
-            header.iter().zip(&row).map(|(heading, cell)| (heading.clone(), Cell::Text(cell.to_owned())));
-        records.push(Raw { place: format!("line {line}"), cells: cells.collect() });
+            header.iter().zip(&row).map(|(heading, cell)| (heading.clone(), RawValue::Text(cell.to_owned())));
+        records.push(RawRecord { location: format!("line {line}"), cells: cells.collect() });
     }
     Ok((header, records))
 }

@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::dates::{self, Order};
+use crate::dates::{self, DateOrder};
 use crate::names::suggestion;
 use crate::text::read_text_within;
 use crate::{Error, Result};
@@ -20,23 +20,23 @@ pub(crate) use record::{Record, whole_number};
 const LARGEST_MIB: u64 = 256;
 
 /// A field, and the other headings that stand for it, the likeliest first.
-pub(crate) type Field = (&'static str, &'static [&'static str]);
+pub(crate) type FieldAliases = (&'static str, &'static [&'static str]);
 
 /// What a kind of file holds.
-pub(crate) struct Layout {
-    pub fields: &'static [Field],
+pub(crate) struct FileSchema {
+    pub fields: &'static [FieldAliases],
     /// The fields that every record has.
     pub required: &'static [&'static str],
 }
 
 /// A record as the file has it. A heading may repeat.
-struct Raw {
+struct RawRecord {
     /// Such as `line 7`.
-    place: String,
-    cells: Vec<(String, Cell)>,
+    location: String,
+    cells: Vec<(String, RawValue)>,
 }
 
-enum Cell {
+enum RawValue {
     Text(String),
     /// One of a list, so its commas are its own.
     Item(String),
@@ -45,16 +45,16 @@ enum Cell {
 }
 
 /// The records of a file, by field.
-pub(crate) struct Sheet {
+pub(crate) struct RecordFile {
     origin: String,
-    records: Vec<(String, BTreeMap<&'static str, Vec<Cell>>)>,
+    records: Vec<(String, BTreeMap<&'static str, Vec<RawValue>>)>,
     /// The headings that stand for no field.
     unused: BTreeSet<String>,
-    order: std::cell::OnceCell<Option<Order>>,
+    order: std::cell::OnceCell<Option<DateOrder>>,
 }
 
 /// `Fix Version/s`, `fix-versions` and `Custom field (Fix versions)` are one heading.
-fn plain(heading: &str) -> String {
+fn normalized(heading: &str) -> String {
     let heading = heading.trim().to_lowercase();
     let inner = heading.strip_prefix("custom field (").and_then(|rest| rest.strip_suffix(')'));
     inner.unwrap_or(&heading).chars().filter(|c| c.is_alphanumeric()).collect()
@@ -64,20 +64,20 @@ fn plain(heading: &str) -> String {
 struct Headings(BTreeMap<String, (&'static str, usize)>);
 
 impl Headings {
-    fn new(layout: &Layout, mapping: &BTreeMap<String, String>) -> Result<Self, String> {
+    fn new(schema: &FileSchema, mapping: &BTreeMap<String, String>) -> Result<Self, String> {
         let mut known = BTreeMap::new();
-        for &(field, others) in layout.fields {
+        for &(field, others) in schema.fields {
             for (at, heading) in [field].iter().chain(others).enumerate() {
-                known.entry(plain(heading)).or_insert((field, at + 1));
+                known.entry(normalized(heading)).or_insert((field, at + 1));
             }
         }
         for (field, heading) in mapping {
-            let fields = || layout.fields.iter().map(|field| field.0);
-            let own = fields().find(|own| plain(own) == plain(field));
+            let fields = || schema.fields.iter().map(|field| field.0);
+            let known_field = fields().find(|known_field| normalized(known_field) == normalized(field));
             known.insert(
-                plain(heading),
+                normalized(heading),
                 (
-                    own.ok_or_else(|| {
+                    known_field.ok_or_else(|| {
                         format!("there is no field {field:?}; {}", suggestion(field, fields()))
                     })?,
                     0,
@@ -88,16 +88,16 @@ impl Headings {
     }
 
     fn field(&self, heading: &str) -> Option<(&'static str, usize)> {
-        self.0.get(&plain(heading)).copied()
+        self.0.get(&normalized(heading)).copied()
     }
 }
 
-impl Sheet {
+impl RecordFile {
     /// `mapping` names the heading of each field whose heading is not a usual one.
-    pub fn read(path: &Path, layout: &Layout, mapping: &BTreeMap<String, String>) -> Result<Self> {
+    pub fn read(path: &Path, schema: &FileSchema, mapping: &BTreeMap<String, String>) -> Result<Self> {
         let (origin, failed) = (path.display().to_string(), Error::io(format!("read {}", path.display())));
-        let wrong = |cause| Error::File { origin: origin.clone(), cause };
-        let headings = Headings::new(layout, mapping).map_err(Error::Argument)?;
+        let invalid = |cause| Error::File { origin: origin.clone(), cause };
+        let headings = Headings::new(schema, mapping).map_err(Error::Argument)?;
         let (mut file, mut start) = (File::open(path).map_err(&failed)?, Vec::new());
         (&mut file).take(4).read_to_end(&mut start).map_err(&failed)?;
         let (written, raw) = match start.as_slice() {
@@ -110,21 +110,22 @@ impl Sheet {
                 structured::text(&text, path).unwrap_or_else(|| delimited::read(&text, &headings))
             }
         }
-        .map_err(wrong)?;
+        .map_err(invalid)?;
 
         // Jira has both `Issue key` and `Issue id`.
         let mut best: BTreeMap<&str, usize> = BTreeMap::new();
-        for (field, unlikeness) in written.iter().filter_map(|heading| headings.field(heading)) {
-            best.entry(field).and_modify(|known| *known = unlikeness.min(*known)).or_insert(unlikeness);
+        for (field, rank) in written.iter().filter_map(|heading| headings.field(heading)) {
+            best.entry(field).and_modify(|known| *known = rank.min(*known)).or_insert(rank);
         }
         let some = || written.iter().take(12).cloned().collect::<Vec<_>>().join(", ");
-        if let Some(heading) =
-            mapping.values().find(|mapped| !written.iter().any(|heading| plain(heading) == plain(mapped)))
+        if let Some(heading) = mapping
+            .values()
+            .find(|mapped| !written.iter().any(|heading| normalized(heading) == normalized(mapped)))
         {
-            return Err(wrong(format!("no column is named {heading:?}; it has {}", some())));
+            return Err(invalid(format!("no column is named {heading:?}; it has {}", some())));
         }
-        if let Some(field) = layout.required.iter().find(|field| !best.contains_key(*field)) {
-            return Err(wrong(match written.is_empty() {
+        if let Some(field) = schema.required.iter().find(|field| !best.contains_key(*field)) {
+            return Err(invalid(match written.is_empty() {
                 true => "it has no records".into(),
                 false => format!(
                     "no column holds the {field}; name one so, or give --column {field}=HEADING (it has {})",
@@ -133,13 +134,10 @@ impl Sheet {
             }));
         }
         let used = written.iter().filter_map(|heading| {
-            Some((
-                heading.as_str(),
-                headings.field(heading).filter(|(field, unlikeness)| best[field] == *unlikeness)?.0,
-            ))
+            Some((heading.as_str(), headings.field(heading).filter(|(field, rank)| best[field] == *rank)?.0))
         });
         let used: BTreeMap<&str, &'static str> = used.collect();
-        let records = raw.into_iter().map(|Raw { place, cells }| {
+        let records = raw.into_iter().map(|RawRecord { location, cells }| {
             let mut fields = BTreeMap::<_, Vec<_>>::new();
             for (heading, cell) in cells.into_iter().filter(|(_, cell)| !cell.text().is_empty()) {
                 used.get(heading.as_str())
@@ -147,7 +145,7 @@ impl Sheet {
                     .zip([cell])
                     .for_each(|(&field, cell)| fields.entry(field).or_default().push(cell));
             }
-            (place, fields)
+            (location, fields)
         });
         let unused = written
             .iter()
@@ -158,7 +156,7 @@ impl Sheet {
     }
 
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        self.records.iter().map(|(place, cells)| Record { sheet: self, place, cells })
+        self.records.iter().map(|(location, cells)| Record { file: self, location, cells })
     }
 
     pub fn note_on_unused(&self) -> Option<String> {
@@ -174,19 +172,20 @@ impl Sheet {
     }
 
     /// The one order in which every date of the file can be read, if there is one.
-    fn order(&self) -> Option<Order> {
+    fn order(&self) -> Option<DateOrder> {
         *self.order.get_or_init(|| {
             let cells =
                 self.records.iter().flat_map(|record| &record.1).filter(|(field, _)| field.ends_with("_at"));
-            let dates: Vec<&str> = cells.flat_map(|(_, cells)| cells).map(Cell::text).collect();
-            let fits = |&order: &Order| dates.iter().all(|text| dates::parse_in_order(text, order).is_some());
-            let mut orders = [Order::DayFirst, Order::MonthFirst].into_iter().filter(fits);
+            let dates: Vec<&str> = cells.flat_map(|(_, cells)| cells).map(RawValue::text).collect();
+            let fits =
+                |&order: &DateOrder| dates.iter().all(|text| dates::parse_in_order(text, order).is_some());
+            let mut orders = [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().filter(fits);
             orders.next().filter(|_| orders.next().is_none())
         })
     }
 }
 
-impl Cell {
+impl RawValue {
     fn text(&self) -> &str {
         let (Self::Text(text) | Self::Item(text) | Self::Fraction(text)) = self;
         let text = text.trim();

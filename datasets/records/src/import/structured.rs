@@ -9,12 +9,12 @@ use arrow::json::writer::JsonArray;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::Value;
 
-use super::{Cell, Raw};
+use super::{RawRecord, RawValue};
 use crate::text::parse_toml;
 
-type Read = Result<(Vec<String>, Vec<Raw>), String>;
+type Parsed = Result<(Vec<String>, Vec<RawRecord>), String>;
 
-fn cells(value: Value, is_item: bool) -> Vec<Cell> {
+fn cells(value: Value, is_item: bool) -> Vec<RawValue> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.into_iter().flat_map(|item| cells(item, true)).collect(),
@@ -25,34 +25,34 @@ fn cells(value: Value, is_item: bool) -> Vec<Cell> {
                 .find_map(|key| fields.remove(key));
             cells(inner.unwrap_or_else(|| Value::Object(fields).to_string().into()), true)
         }
-        Value::Number(number) if number.is_f64() => vec![Cell::Fraction(number.to_string())],
-        Value::String(text) if is_item => vec![Cell::Item(text)],
-        Value::String(text) => vec![Cell::Text(text)],
-        other => vec![Cell::Item(other.to_string())],
+        Value::Number(number) if number.is_f64() => vec![RawValue::Fraction(number.to_string())],
+        Value::String(text) if is_item => vec![RawValue::Item(text)],
+        Value::String(text) => vec![RawValue::Text(text)],
+        other => vec![RawValue::Item(other.to_string())],
     }
 }
 
-fn records(objects: impl IntoIterator<Item = Result<(String, Value), String>>) -> Read {
+fn records(objects: impl IntoIterator<Item = Result<(String, Value), String>>) -> Parsed {
     let (mut headings, mut records) = (Vec::<String>::new(), Vec::new());
     for object in objects {
-        let (place, Value::Object(fields)) = object? else {
+        let (location, Value::Object(fields)) = object? else {
             return Err("a record is not an object; write each as {\"key\": ...}".into());
         };
         headings.extend(fields.keys().filter(|key| !headings.contains(key)).cloned().collect::<Vec<_>>());
-        let own = fields
+        let pairs = fields
             .into_iter()
             .flat_map(|(key, value)| cells(value, false).into_iter().map(move |cell| (key.clone(), cell)));
-        records.push(Raw { place, cells: own.collect() });
+        records.push(RawRecord { location, cells: pairs.collect() });
     }
     Ok((headings, records))
 }
 
-fn numbered(noun: &str, objects: impl IntoIterator<Item = Value>) -> Read {
+fn numbered(noun: &str, objects: impl IntoIterator<Item = Value>) -> Parsed {
     records(objects.into_iter().zip(1..).map(|(object, number)| Ok((format!("{noun} {number}"), object))))
 }
 
 /// `None` if the text is none of these.
-pub(super) fn text(text: &str, path: &Path) -> Option<Read> {
+pub(super) fn text(text: &str, path: &Path) -> Option<Parsed> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let opening: String = text.chars().filter(|c| !c.is_whitespace()).take(2).collect();
     if extension == "toml" {
@@ -85,7 +85,7 @@ pub(super) fn text(text: &str, path: &Path) -> Option<Read> {
     Some(records(objects.flatten()))
 }
 
-pub(super) fn parquet(file: File) -> Read {
+pub(super) fn parquet(file: File) -> Parsed {
     let damaged =
         |cause: &dyn std::fmt::Display| format!("it cannot be read as Parquet ({cause}); export it again");
     let reader = ParquetRecordBatchReaderBuilder::try_new(file)

@@ -7,10 +7,10 @@ use prlake_lake::tables::{Build, TrackerItem};
 
 use super::{Holds, Tracker};
 use crate::Result;
-use crate::import::{Layout, Record, Sheet, whole_number};
+use crate::import::{FileSchema, Record, RecordFile, whole_number};
 use crate::names::{issue_key, repo_path};
 
-const ITEMS: Layout = Layout {
+const ITEMS: FileSchema = FileSchema {
     fields: &[
         ("key", &["issue key", "number", "iid", "id", "issue id", "ticket"]),
         ("kind", &["type", "issue type", "work item type", "work type"]),
@@ -37,7 +37,7 @@ const ITEMS: Layout = Layout {
     required: &["key", "title"],
 };
 
-const BUILDS: Layout = Layout {
+const BUILDS: FileSchema = FileSchema {
     fields: &[
         ("id", &["run id", "build id", "build number", "number", "build"]),
         ("name", &["workflow", "job", "pipeline"]),
@@ -81,20 +81,25 @@ pub(super) struct Records {
 }
 
 pub(super) fn read(path: &Path, tracker: &Tracker, repo: &str) -> Result<Records> {
-    let sheet =
-        Sheet::read(path, if tracker.holds == Holds::Builds { &BUILDS } else { &ITEMS }, &tracker.columns)?;
-    let (mut records, mut places) =
-        (Records { notes: Vec::from_iter(sheet.note_on_unused()), ..Records::default() }, HashMap::new());
+    let file = RecordFile::read(
+        path,
+        if tracker.holds == Holds::Builds { &BUILDS } else { &ITEMS },
+        &tracker.columns,
+    )?;
+    let (mut records, mut locations) =
+        (Records { notes: Vec::from_iter(file.note_on_unused()), ..Records::default() }, HashMap::new());
     let mut elsewhere = BTreeSet::new();
-    for record in sheet.records() {
+    for record in file.records() {
         if tracker.holds == Holds::Builds {
             records.builds.push(build(&record, &tracker.name)?);
             continue;
         }
         let item = item(&record, &tracker.name, repo, &mut elsewhere)?;
         // GitLab numbers its issues and its merge requests apart.
-        if let Some(first) = places.insert((item.kind.clone(), item.key.clone()), record.place.to_owned()) {
-            return Err(record.wrong(format!("{first} has the key {} too; keep one", item.key)));
+        if let Some(first) =
+            locations.insert((item.kind.clone(), item.key.clone()), record.location.to_owned())
+        {
+            return Err(record.invalid(format!("{first} has the key {} too; keep one", item.key)));
         }
         records.items.push(item);
     }
@@ -132,7 +137,7 @@ fn change(record: &Record<'_>, written: &str) -> Result<String> {
     if let Some(number) = whole_number(&last) {
         return Ok(number.to_string());
     }
-    Err(record.wrong(format!(
+    Err(record.invalid(format!(
         "{written:?} is not what fixes an issue; write a pull request's number or a commit's id"
     )))
 }
@@ -149,19 +154,19 @@ fn word(record: &Record<'_>, field: &str) -> Result<Option<String>> {
 /// counts as open, which never makes a branch look covered.
 fn outcome(record: &Record<'_>) -> Result<(&'static str, bool)> {
     let words = [word(record, "state")?, word(record, "status")?];
-    let says = |known: &[&str]| words.iter().flatten().any(|word| known.contains(&word.as_str()));
+    let has_word = |known: &[&str]| words.iter().flatten().any(|word| known.contains(&word.as_str()));
     let resolution = word(record, "resolution")?.filter(|word| word != "unresolved");
     let is_over =
-        says(&FIXED) || says(&DROPPED) || resolution.is_some() || record.text("closed_at")?.is_some();
-    let state = match is_over && !says(&OPEN) {
-        true if says(&["merged"]) => "merged",
+        has_word(&FIXED) || has_word(&DROPPED) || resolution.is_some() || record.text("closed_at")?.is_some();
+    let state = match is_over && !has_word(&OPEN) {
+        true if has_word(&["merged"]) => "merged",
         true => "closed",
         false => "open",
     };
-    let is_unsaid = words.iter().all(Option::is_none);
+    let has_no_state = words.iter().all(Option::is_none);
     let is_fixed = resolution
-        .map_or(state == "open" || is_unsaid || says(&FIXED), |word| FIXED.contains(&word.as_str()));
-    Ok((state, is_fixed && !says(&DROPPED)))
+        .map_or(state == "open" || has_no_state || has_word(&FIXED), |word| FIXED.contains(&word.as_str()));
+    Ok((state, is_fixed && !has_word(&DROPPED)))
 }
 
 fn note_on_statuses(items: &[TrackerItem]) -> Option<String> {
@@ -182,7 +187,7 @@ fn item(
 ) -> Result<TrackerItem> {
     let (upstream_pr_number, base_branch) =
         (record.number("upstream_pr_number")?, record.version("base_branch")?);
-    let is_backport_pr = record.switch("is_backport_pr")?.unwrap_or(upstream_pr_number.is_some());
+    let is_backport_pr = record.boolean("is_backport_pr")?.unwrap_or(upstream_pr_number.is_some());
     let is_pr = match word(record, "kind")? {
         Some(kind) => {
             is_backport_pr || ["pr", "mr", "pull", "pull request", "merge request"].contains(&kind.as_str())
@@ -192,7 +197,7 @@ fn item(
     let (state, is_fixed) = outcome(record)?;
     let (key, fixes) = (key_of(&record.required("key")?), record.keys("fixes")?);
     let fixers = record.keys("fixed_by")?.into_iter().chain(fixes.iter().filter(|_| !is_pr).cloned());
-    let is_own = |written: &String| {
+    let is_in_repo = |written: &String| {
         let other = repository_of(written).filter(|named| !is_same_repository(named, repo));
         other.inspect(|other| _ = elsewhere.insert((*other).to_owned())).is_none()
     };
@@ -208,7 +213,7 @@ fn item(
         body: record.text("body")?.unwrap_or_default(),
         labels: record.list("labels"),
         components: record.list("components"),
-        fixed_by: fixers.filter(is_own).map(|written| change(record, &written)).collect::<Result<_>>()?,
+        fixed_by: fixers.filter(is_in_repo).map(|written| change(record, &written)).collect::<Result<_>>()?,
         fixes: fixes.iter().filter(|_| is_pr).map(|key| key_of(key)).collect(),
         fix_versions: if is_fixed { record.versions("fix_versions")? } else { Vec::new() },
         reproduces_on: record.versions("reproduces_on")?,
@@ -227,7 +232,7 @@ fn build(record: &Record<'_>, tracker: &str) -> Result<Build> {
     let sha = record.required("sha")?.to_lowercase();
     if !is_commit(&sha) {
         let advice = "give 7 to 40 hex digits, and have a spreadsheet keep the column as text";
-        return Err(record.wrong(format!("{sha:?} is not a commit id; {advice}")));
+        return Err(record.invalid(format!("{sha:?} is not a commit id; {advice}")));
     }
     record.required("started_at")?;
     Ok(Build {

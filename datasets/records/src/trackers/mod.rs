@@ -20,7 +20,7 @@ pub const GITHUB: &str = "github";
 /// The last error of a source whose rows a repair has dropped.
 pub const DAMAGED: &str = "its records in the lake were damaged; run `prlake ingest`";
 /// After this many failures in a row, a tracker is not read again for [`BACKOFF`].
-const MOST_FAILURES: u32 = 3;
+const MAX_FAILURES: u32 = 3;
 const BACKOFF: TimeDelta = TimeDelta::minutes(15);
 
 /// A tracker to link.
@@ -65,15 +65,15 @@ pub struct Contents {
 /// Reads a tracker's file, unless it has not changed. It has its own thread, since a network share may hang.
 pub async fn read(tracker: &Tracker, repo: &str, limit: Duration) -> Result<Option<Contents>> {
     let Some(path) = tracker.path.clone() else { return Ok(None) };
-    let (own, repo, shown) = (tracker.clone(), repo.to_owned(), path.display().to_string());
+    let (linked, repo, shown) = (tracker.clone(), repo.to_owned(), path.display().to_string());
     let (sender, receiver) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {
         let version = version(&path);
-        let is_same = version.is_some() && version == own.version && own.last_error.is_none();
+        let is_same = version.is_some() && version == linked.version && linked.last_error.is_none();
         sender
             .send(
                 (!is_same)
-                    .then(|| Ok(Contents { version, records: file::read(&path, &own, &repo)? }))
+                    .then(|| Ok(Contents { version, records: file::read(&path, &linked, &repo)? }))
                     .transpose(),
             )
             .ok();
@@ -188,7 +188,7 @@ pub fn unlink(writer: &mut Writer, name: &str) -> Result<()> {
 
 /// Whether a tracker has failed so often, and so lately, that it should not be read yet.
 pub fn is_backing_off(tracker: &Tracker) -> bool {
-    tracker.failures >= MOST_FAILURES && tracker.failed_at.is_some_and(|failed| Utc::now() - failed < BACKOFF)
+    tracker.failures >= MAX_FAILURES && tracker.failed_at.is_some_and(|failed| Utc::now() - failed < BACKOFF)
 }
 
 /// Stores the outcome of a [`read`]. A failure keeps the last records, and is returned.

@@ -23,19 +23,19 @@ use super::parse::innermost;
 use crate::Repos;
 use crate::run::{Purpose, Run};
 
-struct Call {
+struct OpCall {
     op: &'static Entry,
     arguments: Vec<FunctionArg>,
     /// The table that the statement now reads instead.
     table: String,
 }
 
-struct Finder<'a> {
+struct CallFinder<'a> {
     session: &'a SqlSession,
-    calls: Vec<Call>,
+    calls: Vec<OpCall>,
 }
 
-impl VisitorMut for Finder<'_> {
+impl VisitorMut for CallFinder<'_> {
     type Break = ();
 
     fn post_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<()> {
@@ -51,7 +51,7 @@ impl VisitorMut for Finder<'_> {
                 columns: Vec::new(),
                 at: None,
             });
-            self.calls.push(Call { op, arguments: arguments.args, table });
+            self.calls.push(OpCall { op, arguments: arguments.args, table });
         }
         ControlFlow::Continue(())
     }
@@ -98,7 +98,7 @@ impl SqlSession {
         statement: &mut Statement,
         ops: Ops,
     ) -> Result<(CallTables<'_>, Vec<Run>, Vec<Part>)> {
-        let mut finder = Finder { session: self, calls: Vec::new() };
+        let mut finder = CallFinder { session: self, calls: Vec::new() };
         if let Some(inner) = innermost(statement) {
             let _ = inner.visit(&mut finder);
         }
@@ -122,7 +122,7 @@ impl SqlSession {
         Ok((tables, explained, parts))
     }
 
-    async fn run_call(&self, call: &Call, is_explained: bool) -> Result<Vec<Run>> {
+    async fn run_call(&self, call: &OpCall, is_explained: bool) -> Result<Vec<Run>> {
         let mut arguments = self.evaluate(call).await?;
         let repos = self.repos.or_named_in(&mut arguments)?;
         if let Some(field) = call.op.shape.writing_field(&arguments) {
@@ -144,7 +144,7 @@ impl SqlSession {
             .await
     }
 
-    async fn evaluate(&self, call: &Call) -> Result<Map<String, Value>> {
+    async fn evaluate(&self, call: &OpCall) -> Result<Map<String, Value>> {
         let mut values = Map::new();
         for argument in &call.arguments {
             let Some((name, expr)) = named_argument(argument) else {

@@ -11,7 +11,7 @@ use super::SqlSession;
 
 const LONGEST_SQL: usize = 1 << 20;
 /// A chain such as `1 + 1 + ...` nests as deep as it is long, and planning recurses over it.
-const MOST_OPERATORS: usize = 2000;
+const MAX_OPERATORS: usize = 2000;
 
 /// One parsed statement.
 #[derive(Debug, Clone)]
@@ -50,7 +50,7 @@ impl SqlSession {
         let operators = |statement: &[Token]| statement.iter().filter(|token| is_operator(token)).count();
         if tokens
             .split(|token| *token == Token::SemiColon)
-            .any(|statement| operators(statement) > MOST_OPERATORS)
+            .any(|statement| operators(statement) > MAX_OPERATORS)
         {
             return Err(Error::Argument(
                 "a statement has over 2,000 keywords and operators; use an IN list or temporary tables"

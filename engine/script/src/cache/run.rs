@@ -20,7 +20,7 @@ use crate::session::RefReads;
 use crate::stage::{StageResult, StageRows};
 
 /// A stage of up to this many rows is identified by their values, since other arguments often give the same rows.
-const MOST_COMPARED_ROWS: usize = 16;
+const MAX_COMPARED_ROWS: usize = 16;
 
 pub(crate) struct RunCache {
     caches: Arc<ServerCaches>,
@@ -101,7 +101,7 @@ impl RunCache {
         self.varies.fetch_or(key.is_none(), Ordering::Relaxed);
         let rows = &mut result.rows;
         rows.digest = match key {
-            Some(key) if rows.count() > MOST_COMPARED_ROWS => key,
+            Some(key) if rows.count() > MAX_COMPARED_ROWS => key,
             _ => Digest::default().and(rows.schema.to_string()).and_batches(rows.batches())?,
         };
         if let Some(key) = key {

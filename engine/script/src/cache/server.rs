@@ -17,7 +17,7 @@ use crate::stage::StageRows;
 const STAGE_SHARE: usize = 5;
 const ANSWER_SHARE: usize = 20;
 const OPS_PER_CORE: usize = 2;
-const MOST_GRAPHS: usize = 8;
+const MAX_GRAPHS: usize = 8;
 /// What an entry costs beside its rows.
 const ENTRY_BYTES: usize = 1024;
 
@@ -52,7 +52,7 @@ impl ServerCaches {
             answers: cache(memory_bytes / ANSWER_SHARE, |stages: &AnswerStages| {
                 stages.iter().map(|(_, _, stage)| stage.bytes() + ENTRY_BYTES).sum()
             }),
-            graphs: cache(MOST_GRAPHS, |_| 1),
+            graphs: cache(MAX_GRAPHS, |_| 1),
             running_ops,
             snapshot: Mutex::default(),
         }

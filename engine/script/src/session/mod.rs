@@ -82,7 +82,7 @@ pub(crate) fn context(
     runtime.register_object_store(url.as_ref(), lake.reader()?);
     let (mut whole, mut narrowings) = (Vec::new(), Vec::new());
     for &repo in repos {
-        let Some(pattern) = grant.and_then(|grant| grant.narrowing(repo.0)) else {
+        let Some(pattern) = grant.and_then(|grant| grant.branch_pattern(repo.0)) else {
             whole.push(repo);
             continue;
         };

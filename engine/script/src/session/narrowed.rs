@@ -25,8 +25,8 @@ pub(super) fn query(table: &Table) -> Option<String> {
     let has = |name: &str| table.columns.iter().any(|column| column.name == name);
     let file = |name: &str| prlake_sql::file(&format!("grants/{name}.sql"));
     let sql = match file(table.name) {
-        Some(own) if table.name == "branches" => return Some(own.to_owned()),
-        Some(own) => own,
+        Some(specific) if table.name == "branches" => return Some(specific.to_owned()),
+        Some(specific) => specific,
         None if table.partitioning != Partitioning::Repo => return None,
         None if has("blob_id") => file("by_blob")?,
         None if has("base_branch") => file("by_base_branch")?,

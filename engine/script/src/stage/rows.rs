@@ -61,10 +61,10 @@ impl StageRows {
         task: Arc<TaskContext>,
         may_spill: bool,
     ) -> Result<Self> {
-        let (mut stored, mut running) = (Self::of(plan.schema(), Vec::new()), JoinSet::new());
+        let (mut collected, mut running) = (Self::of(plan.schema(), Vec::new()), JoinSet::new());
         for (at, rows) in execute_stream_partitioned(plan, task.clone())?.into_iter().enumerate() {
             let partition =
-                Chunk::collect(stored.schema.clone(), rows, may_spill.then(|| task.runtime_env()));
+                Chunk::collect(collected.schema.clone(), rows, may_spill.then(|| task.runtime_env()));
             running.spawn(async move { (at, partition.await) });
         }
         let mut filled = Vec::new();
@@ -75,10 +75,10 @@ impl StageRows {
         }
         if !filled.is_empty() {
             filled.sort_by_key(|(at, _)| *at);
-            stored.partitions = filled.into_iter().map(|(_, partition)| partition).collect();
-            stored.rows = stored.partitions.iter().map(|partition| partition.rows).sum();
+            collected.partitions = filled.into_iter().map(|(_, partition)| partition).collect();
+            collected.rows = collected.partitions.iter().map(|partition| partition.rows).sum();
         }
-        Ok(stored)
+        Ok(collected)
     }
 
     pub(super) fn table(&self) -> Result<Arc<dyn TableProvider>> {
@@ -100,12 +100,12 @@ impl StageRows {
 
     /// The same rows without the pages of text that they were picked from.
     pub fn compacted(&self) -> Result<Self> {
-        let own = |column: &ArrayRef| {
+        let compact = |column: &ArrayRef| {
             column.as_string_view_opt().map_or(column.clone(), |texts| Arc::new(texts.gc()))
         };
         let batches = self
             .batches()
-            .map(|batch| RecordBatch::try_new(batch.schema(), batch.columns().iter().map(own).collect()));
+            .map(|batch| RecordBatch::try_new(batch.schema(), batch.columns().iter().map(compact).collect()));
         Ok(Self { digest: self.digest, ..Self::of(self.schema.clone(), batches.collect::<Result<_, _>>()?) })
     }
 
@@ -120,7 +120,7 @@ impl StageRows {
     }
 
     /// The memory that they take.
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.batches().map(RecordBatch::get_array_memory_size).sum()
     }
 }
@@ -128,11 +128,11 @@ impl StageRows {
 /// Batches share their buffers of text, so each buffer is counted once.
 fn unseen_bytes(data: &ArrayData, seen: &mut HashSet<usize>) -> usize {
     let unseen = data.buffers().iter().filter(|buffer| seen.insert(buffer.data_ptr().addr().get()));
-    let own: usize = unseen.map(|buffer| buffer.capacity()).sum();
-    own + data.child_data().iter().map(|child| unseen_bytes(child, seen)).sum::<usize>()
+    let bytes: usize = unseen.map(|buffer| buffer.capacity()).sum();
+    bytes + data.child_data().iter().map(|child| unseen_bytes(child, seen)).sum::<usize>()
 }
 
-fn files(runtime: Arc<RuntimeEnv>, schema: &SchemaRef) -> SpillManager {
+fn spill_manager(runtime: Arc<RuntimeEnv>, schema: &SchemaRef) -> SpillManager {
     SpillManager::new(runtime, SpillMetrics::new(&ExecutionPlanMetricsSet::new(), 0), schema.clone())
 }
 
@@ -153,7 +153,9 @@ impl Chunk {
                 let has_room =
                     runtime.memory_pool.reserved() + bytes <= spill::limit(runtime) / IN_MEMORY_SHARE;
                 if !has_room || memory.try_grow(bytes).is_err() {
-                    file = Some(files(runtime.clone(), &schema).create_in_progress_file("holding a stage")?);
+                    file = Some(
+                        spill_manager(runtime.clone(), &schema).create_in_progress_file("holding a stage")?,
+                    );
                 }
             }
             match &mut file {
@@ -181,7 +183,7 @@ impl PartitionStream for Chunk {
         let rest = self
             .rest
             .clone()
-            .map(|file| files(task.runtime_env(), &self.schema).read_spill_as_stream(file, None));
+            .map(|file| spill_manager(task.runtime_env(), &self.schema).read_spill_as_stream(file, None));
         let rows = stream::iter(self.batches.clone()).map(Ok).chain(stream::iter(rest).try_flatten());
         Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), rows))
     }

@@ -65,10 +65,10 @@ impl Hosts {
                 Code::Forbidden.because("the server does not answer for this Host; add it with --allow-host")
             );
         }
-        let is_own =
+        let is_same_origin =
             |origin: &str| origin.split_once("://").is_some_and(|(_, rest)| rest.eq_ignore_ascii_case(host));
         match text(header::ORIGIN) {
-            Some(origin) if !is_own(origin) && !is_allowed(origin) => Err(Code::Forbidden
+            Some(origin) if !is_same_origin(origin) && !is_allowed(origin) => Err(Code::Forbidden
                 .because("the server does not answer pages of this Origin; add it with --allow-host")),
             _ => Ok(()),
         }

@@ -14,19 +14,13 @@ use axum::{Json, Router, middleware};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use prlake_ops::Entry;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 
 use super::mcp::Budget;
-use super::server::{GREETING_TIME, Server};
+use super::server::{HANDSHAKE_TIMEOUT, Server};
 use super::{Code, Service};
-
-/// An op's name in its route and in OpenAPI.
-fn operation(op: &Entry) -> String {
-    format!("{}.{}", op.family, op.name)
-}
 
 /// Serves HTTP, MCP and the dashboard until the server is stopped. Beside loopback, it answers for `allowed_hosts`.
 pub async fn serve(server: &Server, listener: TcpListener, allowed_hosts: &[String], budget: Budget) {
@@ -63,7 +57,7 @@ fn refusing_router() -> Router {
 
 async fn handle_connection(socket: TcpStream, server: Server, router: Router) {
     let Some(tls) = &server.tls else { return exchange(socket, &server, router).await };
-    if let Ok(Ok(secure)) = timeout(GREETING_TIME, tls.accept(socket)).await {
+    if let Ok(Ok(secure)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await {
         exchange(secure, &server, router).await;
     }
 }
@@ -75,7 +69,7 @@ async fn exchange(
     router: Router,
 ) {
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(GREETING_TIME);
+    builder.timer(TokioTimer::new()).header_read_timeout(HANDSHAKE_TIMEOUT);
     let connection = builder.serve_connection(TokioIo::new(socket), TowerToHyperService::new(router));
     let mut connection = std::pin::pin!(connection);
     if server.stopping.run_until_cancelled(connection.as_mut()).await.is_none() {

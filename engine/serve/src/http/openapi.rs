@@ -3,9 +3,11 @@
 use prlake_ops as ops;
 use serde_json::{Map, Value, json};
 
-use super::operation;
 use super::reply::ARROW;
+use super::routes::operation;
 use crate::{Code, arguments};
+
+const DESCRIPTION: &str = "Repository history as a lakehouse: backport gaps and code history in SQL";
 
 fn json_reply(about: &str, schema: Value) -> Value {
     json!({"description": about, "content": {"application/json": {"schema": schema}}})
@@ -79,7 +81,7 @@ pub(super) fn document() -> Value {
     paths["/healthz"]["get"]["security"] = json!([]);
     json!({
         "openapi": "3.1.0",
-        "info": {"title": "prlake", "version": env!("CARGO_PKG_VERSION"), "description": env!("CARGO_PKG_DESCRIPTION")},
+        "info": {"title": "prlake", "version": env!("CARGO_PKG_VERSION"), "description": DESCRIPTION},
         "paths": paths,
         "security": [{"token": []}, {}],
         "components": {"schemas": schemas(), "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},

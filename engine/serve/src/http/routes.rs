@@ -8,15 +8,20 @@ use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use prlake_core::{Repos, SqlSession};
 use prlake_dashboard as dashboard;
-use prlake_ops as ops;
+use prlake_ops::{self as ops, Entry};
 use prlake_records::names::suggestion;
 use serde_json::{Value, json};
 
 use super::body::object;
-use super::{operation, reply};
+use super::reply;
 use crate::mcp::{Budget, Tools, Toolset};
 use crate::sql::PlainDialect;
 use crate::{Caller, Code, Served, Service};
+
+/// An op's name in its route and in OpenAPI.
+pub(super) fn operation(op: &Entry) -> String {
+    format!("{}.{}", op.family, op.name)
+}
 
 fn parameters<'a>(uri: &'a Uri, name: &'a str) -> impl Iterator<Item = String> + 'a {
     let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());

@@ -21,7 +21,7 @@ pub struct Budget {
 }
 
 /// Keeps the first of `pieces` that fit in `room`, takes their tokens from it, and says how many they are.
-fn fitting(pieces: impl Iterator<Item = String>, room: &mut usize) -> usize {
+fn count_fitting(pieces: impl Iterator<Item = String>, room: &mut usize) -> usize {
     let mut spend = |piece: &String| {
         let left =
             (piece.len() / LONGEST_TOKEN_BYTES < *room).then(|| room.checked_sub(token_count(piece) + 1));
@@ -45,7 +45,7 @@ impl Budget {
             // The items get all that the others leave.
             let share = if *key == "items" { room } else { room / 4 };
             let mut left = share;
-            let kept = fitting(rows.iter().map(Value::to_string), &mut left);
+            let kept = count_fitting(rows.iter().map(Value::to_string), &mut left);
             room -= share - left;
             if kept < rows.len() {
                 left_out.push(format!("{} of {} {key}", rows.len() - kept, rows.len()));
@@ -76,11 +76,11 @@ impl Budget {
         let rows: Vec<&str> =
             rows.as_array().into_iter().flatten().map(|row| text(row, "markdown")).collect();
         let (mut pieces, mut unit) = (rows, "items");
-        let mut kept = fitting(pieces.iter().map(ToString::to_string), &mut room);
+        let mut kept = count_fitting(pieces.iter().map(ToString::to_string), &mut room);
         // One row may be the whole brief.
         if kept == 0 {
             (pieces, unit) = (pieces.iter().flat_map(|row| row.split_inclusive('\n')).collect(), "lines");
-            kept = fitting(pieces.iter().map(ToString::to_string), &mut room);
+            kept = count_fitting(pieces.iter().map(ToString::to_string), &mut room);
         }
         if kept < pieces.len() {
             remarks.push(self.notice(&format!("{} of {} {unit}", pieces.len() - kept, pieces.len()), advice));

@@ -45,7 +45,7 @@ pub enum Toolset {
 
 impl Toolset {
     /// The toolset of this name, in any letter case.
-    pub fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         let known = [("coding", Self::Coding), ("tracker", Self::Tracker)];
         known.into_iter().find(|known| known.0.eq_ignore_ascii_case(name)).map(|known| known.1)
     }

@@ -50,7 +50,7 @@ const GROWING: [(&str, Growth); 10] = [
 pub(super) fn bound_functions(ctx: &SessionContext, memory_bytes: usize) {
     for (name, growth) in GROWING {
         if let Ok(inner) = ctx.udf(name) {
-            ctx.register_udf(Bounded { inner, growth, most_bytes: memory_bytes / SHARE }.into());
+            ctx.register_udf(Bounded { inner, growth, max_bytes: memory_bytes / SHARE }.into());
         }
     }
 }
@@ -108,7 +108,7 @@ impl Growth {
 struct Bounded {
     inner: Arc<ScalarUDF>,
     growth: Growth,
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 impl ScalarUDFImpl for Bounded {
@@ -148,7 +148,7 @@ impl ScalarUDFImpl for Bounded {
                 ColumnarValue::Scalar(value) => value.to_array(),
             });
             bytes += self.growth.bytes(&values.collect::<Result<Vec<_>>>()?)?.max(0.0);
-            if bytes > self.most_bytes as f64 {
+            if bytes > self.max_bytes as f64 {
                 return resources_err!("Not enough memory for the result of {}", self.name());
             }
         }

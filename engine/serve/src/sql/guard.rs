@@ -11,7 +11,7 @@ use datafusion::sql::sqlparser::ast::{self, ObjectName, Query, Visit, Visitor};
 use crate::{Code, Fault, Served};
 
 /// A CTE is planned again for each use, so 40 that each read the last twice would never be planned.
-const MOST_READS: usize = 1000;
+const MAX_READS: usize = 1000;
 
 fn only_reads() -> Fault {
     let message = "a server only reads the lake; send a query, EXPLAIN, DESCRIBE or SHOW TABLES";
@@ -54,7 +54,7 @@ impl Inspector {
     fn count(&mut self, more: usize) -> ControlFlow<Fault> {
         let Some(reads) = self.open.last_mut() else { return ControlFlow::Continue(()) };
         *reads += more;
-        if *reads > MOST_READS {
+        if *reads > MAX_READS {
             let message = "the query reads tables over 1,000 times, counting a CTE at each use; simplify it";
             return ControlFlow::Break(Code::TooLarge.because(message));
         }

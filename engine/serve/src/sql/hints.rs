@@ -11,18 +11,18 @@ use prlake_core::query::named_argument;
 use prlake_ops as ops;
 use prlake_settings::schema::Kind;
 
-use super::parameters::place;
+use super::parameters::parameter_index;
 
 #[derive(Default)]
-struct Hints(BTreeMap<usize, Option<DataType>>);
+struct ParameterTypes(BTreeMap<usize, Option<DataType>>);
 
-impl Hints {
+impl ParameterTypes {
     fn note(&mut self, expr: &Expr, kind: DataType) {
-        self.0.extend(place(expr).map(|at| (at, Some(kind))));
+        self.0.extend(parameter_index(expr).map(|at| (at, Some(kind))));
     }
 }
 
-impl Visitor for Hints {
+impl Visitor for ParameterTypes {
     type Break = ();
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
@@ -69,7 +69,7 @@ impl Visitor for Hints {
             },
             _ => {}
         }
-        if let Some(at) = place(expr) {
+        if let Some(at) = parameter_index(expr) {
             self.0.entry(at).or_default();
         }
         ControlFlow::Continue(())
@@ -78,7 +78,7 @@ impl Visitor for Hints {
 
 /// An item for each parameter: its type, if its place in the statement tells it.
 pub fn hinted_types(statement: &Statement) -> Vec<Option<DataType>> {
-    let (mut hints, mut inner) = (Hints::default(), &statement.0);
+    let (mut hints, mut inner) = (ParameterTypes::default(), &statement.0);
     while let parser::Statement::Explain(explain) = inner {
         inner = &explain.statement;
     }

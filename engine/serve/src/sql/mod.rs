@@ -24,7 +24,8 @@ use prlake_script::Grant;
 use super::{Code, Limits, Served};
 
 pub use hints::hinted_types;
-pub use parameters::{bind, literal, literal_of_json};
+pub(crate) use parameters::literal_of_json;
+pub use parameters::{bind, literal};
 
 /// What a protocol adds to its sessions.
 #[async_trait]

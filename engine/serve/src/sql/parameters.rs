@@ -15,14 +15,14 @@ use serde_json::Value as Json;
 use crate::{Code, Fault, Served};
 
 /// Each use of a parameter copies it.
-const MOST_BOUND_BYTES: usize = 16 << 20;
+const MAX_BOUND_BYTES: usize = 16 << 20;
 
 fn list(elem: Vec<Expr>) -> Expr {
     Expr::Array(ast::Array { elem, named: false })
 }
 
 /// A parameter that came as JSON, as a SQL expression.
-pub fn literal_of_json(value: Json) -> Served<Expr> {
+pub(crate) fn literal_of_json(value: Json) -> Served<Expr> {
     Ok(Expr::value(match value {
         Json::Null => Value::Null,
         Json::Bool(switch) => Value::Boolean(switch),
@@ -73,7 +73,7 @@ pub fn literal(value: &ScalarValue) -> Served<Expr> {
 }
 
 /// The place of a parameter in the list of values.
-pub(super) fn place(expr: &Expr) -> Option<usize> {
+pub(super) fn parameter_index(expr: &Expr) -> Option<usize> {
     let Expr::Value(value) = expr else { return None };
     let Value::Placeholder(name) = &value.value else { return None };
     usize::from(name.strip_prefix('$')?.parse::<u16>().ok()?).checked_sub(1)
@@ -97,7 +97,8 @@ impl VisitorMut for Binder<'_> {
     /// A column is named after its expression, and its name should not change with the values.
     fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<Fault> {
         let has_parameter = |expr: &Expr| {
-            let stop = |expr: &Expr| place(expr).map_or(ControlFlow::Continue(()), ControlFlow::Break);
+            let stop =
+                |expr: &Expr| parameter_index(expr).map_or(ControlFlow::Continue(()), ControlFlow::Break);
             ast::visit_expressions(expr, stop).is_break()
         };
         for item in &mut select.projection {
@@ -112,13 +113,13 @@ impl VisitorMut for Binder<'_> {
     }
 
     fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<Fault> {
-        let Some(at) = place(expr) else { return ControlFlow::Continue(()) };
+        let Some(at) = parameter_index(expr) else { return ControlFlow::Continue(()) };
         self.wanted = self.wanted.max(at + 1);
         if let Some(value) = self.values.get(at) {
             self.bytes += value.to_string().len();
             *expr = value.clone();
         }
-        if self.bytes > MOST_BOUND_BYTES {
+        if self.bytes > MAX_BOUND_BYTES {
             let message = "the parameters make the statement longer than 16 MiB; use each fewer times";
             return ControlFlow::Break(Code::TooLarge.because(message));
         }

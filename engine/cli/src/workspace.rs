@@ -1,0 +1,67 @@
+//! The open lake that a command works on, and how it is brought up to date.
+
+use std::path::Path;
+
+use prlake_core::{Engine, SyncOptions};
+use prlake_datasets::git::Mirror;
+use prlake_datasets::github::Summary;
+use prlake_datasets::ingest::{Options as IngestOptions, Summary as IngestSummary};
+use prlake_error::{Error, Result};
+use prlake_settings::{Settings, Sources};
+
+use crate::progress::Bar;
+use crate::stderr;
+
+/// A lake, with the settings of the folder that the command is about.
+pub struct Workspace {
+    pub engine: Engine,
+    pub sources: Sources,
+    pub settings: Settings,
+}
+
+impl Workspace {
+    pub async fn ingest(&self, clone: &Mirror, options: IngestOptions) -> Result<IngestSummary> {
+        self.engine.ingest(clone.git_dir(), options, Bar::new()).await
+    }
+
+    /// Ingests with the options of last time, and returns the repository's name.
+    pub async fn refresh(&self, clone: &Mirror, name: Option<String>) -> Result<String> {
+        let mut options = IngestOptions::default();
+        (options.name, options.keep_since) = (name, true);
+        let summary = match self.ingest(clone, options.clone()).await {
+            // Clones with no remote are often all called `repo` or `src`.
+            Err(Error::Data(prlake_datasets::Error::NameTaken(name))) if options.name.is_none() => {
+                let parent = clone.folder().parent().and_then(Path::file_name).unwrap_or_default();
+                options.name = Some(format!("{}/{name}", parent.to_string_lossy()));
+                self.ingest(clone, options).await?
+            }
+            summary => summary?,
+        };
+        Ok(summary.repo)
+    }
+
+    /// Syncs, and joins to git's changes what was read, even before a failure.
+    pub async fn sync_github(&self, repo: &str, clone: &Mirror, options: SyncOptions) -> Result<()> {
+        let synced = self.engine.sync_forge(repo, options, &Bar::new()).await;
+        self.engine.join_forge(repo, clone.git_dir(), Bar::new()).await?;
+        print_sync_summary(&synced?);
+        Ok(())
+    }
+}
+
+pub fn print_sync_summary(summary: &Summary) {
+    let Summary { slug, requests, prs, issues, reviews, builds, .. } = summary;
+    stderr::line(&format!(
+        "Read {slug} in {requests} requests. Pull requests: {prs}, issues: {issues}, review comments: {reviews}, runs: {builds}."
+    ));
+    for same in summary.skipped.chunk_by(|a, b| a.reason == b.reason) {
+        let advice = match same[0].reason.as_str() {
+            "not_wanted" => continue,
+            "no_token" => "there is no token; set GITHUB_TOKEN, or run this again in an hour",
+            "not_permitted" => "the token may not read them",
+            reason => reason,
+        };
+        let parts: Vec<String> = same.iter().map(|skipped| skipped.part.replace('_', " ")).collect();
+        stderr::line(&format!("Not read to the end: {} ({advice}).", parts.join(", ")));
+    }
+}

@@ -15,7 +15,8 @@ const DAY_FORMATS: [&str; 10] = [
     "%B %d %Y",
     "%d. %B %Y",
 ];
-/// As Jira and spreadsheets write them. The month's name shows which number is the year.
+/// Dates with a two-digit year, as Jira and spreadsheets write them. The month is a name, so the order is
+/// clear.
 const SHORT_YEAR_FORMATS: [&str; 2] = ["%d/%b/%y", "%d-%b-%y"];
 const TIME_FORMATS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"];
 const YEARS: std::ops::RangeInclusive<i32> = 1900..=2200;
@@ -27,7 +28,7 @@ pub(crate) enum DateOrder {
     MonthFirst,
 }
 
-/// The instant, if the text is a date when its numbers are in this order.
+/// Parses a date, and reads an ambiguous one such as `01/02/2025` in the given order.
 pub(crate) fn parse_in_order(text: &str, order: DateOrder) -> Option<Timestamp> {
     let text = text.trim().replace('\u{202f}', " ");
     let zoned = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f %#z"];

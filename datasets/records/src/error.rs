@@ -1,4 +1,4 @@
-//! Errors that name the file, the place in it and the next step.
+//! Errors that name the file, the location in it and the next step.
 
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,10 +1,10 @@
 //! The records that people keep, and the files in which they save them.
 //!
-//! No ingest could make these again, unlike the rows that come from git.
+//! Unlike the rows that come from git, these cannot be rebuilt by an ingest.
 //!
 //! - A **tracker** is a file of issues, pull requests or CI runs that is linked to a repository.
 //! - A **decision** is a design decision or a constraint, attached to files and symbols.
-//! - A **sheet** is the records of one file, whatever its format.
+//! - A **record file** is a table of such records, in any of the formats that `import` reads.
 
 pub mod dates;
 pub mod decisions;

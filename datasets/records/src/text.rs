@@ -23,11 +23,11 @@ pub fn read_text_within(file: impl Read, mebibytes: u64) -> std::io::Result<Stri
         _ if str::from_utf8(&bytes).is_ok() => UTF_8,
         _ => WINDOWS_1252,
     };
-    // Text that had CRLF and was converted again ends its lines with two returns.
+    // Text that was converted to CRLF twice has two carriage returns at the end of each line.
     Ok(encoding.decode(&bytes).0.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The keys of a TOML document. The error is one line that names the place.
+/// The keys of a TOML document. The error is one line, and gives the line number.
 pub fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
     toml::from_str(text).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();

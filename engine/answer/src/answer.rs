@@ -18,7 +18,7 @@ pub enum Epistemic {
     Exact,
     /// What it lists is right, but there may be more.
     LowerBound,
-    /// It rests on likeness or on patterns.
+    /// It rests on similarity or on patterns.
     Heuristic,
 }
 
@@ -33,7 +33,7 @@ pub struct Skipped {
 }
 
 impl Skipped {
-    /// Says that `leg` was left out, and why.
+    /// Records that a part of the work was left out, and why.
     #[doc(hidden)]
     pub fn new(leg: impl Into<String>, cause: impl Into<String>) -> Self {
         Self { leg: leg.into(), cause: cause.into() }
@@ -65,7 +65,7 @@ pub struct Part {
 }
 
 impl Part {
-    /// Whether its gate gave this word.
+    /// Whether its gate, or else its verdict, is `word`.
     #[doc(hidden)]
     pub fn ends_in(&self, word: &str) -> bool {
         self.gate.as_deref().or(self.verdict.as_deref()) == Some(word)
@@ -137,7 +137,7 @@ impl Answer {
         self.parts.iter().filter_map(|part| part.tokens).reduce(|a, b| a + b)
     }
 
-    /// The least trust that any part deserves.
+    /// The weakest `epistemic` of any part.
     pub fn epistemic(&self) -> Epistemic {
         self.parts.iter().map(|part| part.epistemic).max().unwrap_or_default()
     }

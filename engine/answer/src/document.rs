@@ -1,6 +1,6 @@
-//! Text for people, before it is set for a terminal or as Markdown. All strings are plain text.
+//! Text for people, before it is rendered for a terminal or as Markdown. All strings are plain text.
 
-/// How a column is set.
+/// How a column is rendered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Style {
@@ -8,7 +8,7 @@ pub enum Style {
     Plain,
     /// Whole, and aligned to the right.
     Number,
-    /// On one line, and cut short if the terminal is narrow.
+    /// On one line, and truncated if the terminal is narrow.
     Clipped,
     /// Whole, over several lines if the terminal is narrow.
     Wrapped,
@@ -28,7 +28,7 @@ pub(super) enum Block {
     Heading(String),
     Text(String),
     Table(TextTable),
-    /// Markdown that a plan wrote, and counted.
+    /// Markdown that an op's script wrote. Its tokens are already counted, so it is not changed.
     Markdown(String),
     Code {
         language: &'static str,
@@ -79,7 +79,7 @@ impl Document {
         self.table(used.iter().map(|&at| columns[at]), rows);
     }
 
-    /// Adds text that is set as it is.
+    /// Adds a block of code.
     pub fn code(&mut self, language: &'static str, text: impl Into<String>) {
         self.0.push(Block::Code { language, text: text.into() });
     }

@@ -1,4 +1,4 @@
-//! Sets a document as GitHub's Markdown.
+//! Renders a document as GitHub's Markdown.
 
 use prlake_udfs::markdown::{escape, longest_backticks, printable};
 

@@ -21,7 +21,7 @@ pub struct RecordWriter<W> {
     encoder: Encoder,
 }
 
-/// Each encodes into memory, so that a failure to write keeps its kind.
+/// Each encodes into memory, so that a write error keeps its `io::ErrorKind`, such as a closed pipe.
 enum Encoder {
     Csv,
     Jsonl,

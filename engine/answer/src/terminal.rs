@@ -1,4 +1,4 @@
-//! Sets a document for a terminal.
+//! Renders a document for a terminal.
 
 use prlake_udfs::markdown::printable;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -6,7 +6,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use crate::document::{Block, Document, Style, TextTable};
 
 const GAP: &str = "  ";
-/// A title that is cut shorter than this says too little.
+/// A title that is truncated to less than this says too little.
 const NARROWEST_CLIPPED: usize = 32;
 const NARROWEST_WRAPPED: usize = 12;
 
@@ -80,7 +80,7 @@ fn clip(text: &str, width: usize) -> String {
     }
 }
 
-/// Narrows the widest columns that can give. False if the row still does not fit.
+/// Narrows the widest of the clipped and wrapped columns. False if the row still does not fit.
 fn shrink(widths: &mut [usize], columns: &[(String, Style)], room: usize) -> bool {
     let least = |at: usize| match columns[at].1 {
         Style::Clipped => NARROWEST_CLIPPED,

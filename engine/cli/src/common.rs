@@ -1,5 +1,4 @@
-//! The flags that every command takes, and what follows from them: the lake, the repository and
-//! the output.
+//! The flags that every command takes, and the lake, repository and output that they select.
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
@@ -95,7 +94,7 @@ impl Common {
             .with_variables(variables)
     }
 
-    /// The settings that are known before a lake is open, with the flags that beat them.
+    /// The settings that are known before a lake is open, overridden by the flags.
     pub fn settings(&self, sources: &Sources) -> Result<Settings> {
         let mut settings = sources.local(None)?;
         settings.max_memory_mib = self.max_memory_mib.or(settings.max_memory_mib);
@@ -138,8 +137,8 @@ impl Common {
         }
     }
 
-    /// Finds what an op is about. A clone that is named, or that the command runs in when no flag
-    /// says otherwise, is ingested first.
+    /// Opens the lake, and finds the repositories that an op is about. It first ingests `source`, or the
+    /// clone that the command runs in if no flag names a lake or repository.
     pub async fn prepare(&self, source: Option<&Path>) -> Result<(Workspace, Repos)> {
         let here = || Mirror::open(Path::new(".")).ok().filter(|_| self.repos() == Repos::Only);
         let clone = match source {

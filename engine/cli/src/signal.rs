@@ -21,7 +21,7 @@ pub fn stop_on_signal() -> Result<CancellationToken> {
         next().await;
         asked.cancel();
         next().await;
-        // A writer that is cut leaves the last snapshot whole.
+        // An interrupted writer leaves the last snapshot intact.
         std::process::exit(2);
     });
     Ok(stop)

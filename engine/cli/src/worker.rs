@@ -80,7 +80,8 @@ impl Worker {
     }
 }
 
-/// One pass over one repository. A source that fails is its error, but the report is still stored.
+/// One pass over one repository. If GitHub or a tracker fails, the report is still stored and the error is
+/// returned.
 async fn refresh(
     workspace: &Workspace,
     source: &str,

@@ -40,7 +40,7 @@ impl Workspace {
         Ok(summary.repo)
     }
 
-    /// Syncs, and joins to git's changes what was read, even before a failure.
+    /// Reads GitHub, and joins what was read to git's changes, even if the sync then failed.
     pub async fn sync_github(&self, repo: &str, clone: &Mirror, options: SyncOptions) -> Result<()> {
         let synced = self.engine.sync_forge(repo, options, &Bar::new()).await;
         self.engine.join_forge(repo, clone.git_dir(), Bar::new()).await?;

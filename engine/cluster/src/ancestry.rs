@@ -1,5 +1,7 @@
-//! `is_ancestor` and `merge_base` on a cluster. Each call gains an argument that lists the files of
-//! `commits`, from which an executor builds the graph once.
+//! `is_ancestor` and `merge_base` on a cluster.
+//!
+//! Each call gains an argument that lists the files of `commits`, from which an executor builds the graph
+//! once.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -66,7 +68,8 @@ impl FunctionRewrite for WithGraph {
     }
 }
 
-/// With no `lakes`, they can only be planned. They are volatile so that no planner calls them.
+/// Without `lakes`, the functions can be planned but not called. They are volatile so that the planner never
+/// evaluates them.
 pub(super) fn functions(lakes: Option<Arc<Lakes>>) -> [ScalarUDF; 2] {
     let last: Arc<Mutex<(String, Arc<CommitGraph>)>> = Arc::default();
     FUNCTIONS.map(|(name, returns, kernel)| {

@@ -33,7 +33,7 @@ const DEFAULT_PORT: u16 = 50050;
 pub(crate) const LARGEST_MESSAGE_BYTES: u32 = 256 << 20;
 /// Ballista's own default. `SET datafusion.execution.target_partitions` changes it.
 const PARTITIONS: usize = 16;
-/// The scheduler runs a lost task again, but not one whose executor was lost just after it.
+/// The scheduler retries a lost task, but not one whose executor was lost just after it finished.
 const TRIES: usize = 3;
 
 /// A cluster, as its clients see it.
@@ -67,7 +67,7 @@ impl Cluster {
         Error::Cluster { url: self.url(), cause: cause.to_string() }
     }
 
-    /// Turns off what cannot cross from one process to another.
+    /// Turns off the options whose plans cannot be sent to another process.
     pub fn configure(config: SessionConfig) -> SessionConfig {
         let config = config.upgrade_for_ballista().with_target_partitions(PARTITIONS);
         config.with_ballista_grpc_client_max_message_size(LARGEST_MESSAGE_BYTES as usize)

@@ -105,7 +105,8 @@ impl Job {
     }
 }
 
-/// The stages in an executor's reply, or the error that it met. `failed` describes one of no known kind.
+/// Decodes an executor's reply into stages, or into the error that it reports. `failed` wraps an error of no
+/// known kind.
 pub(crate) fn read_reply(reply: &str, failed: impl Fn(String) -> Error) -> Result<Vec<StageResult>> {
     match serde_json::from_str(reply).map_err(malformed)? {
         JobReply::Stages(stages) => stages.into_iter().map(SentStage::decode).collect(),
@@ -133,7 +134,7 @@ impl SentStage {
     }
 }
 
-/// With no `lakes`, it can only be planned.
+/// The function that runs a job. Without `lakes`, it can be planned but not called.
 pub(super) fn function(lakes: Option<Arc<Lakes>>) -> ScalarUDF {
     let manual =
         Manual { syntax: "run_op(job)", about: "Runs an op's script on one repository.", example: "" };

@@ -37,7 +37,8 @@ impl Lakes {
         Ok(runner)
     }
 
-    /// For a function, which cannot await. Ballista's own threads have too small a stack to plan on.
+    /// Blocks on `work`, for SQL functions, which cannot await. It runs on our runtime, since the stacks of
+    /// Ballista's threads are too small for planning.
     pub(super) fn wait_for<T: Send + 'static>(
         &self,
         work: impl Future<Output = Result<T>> + Send + 'static,

@@ -22,7 +22,7 @@ pub struct SyncOptions {
 impl Engine {
     /// Whether GitHub has been read for a repository, so that a refresh goes on with it.
     pub async fn has_forge(&self, repo: &str) -> Result<bool> {
-        Ok(self.state_of(repo).await?.forge.is_some_and(|forge| forge.is_begun()))
+        Ok(self.state_of(repo).await?.forge.is_some_and(|github| github.is_begun()))
     }
 
     /// Brings the pull requests, issues, reviews and runs of an ingested repository up to date.
@@ -44,7 +44,7 @@ impl Engine {
         }
         let slug = github::choose_slug(sync.slug.as_ref(), state.forge.as_ref(), mirror.as_ref());
         let mut options = github::Options::default();
-        // The token of the settings is for their API, or else for github.com.
+        // Send the configured token only to the configured API, or else to github.com.
         let is_its_host =
             settings.github_api_url.is_some() || slug.is_some_and(|slug| slug.host == "github.com");
         let given = settings.github_token.filter(|_| is_its_host).map(|secret| Token::new(secret.expose()));

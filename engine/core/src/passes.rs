@@ -1,5 +1,6 @@
-//! The record that workers keep of their last pass over each repository. It is beside the
-//! snapshots, because a repository that cannot even be cloned has none.
+//! Each worker's record of its last pass over each repository.
+//!
+//! It is stored outside the snapshots, because a repository that cannot be cloned is in none of them.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
@@ -45,8 +46,8 @@ impl FromStr for Shard {
 }
 
 impl Shard {
-    /// Whether a source is this worker's. A hash decides, so that a longer list moves no repository away from
-    /// the machine that has its clone.
+    /// Whether a source belongs to this shard. A hash decides, so that adding to the list does not move a
+    /// repository away from the machine that has its clone.
     pub fn has(self, source: &str) -> bool {
         let hash = Sha256::digest(source).iter().take(8).fold(0, |hash, &byte| hash << 8 | u64::from(byte));
         hash % self.count + 1 == self.number
@@ -76,7 +77,7 @@ pub(crate) async fn read(lake: &Lake) -> Result<BTreeMap<String, Pass>> {
     Ok(pass_files(lake).await?.into_iter().flat_map(|(_, passes)| passes).collect())
 }
 
-/// Removes the records of workers that shared the repositories out in another way.
+/// Removes the records that were written with a different number of shards.
 pub async fn forget_other_shards(lake: &Lake, shard: Shard) -> Result<()> {
     for (path, _) in pass_files(lake).await? {
         if !shard.is_sibling(&path) {

@@ -1,4 +1,4 @@
-//! Checks a lake, mends it, and takes repositories out of it.
+//! Verifies and repairs a lake, and removes repositories from it.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use tokio::runtime::Handle;
 
 use crate::{Engine, Repos};
 
-/// How to mend a lake.
+/// How to repair a lake.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct RepairOptions {
@@ -45,7 +45,7 @@ impl Engine {
 
     /// Reads every file of the repository that is named, or of all, and compares it with the snapshot.
     pub async fn verify(&self, repos: Repos) -> Result<Verified> {
-        // It names the files of every branch.
+        // The result names the files of every branch, so a restricted caller may not see it.
         self.refuse_writing()?;
         let verified = self.lake().verify(self.only_repo(&repos).await?.as_deref()).await?;
         if verified.files == 0 && verified.damage.is_empty() && verified.unfinished.is_empty() {
@@ -54,8 +54,8 @@ impl Engine {
         Ok(verified)
     }
 
-    /// Makes again what is damaged and can be derived: from the snapshot's copy, the clone, the
-    /// trackers' files or other tables. Decisions, imports and stored reports are never dropped.
+    /// Rebuilds the damaged files that can be derived from the snapshot's copy, the clone, the trackers'
+    /// files or other tables. Decisions, imports and stored reports are never dropped.
     pub async fn repair<P: Progress + Send + 'static>(
         &self,
         repos: Repos,
@@ -156,7 +156,7 @@ impl Engine {
     pub async fn forget(&self, repo: &str, progress: impl Progress + Send + 'static) -> Result<()> {
         self.refuse_writing()?;
         let names = self.lake().names().await?;
-        // One that was cut after its commit has left its files.
+        // If an earlier `forget` was interrupted after its commit, the name is gone but the files remain.
         if !names.iter().any(|name| name == repo) && !self.lake().is_being_written(repo).await? {
             let hint = if names.is_empty() {
                 "it is empty".into()
@@ -175,8 +175,8 @@ impl Engine {
     }
 }
 
-/// A file is dropped only if its rows come back, and answers say what is lacking until they do. One
-/// of git's stays, as an error, until the ingest that replaces it.
+/// Drops a damaged file only if its rows can be read again; until then, answers say what is missing. A file
+/// of git's tables stays listed, and so an error, until an ingest replaces it.
 fn repair_file(
     writer: &mut Writer,
     repo: &str,

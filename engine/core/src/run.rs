@@ -32,7 +32,7 @@ pub(crate) enum Purpose {
     Answer,
     /// For its answer, and the plans of its stages.
     AnswerAndPlans,
-    /// For its plans or its columns, which it has even if it refuses the question.
+    /// For its plans or its columns. A refusal is ignored.
     Describe,
 }
 
@@ -135,7 +135,7 @@ impl Engine {
         let (sql, repo) =
             (script_text(plan.script, self.sql_folder.as_deref())?, (target.repo, target.state));
         let stages = async {
-            // An op's own functions hold a model or a token, which cannot be sent.
+            // An op with its own functions runs locally: they hold a model or a token, which cannot be sent.
             #[cfg(feature = "cluster")]
             if let Some(cluster) =
                 self.cluster().filter(|_| purpose == Purpose::Answer && plan.inputs.functions.is_empty())

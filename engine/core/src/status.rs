@@ -36,16 +36,16 @@ fn lines(repo: &str, state: &RepoState) -> Vec<StatusRow> {
         false => "the clone is no longer there; ingest it from its new place".into(),
     });
     lines.push(git);
-    lines.extend(state.forge.iter().map(|forge| {
-        let range = forge.whole_since.map(|since| format!("whole since {}", since.date_naive()));
+    lines.extend(state.forge.iter().map(|github| {
+        let range = github.whole_since.map(|since| format!("whole since {}", since.date_naive()));
         let runs = Some(format!("{} runs", count(Build::TABLE)));
         let skipped =
-            forge.skipped.iter().map(|skipped| format!("{} skipped ({})", skipped.part, skipped.reason));
+            github.skipped.iter().map(|skipped| format!("{} skipped ({})", skipped.part, skipped.reason));
         let detail: Vec<String> =
-            [Some(forge.slug.to_string()), range, runs].into_iter().flatten().chain(skipped).collect();
+            [Some(github.slug.to_string()), range, runs].into_iter().flatten().chain(skipped).collect();
         StatusRow {
-            last_error: forge.last_error.clone(),
-            ..line(GITHUB, forge.synced_at, Some(count(ForgeItem::TABLE)), detail.join(", "))
+            last_error: github.last_error.clone(),
+            ..line(GITHUB, github.synced_at, Some(count(ForgeItem::TABLE)), detail.join(", "))
         }
     }));
     lines.extend(state.trackers.iter().filter_map(|tracker| {

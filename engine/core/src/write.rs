@@ -7,7 +7,8 @@ use tokio::runtime::Handle;
 use crate::{Engine, Repos};
 
 impl Engine {
-    /// The repository that records are for. In an empty lake they may come before its history.
+    /// The repository to add records to. An empty lake accepts any name, so that records can be added before
+    /// the first ingest.
     pub(crate) async fn name_for_records(&self, repos: &Repos) -> Result<String> {
         let snapshot = self.snapshot_for(repos).await?;
         match repos {

@@ -26,7 +26,7 @@ function startTheme() {
   }
   byId("theme").addEventListener("click", () => {
     const other = current() === "dark" ? "light" : "dark";
-    // Going back to the system's theme is going back to following the system.
+    // Choosing the system's own theme clears the preference, so that the page follows the system again.
     saved.set(other === system() ? null : other);
     apply();
   });
@@ -144,7 +144,7 @@ function showBackports(panels, branches) {
   });
 }
 
-// Takes every trace of the last data off the page, and shows `state` in its place.
+// Clears the previous data from the page, and shows `state` instead.
 function clearPage(state) {
   shownRepo = matrix = null;
   document.title = "prlake";
@@ -224,7 +224,7 @@ function signIn(event) {
   event.preventDefault();
   const token = byId("token").value.trim();
   byId("token").value = "";
-  // `fetch` throws on a header with other characters, which would pass for a server that is down.
+  // `fetch` throws on a header with other characters, which would look like a server that is down.
   if (!/^[\x21-\x7e]+$/.test(token)) return askForToken("A token has no spaces, and only ASCII characters.");
   savedToken.set(token);
   load();

@@ -64,7 +64,7 @@ const FINDINGS = {
   no_code: "No such code",
 };
 
-// A state that this page has no word for must not pass for a harmless one.
+// An unknown state must not look like a harmless one.
 const stateOf = (cell) => cell.blank ?? (Object.hasOwn(STATES, cell.state) ? cell.state : "unknown");
 const stateName = (cell) => STATES[stateOf(cell)] ?? BLANKS[cell.blank];
 const cellAt = ({ fix, cell }, branch) => fix.cells.get(branch) ?? { blank: branch === cell.source_branch ? "origin" : "unlisted" };

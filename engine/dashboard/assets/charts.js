@@ -6,7 +6,7 @@ const AXIS_HEIGHT = 18;
 const SHORT_DATE = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
 const shortDate = (day) => SHORT_DATE.format(new Date(day));
 
-// The least round number that holds `most` and has a whole half.
+// The smallest round, even number that is at least `most`, so that the middle tick is a whole number.
 function axisTop(most) {
   const unit = 10 ** Math.max(0, Math.floor(Math.log10(Math.max(most, 1))));
   return [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].map((step) => step * unit).find((top) => top >= most && top % 2 === 0);

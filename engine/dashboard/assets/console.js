@@ -36,7 +36,7 @@ function resultTable(rows) {
       html("tbody", {}, shown.map((row) => html("tr", {}, columns.map((column, index) => cell(row[column], kinds[index])))))));
 }
 
-// Wires the console up, and gives a function that drops its result and any that is on its way.
+// Sets up the console. Returns a function that clears its result and discards any pending one.
 function startConsole(query) {
   const [editor, examples, status, result] = ["sql", "examples", "sql-status", "sql-result"].map(byId);
   let latest = 0;

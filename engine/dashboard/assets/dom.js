@@ -38,7 +38,7 @@ const button = (label, onclick, attributes = {}) => html("button", { type: "butt
 const code = (text) => html("code", {}, text);
 const withCode = (sentence) => sentence.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
-// Where there is too little room, the folder gives way to the file's name.
+// Where there is too little room, the folder is truncated before the file's name.
 function filePath(path) {
   const cut = path.lastIndexOf("/") + 1;
   return html("span", { class: "path", title: path },
@@ -58,7 +58,7 @@ const meter = (parts, attributes = {}) =>
 
 const RING = "M7 1.7a5.3 5.3 0 1 0 0 10.6a5.3 5.3 0 1 0 0-10.6";
 
-// No two verdicts share a shape, so that none is told by colour alone.
+// Each verdict has its own shape, so that colour is never the only cue.
 const GLYPHS = {
   gap: [["solid", "M2 2h10v10H2z"], ["cut", "M4.8 4.8l4.4 4.4M9.2 4.8l-4.4 4.4"]],
   unmarked_gap: [["", "M3.8 3.8l6.4 6.4M10.2 3.8l-6.4 6.4"]],
@@ -95,7 +95,7 @@ const SKIP_CAUSES = {
   trunk_not_readable: "this token may not read the trunk",
 };
 
-// What an envelope says beside its rows.
+// The notes of an answer, and what it could not check.
 const remarks = ({ note, skipped = [] }) => [
   note && html("p", {}, withCode(note)),
   skipped.map(({ leg, cause }) =>

@@ -31,7 +31,7 @@ function filterSettings({ states, branch, tier, security, text }) {
   return { verdict: verdict !== NEEDS_ACTION.join() && verdict, branch, tier, security: security && "1", q: text };
 }
 
-// A fix is listed if one of its cells passes every filter, and takes its place from the first that does.
+// A fix is listed if one of its cells passes every filter. The first such cell decides its position.
 function applyFilter(entries, { states, branch, tier, security, text }) {
   const terms = text.toLowerCase().split(/\s+/).filter(Boolean);
   const [rows, cells, counts] = [new Map(), [], {}];

@@ -3,8 +3,7 @@
 const ROW_HEIGHT = 32;
 const SPARE_ROWS = 6;
 
-// Draws only the rows in view and the cursor's. The focus stays on the grid, so no row that goes can take it along.
-// Column 0 is the fix, and stands for the branch that the fix is listed for.
+// Draws only the visible rows and the cursor's row. The grid itself has the focus, so removing a row cannot lose it.
 function virtualGrid(columns, { onOpen, onMove }) {
   let rows = [];
   let cursor = { row: 0, column: 0 };
@@ -88,7 +87,7 @@ function virtualGrid(columns, { onOpen, onMove }) {
 
   function moveTo(row, column) {
     cursor = { row: clamp(row, 0, rows.length - 1), column: clamp(column, 0, columns.length) };
-    // The head covers the top row of the view, and the fix covers its left.
+    // The sticky header hides the top row of the view, and the sticky fix column hides its left edge.
     const top = cursor.row * ROW_HEIGHT;
     element.scrollTop = clamp(element.scrollTop, top + 2 * ROW_HEIGHT - element.clientHeight, top);
     draw();

@@ -1,6 +1,6 @@
 // The matrix of fixes and branches, which joins its filters, its grid and the evidence.
 
-// Fills `host`. `query` runs SQL if there is a server, and `onFilter` hears of each filter that is applied.
+// Fills `host`. `query` runs SQL if there is a server, and `onFilter` is called whenever a filter is applied.
 function showMatrix(host, cells, columns, { query, onFilter }) {
   const entries = indexCells(cells);
   const fixCount = new Set(entries.map(({ fix }) => fix)).size;

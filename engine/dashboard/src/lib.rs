@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 const TEMPLATE: &str = include_str!("../assets/page.html");
 const STYLE: &str = concat!(include_str!("../assets/layout.css"), include_str!("../assets/theme.css"));
-/// One scope, in which `app.js` starts the page.
+/// All scripts share one scope. `app.js` comes last, and starts the page.
 const SCRIPT: &str = concat!(
     include_str!("../assets/dom.js"),
     include_str!("../assets/charts.js"),
@@ -25,7 +25,7 @@ const SCRIPT: &str = concat!(
 /// The page before and after its data.
 static HALVES: LazyLock<[String; 2]> = LazyLock::new(|| {
     let (before, after) = TEMPLATE.split_once("/*DATA*/").unwrap_or((TEMPLATE, ""));
-    // A browser hashes a block after it has made its line ends `\n`.
+    // A browser normalises line ends to `\n` before it hashes a style or script.
     let fill = |half: &str| half.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", SCRIPT, 1);
     [before, after].map(|half| fill(half).replace("\r\n", "\n"))
 });
@@ -73,8 +73,8 @@ pub struct Panel {
     pub sql: &'static str,
 }
 
-/// The page's data for `repo`, one of `repos`. `ask` gives the envelope of a panel's query, or the
-/// message to show in its place; its own error ends the page.
+/// The page's data for `repo`, one of `repos`. `ask` runs a panel's query. Its inner error is shown in that
+/// panel, and its outer error fails the whole page.
 pub async fn data<E, F: Future<Output = Result<Result<Value, String>, E>>>(
     repo: Option<&str>,
     repos: &[&str],

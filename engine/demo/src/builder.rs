@@ -28,7 +28,8 @@ impl Builder {
     pub fn init(path: &Path) -> Result<Self> {
         let options = gix::open::Options::isolated;
         let mark = path.join("prlake-demo");
-        // Creating fails in a folder that holds anything, so no one's own branches are moved.
+        // `init` fails in a folder that is not empty, so the demo never overwrites the branches of a real
+        // repository.
         if !mark.exists() {
             std::fs::create_dir_all(path)?;
             gix::ThreadSafeRepository::init_opts(
@@ -44,7 +45,7 @@ impl Builder {
         Ok(Self { repo, branches: BTreeMap::new(), commits: 0 })
     }
 
-    /// Each edit is a path, the text to replace and the text to put. An empty file is no file.
+    /// Each edit is a path, the text to replace and its replacement. A file that becomes empty is deleted.
     pub fn commit(&mut self, name: &str, message: &str, edits: &[(&str, &str, &str)]) -> Result<ObjectId> {
         let branch = self.branches.entry(name.into()).or_default();
         for &(path, old, new) in edits {

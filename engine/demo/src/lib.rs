@@ -60,7 +60,7 @@ pub async fn build(clone: &Path, lake: &Path) -> Result<Engine> {
     options.name = Some(NAME.into());
     engine.ingest(clone, options, ()).await?;
 
-    // Git does not know of open pull requests, so the demo plays the forge's part.
+    // Git does not know of open pull requests, so the demo writes the row that a GitHub sync would.
     let open = ForgeItem {
         number: 22,
         kind: "pr".into(),

@@ -70,8 +70,8 @@ impl Error {
     }
 }
 
-/// Whether a query failed through no fault of its own. DataFusion also calls a wrong regular
-/// expression `External`, so the type decides.
+/// Whether the cause of a failure lies outside the query. DataFusion also reports an invalid regular
+/// expression as `External`, so the type of the source decides.
 fn is_internal(cause: &DataFusionError) -> bool {
     match cause {
         DataFusionError::External(source) => {

@@ -1,4 +1,4 @@
-//! One fix: a verdict per branch, then each hunk and what stands in its place.
+//! The layout of one fix: a verdict per branch, then each hunk and what each branch has in its place.
 
 use prlake_answer::{Document, Part, Row, Style, text};
 

@@ -47,7 +47,7 @@ impl Embedder {
         Ok(Self { folder: folder.to_owned(), tokenizer, model })
     }
 
-    /// One vector for each text. Texts of like length are quickest together.
+    /// One vector for each text. A batch is fastest when its texts have similar lengths.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<i64>>> {
         let sums = self.summed_states(texts).map_err(unusable(&self.folder))?;
         Ok(sums.iter().map(|sum| whole_numbers(sum)).collect())
@@ -67,7 +67,8 @@ impl Embedder {
     }
 }
 
-/// A cosine ignores scale, and Parquet stores such small numbers in a byte each.
+/// Quantises a vector to -127..=127. Cosine similarity ignores scale, and Parquet stores each such number in
+/// a byte.
 fn whole_numbers(vector: &[f32]) -> Vec<i64> {
     let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
     vector.iter().map(|value| (value / largest * 127.0).round() as i64).collect()

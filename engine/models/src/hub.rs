@@ -56,7 +56,7 @@ pub async fn find_or_fetch(model: &str, hub: &str, progress: &dyn Progress) -> R
     Ok(folder)
 }
 
-/// A download that is cut leaves no file.
+/// An interrupted download leaves no file.
 async fn download(
     client: &reqwest::Client,
     url: &str,

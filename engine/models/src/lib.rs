@@ -1,5 +1,7 @@
-//! Two models as SQL functions: `embed` runs a sentence model in this process, and `rerank` asks a language
-//! model over HTTP. Both are optional, and neither is ever named by a repository's own file.
+//! Two models as SQL functions.
+//!
+//! `embed` runs a sentence model in this process, and `rerank` asks a language model over HTTP. Both are
+//! optional. A repository's own settings file can choose neither.
 
 mod embed;
 #[cfg(feature = "embeddings")]

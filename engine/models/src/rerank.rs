@@ -24,7 +24,7 @@ const UNREACHABLE: &str = "endpoint_failed";
 
 record! {
     struct Ranking {
-        /// Places among the candidates, from 1. It need not have them all.
+        /// Positions among the candidates, from 1, best first. Some may be missing.
         pub places: Vec<i64>,
         /// Why there is no ranking.
         pub cause: Option<String>,

@@ -18,7 +18,7 @@ pub(super) struct ChangeArguments<'a> {
 }
 
 impl ChangeArguments<'_> {
-    /// `flags` lists those that the op has.
+    /// Checks that the change is named in exactly one way. `flags` lists the op's ways, for the message.
     pub fn check(&self, flags: &str) -> Result<()> {
         let named = [self.pr.is_some(), self.commit.is_some(), self.diff.is_some(), !self.paths.is_empty()];
         if named.iter().filter(|&&is_given| is_given).count() != 1 {

@@ -98,7 +98,7 @@ fn with_symbol(plan: Plan, symbol: &str, path: Option<&str>) -> Result<Plan> {
         .bind("path", id_path.or(path.map(repo_path)))
 }
 
-/// Binds how many changes are listed, and what is said of each. No limit, or 0, is all.
+/// Binds how many changes are listed, and how many review comments for each. `None` or 0 lists all changes.
 pub(super) fn with_listing(
     plan: Plan,
     target: &Target<'_>,

@@ -1,5 +1,6 @@
-//! The ops. Each is a SQL script and a struct of arguments, from which its subcommand, its SQL
-//! table function and its reference page derive.
+//! The ops. Each is a SQL script and a struct of arguments.
+//!
+//! Its subcommand, its SQL table function and its reference page all derive from that struct.
 //!
 //! An op turns its arguments into a [`Plan`]: the script, and the values that it binds. The logic is in the script.
 

@@ -1,4 +1,4 @@
-//! The list of ops, from which every surface derives its own.
+//! The list of ops, from which the commands, routes, tools and table functions are made.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! What an op is told of GitHub and the trackers, and what it says when they are incomplete.
+//! Binds the state of GitHub and the trackers, and reports those that are incomplete as skipped.
 
 use std::time::Duration;
 
@@ -40,8 +40,8 @@ impl Plan {
     }
 }
 
-/// A repository's state without the tables of GitHub and the trackers whose files are damaged or
-/// slow, and those tables. An op can answer from git alone.
+/// Removes from a repository's state the tables of GitHub and the trackers whose files are damaged or too
+/// slow to read, so that an op can answer from git alone. Also returns those tables as skipped.
 pub async fn without_unreadable(lake: &Lake, target: &Target<'_>) -> (RepoState, Vec<Skipped>) {
     let (mut state, mut left_out) = (target.state.clone(), Vec::new());
     let limit = Duration::from_secs(target.settings.tracker_seconds.into());

@@ -49,7 +49,8 @@ impl Dialect for PostgresDialect {
     }
 }
 
-/// `pg_catalog` holds the list of catalogs that holds it, so it has to be taken out to be freed.
+/// `pg_catalog` and the list of catalogs refer to each other. Dropping this breaks the cycle, so that both
+/// are freed.
 struct PgCatalog(Arc<dyn CatalogProvider>);
 
 impl Drop for PgCatalog {
@@ -69,7 +70,7 @@ impl PgCatalog {
             let mut state = state.write();
             state.register_catalog_list(Arc::new(MemoryCatalogProviderList::new()));
             let options = &mut state.config_mut().options_mut().catalog;
-            // DataFusion's own gives Arrow's names of the types.
+            // Turn off DataFusion's `information_schema`, which shows Arrow's type names.
             (options.default_catalog, options.information_schema) = (DATABASE.into(), false);
         }
         ctx.register_catalog(DATABASE, catalog.clone());

@@ -1,4 +1,4 @@
-//! Tells a query from the statements about a connection, which never reach the engine.
+//! Separates queries from session commands such as `SET` and `BEGIN`, which never reach the engine.
 
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
@@ -33,7 +33,7 @@ pub(super) enum Command {
     DiscardAll,
     /// One prepared statement, or all.
     Deallocate(Option<String>),
-    /// It has nothing to do where nothing is written, and is answered with this tag.
+    /// A command that has no effect on a read-only server. It is answered with this tag.
     NoOp(&'static str),
 }
 

@@ -1,4 +1,5 @@
 //! Rewrites the catalog queries that DataFusion cannot plan even after the compatibility parser.
+//!
 //! Most ask about things that a lake does not have.
 
 use std::ops::ControlFlow;

@@ -96,7 +96,7 @@ impl Connection {
         self.wire.send([error("FATAL", &fatal)]).await.ok();
     }
 
-    /// The messages that prepare a statement are logged only if they fail.
+    /// Logs each statement that runs. Other messages are logged only if they fail.
     async fn handle_and_log(&mut self, request: Request) -> Served<()> {
         let (is_statement, began) =
             (matches!(request, Request::Query(_) | Request::Execute(_)), Instant::now());

@@ -17,7 +17,7 @@ use prlake_serve::{Code, Served};
 
 use crate::wire::Reply;
 
-/// No formats mean text, and one stands for all.
+/// The format of a column or parameter. An empty list means text, and a single format applies to all.
 pub(super) fn format_at(formats: &[i16], at: usize) -> FieldFormat {
     FieldFormat::from(formats.get(at).or(formats.first()).copied().unwrap_or_default())
 }

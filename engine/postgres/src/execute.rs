@@ -19,7 +19,8 @@ impl Connection {
         Caller::admit(&self.server.service, "postgres", self.token.as_deref())
     }
 
-    /// Does `work` unless the client cancels it or leaves. With `op`, it counts as a question.
+    /// Runs `work` until the client cancels it or disconnects. If `op` is given, the metrics count it under
+    /// that name.
     pub async fn run_cancellable<T: Send + 'static, F: Future<Output = Served<T>> + Send + 'static>(
         &mut self,
         op: Option<&'static str>,

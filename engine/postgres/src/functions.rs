@@ -12,7 +12,8 @@ use datafusion_postgres::pgwire::api::Type;
 
 use crate::settings::{self, SERVER_VERSION};
 
-/// The lake has no indexes, sequences, stored functions or comments for these to describe, and tells no sizes.
+/// The lake has no indexes, sequences, stored functions or comments for these to describe, and does not
+/// reveal sizes.
 pub(super) const ALWAYS_NULL: [&str; 12] = [
     "pg_get_function_arguments",
     "pg_get_function_result",
@@ -30,12 +31,13 @@ pub(super) const ALWAYS_NULL: [&str; 12] = [
 /// Every caller may see every table's columns, and nothing is hidden by a search path.
 const ALWAYS_TRUE: [&str; 4] =
     ["pg_type_is_visible", "pg_function_is_visible", "pg_collation_is_visible", "has_column_privilege"];
-/// The types that Postgres is born with have lower numbers.
+/// Postgres's built-in types have lower OIDs than this.
 const FIRST_OTHER_OID: u32 = 10_000;
 
 type Implementation = fn(&[Option<&str>]) -> ScalarValue;
 
-/// Takes any arguments, and sees them as text. Its type is that of its answer to none.
+/// A function that takes any arguments and reads them as text. Its return type is that of its result for no
+/// arguments.
 #[derive(Debug)]
 struct LenientUdf {
     name: &'static str,

@@ -1,4 +1,4 @@
-//! What can be told of a catalog query without planning it.
+//! Inspects a catalog query without planning it.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;

@@ -1,5 +1,7 @@
-//! The Postgres protocol, on the messages of pgwire and the catalogs of datafusion-postgres. Their own
-//! server is not used: it has one session for everyone, and no bound on a message or a portal.
+//! The Postgres protocol.
+//!
+//! It uses the messages of pgwire and the catalogs of datafusion-postgres, but not their server, which has
+//! one session for everyone and no limit on the size of a message or a portal.
 
 mod catalog;
 mod command;

@@ -14,7 +14,7 @@ use crate::wire::Reply;
 
 const SELECT: &str = "SELECT";
 
-/// What a statement gave, less the rows that are sent already.
+/// The result of a statement, without the rows that were already sent.
 #[derive(Default)]
 pub(super) struct Outcome {
     pub fields: Vec<FieldInfo>,

@@ -63,7 +63,7 @@ impl Prepared {
         Ok((statement.clone(), caller.session(caller.service.repos.clone(), &PostgresDialect).await?))
     }
 
-    /// The type of each parameter: as declared, else as its place suggests, else text.
+    /// The type of each parameter: as declared, else as inferred from its use, else text.
     async fn types(&self, statement: &Statement, session: &Session) -> &[Type] {
         if let Some(types) = self.types.get() {
             return types;
@@ -117,7 +117,8 @@ impl Prepared {
     }
 }
 
-/// A client that reads binary values would misread any other type than it was told.
+/// Casts rows to the types that Describe announced, since a client would misread binary values of any other
+/// type.
 fn cast_to_described(rows: &RecordBatch, described_schema: &SchemaRef) -> Served<RecordBatch> {
     let changed = || {
         Code::BadRequest

@@ -1,4 +1,4 @@
-//! From a new socket to an admitted caller.
+//! Accepts a connection: negotiates TLS and the protocol version, and checks the token.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -81,7 +81,7 @@ async fn handle_connection(
     }
 }
 
-/// Returns the client's token and its name, once it is known to be good.
+/// Checks the client's token. Returns it, its name and the client's settings.
 async fn authenticate(
     wire: &mut Wire,
     server: &Server,

@@ -18,7 +18,8 @@ pub(super) use datafusion_postgres::pgwire::messages::{
     PgWireBackendMessage as Reply, PgWireFrontendMessage as Request,
 };
 
-/// Enough for a startup message or a password, which is all that a stranger may send.
+/// Enough for a startup message or a password, which is all that a client may send before it is
+/// authenticated.
 const HANDSHAKE_BYTES: usize = 10_000;
 /// How many messages are read ahead while a statement runs.
 const MAX_WAITING: usize = 16;

@@ -1,4 +1,4 @@
-//! Names a stage's rows, so that a server need not compute them twice.
+//! Hashes that identify a stage's rows, so that a server need not compute them twice.
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::row::{RowConverter, SortField};

@@ -34,9 +34,9 @@ pub enum Refusals {
 
 #[derive(Debug, Clone)]
 enum Mode {
-    /// One user's. A query that runs out of memory is tried again.
+    /// For a single user. A query that runs out of memory is retried.
     Embedded,
-    /// Many callers', who share these caches.
+    /// For a server, whose callers share these caches.
     Serving(Arc<ServerCaches>),
 }
 
@@ -87,12 +87,12 @@ impl Runner {
         self.grant.as_ref()
     }
 
-    /// Whether it is a server's.
+    /// Whether it belongs to a server.
     pub fn is_serving(&self) -> bool {
         matches!(self.mode, Mode::Serving(_))
     }
 
-    /// Whether it is that of the lake's own user: no server's, and with no grant.
+    /// Whether it has no grant and does not belong to a server.
     pub fn is_unrestricted(&self) -> bool {
         !self.is_serving() && self.grant.is_none()
     }
@@ -189,8 +189,8 @@ impl Runner {
         Ok(stages)
     }
 
-    /// Stands for the tables of these repositories as the caller sees them. Each commit to a lake has
-    /// its own writer id.
+    /// Identifies the tables of these repositories as the caller sees them. The writer id changes with each
+    /// commit to the lake.
     fn scope(&self, repos: &[(&str, &RepoState)]) -> Digest {
         repos.iter().fold(Digest::default(), |scope, (repo, state)| {
             let granted =

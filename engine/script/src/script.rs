@@ -142,7 +142,7 @@ impl Stage {
         }
     }
 
-    /// Of its name and its query. Only a server asks.
+    /// The digest of its name and query. It is computed lazily, since only a server needs it.
     pub(crate) fn digest(&self) -> Digest {
         *self.digest.get_or_init(|| Digest::default().and(&self.name).and(self.query.to_string()))
     }

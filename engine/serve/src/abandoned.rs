@@ -3,6 +3,7 @@
 use tokio_util::sync::CancellationToken;
 
 tokio::task_local! {
-    /// Tells work that does not yield, and so cannot be dropped, that nobody waits for it any more.
+    /// Is cancelled when the caller stops waiting. Work that never yields cannot be dropped, so it checks
+    /// this.
     pub(crate) static ABANDONED: CancellationToken;
 }

@@ -106,7 +106,7 @@ impl Caller {
     }
 }
 
-/// An op's messages name its arguments as the command line does.
+/// Rewrites the flags in an op's message, such as `--fix-pr`, as the keys of a request, such as `fix_pr`.
 fn without_flags(message: String, op: &Entry) -> String {
     let mut names: Vec<&str> =
         op.shape.fields.iter().map(|field| field.name.as_str()).chain(["repo"]).collect();

@@ -97,7 +97,7 @@ impl Fault {
         Code::Internal.because("the server could not answer; its log says why")
     }
 
-    /// The engine keeps only the text of DataFusion's errors.
+    /// Classifies an error of DataFusion by its text, which is all that the engine keeps.
     fn of_sql(message: String) -> Self {
         const MEMORY: [&str; 4] =
             ["Failed to allocate", "Resources exhausted", "Memory Exhausted", "Not enough memory"];

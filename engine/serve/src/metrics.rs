@@ -1,4 +1,4 @@
-//! Prometheus metrics. Every label's value is a word of the program, never a caller's or the lake's.
+//! Prometheus metrics. Label values are constants, and never come from a caller or the lake.
 
 use std::time::Instant;
 
@@ -49,7 +49,7 @@ impl Metrics {
     }
 }
 
-/// Is counted when it is dropped, so that a caller who leaves is counted too.
+/// Records a request when it is dropped, so that a cancelled one is counted too.
 pub(super) struct RequestTimer<'a> {
     metrics: &'a Metrics,
     labels: Labels,

@@ -16,7 +16,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::service::Service;
 
-/// How long a client may take to say who it is.
+/// How long a client may take to negotiate TLS, and to send its headers or log in.
 pub const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the protocols of one process share.
@@ -72,8 +72,9 @@ impl Server {
             .ok();
     }
 
-    /// Hands each connection to `handle` until the server is stopped, with whether it is beyond the limit and
-    /// must be refused. When as many again are being refused, further ones are just closed.
+    /// Hands each connection to `handle` until the server is stopped. Its last argument is true if the
+    /// connection exceeds the limit and must be refused. Beyond twice the limit, connections are closed with
+    /// no reply.
     pub async fn accept<F: Future<Output = ()> + Send + 'static>(
         &self,
         listener: TcpListener,

@@ -19,7 +19,7 @@ use crate::metrics::Metrics;
 use crate::sql::{Session, SessionKey};
 use crate::{Code, Fault, Limits, Served, TokenFile};
 
-/// Long enough for a question that was just cancelled to give up its place.
+/// Long enough for a question that was just cancelled to release its permit.
 const PERMIT_WAIT: Duration = Duration::from_millis(100);
 /// The stack of each thread. Planning recurses over a query's expressions.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -109,7 +109,7 @@ impl Service {
         };
         let abandoned = CancellationToken::new();
         let _waiting = abandoned.clone().drop_guard();
-        // The place is kept until the work has really stopped.
+        // The permit is held until the work has really stopped.
         let task = AbortOnDropHandle::new(
             self.workers.spawn(
                 async move {

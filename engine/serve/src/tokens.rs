@@ -141,7 +141,7 @@ impl TokenFile {
         let failed = Error::io(format!("write {}", self.path.display()));
         let path = self.path.canonicalize().or_else(|_| std::path::absolute(&self.path)).map_err(&failed)?;
         let folder = path.parent().unwrap_or(Path::new("."));
-        // Without it, an `add` beside a `remove` could bring the removed token back.
+        // Without the lock, an `add` that races with a `remove` could bring the removed token back.
         let _lock = File::open(folder).ok().filter(|folder| folder.lock().is_ok());
         let stored = if path.exists() { self.read()? } else { Vec::new() };
         let mut contents = TokensToml { token: stored.into_iter().map(|(token, _)| token).collect() };

@@ -1,4 +1,4 @@
-//! "Won't backport", said once with a reason.
+//! Dismissals: notes that a fix will not be backported, and why.
 
 use std::fs::{self, File};
 use std::io::Write;

@@ -1,5 +1,7 @@
-//! The default patterns. They match ASCII word boundaries, which keeps the regex engine on its
-//! fast path for messages in any script.
+//! The default patterns.
+//!
+//! They match ASCII word boundaries, which keeps the regex engine on its fast path for messages that are not
+//! ASCII.
 
 pub(super) const SECURITY: &str = concat!(
     r"(?im-u)\bCVE-\d{4}-\d{4,}|\bGHSA(-\w{4}){3}|^Merge commit from fork|\.security\.\w+$|/security/\d",

@@ -1,5 +1,6 @@
-//! Reads the fields of an argument or settings struct, so that flags, SQL arguments, environment
-//! variables and the reference pages all come from the struct.
+//! Describes the fields of an argument or settings struct.
+//!
+//! Flags, SQL arguments, environment variables and the reference pages all derive from this.
 
 use prlake_records::names::suggestion;
 use schemars::JsonSchema;

@@ -1,4 +1,4 @@
-//! Finds the files and variables that hold for a repository.
+//! Finds the settings and dismissals that apply to a repository.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -46,7 +46,8 @@ impl Sources {
         Self { settings_file: file, ..self }
     }
 
-    /// Makes the file on disk serve many repositories: a key that one has committed beats it.
+    /// Treats the file on disk as defaults for many repositories. A key that a repository has committed
+    /// overrides it.
     pub fn under_committed_files(self) -> Self {
         Self { is_default: true, ..self }
     }

@@ -13,7 +13,7 @@ use crate::names::repo_path;
 use crate::text::read_text;
 use crate::{Error, Result, dates};
 
-/// The sections that say what was decided. With none of them, the whole text does.
+/// The sections that state the decision. If a page has none of them, its whole text is used.
 const DECISION_HEADINGS: [&str; 4] = ["decision", "decision outcome", "constraint", "constraints"];
 
 fn is_markdown(path: &Path) -> bool {
@@ -86,7 +86,7 @@ pub(super) fn read(path: &Path, trunk: &TrunkIndex, notes: &mut Vec<String>) -> 
     Ok(decisions)
 }
 
-/// `ADR-0012` for `0012-title.md` or `adr-0012.md`, and else from the whole name, which may be a date.
+/// `ADR-0012` for `0012-title.md` or `adr-0012.md`. A name with no number, or with a date, is used whole.
 fn id(stem: &str) -> String {
     let unprefixed = stem.to_uppercase().trim_start_matches("ADR").trim_start_matches(['-', '_']).to_owned();
     let number = unprefixed.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
@@ -112,7 +112,7 @@ fn is_rejected(heading: &str) -> bool {
     heading.starts_with("rejected")
 }
 
-/// The first line decides, unless a later one says that another ADR has taken over.
+/// The status is on the field's first line, unless a later line says "superseded by".
 fn status_of(page: &Page<'_>) -> Result<&'static str, String> {
     let written = page.field("status").unwrap_or("active");
     let first = written.lines().next().filter(|_| !written.to_lowercase().contains("superseded by"));
@@ -161,7 +161,8 @@ fn source(file: &Path, trunk: &TrunkIndex) -> String {
         .to_owned()
 }
 
-/// Attaches an ADR that names no place to the paths in its text, and to the code spans that one symbol fits.
+/// For an ADR that lists no paths or symbols: attaches it to the paths that its text mentions, and to each
+/// code span that matches exactly one symbol.
 fn attach_by_mention(decision: &mut Decision, text: &str, trunk: &TrunkIndex) {
     let words = text.split(|c: char| c.is_whitespace() || "`()[]<>,;#\"'".contains(c));
     let paths = words.map(|word| word.trim_end_matches(['.', ':'])).filter(|word| word.contains(['/', '.']));

@@ -36,8 +36,8 @@ impl TrunkIndex {
         matching.map(|(path, qualified)| format!("{path}::{qualified}")).collect()
     }
 
-    /// Spells a decision's paths as the tables do, and its symbols as ids, which still name a file
-    /// when the symbol is gone. Returns a note on each that the trunk lacks.
+    /// Normalises a decision's paths, and turns its symbols into ids, which still name a file after the
+    /// symbol is deleted. Returns a note for each path or symbol that the trunk lacks.
     pub(super) fn attach(&self, decision: &mut Decision) -> Vec<String> {
         if decision.recorded_at == Timestamp::default() {
             (decision.recorded_at, decision.recorded_sha) = (chrono::Utc::now(), self.tip.clone());

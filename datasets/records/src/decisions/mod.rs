@@ -33,7 +33,7 @@ pub struct Recorded {
     pub notes: Vec<String>,
 }
 
-/// Fills in what follows from the text, and keeps the text within its limit.
+/// Fills in the defaults and the title, and truncates a long text.
 fn complete(decision: &mut Decision) -> Result<()> {
     let value = decision.value.trim();
     if value.is_empty() {
@@ -75,7 +75,8 @@ fn upsert(stored: &mut Vec<Decision>, decision: &mut Decision) -> bool {
     };
     decision.id.clone_from(&known.id);
     if decision.value == known.value {
-        // Importing a file again does not make its code unchanged, or bring back what was retired.
+        // A repeated import keeps the original date and commit, so that later changes to the code still show.
+        // It also leaves a retired decision retired.
         if decision.recorded_sha.is_some() {
             (decision.recorded_at, decision.recorded_sha) = (known.recorded_at, known.recorded_sha.clone());
         }

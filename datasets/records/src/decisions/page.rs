@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 const FIELDS: [&str; 9] =
     ["status", "date", "type", "tags", "pinned", "title", "paths", "applies to", "symbols"];
-/// These may stand on a line anywhere. The others are common words, so only above the first section.
+/// These fields are recognised anywhere on the page. The other fields' names are common words, so they count
+/// only above the first section.
 const ATTACHMENT_FIELDS: [&str; 3] = ["paths", "applies to", "symbols"];
 
 #[derive(Default)]

@@ -30,7 +30,7 @@ fn without_padding(text: &str, separator: u8) -> String {
         has_opened &= !is_at_start;
         normalized.push(c);
     }
-    // The mark of a quote that never closes.
+    // A trailing NUL tells `read` that a quote was never closed.
     normalized.extend(is_quoted.then_some('\0'));
     normalized
 }
@@ -48,7 +48,8 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
         return Ok(Default::default());
     };
     let text = without_padding(text, separator);
-    // An exporter may end every row with a separator. In some rows only, a value was cut in two.
+    // An exporter may end every row with a separator. If only some rows are too long, an unquoted value was
+    // split.
     let lengths: Vec<usize> = rows(&text, separator).skip(titles + 1).map(|row| row.len()).collect();
     let is_even = lengths.len() > 1 && lengths.iter().all(|&length| length == lengths[0]);
     let mut rows = rows(&text, separator).skip(titles).peekable();
@@ -56,7 +57,7 @@ pub(super) fn read(text: &str, headings: &Headings) -> Result<(Vec<String>, Vec<
         rows.next().unwrap_or_default().iter().map(|heading| heading.trim().to_owned()).collect();
     let (mut records, mut counted, mut line) = (Vec::new(), 0, 1);
     while let Some(row) = rows.next() {
-        // The reader's own line number is that of the empty lines before a row.
+        // Count lines here: the CSV reader gives the number of the first empty line before a row.
         let from = row.position().map_or(0, |position| position.byte() as usize);
         let start = text.len() - text[from..].trim_start_matches('\n').len();
         line += text[counted..start].matches('\n').count();

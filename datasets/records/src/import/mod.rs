@@ -1,5 +1,4 @@
-//! Reads records from a file as people and spreadsheets save it: CSV with any separator, JSON
-//! Lines, JSON, TOML or Parquet.
+//! Reads records from CSV with any separator, JSON Lines, JSON, TOML or Parquet.
 
 mod delimited;
 mod record;
@@ -19,10 +18,10 @@ pub(crate) use record::{Record, whole_number};
 
 const LARGEST_MIB: u64 = 256;
 
-/// A field, and the other headings that stand for it, the likeliest first.
+/// A field's name, and the other headings that are accepted for it, best first.
 pub(crate) type FieldAliases = (&'static str, &'static [&'static str]);
 
-/// What a kind of file holds.
+/// The fields of one kind of file.
 pub(crate) struct FileSchema {
     pub fields: &'static [FieldAliases],
     /// The fields that every record has.
@@ -38,9 +37,9 @@ struct RawRecord {
 
 enum RawValue {
     Text(String),
-    /// One of a list, so its commas are its own.
+    /// An item of a list. It is not split at commas.
     Item(String),
-    /// A number with a fraction, which may have lost a zero.
+    /// A number with a fraction. It may have lost a trailing zero, as when 3.10 becomes 3.1.
     Fraction(String),
 }
 
@@ -60,7 +59,7 @@ fn normalized(heading: &str) -> String {
     inner.unwrap_or(&heading).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
-/// The field that each known heading stands for, and how unlikely that is.
+/// Maps each known heading to its field and a rank. If several headings match a field, the lowest rank wins.
 struct Headings(BTreeMap<String, (&'static str, usize)>);
 
 impl Headings {
@@ -171,7 +170,7 @@ impl RecordFile {
         })
     }
 
-    /// The one order in which every date of the file can be read, if there is one.
+    /// The order of day and month, if exactly one order fits every date of the file.
     fn order(&self) -> Option<DateOrder> {
         *self.order.get_or_init(|| {
             let cells =

@@ -1,4 +1,4 @@
-//! Reads the values of one record. Each error names the record's place in its file.
+//! Reads the values of one record. Each error names the record's location in its file.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,8 @@ fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// A whole number, also after `#`, with its thousands apart, or before `.0` as a data frame writes it.
+/// Parses a whole number. It may have a leading `#` or `!`, thousands separators, or the `.0` that a data
+/// frame adds.
 pub(crate) fn whole_number(text: &str) -> Option<i64> {
     let text = text.trim_start_matches(['#', '!']);
     let groups: Vec<&str> =
@@ -72,7 +73,7 @@ impl Record<'_> {
         items
     }
 
-    /// A list whose values have digits, and so may also stand between spaces.
+    /// A list of values that contain digits. These may also be separated by spaces.
     fn numbered_list(&self, field: &str) -> Vec<String> {
         let split = |item: &String| {
             let is_list = item.split(' ').all(|word| word.contains(|c: char| c.is_ascii_digit()));
@@ -89,7 +90,7 @@ impl Record<'_> {
         }
     }
 
-    /// Refuses a version that has been through a number.
+    /// Refuses a version that a spreadsheet or JSON has stored as a number.
     fn check_versions(&self, field: &str) -> Result<()> {
         self.cells(field).iter().try_for_each(|cell| match (cell, cell.text().split_once(',')) {
             (RawValue::Fraction(text), _) => Err(self.invalid(format!("{field} is the number {text}, which may have lost a zero; write it as text"))),

@@ -95,7 +95,7 @@ pub(super) fn read(path: &Path, tracker: &Tracker, repo: &str) -> Result<Records
             continue;
         }
         let item = item(&record, &tracker.name, repo, &mut elsewhere)?;
-        // GitLab numbers its issues and its merge requests apart.
+        // GitLab numbers issues and merge requests separately, so the kind is part of the key.
         if let Some(first) =
             locations.insert((item.kind.clone(), item.key.clone()), record.location.to_owned())
         {
@@ -116,7 +116,7 @@ fn is_commit(text: &str) -> bool {
     (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// What precedes the change in its address, or in `owner/name#12`.
+/// The repository part of a change's URL, or of `owner/name#12`.
 fn repository_of(written: &str) -> Option<&str> {
     let marks =
         ["/-/", "/pull/", "/pulls/", "/pull-requests/", "/merge_requests/", "/commit/", "/commits/", "#"];
@@ -150,8 +150,8 @@ fn word(record: &Record<'_>, field: &str) -> Result<Option<String>> {
     Ok(record.text(field)?.map(|text| text.to_lowercase().replace('_', " ")))
 }
 
-/// The value of `state`, and whether the record may have been fixed. A status of the team's own
-/// counts as open, which never makes a branch look covered.
+/// The value of `state`, and whether the record may have been fixed. An unknown status counts as open, so
+/// that it never makes a branch look covered.
 fn outcome(record: &Record<'_>) -> Result<(&'static str, bool)> {
     let words = [word(record, "state")?, word(record, "status")?];
     let has_word = |known: &[&str]| words.iter().flatten().any(|word| known.contains(&word.as_str()));

@@ -49,13 +49,13 @@ pub struct Linked {
     pub notes: Vec<String>,
 }
 
-/// Differs whenever the file does.
+/// The file's size and modification time, by which a change is detected.
 fn version(path: &Path) -> Option<String> {
     let file = path.metadata().ok()?;
     Some(format!("{} {:?}", file.len(), file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?))
 }
 
-/// What a tracker's file held, and its version at that time.
+/// The records of a tracker's file, and the file's version when they were read.
 #[derive(Debug, Default)]
 pub struct Contents {
     version: Option<String>,
@@ -92,7 +92,7 @@ pub fn is_readable(tracker: &Tracker, repo: &str) -> bool {
     tracker.path.as_ref().is_none_or(|path| file::read(path, tracker, repo).is_ok())
 }
 
-/// Makes `records` all that the lake has of a tracker, and numbers every tracker's items in order.
+/// Replaces a tracker's records in the lake, and recomputes the precedence of every tracker's items.
 fn replace(writer: &mut Writer, name: &str, records: Records) -> Result<()> {
     // Every row comes from a linked file, so a damaged copy is dropped if they can all be read again.
     if let Err(damage @ prlake_lake::Error::LakeRead { .. }) = writer.rows::<TrackerItem>() {
@@ -118,7 +118,7 @@ fn replace(writer: &mut Writer, name: &str, records: Records) -> Result<()> {
         items.sort_by_key(|item| item.precedence);
         Ok(())
     })?;
-    // GitHub's runs are the sync's, and stay when its issues are unlinked.
+    // GitHub's CI runs are written by the sync, and stay when its issues are unlinked.
     if name != GITHUB {
         let is_other = |sources: &RecordBatch, row| {
             String::read(sources.column(0), row).is_none_or(|source| source != name)

@@ -1,5 +1,7 @@
-//! Ops as table functions. DataFusion's own take no named arguments and cannot run a query, so
-//! each call is run first and its rows take its place in the statement.
+//! Ops as table functions.
+//!
+//! DataFusion's table functions take no named arguments and cannot run a query. So each op is run first, and
+//! the call is replaced by a table of its rows.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;

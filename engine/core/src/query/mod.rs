@@ -45,7 +45,7 @@ impl Rows {
         self.stream.schema()
     }
 
-    /// What the ops that the statement called have to say.
+    /// The verdicts and notes of the ops that the statement called.
     pub fn parts(&self) -> &[Part] {
         &self.parts
     }
@@ -112,7 +112,8 @@ impl SqlSession {
         #[cfg(feature = "cluster")]
         let config = if engine.has_cluster() { prlake_cluster::Cluster::configure(config) } else { config };
         let ctx = engine.runner.session(config, &readable)?;
-        // They can be planned at once. The graph is loaded for the first statement that calls them.
+        // Register the functions with an empty graph, so that they can be planned. The graph is loaded for
+        // the first statement that calls them.
         prlake_udfs::register_ancestry(&ctx, &SharedGraph::default());
         for view in prlake_sql::views() {
             ctx.register_table(view.name, ctx.sql(view.sql).await?.into_view())?;
@@ -153,7 +154,8 @@ impl SqlSession {
         let planned = self.plan(statement, Ops::Run).await?;
         let (state, plan) = self.ctx.execute_logical_plan(planned.plan.clone()).await?.into_parts();
         let plan = &plan;
-        // A hash table is built before the first row is given, so that is when a retry is decided.
+        // A join builds its hash table before the first row, so wait for that row to see whether a retry is
+        // needed.
         let attempt = |state: SessionState| async move {
             let mut rows = execute_stream(state.create_physical_plan(plan).await?, state.task_ctx())?;
             let first = stream::iter(rows.try_next().await?).map(Ok);
@@ -223,7 +225,7 @@ pub struct Planned {
 }
 
 impl Planned {
-    /// Joins the rows of the plan with what its ops have to say.
+    /// Combines the plan's rows with the verdicts and notes of its ops.
     pub fn with_rows(self, rows: SendableRecordBatchStream) -> Result<Rows> {
         let stream = match self.plan {
             LogicalPlan::Explain(_) => after_stage_plans(rows, &self.runs, false)?,

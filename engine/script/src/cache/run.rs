@@ -1,5 +1,7 @@
-//! One run's view of the server's caches. A stage's key is its query and all that it reads, so a new
-//! question reuses every stage that does not depend on its arguments.
+//! One run's view of the server's caches.
+//!
+//! A stage's key covers its query and all that it reads, so a new question reuses every stage that does not
+//! depend on its arguments.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,9 +26,9 @@ const MAX_COMPARED_ROWS: usize = 16;
 
 pub(crate) struct RunCache {
     caches: Arc<ServerCaches>,
-    /// Stands for the tables of the lake as this caller sees them, and for whether the clone is there.
+    /// Identifies the lake's tables as this caller sees them, and whether the clone is available.
     scope: Digest,
-    /// Of each `$parameter` and each table that the op supplied.
+    /// The digest of each `$parameter` and of each table that the op supplied.
     inputs: BTreeMap<String, Digest>,
     ref_reads: RefReads,
     permit: OnceCell<Option<OwnedSemaphorePermit>>,

@@ -1,4 +1,4 @@
-//! What the questions to a server share: all that a snapshot makes constant.
+//! The caches that all of a server's questions share. An entry stays valid as long as its snapshot.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

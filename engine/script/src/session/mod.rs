@@ -57,8 +57,8 @@ pub fn config() -> SessionConfig {
     config
 }
 
-/// The configuration for ops. Their joins are written with the small side first, which DataFusion
-/// cannot tell from file sizes; its keys then filter the Parquet scan on the other side.
+/// The configuration for ops. Their joins are written with the small side first, so reordering is off:
+/// DataFusion cannot find that side from file sizes. Its keys then filter the Parquet scan of the other side.
 pub fn op_config() -> SessionConfig {
     let mut config = config().with_repartition_joins(false);
     let options = config.options_mut();

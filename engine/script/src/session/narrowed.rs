@@ -1,5 +1,7 @@
-//! The tables of a caller who may read only some branches of a repository. The files of other
-//! branches are not in its snapshot; this drops their rows from the files that branches share.
+//! The tables of a caller who may read only some branches of a repository.
+//!
+//! The files of other branches are not in the caller's snapshot. This drops those branches' rows from shared
+//! files.
 
 use std::sync::Arc;
 

@@ -31,8 +31,8 @@ pub(super) struct LakeTable {
     rows: usize,
 }
 
-/// Text is read as views, so that a join shares a file's text instead of copying it for each row.
-/// A cluster does without, because each batch that it sent would carry all of that text.
+/// Text is read as string views, so that a join shares a file's text instead of copying it for each row. A
+/// cluster does not use views, because each batch that it sent would carry the whole shared buffer.
 fn field(column: &Column, has_views: bool) -> Field {
     match column.field() {
         field if has_views && *field.data_type() == DataType::Utf8 => {

@@ -1,5 +1,7 @@
-//! Keeps queries within a limit of memory. Sorts and aggregates spill by themselves. A hash join
-//! cannot, so a query that runs out is planned again with joins that sort.
+//! Keeps queries within a memory limit.
+//!
+//! Sorts and aggregates spill by themselves. A hash join cannot, so a query that runs out of memory is
+//! planned again with sort-merge joins.
 
 mod pool;
 
@@ -13,7 +15,7 @@ use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::prelude::SessionConfig;
 use tokio::sync::RwLock;
 
-/// Fewer rows at a time leave a merge room for more runs.
+/// Smaller batches let a merge hold more sorted runs at once.
 const RETRY_BATCH_ROWS: usize = 512;
 /// What each sort sets aside for its merge is at most this part of the limit.
 const MERGE_SHARE: usize = 256;

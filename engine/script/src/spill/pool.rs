@@ -7,9 +7,9 @@ use datafusion::execution::memory_pool::{
     FairSpillPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
 };
 
-/// The part of the limit that an operator may hold whatever the others do, by the start of its name.
-/// The first two hold a few batches for each partition, and DataFusion 55 deadlocks when a repartition
-/// spills. A sort's merge takes as many runs as it is granted, and fails if that is less than two.
+/// The share of the limit that each operator is guaranteed, by the prefix of its name. The first two hold a
+/// few batches for each partition, and DataFusion 55 deadlocks when a repartition spills. A sort's merge
+/// reads as many runs as its memory allows, and fails if that is fewer than two.
 const FLOORS: [(&str, f64); 4] = [
     ("RepartitionExec", f64::INFINITY),
     ("SortPreservingMergeExec", f64::INFINITY),
@@ -17,7 +17,7 @@ const FLOORS: [(&str, f64); 4] = [
     ("", 0.125),
 ];
 
-/// DataFusion's fair pool, which makes operators spill, but leaves each enough to go on.
+/// DataFusion's fair pool, which makes operators spill, with a guaranteed minimum for each operator.
 #[derive(Debug)]
 pub(super) struct Pool {
     fair: FairSpillPool,

@@ -1,4 +1,4 @@
-//! Plans a stage that reads an empty one. Most of a script is about arguments that were not given.
+//! Plans a stage that has empty inputs. This is common: most stages handle arguments that were not given.
 
 use std::sync::Arc;
 

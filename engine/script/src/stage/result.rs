@@ -129,7 +129,7 @@ impl StageResult {
         let plan = self.plan.as_ref().map(|plan| display(plan.as_ref()).indent(false).to_string());
         StagePlan {
             stage: self.name.clone(),
-            plan: plan.unwrap_or_else(|| "Cached from an earlier question\n".into()),
+            plan: plan.unwrap_or_else(|| "Held from an earlier question\n".into()),
             rows: self.rows.count(),
             planning: self.planning,
             running: self.running,

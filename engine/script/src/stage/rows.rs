@@ -33,7 +33,7 @@ pub struct StageRows {
     pub schema: SchemaRef,
     partitions: Vec<Chunk>,
     rows: usize,
-    /// What later stages know these rows by. Only a server sets it.
+    /// Identifies these rows in the cache keys of later stages. Only a server sets it.
     pub(crate) digest: Digest,
 }
 
@@ -98,7 +98,7 @@ impl StageRows {
         self.partitions.iter().flat_map(|partition| &partition.batches)
     }
 
-    /// The same rows without the pages of text that they were picked from.
+    /// A copy whose string views no longer keep the source's whole buffers alive.
     pub fn compacted(&self) -> Result<Self> {
         let compact = |column: &ArrayRef| {
             column.as_string_view_opt().map_or(column.clone(), |texts| Arc::new(texts.gc()))

@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 
 use crate::{Code, Limits, Served};
 
-/// Comes before any refusal, because hyper closes a connection whose body was left unread, under
-/// the client's next request.
+/// Reads the body before anything can refuse the request. Otherwise hyper closes the connection because of
+/// the unread body, perhaps just as the client sends its next request.
 pub(super) async fn read_first(State(limits): State<Limits>, request: Request, next: Next) -> Response {
     let (head, body) = request.into_parts();
     match bytes(body, limits).await {

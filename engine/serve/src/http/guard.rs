@@ -30,8 +30,8 @@ impl FromRequestParts<Arc<Service>> for Caller {
     }
 }
 
-/// Without tokens, any page that the user opens could reach a loopback port: by a plain cross-site
-/// request, which Origin gives away, or by pointing its own name at 127.0.0.1, which Host does.
+/// Protects a server that has no tokens from web pages, which can reach a loopback port. Checking Origin
+/// stops cross-site requests, and checking Host stops DNS rebinding.
 pub(super) struct Hosts {
     allowed: Vec<String>,
     is_checked: bool,

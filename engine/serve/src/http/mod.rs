@@ -1,4 +1,4 @@
-//! HTTP: the routes, and one connection's life.
+//! The HTTP server: its router, and the handling of each connection.
 
 mod body;
 mod guard;
@@ -18,9 +18,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 
-use super::mcp::Budget;
-use super::server::{HANDSHAKE_TIMEOUT, Server};
-use super::{Code, Service};
+use crate::mcp::Budget;
+use crate::server::{HANDSHAKE_TIMEOUT, Server};
+use crate::{Code, Service};
 
 /// Serves HTTP, MCP and the dashboard until the server is stopped. Beside loopback, it answers for `allowed_hosts`.
 pub async fn serve(server: &Server, listener: TcpListener, allowed_hosts: &[String], budget: Budget) {

@@ -80,7 +80,7 @@ pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Json<Value>> {
 async fn panel(caller: Caller, repos: Repos, sql: &'static str) -> Served<Value> {
     let session = caller.session(repos, &PlainDialect).await?;
     let statement = SqlSession::parse(sql)?.pop().ok_or(Code::Internal.because("the panel has no query"))?;
-    // Its reader could not narrow a panel.
+    // No limit on rows, since the user cannot narrow a panel's query.
     Ok(session.answer(statement, caller.service.limits.with_any_rows()).await?.envelope()?)
 }
 

@@ -1,4 +1,4 @@
-//! Cuts an answer to a size that leaves a model room to work.
+//! Truncates an answer to a token budget, so that it does not fill a model's context.
 
 use prlake_answer::{Answer, text};
 use prlake_udfs::markdown::printable;
@@ -20,7 +20,7 @@ pub struct Budget {
     pub tokens: u32,
 }
 
-/// Keeps the first of `pieces` that fit in `room`, takes their tokens from it, and says how many they are.
+/// Counts the leading `pieces` that fit in `room`, and subtracts their tokens from it.
 fn count_fitting(pieces: impl Iterator<Item = String>, room: &mut usize) -> usize {
     let mut spend = |piece: &String| {
         let left =

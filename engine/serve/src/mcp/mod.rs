@@ -22,8 +22,8 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Map, Value, json};
 
-use super::sql::PlainDialect;
-use super::{Caller, Code, Fault, RequestLog, Served, arguments};
+use crate::sql::PlainDialect;
+use crate::{Caller, Code, Fault, RequestLog, Served, arguments};
 
 pub use budget::Budget;
 
@@ -179,7 +179,8 @@ impl ServerHandler for Tools {
         }
         match outcome {
             Some(Some(Ok(result))) => Ok(result.into()),
-            // As a result, the model reads it and can try again.
+            // Return it as a tool result, not as a protocol error, so that the model sees it and can try
+            // again.
             Some(Some(Err(fault))) => {
                 Ok(CallToolResult::error(vec![ContentBlock::text(fault.message)]).into())
             }

@@ -1,5 +1,7 @@
-//! Refuses calls such as `repeat('x', 1e12)`. A function allocates its result at once and outside
-//! the memory pool, and a failed allocation would end the process.
+//! Refuses calls with huge results, such as `repeat('x', 1e12)`.
+//!
+//! A function allocates its result at once and outside the memory pool, and a failed allocation would end the
+//! process.
 
 use std::sync::Arc;
 
@@ -28,7 +30,7 @@ enum Growth {
     Series,
     /// The third argument for each match of the second in the first.
     Matches,
-    /// The same, where any place may match.
+    /// The same, where a match may start at any position.
     Pattern,
     /// The second argument between the items of the first.
     Separators,

@@ -76,7 +76,7 @@ impl Visitor for ParameterTypes {
     }
 }
 
-/// An item for each parameter: its type, if its place in the statement tells it.
+/// The type of each parameter, where its use in the statement shows it.
 pub fn hinted_types(statement: &Statement) -> Vec<Option<DataType>> {
     let (mut hints, mut inner) = (ParameterTypes::default(), &statement.0);
     while let parser::Statement::Explain(explain) = inner {

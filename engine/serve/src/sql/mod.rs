@@ -21,7 +21,7 @@ use prlake_core::{Repos, SqlSession, Statement};
 use prlake_datasets::lake::Snapshot;
 use prlake_script::Grant;
 
-use super::{Code, Limits, Served};
+use crate::{Code, Limits, Served};
 
 pub use hints::hinted_types;
 pub(crate) use parameters::literal_of_json;
@@ -30,7 +30,7 @@ pub use parameters::{bind, literal};
 /// What a protocol adds to its sessions.
 #[async_trait]
 pub trait Dialect: Sync {
-    /// Sessions are shared only within one name.
+    /// Its name. Only callers with the same dialect share a session.
     fn name(&self) -> &'static str;
 
     /// Adds its catalogs and functions. What it returns is kept as long as the session.
@@ -55,7 +55,7 @@ impl Dialect for PlainDialect {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct SessionKey {
     snapshot: u64,
-    /// A lake that is made anew counts its snapshots from one again.
+    /// A recreated lake numbers its snapshots from one again, so the number alone is not enough.
     writers: Vec<String>,
     grant: Option<Grant>,
     repos: std::mem::Discriminant<Repos>,

@@ -1,5 +1,7 @@
-//! Gives `$1`, `$2` and so on their values. Each becomes a constant in the parsed statement, so it is
-//! never read as SQL, and it works wherever a constant does: in an op's arguments too.
+//! Gives `$1`, `$2` and so on their values.
+//!
+//! Each becomes a constant in the parsed statement, so it is never read as SQL, and it works wherever a
+//! constant does, including in an op's arguments.
 
 use std::ops::ControlFlow;
 
@@ -72,7 +74,7 @@ pub fn literal(value: &ScalarValue) -> Served<Expr> {
     Ok(cast)
 }
 
-/// The place of a parameter in the list of values.
+/// The index of a parameter in the list of values.
 pub(super) fn parameter_index(expr: &Expr) -> Option<usize> {
     let Expr::Value(value) = expr else { return None };
     let Value::Placeholder(name) = &value.value else { return None };
@@ -127,7 +129,7 @@ impl VisitorMut for Binder<'_> {
     }
 }
 
-/// Returns how many values the statement wanted, which is at most all.
+/// Binds the values, and returns how many parameters the statement has. Too few values are an error.
 pub fn bind(statement: &mut Statement, values: &[Expr]) -> Served<usize> {
     let mut binder = Binder::new(values);
     if let Some(ControlFlow::Break(fault)) =

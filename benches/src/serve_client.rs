@@ -28,6 +28,8 @@ impl Server {
         )]
         rustls::crypto::ring::default_provider().install_default().ok();
         let http = reqwest::Client::builder().no_proxy().build().map_err(Error::other)?;
+        // Faults are shown, but not a line for each request.
+        serve.env("RUST_LOG", "warn");
         let process = serve.args(["--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn()?;
         let mut server = Self { process, client: Client { http, url: String::new() } };
         let mut log = BufReader::new(server.process.stderr.take().ok_or(Error::other("no stderr"))?).lines();

@@ -77,7 +77,10 @@ async fn ops_join_with_tables_and_with_each_other() {
 
 #[test]
 fn explain_shows_parquet_scans_and_the_udfs() {
-    let repo = with_gap();
+    // Only a fix whose code has moved is looked for by the rarity of its lines.
+    let (repo, total) = (Repo::with_releases(&["1.x"]), &SUM[..SUM.find("fn average").unwrap()]);
+    repo.squash_pr(6, "Split", [edit("src/sum.rs", total, ""), add("src/total.rs", total)]);
+    repo.squash_pr(7, "Fix overflow", [overflow_fix().at("src/total.rs")]);
     let op = repo.run(&["explain", "backport-gaps"]).ok();
     let (script, plans) = op.split_once("\nStage ").unwrap();
     assert!(script.contains("CREATE TEMP TABLE verdicts AS"));

@@ -14,9 +14,8 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor, Helper, Highlighter, Hinter};
 
 use crate::common::Common;
-use crate::statements;
-use crate::stderr;
 use crate::tables::Tables;
+use crate::{statements, stderr};
 
 const HELP: &str = "End a statement with `;`. Tab completes. \\d lists the tables, \\d NAME the columns of one, and \\q quits.";
 const KEYWORDS: &str = "SELECT DISTINCT FROM WHERE GROUP ORDER HAVING LIMIT JOIN LEFT UNION WITH EXPLAIN DESCRIBE FILTER INTERVAL";

@@ -6,7 +6,7 @@ use prlake_records::names::issue_key;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{Depth, check_commit, with_inputs};
+use crate::backports::{Depth, SOURCES, check_commit, with_policies, with_report};
 use crate::plan::{Op, Plan, Target};
 
 /// Show where one fix stands on each release branch, with the evidence hunk by hunk.
@@ -37,14 +37,11 @@ impl Op for BackportGap {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
-        with_inputs(
-            Plan::new("ops/backport_gap.sql", layouts::backport_gap),
-            target,
-            &self.branch,
-            self.depth,
-        )?
-        .bind("pr", self.pr.map(i64::from))?
-        .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
-        .bind("issue", self.issue.as_deref().map(issue_key))
+        let plan = Plan::new("ops/backport_gap.sql", layouts::backport_gap).relying_on(target, &SOURCES);
+        with_report(with_policies(plan, target, self.depth)?, target)?
+            .bind("branch", self.branch.clone())?
+            .bind("pr", self.pr.map(i64::from))?
+            .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
+            .bind("issue", self.issue.as_deref().map(issue_key))
     }
 }

@@ -12,7 +12,7 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::backports::{Depth, with_inputs};
+use crate::backports::{Depth, SOURCES, with_policies, with_report};
 use crate::outputs::Outputs;
 use crate::plan::{LakeEdit, Op, Plan, Target};
 
@@ -109,16 +109,20 @@ impl Op for BackportGaps {
             [] => &[Failing::Gap, Failing::Pending, Failing::Unknown],
             named => named,
         };
-        with_inputs(plan, target, &self.branch, self.depth)?
-            .bind_days("window", self.days.unwrap_or(target.settings.days))
+        let plan = if self.stored {
+            plan.bind("stored_day", stored_day.copied())?
+                .bind("stored_branches", stored_branches.cloned().unwrap_or_default())?
+        } else {
+            with_report(plan, target)?.bind_days("window", self.days.unwrap_or(target.settings.days))
+        };
+        with_policies(plan.relying_on(target, &SOURCES), target, self.depth)?
+            .bind("branch", self.branch.clone())?
             .bind("since", self.since.map(|date| date.0))?
             .bind("scope", self.scope.map(word))?
             .bind("check", self.check || !self.fail_on.is_empty())?
             .bind("fail_on", fail_on.iter().map(word).collect::<Vec<_>>())?
             .bind("is_one_of_all", target.is_one_of_all)?
             .bind("new", self.new)?
-            .bind("stored_day", stored_day.copied())?
-            .bind("stored_branches", stored_branches.cloned().unwrap_or_default())?
             .bind("earlier_day", earlier_day)
     }
 }

@@ -23,26 +23,18 @@ pub enum Depth {
     History,
 }
 
-/// Binds what `sql/backports/` reads.
-pub(super) fn with_inputs(
-    mut plan: Plan,
-    target: &Target<'_>,
-    branch: &[String],
-    depth: Option<Depth>,
-) -> Result<Plan> {
-    let (settings, dismissals) = (&target.settings, &target.dismissals);
-    for (name, pattern) in settings.patterns() {
-        plan = plan.bind(name, pattern.to_owned())?;
-    }
+/// The parts of GitHub that a verdict can rest on.
+pub(super) const SOURCES: [&str; 3] = ["open_prs", "prs", "issues"];
+
+/// Binds what every backport script reads: the branches' policies, and the depth.
+pub(super) fn with_policies(mut plan: Plan, target: &Target<'_>, depth: Option<Depth>) -> Result<Plan> {
+    let settings = &target.settings;
     if target.is_narrowed {
         // A backport to a hidden branch may be what makes a fix wanted.
         plan.skipped.push(Skipped::new("other_branches", "not_granted"));
     }
-    plan.with_mirror(target)
-        .with_trackers(target, &["open_prs", "prs", "issues"])?
-        .bind("branch", branch.to_vec())?
-        .bind("depth", word(depth.unwrap_or_default()))?
-        .bind("no_texts", Vec::<String>::new())?
+    plan.bind("depth", word(depth.unwrap_or_default()))?
+        .bind("security_pattern", settings.security_pattern.clone())?
         .bind_days("idle", settings.idle_days)
         .bind_days("grace", settings.grace_days)
         .with_table(
@@ -52,7 +44,30 @@ pub(super) fn with_inputs(
                 ("pattern", column(settings.policies.keys().map(|glob| glob_regex(glob)))),
                 ("policy", column(settings.policies.values().map(word))),
             ],
-        )?
+        )
+}
+
+/// Binds what a script reads to reach verdicts.
+pub(super) fn with_verdicts(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+    let settings = &target.settings;
+    plan.with_tracker_precedence(target)?
+        .bind("security_label_pattern", settings.security_label_pattern.clone())?
+        .bind("marker_pattern", settings.marker_pattern.clone())?
+        .bind("fix_title_pattern", settings.fix_title_pattern.clone())?
+        .bind("fix_text_pattern", settings.fix_text_pattern.clone())?
+        .bind("chore_pattern", settings.chore_pattern.clone())?
+        .bind("fix_fragment_pattern", settings.fix_fragment_pattern.clone())?
+        .bind("feature_fragment_pattern", settings.feature_fragment_pattern.clone())
+}
+
+/// Binds that, and what it reads to give them tiers, dismissals and trial cherry-picks.
+pub(super) fn with_report(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+    let dismissals = &target.dismissals;
+    with_verdicts(plan, target)?
+        .with_mirror(target)
+        .with_sync_time(target)?
+        .bind("label_pattern", target.settings.label_pattern.clone())?
+        .bind("no_texts", Vec::<String>::new())?
         .with_table(
             "dismissals",
             [

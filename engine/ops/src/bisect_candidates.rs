@@ -125,7 +125,8 @@ impl Op for BisectCandidates {
         };
         let (text, is_truncated) = truncate_middle(self.text.iter().chain(&self.frame));
         let plan = with_thresholds(with_models(with_weights(plan, settings)?, target)?, target)?
-            .with_trackers(target, &["issues"])?
+            .relying_on(target, &["issues"])
+            .with_tracker_precedence(target)?
             .bind_days("window", settings.bisect_days)
             .bind_days("wide_window", settings.wide_days)
             .bind("wide_releases", i64::from(settings.wide_releases))?

@@ -30,7 +30,7 @@ impl ChangeArguments<'_> {
     /// Binds what `sql/review/change.sql` reads.
     pub fn bind(&self, plan: Plan, target: &Target<'_>) -> Result<Plan> {
         plan.with_mirror(target)
-            .with_trackers(target, &["reviews"])?
+            .relying_on(target, &["reviews"])
             .bind("pr", self.pr.map(i64::from))?
             .bind("commit", self.commit.map(|id| id.trim().to_owned()))?
             .bind("diff", self.diff.map(str::to_owned))?

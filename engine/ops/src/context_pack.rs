@@ -75,7 +75,8 @@ impl Op for ContextPack {
         let (task, is_truncated) = truncate_middle(self.task.iter().chain(&self.body));
         let sections = if self.sections.is_empty() { &SECTIONS } else { self.sections.as_slice() };
         with_convention_settings(Plan::of_markdown("ops/context_pack.sql"), target)?
-            .with_trackers(target, &["issues", "reviews"])?
+            .relying_on(target, &["issues", "reviews"])
+            .with_tracker_precedence(target)?
             .bind("task", task)?
             .bind("is_task_cut", is_truncated)?
             .bind("issue", self.issue.as_deref().map(issue_key))?

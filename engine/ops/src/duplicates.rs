@@ -94,10 +94,8 @@ fn check_title(title: Option<&String>) -> Result<()> {
 pub(super) fn with_thresholds(plan: Plan, target: &Target<'_>) -> Result<Plan> {
     let settings = &target.settings;
     plan.bind_days("duplicate_window", settings.duplicate_days)
-        .bind_days("closed_window", settings.closed_days)
         .bind("duplicate_percent", i64::from(settings.duplicate_percent))?
         .bind("related_percent", i64::from(settings.related_percent))?
-        .bind("mass_change", i64::from(settings.mass_change_files))?
         .bind("has_repo", !target.state.source.roots.is_empty())?
         .bind("has_terms", target.state.has_terms())
 }
@@ -109,9 +107,14 @@ fn with_listing(
     fail_on: Option<FailOn>,
 ) -> Result<Plan> {
     with_thresholds(
-        plan.with_mirror(target).with_trackers(target, &["issues", "open_prs", "prs", "files"])?,
+        plan.with_mirror(target)
+            .relying_on(target, &["issues", "open_prs", "prs", "files"])
+            .with_tracker_precedence(target)?,
         target,
     )?
+    .with_sync_time(target)?
+    .bind_days("closed_window", target.settings.closed_days)
+    .bind("mass_change", i64::from(target.settings.mass_change_files))?
     .bind("limit", row_limit(limit.unwrap_or(DEFAULT_LIMIT)))?
     .bind("fail_on", fail_on.map(word))
 }

@@ -5,7 +5,7 @@ use prlake_layouts as layouts;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{check_commit, with_inputs};
+use crate::backports::{SOURCES, check_commit, with_policies, with_verdicts};
 use crate::plan::{Op, Plan, Target};
 
 /// Find the first CI run, and the first release on each branch, that has a change or its backport.
@@ -28,10 +28,10 @@ impl Op for FirstBuild {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
-        let mut plan =
-            with_inputs(Plan::new("ops/first_build.sql", layouts::first_build), target, &[], None)?;
+        let sources = [&SOURCES[..], &["builds"]].concat();
+        let mut plan = Plan::new("ops/first_build.sql", layouts::first_build).relying_on(target, &sources);
         plan.inputs.needs_graph = true;
-        plan.with_trackers(target, &["builds"])?
+        with_verdicts(with_policies(plan, target, None)?, target)?
             .bind("pr", self.pr.map(i64::from))?
             .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
             .bind("issue", None::<String>)

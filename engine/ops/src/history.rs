@@ -46,7 +46,8 @@ impl Op for History {
                 self.path.as_deref(),
             )?,
             None => Plan::new("ops/history.sql", layouts::history)
-                .bind("path", self.path.as_deref().map(repo_path))?,
+                .bind("path", self.path.as_deref().map(repo_path))?
+                .bind("pr", self.pr.iter().copied().map(i64::from).collect::<Vec<_>>())?,
         };
         with_listing(
             plan,
@@ -54,7 +55,6 @@ impl Op for History {
             self.limit.or(self.pr.is_empty().then_some(DEFAULT_LIMIT)),
             self.reviews_per_pr,
         )?
-        .bind("pr", self.pr.iter().copied().map(i64::from).collect::<Vec<_>>())?
         .bind("branch", self.branch.clone())
     }
 }
@@ -105,7 +105,8 @@ pub(super) fn with_listing(
     limit: Option<u32>,
     reviews: Option<u32>,
 ) -> Result<Plan> {
-    plan.with_trackers(target, &["issues", "reviews"])?
+    plan.relying_on(target, &["issues", "reviews"])
+        .with_tracker_precedence(target)?
         .bind("limit", i64::from(limit.filter(|&limit| limit > 0).unwrap_or(u32::MAX)))?
         .bind("reviews_per_pr", i64::from(reviews.unwrap_or(DEFAULT_REVIEWS)))
 }

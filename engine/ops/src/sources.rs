@@ -15,9 +15,8 @@ const OPTIONAL: [&Table; 5] =
     [TrackerItem::TABLE, ForgeItem::TABLE, ItemTerms::TABLE, Review::TABLE, Build::TABLE];
 
 impl Plan {
-    /// Binds what `sql/shared/issues.sql` reads, and names each source of these `parts` that the
-    /// last refresh could not read to its end.
-    pub(crate) fn with_trackers(mut self, target: &Target<'_>, parts: &[&str]) -> Result<Self> {
+    /// Names as skipped each source of these `parts` that the last refresh could not read to its end.
+    pub(crate) fn relying_on(mut self, target: &Target<'_>, parts: &[&str]) -> Self {
         let (trackers, github) = (&target.state.trackers, target.state.forge.as_ref());
         let wanted = |holds| parts.contains(if holds == Holds::Builds { &"builds" } else { &"issues" });
         let failed = trackers.iter().filter(|tracker| tracker.last_error.is_some() && wanted(tracker.holds));
@@ -34,9 +33,19 @@ impl Plan {
                 unread.map(|unread| Skipped::new(format!("{GITHUB} {}", unread.part), &unread.reason)),
             );
         }
+        self
+    }
+
+    /// Binds GitHub's place among the trackers, for `sql/shared/issues.sql`.
+    pub(crate) fn with_tracker_precedence(self, target: &Target<'_>) -> Result<Self> {
+        let trackers = &target.state.trackers;
         let precedence = trackers.iter().position(|tracker| tracker.name == GITHUB).unwrap_or(trackers.len());
-        self.bind("forge_precedence", precedence as i64 + 1)?
-            .bind("synced_at", github.and_then(|github| github.synced_at))
+        self.bind("forge_precedence", precedence as i64 + 1)
+    }
+
+    /// Binds when GitHub was last read.
+    pub(crate) fn with_sync_time(self, target: &Target<'_>) -> Result<Self> {
+        self.bind("synced_at", target.state.forge.as_ref().and_then(|github| github.synced_at))
     }
 }
 

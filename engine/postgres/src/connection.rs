@@ -10,6 +10,9 @@ use datafusion_postgres::pgwire::messages::extendedquery::{
     Bind, BindComplete, CloseComplete, Parse, ParseComplete, TARGET_TYPE_BYTE_STATEMENT,
 };
 use datafusion_postgres::pgwire::messages::response::{EmptyQueryResponse, ReadyForQuery, TransactionStatus};
+use futures::FutureExt;
+use futures::channel::oneshot;
+use futures::future::Fuse;
 use prlake_serve::{Code, Fault, RequestLog, Served, Server};
 
 use crate::outcome::Outcome;
@@ -30,7 +33,9 @@ pub(super) struct Connection {
     pub token: Option<String>,
     token_name: Option<String>,
     pub settings: ClientSettings,
-    pub cancel: Arc<ConnectionHandle>,
+    cancel: Arc<ConnectionHandle>,
+    /// Ends when the client cancels the current message, which may be parsed and run in several steps.
+    pub cancelled: Fuse<oneshot::Receiver<()>>,
     pub transaction: TransactionStatus,
     pub statements: HashMap<String, Arc<Prepared>>,
     portals: HashMap<String, Portal>,
@@ -49,7 +54,20 @@ impl Connection {
     ) -> Self {
         let (statements, portals, replies) = Default::default();
         let transaction = TransactionStatus::Idle;
-        Self { wire, server, token, token_name, settings, cancel, transaction, statements, portals, replies }
+        let cancelled = Fuse::terminated();
+        Self {
+            wire,
+            server,
+            token,
+            token_name,
+            settings,
+            cancel,
+            cancelled,
+            transaction,
+            statements,
+            portals,
+            replies,
+        }
     }
 
     pub async fn serve(mut self) {
@@ -100,6 +118,7 @@ impl Connection {
     async fn handle_and_log(&mut self, request: Request) -> Served<()> {
         let (is_statement, began) =
             (matches!(request, Request::Query(_) | Request::Execute(_)), Instant::now());
+        self.cancelled = self.cancel.start_query().await.fuse();
         let outcome = self.handle(request).await;
         if is_statement || outcome.is_err() {
             RequestLog::new("postgres", "sql", began)

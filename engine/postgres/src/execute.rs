@@ -26,7 +26,7 @@ impl Connection {
         op: Option<&'static str>,
         work: impl FnOnce(Caller) -> F,
     ) -> Served<T> {
-        let (caller, cancelled) = (self.caller()?, self.cancel.start_query().await);
+        let caller = self.caller()?;
         let running = async {
             match op {
                 Some(op) => caller.run(op, work).await,
@@ -36,7 +36,7 @@ impl Connection {
         let time_limit = self.settings.statement_timeout().unwrap_or(std::time::Duration::MAX);
         let cause = tokio::select! {
             outcome = running => return outcome,
-            _ = cancelled => "at the client's request",
+            _ = &mut self.cancelled => "at the client's request",
             () = self.wire.closed() => "because the client left",
             () = tokio::time::sleep(time_limit) => "after statement_timeout",
         };

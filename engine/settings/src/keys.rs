@@ -262,22 +262,6 @@ impl Settings {
     pub fn shape() -> Shape {
         Shape::of::<Self>()
     }
-
-    /// Each regular expression of the backport plans, by its key.
-    #[doc(hidden)]
-    pub fn patterns(&self) -> [(&'static str, &str); 9] {
-        [
-            ("security_pattern", &self.security_pattern),
-            ("security_label_pattern", &self.security_label_pattern),
-            ("marker_pattern", &self.marker_pattern),
-            ("label_pattern", &self.label_pattern),
-            ("fix_title_pattern", &self.fix_title_pattern),
-            ("fix_text_pattern", &self.fix_text_pattern),
-            ("chore_pattern", &self.chore_pattern),
-            ("fix_fragment_pattern", &self.fix_fragment_pattern),
-            ("feature_fragment_pattern", &self.feature_fragment_pattern),
-        ]
-    }
 }
 
 /// Three quarters of the memory of the machine or the container.

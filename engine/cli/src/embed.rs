@@ -3,7 +3,7 @@ use prlake_error::Result;
 use crate::common::Common;
 use crate::stderr;
 
-/// Store a sentence vector for each change, for the embedding leg of bisect-candidates
+/// Store a sentence vector for each change, so that bisect-candidates also ranks by meaning
 ///
 /// The first run fetches the model of the setting `embedding_model` (90 MB) from Hugging Face, or from
 /// HF_ENDPOINT. The model then runs in this process. Later runs embed only the new changes.

@@ -18,7 +18,7 @@ use crate::stderr;
 #[command(after_help = "Example:\n  prlake verify --lake s3://bucket/lake --repo redis/redis")]
 pub struct Verify;
 
-/// Mend what `verify` finds, from the clones, the trackers' files and the snapshot's copy
+/// Repair what `verify` finds, from the clones, the trackers' files and the snapshot's copy
 ///
 /// Decisions, tracker imports and stored reports are never dropped. The exit code is 1 if damage is left.
 #[derive(clap::Args)]

@@ -19,7 +19,7 @@ use crate::workspace::{Workspace, print_sync_summary};
 ///
 /// Each pass fetches a URL, ingests, reads GitHub if `backfill-prs` has, reads the linked trackers and
 /// stores the report. A repository that fails does not stop the others. SIGTERM or Ctrl-C ends the worker
-/// once the write in hand is committed, and a second one ends it at once.
+/// once the current write is committed, and a second one ends it at once.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  prlake worker --config /etc/prlake.toml --once")]
 pub struct Worker {

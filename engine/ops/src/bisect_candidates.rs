@@ -68,7 +68,7 @@ pub struct BisectCandidates {
     pub fix_commit: Option<String>,
     /// A version, tag, branch or commit without the bug.
     pub good_version: Option<String>,
-    /// One with the bug. The default is the trunk.
+    /// A version, tag, branch or commit with the bug. The default is the trunk.
     pub bad_version: Option<String>,
     /// With no good version, the window starts here.
     pub after: Option<Date>,
@@ -78,7 +78,7 @@ pub struct BisectCandidates {
     pub bad_sha: Option<String>,
     /// The ways to narrow the candidates. The default is all of them, if no frame leads to code.
     pub wideners: Vec<Widener>,
-    /// Add older candidates and ask the language model, however clear the lead.
+    /// Add older candidates and ask the language model, even if the best candidate leads clearly.
     pub rerank: bool,
     /// Leave out the marks, such as `revert` and `whitespace_only`.
     pub no_marks: bool,

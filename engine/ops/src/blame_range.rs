@@ -40,11 +40,11 @@ pub struct BlameRange {
     pub lines: Option<String>,
     /// The version, tag, branch or commit after which the window starts. The default is the beginning.
     pub base: Option<String>,
-    /// The one at which it ends. The default is the trunk.
+    /// The version, tag, branch or commit at which it ends. The default is the trunk.
     pub head: Option<String>,
     /// The order of the answer. The default is `introduced`.
     pub stage: Option<Stage>,
-    /// Words that lift a change whose issue has them all.
+    /// Words that rank a change higher if its issue has them all.
     pub mentions: Option<String>,
     /// The most changes to list beside those that blame names, or 0 for all. The default is 10.
     pub limit: Option<u32>,

@@ -44,7 +44,7 @@ pub struct ContextPack {
     /// The task in a line: a title, a path or a name.
     #[schemars(extend("x-prose" = true))]
     pub task: Option<String>,
-    /// Its whole text, such as a bug report. With no other title, the first line is one.
+    /// Its whole text, such as a bug report. If there is no other title, its first line is the title.
     #[schemars(extend("x-file" = true))]
     pub body: Option<String>,
     /// The number or key of an issue that is the task.

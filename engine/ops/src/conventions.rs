@@ -28,7 +28,7 @@ pub enum Rule {
     Reviews,
 }
 
-/// State this repository's habits as facts about one change, each with its support in history.
+/// List the repository's conventions that apply to one change, each with its evidence in the history.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -45,7 +45,7 @@ pub struct Conventions {
     /// The change's title, if it has none yet.
     #[schemars(extend("x-prose" = true))]
     pub title: Option<String>,
-    /// The kinds of habit to state. The default is all.
+    /// The kinds of convention to list. The default is all.
     pub rules: Vec<Rule>,
 }
 

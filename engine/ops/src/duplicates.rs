@@ -71,7 +71,7 @@ pub struct DuplicateCheck {
     /// The draft's title.
     #[schemars(extend("x-prose" = true))]
     pub title: Option<String>,
-    /// Its text. With no other title, the first line is one.
+    /// Its text. If there is no other title, its first line is the title.
     #[schemars(extend("x-file" = true))]
     pub body: Option<String>,
     /// The number or key of the issue that is the draft. It is never its own duplicate.

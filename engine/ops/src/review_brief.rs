@@ -35,7 +35,7 @@ pub struct ReviewBrief {
     pub diff: Option<String>,
     /// The token budget: 400, 1,500 or 6,000. The larger two add the rationale. The default is `standard`.
     pub tier: Option<Tier>,
-    /// Another budget than the tier's. The rationale has its own.
+    /// A token budget in place of the tier's. The rationale has a separate budget.
     pub max_tokens: Option<u32>,
 }
 

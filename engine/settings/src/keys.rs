@@ -94,7 +94,7 @@ pub struct Settings {
     pub fix_title_pattern: String,
     /// A commit message that reads like a fix.
     pub fix_text_pattern: String,
-    /// The title of a change that is no fix, whatever else it says.
+    /// The title of a change that is not a fix, whatever else it says.
     pub chore_pattern: String,
     /// The path of a changelog fragment that announces a fix.
     pub fix_fragment_pattern: String,
@@ -104,35 +104,35 @@ pub struct Settings {
     pub changelog_pattern: String,
     /// The most tokens in a context pack.
     pub pack_tokens: u32,
-    /// A pack marks a file of more tokens: "read only the named ranges".
+    /// A context pack marks a file of more tokens than this: "read only the named ranges".
     pub large_file_tokens: u32,
     /// How many days of history `conventions` reads.
     pub habit_days: u32,
-    /// A habit is what at least this many changes did.
+    /// A convention must have been followed by at least this many changes.
     pub habit_changes: u32,
-    /// A habit is what at least this share of the changes like them did.
+    /// A convention must have been followed by at least this percentage of the changes that it applies to.
     pub habit_percent: u32,
-    /// A change of more files than this says nothing of what belongs together.
+    /// A change of more files than this is ignored when finding files that change together.
     pub habit_files: u32,
     /// How many changed files the rationale of a brief reads.
     pub rationale_files: u32,
-    /// How many decisions it reads for each file.
+    /// How many decisions the rationale reads for each file.
     pub rationale_file_rows: u32,
-    /// How many of those it keeps.
+    /// How many decisions the rationale keeps.
     pub rationale_rows: u32,
-    /// How many tokens of whole rows it prints. It always prints one.
+    /// How many tokens of whole rows the rationale prints. It always prints one row.
     pub rationale_tokens: u32,
-    /// How much of the diff it reads.
+    /// How many characters of the diff the rationale reads.
     pub rationale_characters: u32,
-    /// The least score of a duplicate, in hundredths.
+    /// The minimum score of a duplicate, in hundredths.
     pub duplicate_percent: u32,
-    /// The least score of a related item.
+    /// The minimum score of a related item, in hundredths.
     pub related_percent: u32,
-    /// What was merged or closed more days ago than this is at most related.
+    /// An item that was merged or closed more days ago than this can be related, but not a duplicate.
     pub duplicate_days: u32,
     /// For how many days a pull request that was closed unmerged is still compared.
     pub closed_days: u32,
-    /// Paths count for nothing in a pull request of more files than this.
+    /// Paths are ignored in a pull request of more files than this.
     pub mass_change_files: u32,
     /// How many days `bisect_candidates` searches when it is given no window.
     pub bisect_days: u32,
@@ -141,9 +141,9 @@ pub struct Settings {
     pub code_pattern: Option<String>,
     /// If the best suspect leads by fewer hundredths than this, older candidates are added.
     pub weak_lead_percent: u32,
-    /// They come from this many releases.
+    /// The older candidates come from this many releases.
     pub wide_releases: u32,
-    /// With no versions, they come from this many days.
+    /// With no versions, the older candidates come from this many days.
     pub wide_days: u32,
     /// How long the search for an issue that matches the report may take.
     pub duplicate_milliseconds: u32,
@@ -162,22 +162,22 @@ pub struct Settings {
     pub weight_folder: u32,
     /// The weight of being late in the window.
     pub weight_age: u32,
-    /// The weight of likeness to a sentence model.
+    /// The weight of the similarity between the report and a change, as a sentence model measures it.
     pub weight_embedding: u32,
-    /// That model: a BERT model's `owner/name` on the hub, or the absolute path of its folder. It is not
+    /// The sentence model: a BERT model's `owner/name` on the hub, or the absolute path of its folder. It is not
     /// read from a repository's own file.
     pub embedding_model: String,
     /// The OpenAI-compatible address that reorders suspects, such as `http://localhost:8080/v1`. It receives
     /// the report and the suspects' messages and paths. No `rerank_` key is read from a repository's own file.
     pub rerank_url: Option<String>,
-    /// The name of the model there.
+    /// The name of the model at `rerank_url`.
     pub rerank_model: Option<String>,
-    /// The key for that address.
+    /// The API key for `rerank_url`.
     #[serde(skip_serializing)]
     pub rerank_token: Option<Secret>,
-    /// How long it may take.
+    /// How many seconds the reranking may take.
     pub rerank_seconds: u32,
-    /// How many suspects it is given.
+    /// How many suspects the reranking is given.
     pub rerank_candidates: u32,
 }
 

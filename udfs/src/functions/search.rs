@@ -56,7 +56,7 @@ pub fn task_terms() -> Function {
 pub fn term_hits() -> Function {
     let manual = Manual {
         syntax: "term_hits(terms, query)",
-        about: "Which of a query's terms stand in the `search_terms` of a text. `query` has stems and pairs of stems, \
+        about: "Which of a query's terms occur in the `search_terms` of a text. `query` has stems and pairs of stems, \
                 between commas. Each hit has the place of the `term` in the query, from 1, and its `count`.",
         example: "SELECT term_hits(search_terms('max_retries = retries + 1'), 'retri,max retri,hang') AS hits",
     };

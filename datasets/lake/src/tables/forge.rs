@@ -3,7 +3,7 @@
 use super::Timestamp;
 
 table! {
-    /// An issue or pull request, as the forge reports it.
+    /// An issue or pull request, as GitHub reports it.
     ForgeItem in "gh_items" by Repo {
         /// Its number.
         number: i64,
@@ -19,7 +19,7 @@ table! {
         upstream_pr_number: Option<i64>,
         /// Its description.
         body: String,
-        /// The login of who opened it. Null if the account was deleted.
+        /// The login of the person who opened it. Null if the account was deleted.
         author: Option<String>,
         /// Its labels.
         labels: Vec<String>,
@@ -38,7 +38,7 @@ table! {
         /// The paths that an unmerged pull request changes. Null if they were not read, and for a
         /// merged one, whose paths are in `pr_history`.
         files: Option<Vec<String>>,
-        /// Whether `files` stops at the most that the forge lists, or the forge would not list them.
+        /// Whether `files` is incomplete, because it reached GitHub's limit or GitHub would not list the files.
         is_files_cut: bool,
         /// The issues that a pull request closes.
         linked_issues: Vec<i64>,
@@ -71,7 +71,7 @@ table! {
 table! {
     /// An inline review comment.
     Review in "pr_reviews" by Repo {
-        /// The forge's id for it.
+        /// GitHub's id for it.
         id: i64,
         /// Its pull request.
         pr_number: i64,

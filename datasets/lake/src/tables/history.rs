@@ -90,7 +90,7 @@ table! {
 
 table! {
     /// A change: one first-parent commit of a branch, with all that it merged, or the commits of a
-    /// pull request that the forge says was merged by rebase. A change that several branches share
+    /// pull request that GitHub says was merged by rebase. A change that several branches share
     /// is stored with the trunk, else with the oldest of them.
     Change in "pr_history" by BranchYear {
         /// The id of the first-parent commit. For a rebase merge, the last one.
@@ -107,7 +107,7 @@ table! {
         author: String,
         /// The author's e-mail address.
         author_email: String,
-        /// Its pull request's labels. Git records none, so this is empty until the forge is read.
+        /// Its pull request's labels. Git records none, so this is empty until GitHub is read.
         labels: Vec<String>,
         /// The issues that its messages or its pull request say it closes.
         linked_issues: Vec<i64>,
@@ -117,7 +117,7 @@ table! {
         first_release: Option<String>,
         /// Whether it is a merge commit.
         is_merge: bool,
-        /// The branch that it merged, as the forge or its message names it.
+        /// The branch that it merged, as GitHub or its message names it.
         head_branch: Option<String>,
         /// The ordinal of its second parent, if it has exactly two.
         head_ordinal: Option<i64>,
@@ -135,9 +135,9 @@ table! {
         diff_read: String,
         /// How many of its files could not be read: absent from the clone, or too large.
         unread_files: i64,
-        /// The login of who opened its pull request. Null unless the forge gave it.
+        /// The login of the person who opened its pull request. Null unless GitHub gave it.
         author_login: Option<String>,
-        /// The branch that its pull request targeted. Null unless the forge gave it.
+        /// The branch that its pull request targeted. Null unless GitHub gave it.
         base_branch: Option<String>,
         /// The first commit of a rebase merge of several, which spans `first_sha^..merge_sha`. Else null.
         first_sha: Option<String>,

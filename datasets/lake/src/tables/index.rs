@@ -59,7 +59,7 @@ table! {
         caller: Option<i64>,
         /// The name that it calls.
         name: String,
-        /// What stands before the name: a dotted name, `self` for the method's own object, or `?`
+        /// What comes before the name: a dotted name, `self` for the method's own object, or `?`
         /// for any other expression.
         qualifier: Option<String>,
         /// The number of the text's own symbol that a bare name means there.
@@ -161,7 +161,7 @@ table! {
 }
 
 table! {
-    /// A file, and another in the branch that it imports. A Go package stands for each of its files.
+    /// A file, and another in the branch that it imports. An import of a Go package counts for each of its files.
     ImportEdge in "import_edges" by Branch {
         /// The file that imports.
         path: String,

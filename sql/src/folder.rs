@@ -3,19 +3,17 @@
 use std::path::Path;
 use std::{fs, io};
 
-/// The path and text of each SQL file in the folders of `root`, in the order of their paths.
+/// The path and text of each SQL file below `root`, in the order of their paths.
 pub fn read(root: &Path) -> io::Result<Vec<(String, String)>> {
-    let mut files = Vec::new();
-    for folder in fs::read_dir(root)? {
-        let folder = folder?;
-        if !folder.file_type()?.is_dir() {
-            continue;
-        }
-        for file in fs::read_dir(folder.path())? {
-            let file = file?;
-            let path = format!("{}/{}", folder.file_name().display(), file.file_name().display());
-            if path.ends_with(".sql") {
-                files.push((path, fs::read_to_string(file.path())?));
+    let (mut files, mut folders) = (Vec::new(), vec![String::new()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(root.join(&folder))? {
+            let entry = entry?;
+            let path = format!("{folder}{}", entry.file_name().display());
+            if entry.file_type()?.is_dir() {
+                folders.push(path + "/");
+            } else if path.ends_with(".sql") {
+                files.push((path, fs::read_to_string(entry.path())?));
             }
         }
     }

@@ -110,9 +110,11 @@ fn faults(path: &str, supplied: &Names, read: &dyn Fn(&str) -> Option<String>) -
 
 #[test]
 fn every_script_is_wired_as_its_files_declare() {
+    // Most ops make a plan with no arguments.
+    let arguments = |op| if op == "blame_range" { json!({"path": "a", "lines": "1"}) } else { json!({}) };
     let other_scripts = [("backport_gaps", json!({"stored": true})), ("history", json!({"symbol": "take"}))];
     let (mut all, mut reached) = (Vec::new(), BTreeSet::new());
-    for (op, arguments) in ops::all().iter().map(|op| (op.name, json!({}))).chain(other_scripts) {
+    for (op, arguments) in ops::all().iter().map(|op| (op.name, arguments(op.name))).chain(other_scripts) {
         let Plan { script, inputs, .. } = plan(op, arguments);
         let parameters = inputs.parameters.iter().map(|parameter| format!("${}", parameter.0));
         let supplied: Vec<String> =

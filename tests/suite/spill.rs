@@ -62,7 +62,7 @@ fn a_report_is_the_same_in_little_memory() {
     assert_eq!(report("16", &folder).ok(), in_memory);
     let envelope: serde_json::Value = serde_json::from_str(&in_memory).unwrap();
     let mut rows = envelope["items"].as_array().unwrap().clone();
-    assert_eq!(rows.len(), 4);
+    assert_eq!(rows.len(), 6);
     rows.retain(|row| row["pr_number"] == 7);
     assert_eq!(lines(&rows, "branch verdict"), "1.x gap\n2.x covered");
     // It did spill, since it fails with no folder to spill to.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use datafusion::arrow::util::display::array_value_to_string;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use prlake_datasets::lake::{Lake, RepoState, Snapshot};
-use prlake_datasets::tables::Cell;
 use prlake_error::{Error, Result};
 use prlake_udfs::SharedGraph;
 
@@ -203,8 +203,11 @@ impl Runner {
 /// The first row of a refusal, as an error.
 fn raise(stage: &StageResult) -> Result<()> {
     let Some(batch) = stage.rows.batches().find(|batch| batch.num_rows() > 0) else { return Ok(()) };
-    let text =
-        |name| batch.column_by_name(name).and_then(|column| String::read(column, 0)).unwrap_or_default();
+    // A text column may have any of Arrow's string types.
+    let text = |name| {
+        let text = batch.column_by_name(name).map(|column| array_value_to_string(column, 0));
+        text.and_then(Result::ok).unwrap_or_default()
+    };
     Err(match text("code").as_str() {
         "not_found" => Error::NotFound(text("message")),
         "bad_request" => Error::Argument(text("message")),

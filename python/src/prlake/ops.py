@@ -215,9 +215,9 @@ class Ops(ABC, Generic[Reply]):
             path: The file, relative to the root of the repository.
             lines: A line, or up to 400 of them as `10-40`, numbered as at the head.
             base: The version, tag, branch or commit after which the window starts. The default is the beginning.
-            head: The one at which it ends. The default is the trunk.
+            head: The version, tag, branch or commit at which it ends. The default is the trunk.
             stage: The order of the answer. The default is `introduced`.
-            mentions: Words that lift a change whose issue has them all.
+            mentions: Words that rank a change higher if its issue has them all.
             limit: The most changes to list beside those that blame names, or 0 for all. The default is 10.
             reviews_per_pr: The most review comments for each change. The default is 3.
             repo: The repository's name, if the lake has several.
@@ -256,7 +256,7 @@ class Ops(ABC, Generic[Reply]):
 
         Args:
             task: The task in a line: a title, a path or a name.
-            body: Its whole text, such as a bug report. With no other title, the first line is one.
+            body: Its whole text, such as a bug report. If there is no other title, its first line is the title.
             issue: The number or key of an issue that is the task.
             pr: A pull request that is the task.
             branch: The branch or version whose code to read. The default is the trunk.
@@ -296,7 +296,7 @@ class Ops(ABC, Generic[Reply]):
             commit: A commit of the change, or an unmerged branch or commit of the clone.
             diff: A unified diff.
             tier: The token budget: 400, 1,500 or 6,000. The larger two add the rationale. The default is `standard`.
-            max_tokens: Another budget than the tier's. The rationale has its own.
+            max_tokens: A token budget in place of the tier's. The rationale has a separate budget.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
         """
@@ -323,7 +323,7 @@ class Ops(ABC, Generic[Reply]):
         repo: str | None = None,
         all_repos: bool | None = None,
     ) -> Reply:
-        """State this repository's habits as facts about one change, each with its support in history.
+        """List the repository's conventions that apply to one change, each with its evidence in the history.
 
         Args:
             pr: A merged or open pull request.
@@ -331,7 +331,7 @@ class Ops(ABC, Generic[Reply]):
             path: The files that the change touches.
             diff: A unified diff of up to 16 MiB.
             title: The change's title, if it has none yet.
-            rules: The kinds of habit to state. The default is all.
+            rules: The kinds of convention to list. The default is all.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
         """
@@ -417,7 +417,7 @@ class Ops(ABC, Generic[Reply]):
 
         Args:
             title: The draft's title.
-            body: Its text. With no other title, the first line is one.
+            body: Its text. If there is no other title, its first line is the title.
             issue: The number or key of the issue that is the draft. It is never its own duplicate.
             limit: The most items to list, or 0 for 200. The default is 5.
             fail_on: Fail, with exit code 1, on this verdict or a stronger one.
@@ -476,12 +476,12 @@ class Ops(ABC, Generic[Reply]):
             fix_pr: The pull request that fixes the bug. Its lines are traced to the changes that wrote them.
             fix_commit: A merged commit that fixes the bug, traced in the same way.
             good_version: A version, tag, branch or commit without the bug.
-            bad_version: One with the bug. The default is the trunk.
+            bad_version: A version, tag, branch or commit with the bug. The default is the trunk.
             after: With no good version, the window starts here.
             before: With no bad version, the window ends before this.
             bad_sha: With no bad version, the window ends with this commit.
             wideners: The ways to narrow the candidates. The default is all of them, if no frame leads to code.
-            rerank: Add older candidates and ask the language model, however clear the lead.
+            rerank: Add older candidates and ask the language model, even if the best candidate leads clearly.
             no_marks: Leave out the marks, such as `revert` and `whitespace_only`.
             limit: The most candidates to list, or 0 for 200. The default is 10.
             repo: The repository's name, if the lake has several.

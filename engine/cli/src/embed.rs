@@ -1,7 +1,6 @@
 use prlake_error::Result;
 
 use crate::common::Common;
-use crate::stderr;
 
 /// Store a sentence vector for each change, so that bisect-candidates also ranks by meaning
 ///
@@ -25,7 +24,7 @@ impl Embed {
         let ((workspace, repos), began) = (common.prepare(None).await?, std::time::Instant::now());
         let done = workspace.engine.embed(repos, options, crate::progress::Bar::new()).await?;
         let seconds = began.elapsed().as_secs_f64();
-        stderr::line(&format!(
+        crate::stderr::line(&format!(
             "Embedded {} new changes with {} in {seconds:.1} s.",
             done.changes, done.model
         ));

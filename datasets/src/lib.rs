@@ -38,8 +38,8 @@ pub mod ingest {
 /// The lake: immutable Parquet files, and the snapshots that commit them.
 pub mod lake {
     pub use prlake_lake::lake::{
-        Damage, DataFile, FORMAT_VERSION, Harm, Holds, Lake, Partition, RepoState, Snapshot, Source, Tracker,
-        Verified, Writer,
+        Damage, DataFile, FORMAT_VERSION, Harm, Holds, Lake, Partition, RepoState, ReportDetails, Snapshot,
+        Source, Tracker, Verified, Writer,
     };
 }
 
@@ -47,8 +47,8 @@ pub mod lake {
 pub mod tables {
     pub use prlake_lake::tables::{
         Blob, Branch, Build, Call, CallEdge, Cell, Change, ChangeTerms, ChangeVector, Column, Commit,
-        CommitTerms, Day, Decision, EditTerms, FROM_GIT, File, FileChange, FileStats, ForgeItem, Hunk,
-        Import, ImportEdge, ItemTerms, Link, Outline, Partitioning, Passage, PathAlias, Release, Review, Row,
-        StoredGap, Symbol, Table, Timestamp, TrackerItem, all, is_derived,
+        CommitFile, CommitTerms, Day, Decision, EditTerms, FROM_GIT, File, FileChange, FileStats, ForgeItem,
+        Hunk, Import, ImportEdge, ItemTerms, Link, OtherBranch, Outline, Partitioning, Passage, PathAlias,
+        Release, Review, Row, StoredGap, Symbol, Table, Timestamp, TrackerItem, all, is_derived,
     };
 }

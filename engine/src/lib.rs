@@ -48,7 +48,7 @@ pub mod demo {
 /// The ops. Each is a SQL script and a struct of arguments.
 pub mod ops {
     pub use prlake_ops::{
-        BackportGap, BackportGaps, BisectCandidates, BlameRange, ContextPack, Conventions, Depth,
+        BackportGap, BackportGaps, BisectCandidates, BlameRange, Branches, ContextPack, Conventions, Depth,
         DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History, Op, PrCheck, ReviewBrief, Rule, Scope,
         Section, Stage, SymbolHistory, Tier, Widener, all, find,
     };

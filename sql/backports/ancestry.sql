@@ -1,8 +1,13 @@
 -- Reads the commit graph: whether a branch contains a fix's own commits, and which changes the branch made itself.
 --
--- needs: pairs, fixes, policies
+-- needs: pairs, signals, policies
+-- gives: fixes (the row of `signals` for each change in `pairs`; in this folder, any change that is judged is a fix)
 -- gives: candidates (one row for each fix and branch to judge)
 -- gives: branch_changes (one row for each branch to judge and each change that it made itself)
+
+CREATE TEMP TABLE fixes AS
+SELECT s.*, b.is_trunk AS is_from_trunk, b.fork_ordinal AS source_fork_ordinal
+FROM policies b JOIN signals s ON s.source_branch = b.branch WHERE s.merge_sha IN (SELECT merge_sha FROM pairs);
 
 CREATE TEMP TABLE candidates AS
 SELECT
@@ -10,12 +15,11 @@ SELECT
     reaches(b.reach, f.ordinal) OR coalesce(reaches(b.reach, f.head_ordinal), false) AS is_ancestor,
     -- The fix was made on this branch, or before it forked. The branch had the very files that the fix edited, so
     -- there is no need to search its other files for the code.
-    reaches(b.reach, f.ordinal) AND (f.source_branch = p.branch OR (source.is_trunk AND f.ordinal <= b.fork_ordinal))
+    reaches(b.reach, f.ordinal) AND (f.source_branch = p.branch OR (f.is_from_trunk AND f.ordinal <= b.fork_ordinal))
         AS is_inherited
 FROM fixes f
 JOIN pairs p ON p.merge_sha = f.merge_sha
-JOIN policies b ON b.branch = p.branch
-JOIN policies source ON source.branch = f.source_branch;
+JOIN policies b ON b.branch = p.branch;
 
 -- These are the changes among which a backport or a revert would be. For a release branch, they are those that it
 -- contains and the trunk does not. The trunk is searched only for fixes that were made on a release branch, so its
@@ -29,8 +33,7 @@ all_branches AS (
     SELECT b.branch, b.is_trunk FROM policies b
 ),
 oldest_fork AS (
-    SELECT min(b.fork_ordinal) AS ordinal
-    FROM policies b JOIN fixes f ON f.source_branch = b.branch WHERE NOT b.is_trunk
+    SELECT min(source_fork_ordinal) AS ordinal FROM fixes WHERE NOT is_from_trunk
 ),
 changes AS (
     SELECT c.merge_sha, c.ordinal, c.pr_number, c.merged_at, c.touches_source, c.diff_read, c.files, b.is_trunk

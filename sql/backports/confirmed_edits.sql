@@ -49,7 +49,8 @@ ranked AS (
     FROM fix_phrases f JOIN branch_phrases b ON b.ordinal = f.ordinal AND b.key = f.key
     GROUP BY f.edit, f.ordinal, b.id
 )
-SELECT r.edit, r.ordinal, b.lineage, hunk_presence(e.hunk, hunk_lines(b.hunk, 'after')) AS found
+SELECT r.edit, r.ordinal, b.lineage, hunk_presence(e.hunk, hunk_lines(b.hunk, 'after')) AS found,
+    coalesce(array_max(b.keys) < 0, true) AS only_deletes
 FROM (SELECT * FROM ranked WHERE preference <= $max_similar_hunks) r
 JOIN edits e ON e.edit = r.edit
 JOIN branch_hunks b ON b.id = r.id;
@@ -63,7 +64,8 @@ WHERE h.found['context'] >= $min_context_ratio * s.context AND (h.found['exact']
     AND (h.found['state'] = 'present' OR (
         h.found['state'] = 'diverged' AND h.found['removed'] <= $adapted_max_removed
         AND CASE
-            WHEN s.may_be_port THEN coalesce(h.found['added'] >= $ported_min_added, true)
+            -- Lines that the fix deletes must be deleted, and not just rewritten.
+            WHEN s.may_be_port THEN coalesce(h.found['added'] >= $ported_min_added, h.only_deletes)
             ELSE h.found['added'] >= $adapted_min_added
         END
     ));

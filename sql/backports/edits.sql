@@ -8,9 +8,10 @@
 CREATE TEMP TABLE edits AS
 WITH
 changed_files AS (
-    SELECT c.*, f.names_vulnerability OR f.is_marked_security AS is_security
+    SELECT c.*, f.is_security, f.touches_source
     FROM fixes f JOIN file_changes c ON c.merge_sha = f.merge_sha
-    WHERE f.diff_read = 'hunks' AND (c.class = 'source' OR NOT f.touches_source OR c.class IN ('build', 'config'))
+    WHERE f.diff_read = 'hunks'
+        AND (c.class = 'source' OR NOT f.touches_source OR c.class IN ('build', 'config') OR c.mode = 'submodule')
 ),
 text_hunks AS (
     SELECT h.merge_sha, h.path, h.kind, h.symbol, h.new_start, h.hunk, h.additions = h.deletions AS is_line_for_line
@@ -32,17 +33,21 @@ ranked AS (
         t.merge_sha, t.path, t.old_path, t.status, t.class, t.mode, t.old_blob_id, t.blob_id,
         h.kind, h.symbol, h.new_start, h.hunk,
         CASE
+            -- A submodule or a mode may be the very point of a security fix.
+            WHEN t.is_security AND (t.mode = 'submodule' OR (t.old_blob_id = t.blob_id AND t.status <> 'renamed')) THEN 1
             -- Only the file's name or mode changed.
             WHEN t.old_blob_id = t.blob_id THEN 9
             WHEN t.class = 'source' AND coalesce(h.kind, 'code') = 'code' THEN 1
             -- In Python, indentation is code.
             WHEN t.class = 'source' AND h.kind = 'whitespace' AND regexp_like(t.path, '\.py[xi]?$')
                 AND h.is_line_for_line AND regexp_like(h.hunk, '(?m)^[-+][ \t]+\S') THEN 1
-            -- Replacing an import or a dependency may be the very point of a security fix.
+            -- So may an import or a dependency that it replaces.
+            WHEN t.is_security AND t.class <> 'source' AND cardinality(dependency_updates(t.path, h.hunk)) > 0
+                AND (NOT t.touches_source OR dependency_updates(t.path, h.hunk)[1]['is_in_manifest']) THEN 1
             WHEN t.is_security AND hunk_lines(h.hunk, 'removed') <> '' AND (h.kind = 'import' OR regexp_like(t.path,
                 '(^|/)(go\.mod|Cargo\.toml|package\.json|pyproject\.toml|requirements\.txt|pom\.xml|Gemfile)$')) THEN 1
             WHEN t.class = 'source' AND h.kind = 'import' THEN 2
-            WHEN t.class IN ('build', 'config') AND coalesce(h.kind, 'code') = 'code' THEN 3
+            WHEN (t.class IN ('build', 'config') AND coalesce(h.kind, 'code') = 'code') OR t.mode = 'submodule' THEN 3
             WHEN t.class IN ('source', 'build', 'config') THEN 4
             WHEN t.class = 'vendored' THEN 5
             WHEN t.class = 'test' THEN 6

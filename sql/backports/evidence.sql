@@ -2,10 +2,11 @@
 -- it includes also give that file's other input, `open_backports`.
 -- A column that has no default below is null where the fix has no record on the branch, or no edits.
 --
--- needs: fixes, candidates, branch_changes, backport_records, reverted_fixes, fix_versions, finding_counts, $grace
+-- needs: fixes, candidates, branch_changes, backport_records, reverted_fixes, fix_versions, finding_counts
+-- needs: commit_findings, replacements, $grace
 -- gives: evidence (one row for each fix and branch)
 
--- include: backports/fixes.sql
+-- include: backports/signals.sql
 -- include: backports/ancestry.sql
 -- include: backports/records.sql
 -- include: backports/reverts.sql
@@ -18,13 +19,31 @@
 -- include: backports/confirmed_edits.sql
 -- include: backports/source_presence.sql
 -- include: backports/origins.sql
+-- include: backports/dependencies.sql
+-- include: backports/half_made_edits.sql
 -- include: backports/findings.sql
+-- include: backports/replacements.sql
+-- include: backports/commit_findings.sql
 -- include: backports/finding_counts.sql
 
 CREATE TEMP TABLE evidence AS
 WITH
 unread_history AS (
     SELECT branch, max(merged_at) AS until FROM branch_changes WHERE diff_read <> 'hunks' GROUP BY branch
+),
+commit_counts AS (
+    SELECT merge_sha, branch, count(*) FILTER (WHERE backport_sha IS NULL AND is_open AND NOT is_for_other_code) AS open_commits
+    FROM commit_findings GROUP BY merge_sha, branch
+),
+-- A branch on another release line of a dependency needs an update of its own for the same advisories.
+same_advisories AS (
+    SELECT f.merge_sha, o.branch, first_value(o.merge_sha ORDER BY o.ordinal) AS sha
+    FROM (SELECT * FROM fixes WHERE NOT touches_source AND cardinality(advisories) > 0) f
+    JOIN (
+        SELECT o.branch, o.merge_sha, o.ordinal, o.files, advisory_ids(m.message) AS advisories
+        FROM branch_changes o JOIN commits m ON m.merge_sha = o.merge_sha WHERE cardinality(advisory_ids(m.message)) > 0
+    ) o ON array_has_all(o.advisories, f.advisories) AND array_has_any(o.files, f.files) AND o.merge_sha <> f.merge_sha
+    GROUP BY f.merge_sha, o.branch
 )
 SELECT
     c.merge_sha, c.branch,
@@ -43,11 +62,12 @@ SELECT
     r.has_subject,                                  -- a commit has the fix's subject
     r.shares_files,                                 -- a recorded change edits one of the fix's files
     r.missing_commits,                              -- the fix's commits that no record names
-    -- A record names the whole fix, or no commit is known to be missing.
-    coalesce(r.names_whole OR r.missing_commits IS NULL, false) AS is_whole,
+    -- A record names the whole fix, or no commit is missing but those whose lines are there or whose code is not.
+    coalesce(r.names_whole OR r.missing_commits IS NULL OR k.open_commits = 0, false) AS is_whole,
     -- A recorded change touches source, or the fix touches none either.
     coalesce(r.touches_source OR NOT f.touches_source, false) AS record_has_code,
     v.revert_sha,                                   -- the change that says it reverts the fix
+    a.sha AS advisory_sha,                          -- for a fix with no source: a change that names the same advisories
     coalesce(x.is_done, false) AS has_fix_version,  -- a tracker says that the branch has the fix
 
     -- What the lines say: the number of deciding hunks, and of those with each finding.
@@ -59,6 +79,10 @@ SELECT
     t.hunks_without_location,                       -- `no_code` and `newer_code`
     t.lacking_exactly,                              -- the old lines are there, line for line
     t.untouched,                                    -- all the old code is there, though its context may differ
+    t.half_made,                                    -- some of the hunk is made, and some of its old lines are there
+    t.undeleted,                                    -- the hunk only deletes lines, and they are there
+    t.old_files,                                    -- a mode, submodule or binary file is as it was before the fix
+    t.up_to_date,                                   -- a dependency is at the fix's version or a later one
     t.dropped,                                      -- exactly lacking here, and still applied on the fix's own branch
     t.symbols_found,                                -- at depth `symbol`: the function or file is there
     t.is_exact,                                     -- every hunk was matched line for line
@@ -70,6 +94,7 @@ SELECT
     t.closest_sha, t.closest_size,                  -- the branch's change that applies most of the fix, and how much
     t.reverted_by,                                  -- the branch's change that reverted a lacking hunk
     t.was_applied,                                  -- and the branch had copied such a hunk before
+    p.replaced_by,                                  -- the later change that replaced the fix, which the branch has
     t.old_lines_written_by,                         -- the branch's recent change that wrote the lines to repair
     t.introduced_by                                 -- the trunk's change that wrote them, after the fork
 FROM fixes f
@@ -78,4 +103,7 @@ LEFT JOIN finding_counts t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
 LEFT JOIN backport_records r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
 LEFT JOIN reverted_fixes v ON v.merge_sha = c.merge_sha AND v.branch = c.branch
 LEFT JOIN fix_versions x ON x.merge_sha = c.merge_sha AND x.branch = c.branch
+LEFT JOIN commit_counts k ON k.merge_sha = c.merge_sha AND k.branch = c.branch
+LEFT JOIN replacements p ON p.merge_sha = c.merge_sha AND p.branch = c.branch
+LEFT JOIN same_advisories a ON a.merge_sha = c.merge_sha AND a.branch = c.branch
 LEFT JOIN unread_history u ON u.branch = c.branch;

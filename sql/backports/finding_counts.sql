@@ -1,7 +1,7 @@
 -- Adds up the findings of each fix on each branch, by number and by size, and picks the change of the branch that is
 -- closest to the fix. `evidence.sql` says what each column means.
 --
--- needs: edits, findings, edit_matches, $intact_context, $copied_share, $min_match_share
+-- needs: edits, findings, stray_edits, edit_matches, $intact_context, $copied_share, $min_match_share
 -- gives: finding_counts (one row for each branch and each fix that has edits)
 
 -- A backport that lacks a new declaration of at most this many phrases has left it out. A larger one may be a helper
@@ -10,6 +10,10 @@ SET small_declaration_size = 12;
 
 CREATE TEMP TABLE finding_counts AS
 WITH
+counted AS (
+    SELECT f.* REPLACE (CASE WHEN s.edit IS NULL OR f.finding IN ('applied', 'rewritten') THEN f.finding ELSE 'no_code' END AS finding)
+    FROM stray_edits s RIGHT JOIN findings f ON f.edit = s.edit AND f.branch = s.branch
+),
 counts AS (
     SELECT
         merge_sha, branch, count(*) AS hunks, sum(size) AS size,
@@ -23,6 +27,10 @@ counts AS (
             AND state = 'absent' AND context >= $intact_context AND coalesce(removed, 1) = 1 AND coalesce(added, 0) = 0
         )) AS untouched,
         count(*) FILTER (WHERE finding IN ('lacking', 'new_code') AND exact AND is_kept_on_source) AS dropped,
+        count(*) FILTER (WHERE finding = 'lacking' AND is_half_made) AS half_made,
+        count(*) FILTER (WHERE finding = 'lacking' AND context >= $intact_context AND removed = 1 AND added IS NULL) AS undeleted,
+        count(*) FILTER (WHERE finding = 'lacking' AND has_no_diff) AS old_files,
+        count(*) FILTER (WHERE finding = 'applied' AND is_dependency) AS up_to_date,
         count(*) FILTER (WHERE finding = 'new_code' AND status = 'added') AS new_files,
         count(*) FILTER (WHERE finding = 'diverged') AS diverged,
         count(*) FILTER (WHERE finding = 'new_code') AS new_code,
@@ -39,7 +47,7 @@ counts AS (
         first_value(old_lines_written_by ORDER BY size DESC, edit)
             FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL) AS old_lines_written_by,
         first_value(introduced_by ORDER BY size DESC, edit) FILTER (WHERE finding = 'newer_code') AS introduced_by
-    FROM findings GROUP BY merge_sha, branch
+    FROM counted GROUP BY merge_sha, branch
 ),
 matching_changes AS (
     SELECT m.merge_sha, m.branch, m.change_sha, m.ordinal, sum(m.share_applied * e.size) AS matched_size

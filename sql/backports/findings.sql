@@ -1,8 +1,8 @@
 -- Says what became of each edit on each branch, from the lines at the tip and from the branch's history.
 --
---   applied     the new lines are there
+--   applied     the new lines are there, or a dependency is at the new version or a later one
 --   rewritten   the branch made the edit, and has since moved or rewritten those lines
---   lacking     the old lines are there
+--   lacking     the old lines are there, or some of them are, or a dependency is at an earlier version
 --   diverged    the place is there, with neither the old lines nor the new ones
 --   new_code    the edit adds a file or a top-level declaration, which the branch does not have
 --   newer_code  the edit repairs lines that the trunk wrote after the fork
@@ -10,7 +10,7 @@
 --   unreadable  the file cannot be compared
 --
 -- needs: fixes, edits, tip_presence, symbol_presence, source_presence, edit_matches, confirmed_edits, origins
--- needs: $idle, $copied_share, $reverted_share
+-- needs: dependency_findings, half_made_edits, $idle, $copied_share, $reverted_share
 -- gives: findings (one row for each edit and branch)
 
 -- A change that comes after the fix and applies this share of an edit is a port of it. Its date speaks for it, so
@@ -57,7 +57,10 @@ SELECT
     coalesce(s.is_kept_on_source, false) AS is_kept_on_source, d.is_defined,
     coalesce(h.share_applied, 0) AS share_applied, h.applied_by, h.reverted_by, h.old_lines_written_by, o.introduced_by,
     coalesce(h.is_reverted, false) AS is_reverted,
+    v.edit IS NOT NULL AS is_dependency, x.edit IS NOT NULL AND v.edit IS NULL AS is_half_made, e.hunk IS NULL AS has_no_diff,
     CASE
+        WHEN v.edit IS NOT NULL THEN v.finding
+        WHEN x.edit IS NOT NULL THEN 'lacking'
         WHEN t.state = 'present' THEN 'applied'
         WHEN t.state = 'unreadable' THEN 'unreadable'
         -- The branch once made the edit. If it reverted it later, that is excused only if the fix's own branch has
@@ -83,4 +86,6 @@ RIGHT JOIN (edits e JOIN tip_presence t ON t.edit = e.edit) ON h.edit = t.edit A
 LEFT JOIN confirmed_edits c ON c.edit = t.edit AND c.branch = t.branch
 LEFT JOIN source_presence s ON s.edit = t.edit
 LEFT JOIN symbol_presence d ON d.edit = t.edit AND d.branch = t.branch
+LEFT JOIN dependency_findings v ON v.edit = t.edit AND v.branch = t.branch
+LEFT JOIN half_made_edits x ON x.edit = t.edit AND x.branch = t.branch
 LEFT JOIN origins o ON o.edit = t.edit AND o.branch = t.branch;

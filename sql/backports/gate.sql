@@ -1,6 +1,6 @@
 -- Decides `--check`: it fails if a wanted fix is still open on a branch. Without `--check` the stages have no rows.
 --
--- needs: report, reported_branches, skipped_trunk, $check, $fail_on, $branch, $is_one_of_all
+-- needs: report, policies, reported_branches, skipped_trunk, $check, $fail_on, $branch, $is_one_of_all, $other_trunks
 -- gives: refuse_empty_gate (one row if there is no branch to check)
 -- gives: verdict (one row: `pass` or `fail`)
 -- gives: notes_check (one note that says so)
@@ -10,8 +10,16 @@ SELECT
     'there is no release branch to check; name them with `prlake ingest --branch GLOB`, or set a policy other than eol'
         AS message,
     'bad_request' AS code
-FROM (SELECT count(*) AS branches FROM reported_branches WHERE NOT is_trunk OR cardinality($branch) > 0)
+FROM (SELECT count(*) AS branches FROM reported_branches WHERE NOT (is_trunk OR is_development) OR cardinality($branch) > 0)
 WHERE $check AND branches = 0 AND NOT $is_one_of_all;
+
+CREATE TEMP TABLE refuse_guessed_trunk WITH (role = 'refusal') AS
+SELECT
+    concat(
+        'the clone does not say whether the trunk is ', branch, ' or ', $other_trunks,
+        '; name it with `prlake ingest --trunk BRANCH`, or with `trunk` in prlake.toml') AS message,
+    'bad_request' AS code
+FROM policies WHERE is_trunk AND $check AND $other_trunks IS NOT NULL;
 
 -- A caller who cannot read the trunk sees no fixes. That fails too, since it does not mean that none is missing.
 CREATE TEMP TABLE verdict WITH (role = 'verdict') AS

@@ -7,9 +7,9 @@
 -- A hunk that fits its own file this well has not moved, so the costly search of every file is skipped.
 SET located_fit = 0.7;
 
--- A line is rare if at most this many texts have it for each branch. Each branch may have its own version of a file,
--- so the limit grows with the branches. A more common line says nothing about where the code went.
-SET rare_line_blobs_per_branch = 4;
+-- A line is rare if at most this many files of a branch have it. A more common line says nothing about where the
+-- code went.
+SET rare_line_files = 5;
 
 -- The number of files that `rarity` is told there are. It is fixed, because the weights only rank files for one hunk.
 SET rarity_file_count = 1000;
@@ -43,31 +43,41 @@ FROM unlocated u JOIN edits e ON e.edit = u.edit;
 CREATE TEMP TABLE content_locations AS
 WITH
 edit_lines AS (SELECT edit, unnest(keys) AS key FROM unlocated_edits),
-source_files AS (SELECT * FROM tip_files WHERE class = 'source'),
+edit_branches AS (SELECT edit, unnest(branches) AS branch FROM unlocated_edits),
+source_files AS (
+    SELECT * FROM tip_files WHERE class = 'source' AND branch IN (SELECT branch FROM edit_branches)
+),
 file_lines AS (
     SELECT b.blob_id, unnest(line_keys(b.text)) AS key
     FROM (SELECT DISTINCT blob_id FROM source_files) f JOIN blobs b ON b.blob_id = f.blob_id
     WHERE b.class = 'source'
 ),
-rare_lines AS (
+-- A line that is in very many texts is dropped before it is counted for each branch.
+wanted_lines AS (
     SELECT * FROM (
         SELECT l.blob_id, l.key, count(*) OVER (PARTITION BY l.key) AS blob_count
         FROM (SELECT DISTINCT key FROM edit_lines) e JOIN file_lines l ON l.key = e.key
     )
-    WHERE blob_count <= $rare_line_blobs_per_branch * (SELECT count(DISTINCT branch) + 1 FROM candidates)
+    WHERE blob_count <= $rare_line_files * (SELECT count(*) FROM branches)
+),
+rare_lines AS (
+    SELECT * FROM (
+        SELECT f.branch, l.blob_id, l.key, count(*) OVER (PARTITION BY f.branch, l.key) AS file_count
+        FROM (SELECT DISTINCT branch, blob_id FROM source_files) f JOIN wanted_lines l ON l.blob_id = f.blob_id
+    )
+    WHERE file_count <= $rare_line_files
 ),
 blob_scores AS (
-    SELECT e.edit, r.blob_id, sum(rarity(r.blob_count, $rarity_file_count)) AS score
-    FROM rare_lines r JOIN edit_lines e ON e.key = r.key
-    GROUP BY e.edit, r.blob_id
+    -- Rounded, so that the order of the sum does not break a tie.
+    SELECT e.edit, r.branch, r.blob_id, round(sum(rarity(r.file_count, $rarity_file_count)), 6) AS score
+    FROM rare_lines r JOIN (edit_branches b JOIN edit_lines e ON e.edit = b.edit) ON e.key = r.key AND b.branch = r.branch
+    GROUP BY e.edit, r.branch, r.blob_id
 ),
 ranked AS (
     SELECT
         s.edit, f.branch, f.path, f.lineage, f.mode, f.blob_id,
         row_number() OVER (PARTITION BY s.edit, f.branch ORDER BY s.score DESC, f.path) AS preference
-    FROM source_files f
-    JOIN blob_scores s ON s.blob_id = f.blob_id
-    JOIN unlocated_edits u ON u.edit = s.edit AND array_has(u.branches, f.branch)
+    FROM source_files f JOIN blob_scores s ON s.branch = f.branch AND s.blob_id = f.blob_id
 )
 SELECT r.edit, r.branch, r.path, r.lineage, r.mode, r.blob_id
 FROM path_locations p RIGHT ANTI JOIN ranked r ON p.edit = r.edit AND p.branch = r.branch AND p.path = r.path

@@ -1,8 +1,9 @@
 -- Finds the fix that the caller names by pull request, commit or issue.
 --
 -- needs: policies, $pr, $commit, $issue
--- gives: named_changes (one row for each named change, with the commit that was named, or else its `merge_sha`)
 -- gives: originals (one row for each change to judge: a named change, or the trunk change that it backports)
+-- gives: named_parts (one row for each commit of an original that was named, itself or by its copy)
+-- gives: considered_changes (one row for each original, and each change that shares its pull request)
 
 -- A tracker may abbreviate a commit id. Git's abbreviations have at least this many digits, and an equal prefix
 -- lets the lookup be a hash join.
@@ -52,12 +53,24 @@ CREATE TEMP TABLE originals AS
 WITH
 trunk AS (SELECT branch FROM policies WHERE is_trunk),
 backport_links AS (
-    SELECT l.sha, l.merge_sha, l.target_merge_sha
+    SELECT l.sha, l.merge_sha, l.target_sha, l.target_merge_sha
     FROM trunk t JOIN pr_history c ON c.branch = t.branch JOIN links l ON l.target_merge_sha = c.merge_sha
     WHERE l.kind = 'backport_of' AND l.evidence <> 'same_subject' AND l.branch <> t.branch
 )
-SELECT DISTINCT coalesce(b.target_merge_sha, n.merge_sha) AS merge_sha, b.target_merge_sha IS NOT NULL AS is_by_backport
+SELECT DISTINCT
+    coalesce(b.target_merge_sha, n.merge_sha) AS merge_sha, b.target_merge_sha IS NOT NULL AS is_by_backport,
+    CASE WHEN $commit IS NOT NULL AND coalesce(b.sha = n.sha, true) THEN coalesce(b.target_sha, n.sha) END AS sha
 FROM named_changes n LEFT JOIN backport_links b ON b.merge_sha = n.merge_sha AND (b.sha = n.sha OR n.sha = n.merge_sha);
+
+CREATE TEMP TABLE named_parts AS
+SELECT merge_sha, min(sha) AS sha FROM originals GROUP BY merge_sha HAVING count(DISTINCT sha) = 1 AND min(sha) <> merge_sha;
+
+CREATE TEMP TABLE considered_changes AS
+SELECT merge_sha FROM originals
+UNION
+SELECT other.merge_sha
+FROM originals o JOIN pr_history c ON c.merge_sha = o.merge_sha
+JOIN pr_history other ON other.branch = c.branch AND other.pr_number = c.pr_number;
 
 CREATE TEMP TABLE notes_original WITH (role = 'notes') AS
 SELECT DISTINCT 'What was named is a backport, so this is about its original.' AS note FROM originals WHERE is_by_backport;

@@ -4,6 +4,7 @@
 -- gives: result (one row for each listed fix and branch, the most urgent first)
 
 -- include: backports/summary.sql
+-- include: backports/left_out_notes.sql
 -- include: backports/gate.sql
 
 -- In every scope but `all`, text patterns choose the rows, so the list is a heuristic even if each verdict is exact.

@@ -1,6 +1,6 @@
 -- Finds the records of a backport: commits that say they copy a fix, or that have its patch id or its subject.
 --
--- needs: fixes, branch_changes
+-- needs: fixes, branch_changes, $idle
 -- gives: fix_commits (one row for each commit of a fix that can stand for it)
 -- gives: backport_commits (one row for each record that a commit on a branch copies a commit of a fix)
 -- gives: backport_records (one row for each fix and branch that has any record)
@@ -9,7 +9,7 @@
 -- nothing about the fix.
 CREATE TEMP TABLE fix_commits AS
 SELECT
-    m.merge_sha, m.sha, m.ordinal, m.patch_id,
+    m.merge_sha, m.sha, m.ordinal, m.subject, m.patch_id,
     -- A backport that goes commit by commit has to copy each part.
     (m.sha <> m.merge_sha OR f.first_sha IS NOT NULL) AND cardinality(m.parents) < 2
         AND (coalesce(m.touches_source, true) OR NOT f.touches_source) AS is_part,
@@ -20,9 +20,20 @@ WHERE m.sha = m.merge_sha OR coalesce(m.touches_source, true) OR NOT f.touches_s
 
 CREATE TEMP TABLE backport_commits AS
 WITH
+-- A commit that has the very patch of another change is that change's backport, whatever its trailer names.
+misnamed AS (
+    SELECT l.sha, f.merge_sha
+    FROM fixes f JOIN links l ON l.target_merge_sha = f.merge_sha AND l.kind = 'backport_of'
+    JOIN commits copy ON copy.sha = l.sha
+    JOIN commits other ON other.patch_id = copy.patch_id
+    WHERE other.branch = f.source_branch AND other.merge_sha <> copy.merge_sha
+    GROUP BY l.sha, f.merge_sha
+    HAVING NOT bool_or(other.merge_sha = f.merge_sha)
+),
 claims AS (
     SELECT f.merge_sha, f.sha AS original, f.is_whole, l.merge_sha AS backport_sha, l.sha, l.evidence
     FROM fix_commits f JOIN links l ON l.target_sha = f.sha
+    LEFT ANTI JOIN misnamed x ON x.sha = l.sha AND x.merge_sha = f.merge_sha
     WHERE l.kind = 'backport_of'
     UNION ALL
     SELECT f.merge_sha, f.sha, f.is_whole, m.merge_sha, m.sha, 'patch_id'
@@ -43,7 +54,9 @@ claims AS (
 SELECT
     c.merge_sha, o.branch, c.original, c.is_whole, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source,
     array_has_any(o.files, f.files) AS shares_files
-FROM claims c JOIN branch_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha;
+FROM claims c JOIN branch_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha
+-- A change from long before the fix is no copy of it, unless it says so.
+WHERE c.evidence NOT IN ('patch_id', 'same_subject') OR NOT f.is_from_trunk OR o.merged_at >= f.merged_at - $idle;
 
 -- `evidence.sql` says what each column means.
 CREATE TEMP TABLE backport_records AS

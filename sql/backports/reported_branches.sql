@@ -1,18 +1,14 @@
 -- Picks the branches to report on: those that the caller names, or else all that are not end-of-life.
 --
--- needs: policies, $branch
+-- needs: policies, branch_names, line_tags, $branch
 -- gives: asked_branches (one row for each name in `$branch` and the branch that it means; null if none)
 -- gives: reported_branches (the row of `policies` for each branch to report on)
 
--- A name is a branch or a version. The longest version wins: `2.1` means `2.x` only if there is no `2.1`.
+-- A name is a branch, a version or a release tag.
 CREATE TEMP TABLE asked_branches AS
-SELECT a.name, p.branch, rank() OVER (PARTITION BY a.name ORDER BY length(p.version) DESC) AS preference
-FROM (SELECT unnest($branch) AS name) a
-LEFT JOIN policies p
-    ON p.branch = a.name
-    OR (regexp_like(a.name, '^v?[0-9][0-9.x]*$')
-        AND starts_with(concat(ltrim(a.name, 'v'), '.'), concat(p.version, '.')))
-QUALIFY preference = 1;
+SELECT a.name, coalesce(branch_for(a.name, n.names), branch_for(t.version, n.names)) AS branch
+FROM branch_names n CROSS JOIN (SELECT unnest($branch) AS name) a
+LEFT JOIN line_tags t ON t.tag = a.name AND t.package = '';
 
 CREATE TEMP TABLE refuse_branch WITH (role = 'refusal') AS
 SELECT

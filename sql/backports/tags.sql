@@ -1,9 +1,11 @@
--- Lists the releases that were made from each branch. Development versions do not count.
+-- Lists the releases and pre-releases that were made from each branch. Those of a parent come from its children.
 --
--- needs: policies
--- gives: branch_tags (one row for each branch and release tag)
+-- needs: policies, line_tags
+-- gives: branch_tags (one row for each branch and tag)
 
 CREATE TEMP TABLE branch_tags AS
-SELECT b.branch, r.tag, r.sha, r.version, r.released_at, r.reach
-FROM policies b JOIN releases r ON r.branch = b.branch OR (b.is_trunk AND reaches(b.reach, r.ordinal))
-WHERE r.is_primary AND NOT regexp_like(r.tag, '(?i)dev[0-9]*$');
+SELECT b.branch, t.tag, t.sha, t.version, t.released_at, t.is_prerelease, t.key, t.reach
+FROM policies b
+JOIN (policies own RIGHT JOIN line_tags t ON t.branch = own.branch)
+    ON t.package = b.package
+    AND (t.branch = b.branch OR CASE WHEN b.is_trunk THEN reaches(b.reach, t.ordinal) ELSE own.parent = b.branch END);

@@ -1,43 +1,33 @@
 -- Says why each fix matters to each branch, and so which tier of the report it is in: `wanted`, `unmarked` or `other`.
 --
--- needs: verdicts, fixes, edits, policies, reported_branches, branch_changes, reverted_fixes, source_presence
--- needs: marked_versions, backport_labels, fix_versions, open_backports, dismissals
+-- needs: verdicts, fixes, edits, policies, reported_branches, reverted_fixes, source_presence, hints
+-- needs: marked_branches, dismissed_fixes, named_causes
 -- gives: tiered_verdicts (one row for each fix and reported branch)
 
--- include: backports/marks.sql
+-- What a fix's verdicts on other branches mean for each branch.
+CREATE TEMP TABLE seen_elsewhere AS
+WITH
+-- Only a backport that has a hint counts. Those are judged whichever branches the caller asks for.
+holders AS (
+    SELECT v.merge_sha, b.branch, b.age, b.package, b.parent,
+        -- `7.x` takes features too, and passes them on to the branches that are cut from it.
+        coalesce((b.is_parent AND b.version NOT LIKE '%.%') OR (NOT p.is_trunk AND p.version NOT LIKE '%.%'), false)
+            OR b.is_development AS takes_features
+    FROM policies b JOIN verdicts v ON v.branch = b.branch
+    LEFT JOIN policies p ON p.branch = b.parent
+    JOIN hints h ON h.merge_sha = v.merge_sha AND h.branch = v.branch
+    WHERE v.verdict = 'covered' AND v.backport_sha IS NOT NULL AND h.has_copy
+)
+SELECT
+    f.merge_sha, b.branch,
+    bool_or(h.age > b.age AND h.package = b.package
+        AND (NOT h.takes_features OR f.fix_signal IS NOT NULL OR b.branch = h.parent OR b.parent = h.parent)) AS is_on_older,
+    bool_or(h.branch = b.parent) AS is_on_parent
+FROM holders h JOIN fixes f ON f.merge_sha = h.merge_sha CROSS JOIN reported_branches b
+GROUP BY f.merge_sha, b.branch;
 
 CREATE TEMP TABLE tiered_verdicts AS
 WITH
--- A mark asks for the branch of its version and all newer ones, or for every branch if it has no version.
--- `by_name` says that the request names this very branch.
-requests AS (
-    SELECT m.merge_sha, b.branch, coalesce(m.version_key = version_key(b.branch), false) AS by_name
-    FROM policies b
-    JOIN marked_versions m ON m.version_key IS NULL OR m.version_key <= coalesce(version_key(b.branch), m.version_key)
-    UNION ALL
-    SELECT merge_sha, branch, true FROM backport_labels WHERE branch IS NOT NULL
-    UNION ALL
-    SELECT merge_sha, branch, true FROM fix_versions
-    UNION ALL
-    SELECT merge_sha, branch, true FROM open_backports
-),
-marked AS (SELECT merge_sha, branch, bool_or(by_name) AS by_name FROM requests GROUP BY merge_sha, branch),
-oldest_backport AS (
-    SELECT v.merge_sha, max(b.age) AS age
-    FROM policies b JOIN verdicts v ON v.branch = b.branch
-    WHERE v.verdict = 'covered' AND v.backport_sha IS NOT NULL
-    GROUP BY v.merge_sha
-),
--- The fix names a change as its cause or as its first part, and that change was backported to the branch.
-follow_ups AS (
-    SELECT l.merge_sha, o.branch, max(o.merge_sha) AS follows_sha
-    FROM fixes f
-    JOIN links l ON l.merge_sha = f.merge_sha AND l.kind IN ('fixes', 'follows_up')
-    JOIN links backport ON backport.target_merge_sha = l.target_merge_sha
-        AND backport.kind = 'backport_of' AND backport.evidence <> 'same_subject'
-    JOIN branch_changes o ON o.merge_sha = backport.merge_sha
-    GROUP BY l.merge_sha, o.branch
-),
 -- A revert may be partial, name the wrong fix or be followed by a re-land. So it counts only if the trunk has none of
 -- the fix's edits left.
 trunk_reverts AS (
@@ -46,65 +36,74 @@ trunk_reverts AS (
     LEFT ANTI JOIN (SELECT e.merge_sha FROM source_presence s JOIN edits e ON e.edit = s.edit WHERE s.is_kept_on_source) k
         ON k.merge_sha = r.merge_sha
 ),
--- The fixes from a branch for which the trunk has no change of its own: it lacks the fix, or merged the same commits.
-open_on_trunk AS (
-    SELECT v.merge_sha FROM policies b JOIN verdicts v ON v.branch = b.branch
-    WHERE b.is_trunk AND (v.verdict IN ('gap', 'unknown') OR v.is_ancestor)
+-- For a fix that was made on a branch: the trunk's own change for it, and the revert of that change.
+on_trunk AS (
+    SELECT
+        v.merge_sha, v.verdict IN ('gap', 'unknown', 'pending') OR v.is_ancestor AS is_open, v.backport_sha AS twin_sha,
+        CASE WHEN r.merge_sha IS NOT NULL THEN v.revert_sha END AS revert_sha
+    FROM policies b JOIN verdicts v ON v.branch = b.branch AND b.is_trunk
+    LEFT JOIN (SELECT DISTINCT merge_sha FROM links WHERE kind = 'reverts') r ON r.merge_sha = v.revert_sha
 ),
-dismissed AS (
-    SELECT f.merge_sha, b.branch, max(d.reason) AS reason
-    FROM dismissals d
-    JOIN fixes f ON f.pr_number = d.pr_number OR starts_with(f.merge_sha, d.sha)
-    JOIN policies b ON regexp_like(b.branch, d.pattern) OR regexp_like(b.version, d.pattern)
-    GROUP BY f.merge_sha, b.branch
+backported_parts AS (
+    SELECT DISTINCT f.fix_sha, v.branch
+    FROM fixes f JOIN verdicts v ON v.merge_sha = f.merge_sha
+    WHERE v.verdict = 'covered' AND v.backport_sha IS NOT NULL AND f.touches_source
 ),
 facts AS (
     SELECT
-        v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha,
-        -- A version bump quotes the CVEs of one release line of a dependency, and a branch may use another line. So a
-        -- change with no source counts only if it is no chore and the branch has all the lines that it replaces.
-        f.is_marked_security
-            OR (f.names_vulnerability AND (f.touches_source OR (v.lacking = v.hunks AND NOT f.is_chore))) AS is_security,
-        f.touches_source, f.fix_signal,
+        v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
+        f.is_security, f.advisories, f.touches_source, f.fix_signal, f.is_from_trunk,
         b.policy, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
+        -- The branch takes its fixes from the one that this fix was made on.
+        NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
+        -- A branch with another parent than the trunk is asked only for the unmarked fixes that its parent took.
+        NOT source.is_trunk OR b.parent_basis = 'trunk' OR b.parent = source.branch OR coalesce(o.is_on_parent, false)
+            AS is_offered,
+        source.is_development AS is_from_development,
         m.merge_sha IS NOT NULL AS is_marked, coalesce(m.by_name, false) AS is_marked_by_name,
-        coalesce(o.age > b.age, false) AS is_on_older,
+        coalesce(o.is_on_older, false) OR (source.age > b.age AND source.package = b.package) AS is_on_older,
+        v.reason = 'partial' OR (p.branch IS NOT NULL AND v.verdict <> 'covered') AS is_partly_backported,
+        u.branch IS NOT NULL AS has_named_cause,
         CASE WHEN NOT b.is_trunk
             THEN coalesce(u.follows_sha, CASE WHEN f.fix_signal IS NOT NULL THEN v.old_lines_written_by END)
         END AS follows_sha,
-        CASE WHEN NOT b.is_trunk THEN t.revert_sha END AS trunk_revert_sha,
-        d.reason AS dismissed, k.merge_sha IS NOT NULL AS is_open_on_trunk
+        coalesce(CASE WHEN NOT b.is_trunk THEN t.revert_sha END, CASE WHEN NOT source.is_trunk THEN k.revert_sha END)
+            AS trunk_revert_sha,
+        d.reason AS dismissed, coalesce(k.is_open, false) AS is_open_on_trunk, k.twin_sha
     FROM verdicts v
     JOIN fixes f ON f.merge_sha = v.merge_sha
     JOIN reported_branches b ON b.branch = v.branch
-    LEFT JOIN marked m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
-    LEFT JOIN oldest_backport o ON o.merge_sha = v.merge_sha
-    LEFT JOIN follow_ups u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
+    JOIN policies source ON source.branch = f.source_branch
+    LEFT JOIN marked_branches m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
+    LEFT JOIN seen_elsewhere o ON o.merge_sha = v.merge_sha AND o.branch = v.branch
+    LEFT JOIN backported_parts p ON p.fix_sha = f.fix_sha AND p.branch = v.branch
+    LEFT JOIN named_causes u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
     LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha
-    LEFT JOIN open_on_trunk k ON k.merge_sha = v.merge_sha
-    LEFT JOIN dismissed d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
+    LEFT JOIN on_trunk k ON k.merge_sha = v.merge_sha
+    LEFT JOIN dismissed_fixes d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
 ),
 with_why AS (
     SELECT *,
         CASE
             WHEN is_security THEN 'security'
-            WHEN is_trunk THEN 'branch_only'
+            WHEN is_trunk AND NOT is_from_development THEN 'branch_only'
+            WHEN is_trunk THEN coalesce(fix_signal, 'change')
             WHEN is_marked THEN 'marked'
-            WHEN is_on_older OR source_branch <> trunk THEN 'on_older_branch'
+            WHEN is_on_older THEN 'on_older_branch'
             WHEN follows_sha IS NOT NULL THEN 'follow_up'
-            WHEN reason = 'partial' AND fix_signal IS NOT NULL THEN 'partly_backported'
+            WHEN is_partly_backported AND fix_signal IS NOT NULL THEN 'partly_backported'
             ELSE coalesce(fix_signal, 'change')
         END AS why
-    FROM (SELECT branch AS trunk FROM policies WHERE is_trunk) CROSS JOIN facts
+    FROM facts
 )
 SELECT *,
     CASE
-        WHEN policy = 'security' AND NOT (is_security OR is_marked_by_name) THEN 'other'
+        WHEN policy = 'security' AND NOT (is_security OR is_marked_by_name OR (is_marked AND is_on_older)) THEN 'other'
         WHEN trunk_revert_sha IS NOT NULL AND verdict <> 'covered' THEN 'other'
         WHEN why IN ('security', 'marked') THEN 'wanted'
         WHEN NOT touches_source THEN 'other'
         WHEN why IN ('on_older_branch', 'follow_up', 'branch_only', 'partly_backported') THEN 'wanted'
-        WHEN fix_signal IS NOT NULL THEN 'unmarked'
+        WHEN fix_signal IS NOT NULL AND is_offered THEN 'unmarked'
         ELSE 'other'
     END AS tier
 FROM with_why;

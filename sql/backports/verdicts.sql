@@ -20,6 +20,7 @@ SET patch_present_share = 0.5;
 -- In the order in which the rules are tried.
 CREATE TEMP TABLE verdict_rules AS
 SELECT * FROM (VALUES
+    ('replacement_present',      'fix_replaced',       'not_affected'),
     ('revert_stated',            'backport_reverted',  'gap'),
     ('revert_in_history',        'backport_reverted',  'gap'),
     ('ancestor_dropped',         'merge_dropped',      'gap'),
@@ -28,12 +29,15 @@ SELECT * FROM (VALUES
     ('record_says_partial',      'partial',            'gap'),
     ('record_lacks_commits',     'partial',            'gap'),
     ('record_lacks_code',        'partial',            'gap'),
+    ('old_file_despite_record',  'backport_reverted',  'gap'),
+    ('hunk_half_made',           'partial',            'gap'),
     ('identical_with_record',    'backported',         'covered'),
     ('identical_patch',          'same_patch',         'covered'),
     ('hunks_left_out',           'partial',            'gap'),
     ('identical_then_lost',      'backport_reverted',  'gap'),
     ('record_in_other_files',    'record_conflicts',   'unknown'),
     ('title_in_other_files',     'fix_absent',         'gap'),
+    ('record_left_old_lines',    'record_conflicts',   'unknown'),
     ('record_without_hunks',     'backport_rewritten', 'covered'),
     ('record',                   'backported',         'covered'),
     ('fix_diff_unread',          'diff_unread',        'unknown'),
@@ -44,17 +48,20 @@ SELECT * FROM (VALUES
     ('similar_change',           'same_edit',          'covered'),
     ('similar_change_in_part',   'partial',            'gap'),
     ('subject_and_lines',        'same_subject',       'covered'),
+    ('same_advisories',          'same_advisory',      'covered'),
     ('old_lines_present',        'fix_absent',         'gap'),
     ('unreadable_file',          'file_unreadable',    'unknown'),
     ('branch_diff_unread',       'diff_unread',        'unknown'),
     ('lines_diverged',           'code_diverged',      'gap'),
     ('new_code_missing',         'fix_absent',         'gap'),
+    ('dependency_up_to_date',    'version_present',    'not_affected'),
     ('code_newer_than_fork',     'introduced_later',   'not_affected'),
     ('new_lines_present',        'patch_present',      'not_affected'),
     ('no_matching_code',         'code_absent',        'not_affected'),
     ('fix_version_contradicted', 'record_conflicts',   'unknown'),
     ('fix_version_trusted',      'fix_version',        'covered'),
-    ('open_pull_request',        'backport_open',      'pending')
+    ('open_pull_request',        'backport_open',      'pending'),
+    ('bot_branch',               'backport_branch',    'pending')
 ) AS rules (rule, reason, verdict);
 
 CREATE TEMP TABLE verdicts AS
@@ -76,6 +83,9 @@ facts AS (
 first_rules AS (
     SELECT *,
         CASE
+            WHEN replaced_by IS NOT NULL AND NOT is_ancestor AND (revert_sha IS NOT NULL OR NOT (is_stated OR has_patch_id))
+                THEN 'replacement_present'
+
             -- Reverts and ancestry.
             WHEN revert_sha IS NOT NULL AND NOT tip_has_fix AND (is_ancestor OR is_stated OR has_patch_id)
                 THEN 'revert_stated'
@@ -90,14 +100,19 @@ first_rules AS (
             WHEN is_stated AND NOT is_whole AND (lacking + diverged + missing_new_code + unreadable > 0 OR hunks = 0)
                 THEN 'record_lacks_commits'
             WHEN is_stated AND NOT record_has_code AND lacking > 0 THEN 'record_lacks_code'
+            WHEN is_stated AND shares_files AND old_files = hunks THEN 'old_file_despite_record'
+            WHEN half_made > 0 THEN 'hunk_half_made'
             WHEN is_identical AND left_out = 0 AND (applied > 0 OR lacking = 0) AND is_stated THEN 'identical_with_record'
             WHEN is_identical AND left_out = 0 AND (applied > 0 OR lacking = 0) THEN 'identical_patch'
             WHEN (is_stated OR has_similar_change OR has_patch_id) AND applied > 0 AND left_out > 0 THEN 'hunks_left_out'
             WHEN is_stated AND is_identical AND applied = 0 AND lacking > 0 THEN 'identical_then_lost'
-            WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly > 0 AND is_explicit
+            WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly + unreadable > 0 AND is_explicit
                 THEN 'record_in_other_files'
             -- The number in a title may be an issue that both changes mention.
             WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly > 0 THEN 'title_in_other_files'
+            -- A backport that works another way still edits the place, and still deletes what the fix only deletes.
+            WHEN is_stated AND applied = 0 AND replaced_by IS NULL AND (lacking_exactly = hunks OR undeleted > 0)
+                THEN 'record_left_old_lines'
             WHEN is_stated AND applied = 0 AND lacking > 0 THEN 'record_without_hunks'
             WHEN is_stated THEN 'record'
 
@@ -110,14 +125,16 @@ first_rules AS (
             WHEN has_similar_change AND unreadable = 0 AND applied_size >= lacking_size + diverged_size
                 THEN 'similar_change'
             WHEN has_similar_change AND lacking > 0 THEN 'similar_change_in_part'
-            -- An equal subject proves nothing alone. It does if the old lines are gone too.
-            WHEN has_subject AND record_has_code AND lacking + unreadable + missing_new_code = 0 AND applied + diverged > 0
-                THEN 'subject_and_lines'
+            -- An equal subject proves nothing alone. It does if that very change took the old lines out.
+            WHEN has_subject AND record_has_code AND lacking + unreadable + missing_new_code = 0
+                AND (applied > 0 OR (diverged > 0 AND closest_sha = recorded_sha)) THEN 'subject_and_lines'
+            WHEN advisory_sha IS NOT NULL AND lacking_exactly = 0 AND lacking + diverged > 0 THEN 'same_advisories'
             WHEN lacking > 0 THEN 'old_lines_present'
             WHEN unreadable > 0 THEN 'unreadable_file'
             WHEN diverged > 0 AND has_unread_history THEN 'branch_diff_unread'
             WHEN diverged > 0 THEN 'lines_diverged'
             WHEN missing_new_code > 0 THEN 'new_code_missing'
+            WHEN up_to_date > 0 THEN 'dependency_up_to_date'
             WHEN introduced_by IS NOT NULL THEN 'code_newer_than_fork'
             WHEN applied > 0 AND applied_size >= $patch_present_share * size THEN 'new_lines_present'
             ELSE 'no_matching_code'
@@ -141,7 +158,11 @@ with_fix_version AS (
 -- the row still names the partial backport or the revert that it is to repair.
 with_open_backport AS (
     SELECT f.*, r.reason AS merged_reason, p.number AS open_pr,
-        CASE WHEN p.branch IS NOT NULL THEN 'open_pull_request' ELSE f.merged_rule END AS rule
+        CASE
+            WHEN p.number IS NOT NULL THEN 'open_pull_request'
+            WHEN p.branch IS NOT NULL THEN 'bot_branch'
+            ELSE f.merged_rule
+        END AS rule
     FROM open_backports p
     RIGHT JOIN (verdict_rules r RIGHT JOIN with_fix_version f ON r.rule = f.merged_rule)
         ON p.merge_sha = f.merge_sha AND p.branch = f.branch AND r.verdict IN ('gap', 'unknown')
@@ -159,8 +180,9 @@ SELECT
     END AS exact,
     -- How far the comparison had to go.
     CASE
-        WHEN r.reason IN ('backport_open', 'in_ancestry', 'backported', 'same_patch', 'diff_unread', 'fix_version')
-            THEN 'record'
+        WHEN r.reason IN (
+            'backport_open', 'backport_branch', 'in_ancestry', 'backported', 'same_patch', 'diff_unread', 'fix_version'
+        ) THEN 'record'
         WHEN $depth = 'history' AND r.reason IN ('fix_absent', 'patch_present', 'merge_dropped', 'no_edits') THEN 'exact'
         ELSE $depth
     END AS depth,
@@ -169,8 +191,10 @@ SELECT
             THEN f.recorded_sha
         WHEN f.merged_reason IN ('partial', 'backport_reverted') AND (f.is_stated OR f.has_patch_id) THEN f.recorded_sha
         WHEN f.merged_reason IN ('same_edit', 'partial', 'backport_reverted') THEN f.closest_sha
+        WHEN f.merged_reason = 'same_advisory' THEN f.advisory_sha
     END AS backport_sha,
     CASE WHEN f.merged_reason = 'backport_reverted' THEN coalesce(f.revert_sha, f.reverted_by) END AS revert_sha,
+    CASE WHEN f.merged_reason = 'fix_replaced' THEN f.replaced_by END AS replaced_by,
     CASE WHEN f.merged_reason = 'introduced_later' THEN f.introduced_by END AS introduced_by,
     CASE WHEN f.merged_reason = 'partial' AND NOT f.is_whole THEN f.missing_commits END AS missing_commits
 FROM verdict_rules r RIGHT JOIN with_open_backport f ON r.rule = f.rule;

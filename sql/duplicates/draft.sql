@@ -26,7 +26,8 @@ ORDER BY merge_sha NULLS LAST, head_sha NULLS LAST LIMIT 1;
 CREATE TEMP TABLE tip AS
 SELECT b.branch, b.version, b.reach, b.tip_sha, b.tip_at, b.as_of, b.is_trunk
 FROM branches b CROSS JOIN (SELECT coalesce($branch, max(branch)) AS name FROM draft_record) a
-WHERE b.branch = a.name OR b.version = ltrim(a.name, 'v') OR (b.is_trunk AND $branch IS NULL)
+CROSS JOIN (SELECT array_agg(branch) AS names FROM branches)
+WHERE b.branch = branch_for(a.name, names) OR (b.is_trunk AND $branch IS NULL)
 ORDER BY b.branch = a.name DESC, b.is_trunk LIMIT 1;
 
 CREATE TEMP TABLE draft_branch AS

@@ -9,4 +9,4 @@ SELECT t.* REPLACE (
     c.merge_sha AS target_merge_sha
 )
 FROM shared t LEFT JOIN pr_history c ON c.merge_sha = t.target_merge_sha
-WHERE c.merge_sha IS NOT NULL OR t.evidence NOT IN ('same_author_date', 'same_subject')
+WHERE c.merge_sha IS NOT NULL OR t.evidence NOT IN ('change_id', 'same_author_date', 'same_subject')

@@ -1,7 +1,7 @@
 -- One fix on each release branch, with the evidence hunk by hunk.
 --
--- needs: policies, reported_branches, originals, tiered_verdicts, report, edits, findings
--- needs: $branch, $depth, $copied_share
+-- needs: policies, reported_branches, originals, named_parts, signals, hints, tiered_verdicts, commit_verdicts
+-- needs: report, edits, findings, $branch, $depth, $copied_share
 -- gives: pairs (one row for each named fix and branch to judge)
 -- gives: listed_rows (one row for each fix and branch to report: all of them)
 -- gives: result (one row for each fix and branch)
@@ -9,20 +9,48 @@
 -- include: backports/policies.sql
 -- include: backports/reported_branches.sql
 -- include: backports/named.sql
+-- include: backports/hints.sql
 -- include: backports/evidence.sql
 -- include: backports/verdicts.sql
+-- include: backports/marks.sql
+-- include: backports/dismissals.sql
+-- include: backports/causes.sql
 -- include: backports/tiers.sql
 -- include: backports/report.sql
 -- include: backports/no_branches_note.sql
 
--- A fix of the trunk is judged on the trunk itself only if the caller names that branch.
+-- A fix of the trunk is judged on the trunk itself only if the caller names that branch. As in the report, it is also
+-- judged where the result may change its tier.
 CREATE TEMP TABLE pairs AS
-SELECT c.merge_sha, b.branch
-FROM (SELECT DISTINCT merge_sha FROM originals) o
-JOIN pr_history c ON c.merge_sha = o.merge_sha
-JOIN reported_branches b ON NOT (b.is_trunk AND b.branch = c.branch) OR cardinality($branch) > 0;
+SELECT s.merge_sha, b.branch
+FROM signals s CROSS JOIN policies b
+LEFT JOIN reported_branches r ON r.branch = b.branch
+LEFT JOIN hints h ON h.merge_sha = s.merge_sha AND h.branch = b.branch
+WHERE CASE
+    WHEN b.is_trunk THEN b.branch <> s.source_branch OR (r.branch IS NOT NULL AND cardinality($branch) > 0)
+    ELSE r.branch IS NOT NULL OR h.has_copy
+END;
 
-CREATE TEMP TABLE listed_rows AS SELECT *, true AS tries_pick, true AS traces_conflicts FROM tiered_verdicts;
+-- If one commit of several was named, the verdict is its own.
+CREATE TEMP TABLE listed_rows AS
+SELECT
+    v.* REPLACE (
+        coalesce(c.verdict, v.verdict) AS verdict, coalesce(c.reason, v.reason) AS reason,
+        v.exact AND coalesce(c.reason = v.reason, true) AS exact,
+        CASE WHEN c.sha IS NULL THEN v.backport_sha ELSE c.backport_sha END AS backport_sha,
+        CASE
+            WHEN c.sha IS NULL THEN v.missing_commits
+            WHEN c.verdict = 'gap' AND v.reason = 'partial' THEN [c.sha]
+        END AS missing_commits
+    ),
+    true AS tries_pick, true AS traces_conflicts
+FROM tiered_verdicts v
+LEFT JOIN (named_parts n JOIN commit_verdicts c ON c.sha = n.sha) ON c.merge_sha = v.merge_sha AND c.branch = v.branch
+WHERE v.merge_sha IN (SELECT merge_sha FROM originals);
+
+CREATE TEMP TABLE notes_part WITH (role = 'notes') AS
+SELECT DISTINCT concat('The verdicts are on the commit "', c.subject, '" alone, which is one of several in this change.') AS note
+FROM named_parts n JOIN commit_verdicts c ON c.sha = n.sha;
 
 CREATE TEMP TABLE epistemic WITH (role = 'epistemic') AS
 SELECT

@@ -1,13 +1,14 @@
 -- The first CI run and the first release tags that have a change, itself or by a backport.
 --
--- needs: policies, named_changes, originals, fixes, verdicts, branch_changes, branch_tags, $commit, $grace
+-- needs: policies, originals, named_parts, fixes, verdicts, commit_verdicts, branch_changes, branch_tags, $grace
 -- gives: pairs (one row for each named change and branch that may have it)
--- gives: result (one row for the first run, and one for the first release, on each branch that has the change)
+-- gives: result (one row for the first run, and one each for the first release and pre-release, on each branch that has the change)
 
 -- include: backports/policies.sql
 -- include: backports/named.sql
 -- include: backports/evidence.sql
 -- include: backports/verdicts.sql
+-- include: backports/commit_verdicts.sql
 -- include: backports/tags.sql
 
 -- A branch whose last commit is well before the change is judged only if it contains the change itself.
@@ -16,13 +17,22 @@ SELECT c.merge_sha, b.branch
 FROM (SELECT DISTINCT merge_sha FROM originals) o JOIN pr_history c ON c.merge_sha = o.merge_sha
 JOIN policies b ON b.tip_at >= c.merged_at - $grace OR reaches(b.reach, c.ordinal);
 
+-- If one commit of several was named, the verdict is its own.
+CREATE TEMP TABLE named_verdicts AS
+SELECT
+    v.merge_sha, v.branch, v.is_ancestor, n.sha, coalesce(c.verdict, v.verdict) AS verdict, coalesce(c.reason, v.reason) AS reason,
+    v.exact AND coalesce(c.reason = v.reason, true) AS exact,
+    CASE WHEN c.sha IS NULL THEN v.backport_sha ELSE c.backport_sha END AS backport_sha
+FROM verdicts v
+LEFT JOIN named_parts n ON n.merge_sha = v.merge_sha
+LEFT JOIN commit_verdicts c ON c.sha = n.sha AND c.branch = v.branch;
+
 -- The commit that brought the change to each branch: its backport, else the commit that was named, else its merge.
 CREATE TEMP TABLE landed_commits AS
 WITH
-named_commits AS (SELECT n.merge_sha, n.sha FROM named_changes n WHERE n.sha <> n.merge_sha AND $commit IS NOT NULL),
 covered AS (
-    SELECT v.branch, v.exact, v.backport_sha, f.source_branch, coalesce(v.backport_sha, n.sha, v.merge_sha) AS sha
-    FROM fixes f JOIN verdicts v ON v.merge_sha = f.merge_sha LEFT JOIN named_commits n ON n.merge_sha = v.merge_sha
+    SELECT v.branch, v.exact, v.backport_sha, f.source_branch, coalesce(v.backport_sha, v.sha, v.merge_sha) AS sha
+    FROM fixes f JOIN named_verdicts v ON v.merge_sha = f.merge_sha
     WHERE v.verdict = 'covered' AND (v.is_ancestor OR v.backport_sha IS NOT NULL)
 )
 SELECT c.*, b.age, m.ordinal, o.pr_number AS backport_pr
@@ -50,8 +60,17 @@ UNION ALL
 SELECT
     'release', c.branch, t.tag, NULL, t.version, t.sha, t.released_at, NULL, NULL,
     c.exact, c.backport_sha, c.backport_pr, c.age
-FROM landed_commits c LEFT JOIN branch_tags t ON t.branch = c.branch AND reaches(t.reach, c.ordinal)
-QUALIFY row_number() OVER (PARTITION BY c.branch, c.sha ORDER BY t.released_at, version_key(t.tag)) = 1;
+FROM landed_commits c LEFT JOIN branch_tags t ON t.branch = c.branch AND NOT t.is_prerelease AND reaches(t.reach, c.ordinal)
+QUALIFY row_number() OVER (PARTITION BY c.branch, c.sha ORDER BY t.released_at, t.key) = 1
+UNION ALL
+-- A pre-release is listed if it came before the first release.
+SELECT 'prerelease', branch, tag, NULL, version, sha, released_at, NULL, NULL, exact, backport_sha, backport_pr, age
+FROM (
+    SELECT t.*, c.exact, c.backport_sha, c.backport_pr, c.age
+    FROM landed_commits c JOIN branch_tags t ON t.branch = c.branch AND reaches(t.reach, c.ordinal)
+    QUALIFY row_number() OVER (PARTITION BY c.branch, c.sha ORDER BY t.released_at, t.key) = 1
+)
+WHERE is_prerelease;
 
 CREATE TEMP TABLE summary WITH (role = 'summary') AS SELECT pr_number, merge_sha, title FROM fixes;
 
@@ -67,7 +86,7 @@ FROM landed_commits;
 CREATE TEMP TABLE skipped WITH (role = 'skipped') AS
 SELECT 'builds' AS leg, 'no_forge_data' AS cause FROM (SELECT count(*) AS runs FROM builds) WHERE runs = 0
 UNION ALL
-SELECT DISTINCT 'some_backports', reason FROM verdicts WHERE verdict = 'unknown';
+SELECT DISTINCT 'some_backports', reason FROM named_verdicts WHERE verdict = 'unknown';
 
 CREATE TEMP TABLE notes WITH (role = 'notes') AS
 SELECT DISTINCT 'Where no run names the commit itself, an earlier one that the lake lacks may have had it.' AS note
@@ -78,6 +97,6 @@ FROM (SELECT count(*) AS runs FROM builds) CROSS JOIN (SELECT count(*) AS found 
 WHERE runs > 0 AND found = 0
 UNION ALL
 SELECT concat('Not listed, because they reverted it or have only a part: ', string_agg(branch, ', ' ORDER BY branch), '.')
-FROM verdicts WHERE reason IN ('backport_reverted', 'partial', 'merge_dropped') HAVING count(*) > 0;
+FROM named_verdicts WHERE reason IN ('backport_reverted', 'partial', 'merge_dropped') HAVING count(*) > 0;
 
-SELECT * EXCLUDE (age) FROM first_runs_and_releases ORDER BY kind, age;
+SELECT * EXCLUDE (age) FROM first_runs_and_releases ORDER BY kind = 'prerelease', kind, age;

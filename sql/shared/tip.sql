@@ -5,9 +5,8 @@
 -- gives: mainline (one row for each change in the history of the branch)
 
 CREATE TEMP TABLE tip AS
-SELECT branch, reach, tip_sha, is_trunk FROM branches
-WHERE CASE WHEN $branch IS NULL THEN is_trunk ELSE branch = $branch OR version = ltrim($branch, 'v') END
-ORDER BY branch = $branch DESC LIMIT 1;
+SELECT branch, reach, tip_sha, is_trunk FROM branches CROSS JOIN (SELECT array_agg(branch) AS names FROM branches)
+WHERE CASE WHEN $branch IS NULL THEN is_trunk ELSE branch = branch_for($branch, names) END;
 
 CREATE TEMP TABLE refuse_branch WITH (role = 'refusal') AS
 SELECT

@@ -57,6 +57,7 @@ fn takes(field: &Field) -> String {
         |words: &[String]| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ");
     let one = match &field.kind {
         Kind::Choice(choices) => words(choices),
+        Kind::Map(choices) if choices.is_empty() => "table of text".into(),
         Kind::Map(choices) => format!("table of {}", words(choices)),
         kind => format!("{kind:?}").to_lowercase(),
     };

@@ -29,7 +29,7 @@ pub fn read_text_within(file: impl Read, mebibytes: u64) -> std::io::Result<Stri
 
 /// The keys of a TOML document. The error is one line, and gives the line number.
 pub fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
-    toml::from_str(text).map_err(|error: toml::de::Error| {
+    toml::from_str(text).map(json_object).map_err(|error: toml::de::Error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count();
         let cause = match text.lines().nth(line) {
@@ -40,4 +40,17 @@ pub fn parse_toml(text: &str) -> Result<Map<String, Value>, String> {
         };
         format!("line {} is not valid TOML: {cause}", line + 1)
     })
+}
+
+/// A TOML date becomes its text.
+fn json_object(table: toml::Table) -> Map<String, Value> {
+    fn json(value: toml::Value) -> Value {
+        match value {
+            toml::Value::Table(table) => json_object(table).into(),
+            toml::Value::Array(items) => items.into_iter().map(json).collect(),
+            toml::Value::Datetime(date) => date.to_string().into(),
+            other => serde_json::to_value(other).unwrap_or_default(),
+        }
+    }
+    table.into_iter().map(|(key, value)| (key, json(value))).collect()
 }

@@ -20,6 +20,8 @@ impl Part {
                 "diff_unread" => "their diffs were not read; ingest again without --since",
                 "file_unreadable" => "a file is binary, too large, or absent from the clone",
                 "trail_lost" => "a diff of the file was not read, or is older than --since",
+                "not_recorded" => "an earlier release stored it without them; store a new one",
+                "stored_earlier" => "a branch has moved since the report was stored; store a new one",
                 "no_repo" => "the repository was never ingested",
                 "trunk_not_readable" => "the trunk may not be read",
                 "not_granted" => "only some branches may be read",

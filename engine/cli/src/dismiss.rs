@@ -1,26 +1,37 @@
+use prlake_answer::{Row, text};
+use prlake_core::Repos;
 use prlake_error::{Error, Result};
-use prlake_ops::BackportGap;
-use prlake_settings::Dismissal;
+use prlake_ops::{BackportGap, BackportGaps, Scope};
+use prlake_settings::{Date, Dismissal};
 
 use crate::common::Common;
 use crate::stderr;
+use crate::workspace::Workspace;
 
-/// Record that a fix will not be backported, and why
+/// Record that fixes will not be backported, and why
 ///
 /// This adds an entry to .prlake/dismissals.toml in the clone that you are in. Commit that file.
 /// A dismissed row keeps its verdict, and no longer fails the gate.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  prlake dismiss --pr 1234 --branch 1.7 --reason 'Changes the wire format'"
+    group = clap::ArgGroup::new("fixes").args(["pr", "commit", "before", "path"]).required(true).multiple(true),
+    after_help = "Examples:\n  prlake dismiss --pr 1234 --branch 1.7 --reason 'Changes the wire format'\n  \
+                  prlake dismiss --before 2026-01-01 --reason 'From before we used the gate'"
 )]
 pub struct Dismiss {
     /// The fix's pull request
-    #[arg(long, value_name = "N", required_unless_present = "commit", conflicts_with = "commit")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["commit", "before", "path"])]
     pr: Option<u32>,
     /// The id of one of the fix's commits
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["before", "path"])]
     commit: Option<String>,
-    /// The branches or versions that will not get it. The default is all
+    /// Every fix that was merged before this date
+    #[arg(long, value_name = "DATE")]
+    before: Option<String>,
+    /// Every fix whose files are all in these paths, folders or globs. This holds for later fixes too
+    #[arg(long, value_name = "GLOB")]
+    path: Vec<String>,
+    /// The branches or versions that will not get them. The default is all
     #[arg(long)]
     branch: Vec<String>,
     /// Why not
@@ -30,35 +41,79 @@ pub struct Dismiss {
 
 impl Dismiss {
     pub async fn run(self, common: &Common) -> Result<()> {
+        let mut dismissal = Dismissal::default();
+        dismissal.reason = self.reason.trim().to_owned();
+        let before = self.before.as_deref().map(str::parse::<Date>).transpose()?;
+        dismissal.before = before.map(|date| date.0.format("%FT%TZ").to_string().replace("T00:00:00Z", ""));
+        dismissal.paths = self.path.clone();
         let (workspace, repos) = common.prepare(None).await?;
+        if self.pr.is_some() || self.commit.is_some() {
+            self.one_fix(dismissal, &workspace, repos).await
+        } else {
+            self.in_bulk(dismissal, &workspace, repos).await
+        }
+    }
+
+    async fn one_fix(self, mut dismissal: Dismissal, workspace: &Workspace, repos: Repos) -> Result<()> {
         let mut fix = BackportGap::default();
         (fix.pr, fix.commit, fix.branch) = (self.pr, self.commit, self.branch);
         let rows = workspace.engine.run(&fix, repos).await?.rows()?;
         let row = rows.first().ok_or(Error::NotFound(
             "no release branch is maintained, so there is nothing to dismiss".into(),
         ))?;
-        let text = |column: &str| row[column].as_str().unwrap_or_default().to_owned();
-
-        let repo = text("repo");
-        let state = workspace.engine.state_of(&repo).await?;
-        let (file, is_in_clone) = workspace.sources.dismissals_file(&state).ok_or_else(|| {
-            Error::Argument(format!(
-                "this is a clone of another repository; run the command in that of {repo}"
-            ))
-        })?;
-        let mut dismissal = Dismissal::default();
-        dismissal.repo = (!is_in_clone).then_some(repo);
         dismissal.pr =
             row["pr_number"].as_u64().and_then(|number| number.try_into().ok()).filter(|_| fix.pr.is_some());
-        dismissal.commit = dismissal.pr.is_none().then(|| text("merge_sha"));
-        dismissal.reason = self.reason.trim().to_owned();
+        dismissal.commit = dismissal.pr.is_none().then(|| text(row, "merge_sha").to_owned());
         if !fix.branch.is_empty() {
-            let same_fix = rows.iter().filter(|other| other["merge_sha"] == row["merge_sha"]);
-            dismissal.branches =
-                same_fix.filter_map(|row| Some(row["branch"].as_str()?.to_owned())).collect();
+            dismissal.branches = branches(rows.iter().filter(|other| other["merge_sha"] == row["merge_sha"]));
         }
-        let done = if dismissal.append_to(&file)? { "Dismissed" } else { "Already dismissed:" };
-        stderr::line(&format!("{done} \"{}\", in {}. Commit that file.", text("title"), file.display()));
+        let (is_new, file) = save(dismissal, workspace, text(row, "repo")).await?;
+        let done = if is_new { "Dismissed" } else { "Already dismissed:" };
+        stderr::line(&format!("{done} \"{}\", in {file}. Commit that file.", text(row, "title")));
         Ok(())
     }
+
+    async fn in_bulk(self, mut dismissal: Dismissal, workspace: &Workspace, repos: Repos) -> Result<()> {
+        if repos == Repos::All {
+            return Err(Error::Argument("dismiss in one repository at a time; drop --all-repos".into()));
+        }
+        let mut report = BackportGaps::default();
+        (report.scope, report.branch) = (Some(Scope::Wanted), self.branch);
+        let before = workspace.engine.run(&report, repos.clone()).await?;
+        let part = &before.parts[0];
+        if !report.branch.is_empty() {
+            dismissal.branches = branches(part.summary.iter().filter(|row| row["is_reported"] == true));
+        }
+        let (_, file) = save(dismissal, workspace, &part.repo).await?;
+        let (open, security) = open_rows(&before.rows()?);
+        let (left, security_left) = open_rows(&workspace.engine.run(&report, repos).await?.rows()?);
+        stderr::line(&format!(
+            "Open rows of wanted fixes dismissed: {}, of which about security: {}. Still open: {left}. Commit {file}.",
+            open.saturating_sub(left),
+            security.saturating_sub(security_left),
+        ));
+        Ok(())
+    }
+}
+
+fn branches<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<String> {
+    rows.map(|row| text(row, "branch").to_owned()).collect()
+}
+
+/// How many rows are open, and how many of those are about security.
+fn open_rows(rows: &[Row]) -> (usize, usize) {
+    let open = rows.iter().filter(|row| {
+        row["dismissed"].is_null() && !["covered", "not_affected"].contains(&text(row, "verdict"))
+    });
+    (open.clone().count(), open.filter(|row| row["is_security"] == true).count())
+}
+
+/// Returns whether the entry is new, and the file that has it.
+async fn save(mut dismissal: Dismissal, workspace: &Workspace, repo: &str) -> Result<(bool, String)> {
+    let state = workspace.engine.state_of(repo).await?;
+    let (file, is_in_clone) = workspace.sources.dismissals_file(&state).ok_or_else(|| {
+        Error::Argument(format!("this is a clone of another repository; run the command in that of {repo}"))
+    })?;
+    dismissal.repo = (!is_in_clone).then(|| repo.to_owned());
+    Ok((dismissal.append_to(&file)?, file.display().to_string()))
 }

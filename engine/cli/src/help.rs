@@ -4,7 +4,7 @@ use clap::Command;
 use clap::builder::StyledStr;
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("Backports", &["backport-gaps", "backport-gap", "first-build", "dismiss", "report"]),
+    ("Backports", &["backport-gaps", "backport-gap", "first-build", "branches", "dismiss", "report"]),
     (
         "Code and its history",
         &["history", "symbol-history", "blame-range", "context-pack", "bisect-candidates"],

@@ -82,7 +82,8 @@ fn command() -> clap::Command {
 }
 
 async fn run() -> Result<ExitCode> {
-    let matches = help::with_groups(command()).get_matches();
+    // Grouping the commands takes time, and only the help needs it.
+    let matches = command().try_get_matches().unwrap_or_else(|_| help::with_groups(command()).get_matches());
     let unparsed = |cause: clap::Error| Error::Argument(cause.to_string());
     let common = Common::from_arg_matches(&matches).map_err(unparsed)?;
     logging::start(common.verbose, matches.subcommand_name())?;

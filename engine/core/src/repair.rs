@@ -144,6 +144,7 @@ impl Engine {
                     // A day with no rows would read as one with no gaps.
                     let days: BTreeSet<_> = writer.rows::<StoredGap>()?.iter().map(|row| row.day).collect();
                     writer.state.reports.retain(|day, _| days.contains(day));
+                    writer.state.report_details.retain(|day, _| days.contains(day));
                 }
                 writer.commit()?;
             }

@@ -146,14 +146,13 @@ impl Engine {
             self.runner.run(repo, &sql, &plan.inputs, refusals).await
         };
         // Boxed, so that a caller's future stays within the compiler's limit on nesting.
-        let stages = Box::pin(stages).await.map_err(|error| match error {
-            Error::NotFound(refusal) if target.is_one_of_all => {
-                Error::NotFound(format!("{}: {refusal}", target.repo))
+        let stages = Box::pin(stages).await.map_err(|mut error| {
+            if let (Error::NotFound(refusal) | Error::Argument(refusal), true) =
+                (&mut error, target.is_one_of_all)
+            {
+                *refusal = format!("{}: {refusal}", target.repo);
             }
-            Error::Argument(refusal) if target.is_one_of_all => {
-                Error::Argument(format!("{}: {refusal}", target.repo))
-            }
-            other => other,
+            error
         })?;
         tracing::info!(script = plan.script, time = ?began.elapsed(), "ran an op");
         Ok(Run { repo: target.repo.to_owned(), sql, plan, outputs: Outputs(stages) })

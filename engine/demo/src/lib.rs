@@ -92,6 +92,7 @@ fn write_history(clone: &Path) -> std::io::Result<()> {
     ];
     repo.commit("main", "Add the server (#1)", &first)?;
     repo.fork(old, "v1.0.0")?;
+    repo.commit(old, "Build the table again (#4)", &[("http/table.bin", "one", "one, rebuilt")])?;
     repo.commit(
         "main",
         "Add retries (#5)",

@@ -46,14 +46,19 @@ pub fn first_build(part: &Part, rows: &[Row]) -> Document {
     ];
     document.sparse_table(&columns, builds.collect());
     let releases = of_kind("release").map(|row| {
+        let early = of_kind("prerelease").find(|early| early["branch"] == row["branch"]);
         vec![
             text(row, "branch").into(),
             row["name"].as_str().unwrap_or("none yet").into(),
             day(row, "at").into(),
+            early.map(|early| format!("{} ({})", text(early, "name"), day(early, "at"))).unwrap_or_default(),
             backport(row),
         ]
     });
-    document.sparse_table(&["Branch", "First release", "Date", "Through"].map(plain), releases.collect());
+    document.sparse_table(
+        &["Branch", "First release", "Date", "Pre-release", "Through"].map(plain),
+        releases.collect(),
+    );
     document.lines(part.remarks());
     document
 }

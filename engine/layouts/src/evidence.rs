@@ -2,7 +2,7 @@
 
 use prlake_answer::{Document, Part, Row, Style, text};
 
-use crate::values::{change, day, group_by, items, short, texts};
+use crate::values::{change, day, group_by, is_not_tried, items, short, texts};
 
 const MAX_HUNKS: usize = 12;
 const MAX_HUNK_LINES: usize = 24;
@@ -23,7 +23,9 @@ pub fn backport_gap(part: &Part, rows: &[Row]) -> Document {
         let revert = rows.iter().find_map(|row| row["trunk_revert_sha"].as_str());
         let warning =
             revert.map(|sha| format!("Warning: the trunk has since reverted it, in {}.", short(sha)));
-        document.lines([origin].into_iter().chain(warning));
+        let advisories = texts(fix, "advisories").join(", ");
+        let advisories = (!advisories.is_empty()).then(|| format!("Advisories: {advisories}."));
+        document.lines([origin].into_iter().chain(advisories).chain(warning));
         let lines = rows.iter().map(|row| {
             vec![
                 text(row, "branch").into(),
@@ -39,6 +41,7 @@ pub fn backport_gap(part: &Part, rows: &[Row]) -> Document {
             ("Details", Style::Wrapped),
         ];
         document.table(columns, lines);
+        commits(&mut document, &rows);
         hunks(&mut document, &rows);
     }
     document.lines(part.remarks());
@@ -53,27 +56,67 @@ fn details(row: &Row) -> Vec<String> {
         Some(number) => format!("backport #{number} ({sha})"),
         None => format!("backport {sha}"),
     });
-    let release =
-        row["first_tag"].as_str().map_or("not released yet".into(), |tag| format!("released in {tag}"));
+    let release = match (row["first_tag"].as_str(), row["first_prerelease"].as_str()) {
+        (Some(tag), _) => format!("released in {tag}"),
+        (None, Some(tag)) => format!("only in the pre-release {tag}"),
+        (None, None) => "not released yet".into(),
+    };
+    let follows = sha("follows_sha").map(|sha| match row["follows_title"].as_str() {
+        Some(title) => format!("it follows up {} \"{title}\"", change(row, "follows_pr", "follows_sha")),
+        None => format!("it follows up {sha}"),
+    });
     let number = row["backport_pr"].as_i64().map(|number| format!("#{number} "));
     let lines = [
         backport,
-        (row["verdict"] == "pending").then(|| format!("backport {}is open", number.unwrap_or_default())),
+        (row["reason"] == "backport_open").then(|| format!("backport {}is open", number.unwrap_or_default())),
+        (row["reason"] == "backport_branch").then(|| "a bot has pushed a branch with its backport".into()),
         (row["verdict"] == "covered" && row["reason"] != "fix_version").then_some(release),
         (row["reason"] == "fix_version").then(|| "only its issue's fix version says so".into()),
         (row["reason"] == "record_conflicts")
             .then(|| "a record says it is fixed, but the old code stands".into()),
         sha("revert_sha").map(|sha| format!("reverted by {sha}")),
         sha("introduced_by").map(|sha| format!("it repairs {sha}, which the branch lacks")),
-        sha("follows_sha").map(|sha| format!("it follows up {sha} on the branch")),
+        sha("replaced_by").map(|sha| format!("the branch has {sha}, which replaced it")),
+        follows,
         has("missing_commits").then(|| format!("left out: {}", shas("missing_commits"))),
         row["cherry_pick"].as_str().map(str::to_owned),
         (row["applies"] == "clean").then(|| "applies cleanly".into()),
+        is_not_tried(row).then(|| "not tried".into()),
         has("conflicts").then(|| format!("conflicts in {}", texts(row, "conflicts").join(", "))),
         has("needs").then(|| format!("pick first: {}", shas("needs"))),
         row["dismissed"].as_str().map(|reason| format!("dismissed: {reason}")),
     ];
     lines.into_iter().flatten().collect()
+}
+
+/// The verdict on each commit of a change that has several, where they differ.
+fn commits(document: &mut Document, rows: &[&Row]) {
+    let mut lines = Vec::new();
+    for row in
+        rows.iter().filter(|row| items(row, "commits").any(|commit| commit["verdict"] != row["verdict"]))
+    {
+        lines.extend(items(row, "commits").map(|commit| {
+            let cells = ["subject", "verdict", "reason", "first_tag"].map(|column| text(commit, column));
+            [text(row, "branch"), short(text(commit, "sha"))]
+                .into_iter()
+                .chain(cells)
+                .map(str::to_owned)
+                .collect()
+        }));
+    }
+    if !lines.is_empty() {
+        document.heading("Commit by commit".to_owned());
+        let plain = |title| (title, Style::Plain);
+        let columns = [
+            plain("Branch"),
+            plain("Commit"),
+            ("Subject", Style::Clipped),
+            plain("Verdict"),
+            plain("Reason"),
+            plain("Released in"),
+        ];
+        document.sparse_table(&columns, lines);
+    }
 }
 
 /// Every branch lists the same hunks in the same order. Those that some branch lacks come first.

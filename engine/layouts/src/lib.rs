@@ -1,5 +1,6 @@
 //! How each op's rows are laid out for a person.
 
+mod branches;
 mod builds;
 mod evidence;
 mod history;
@@ -8,6 +9,7 @@ mod report;
 mod suspects;
 mod values;
 
+pub use branches::branches;
 pub use builds::first_build;
 pub use evidence::backport_gap;
 pub use history::{blame_range, conventions, history, symbol_history};

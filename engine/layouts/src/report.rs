@@ -2,7 +2,7 @@
 
 use prlake_answer::{Document, Part, Row, Style, text};
 
-use crate::values::{change, day, group_by, short};
+use crate::values::{change, day, group_by, is_not_tried, items, short, texts};
 
 const NAMED_EOL_BRANCHES: usize = 4;
 
@@ -69,7 +69,7 @@ fn report(part: &Part, rows: Vec<&Row>) -> Document {
     document.title(format!("Backport gaps in {}", part.repo));
     let has_branches = summary(&mut document, part);
     for (wanted, heading, branches_title) in SECTIONS {
-        let fixes = group_by(rows.iter().copied().filter(|row| section(row) == wanted), "merge_sha");
+        let fixes = group_by(rows.iter().copied().filter(|row| section(row) == wanted), "fix_sha");
         if !fixes.is_empty() {
             document.heading(format!("{heading} ({})", fixes.len()));
             let columns = [
@@ -94,6 +94,9 @@ fn report(part: &Part, rows: Vec<&Row>) -> Document {
                 .into(),
         );
     }
+    if rows.iter().any(|row| is_not_tried(row) && row["dismissed"].is_null()) {
+        remarks.push("A ? marks a cherry-pick that was not tried.".into());
+    }
     let folded = part.summary.iter().filter_map(|branch| branch["no_source"].as_i64()).max().unwrap_or(0);
     if folded > 0 {
         remarks
@@ -113,8 +116,9 @@ fn summary(document: &mut Document, part: &Part) -> bool {
         ("Pending", "pending"),
         ("Dismissed", "dismissed"),
         ("Covered", "covered"),
-        ("Unreleased", "unreleased"),
         ("Unaffected", "not_affected"),
+        ("Merged", "merged"),
+        ("Unreleased", "merged_unreleased"),
     ];
     let has_any = |branch: &Row| counts.iter().any(|count| branch[count.1].as_i64() > Some(0));
     let is_listed =
@@ -124,6 +128,10 @@ fn summary(document: &mut Document, part: &Part) -> bool {
         column == "wanted_gaps" || listed.iter().any(|branch| branch[column].as_i64() > Some(0))
     };
     let counts: Vec<_> = counts.iter().filter(|count| is_used(count.1)).collect();
+    let legend = (is_used("merged") || is_used("merged_unreleased")).then(|| {
+        "Merged counts all that a branch took in the time range, and Unreleased all that it has in no release. \
+         The other columns count only the fixes in scope.".to_owned()
+    });
     let rows = listed.iter().map(|branch| {
         let policy = match text(branch, "basis") {
             "trunk" => "trunk".into(),
@@ -153,7 +161,8 @@ fn summary(document: &mut Document, part: &Part) -> bool {
         let older = names.split_off(NAMED_EOL_BRANCHES - 1).len();
         names.push(format!("{older} older"));
     }
-    document.lines((!names.is_empty()).then(|| format!("Left out as end-of-life: {}.", names.join(", "))));
+    let ended = (!names.is_empty()).then(|| format!("Left out as end-of-life: {}.", names.join(", ")));
+    document.lines(legend.into_iter().chain(ended));
     !listed.is_empty()
 }
 
@@ -165,7 +174,7 @@ fn branch_label<'a>(part: &'a Part, name: &'a str) -> &'a str {
         .find(|branch| branch["branch"] == name)
         .map_or("", |branch| text(branch, "version"));
     let namesakes = part.summary.iter().filter(|branch| branch["version"] == version).count();
-    if namesakes == 1 && name.len() > version.len() + 2 { version } else { name }
+    if namesakes == 1 && version.contains('.') && name.len() > version.len() + 2 { version } else { name }
 }
 
 fn distinct(words: impl Iterator<Item = String>) -> Vec<String> {
@@ -173,23 +182,47 @@ fn distinct(words: impl Iterator<Item = String>) -> Vec<String> {
     words.filter(|word| !word.is_empty() && seen.insert(word.clone())).collect()
 }
 
+fn advisories(row: &Row) -> String {
+    match texts(row, "advisories")[..] {
+        [first, _, ref others @ ..] if !others.is_empty() => format!("{first} and {} more", others.len() + 1),
+        ref few => few.join(", "),
+    }
+}
+
 fn line(part: &Part, section: ReportSection, rows: &[&Row]) -> Vec<String> {
     let branches = rows.iter().map(|row| {
-        let mark = if row["applies"] == "conflict" { "!" } else { "" };
+        let mark = match text(row, "applies") {
+            "conflict" => "!",
+            _ if is_not_tried(row) && section != ReportSection::Dismissed => "?",
+            _ => "",
+        };
         format!("{}{mark}", branch_label(part, text(row, "branch")))
     });
     let why = |row: &&Row| match section {
         ReportSection::Dismissed => text(row, "dismissed").into(),
-        ReportSection::Pending => format!("#{}", row["backport_pr"]),
+        ReportSection::Pending => {
+            row["backport_pr"].as_i64().map_or("a bot's branch".into(), |number| format!("#{number}"))
+        }
         ReportSection::Withdrawn => format!("reverted by {}", short(text(row, "trunk_revert_sha"))),
         ReportSection::NotOnTrunk => format!("made on {}", text(row, "source_branch")),
         ReportSection::Covered | ReportSection::NotAffected | ReportSection::Unknown => {
             text(row, "reason").replace('_', " ")
         }
         _ if !row["trunk_revert_sha"].is_null() => "reverted on the trunk".into(),
+        _ if row["why"] == "security" && items(row, "advisories").next().is_some() => advisories(row),
+        _ if row["why"] == "follow_up" => format!("follows up {}", change(row, "follows_pr", "follows_sha")),
         _ => text(row, "why").replace('_', " "),
     };
     let warning = |row: &&Row| match text(row, "reason") {
+        "partial"
+            if items(row, "missing_commits").next().is_some() && items(row, "commits").next().is_some() =>
+        {
+            format!(
+                "lacks {} of {} commits",
+                items(row, "missing_commits").count(),
+                items(row, "commits").count()
+            )
+        }
         "partial" if row["why"] != "partly_backported" => "partial".to_owned(),
         reason @ ("backport_reverted" | "merge_dropped") => reason.replace('_', " "),
         _ => String::new(),
@@ -199,12 +232,13 @@ fn line(part: &Part, section: ReportSection, rows: &[&Row]) -> Vec<String> {
         _ if section == ReportSection::Dismissed => String::new(),
         [] => String::new(),
         [only] => only.clone(),
+        _ if rows[0]["pr_number"].is_i64() => format!("prlake backport-gap --pr {}", rows[0]["pr_number"]),
         _ => format!("prlake backport-gap --commit {}", short(text(rows[0], "merge_sha"))),
     };
     vec![
         change(rows[0], "pr_number", "merge_sha"),
         text(rows[0], "title").into(),
-        branches.collect::<Vec<_>>().join(" "),
+        distinct(branches).join(" "),
         distinct(rows.iter().map(why).chain(rows.iter().map(warning))).join(", "),
         command,
     ]

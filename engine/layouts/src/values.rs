@@ -15,6 +15,11 @@ pub(crate) fn change(row: &Row, number: &str, sha: &str) -> String {
     row[number].as_i64().map_or_else(|| short(text(row, sha)).to_owned(), |number| format!("#{number}"))
 }
 
+/// Whether a row has a cherry-pick command that is not known to be clean or to conflict.
+pub(crate) fn is_not_tried(row: &Row) -> bool {
+    row["cherry_pick"].is_string() && row["applies"].is_null()
+}
+
 pub(crate) fn items<'a>(row: &'a Row, column: &str) -> impl Iterator<Item = &'a Row> {
     row[column].as_array().into_iter().flatten()
 }

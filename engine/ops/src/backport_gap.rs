@@ -6,7 +6,7 @@ use prlake_records::names::issue_key;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{Depth, SOURCES, check_commit, with_policies, with_report};
+use crate::backports::{Depth, SOURCES, check_commit, with_branches, with_report};
 use crate::plan::{Op, Plan, Target};
 
 /// Show where one fix stands on each release branch, with the evidence hunk by hunk.
@@ -16,7 +16,8 @@ use crate::plan::{Op, Plan, Target};
 pub struct BackportGap {
     /// The fix's pull request, or that of one of its backports.
     pub pr: Option<u32>,
-    /// The id of one of the fix's commits, or its first digits.
+    /// The id of one of the fix's commits, or its first digits. In a change of several commits, the verdict is
+    /// on that one alone.
     pub commit: Option<String>,
     /// The number or key of an issue that the fix closes.
     #[schemars(extend("x-key" = true))]
@@ -38,8 +39,7 @@ impl Op for BackportGap {
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
         let plan = Plan::new("ops/backport_gap.sql", layouts::backport_gap).relying_on(target, &SOURCES);
-        with_report(with_policies(plan, target, self.depth)?, target)?
-            .bind("branch", self.branch.clone())?
+        with_branches(with_report(plan, target, self.depth)?, target, &self.branch)?
             .bind("pr", self.pr.map(i64::from))?
             .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
             .bind("issue", self.issue.as_deref().map(issue_key))

@@ -1,20 +1,15 @@
 //! The `backport_gaps` op.
 
-use datafusion::arrow::array::RecordBatch;
-use prlake_answer::text;
-use prlake_datasets::lake::Partition;
-use prlake_datasets::tables::{Cell, Day, Row, StoredGap};
 use prlake_error::{Error, Result};
 use prlake_layouts as layouts;
-use prlake_script::Role;
 use prlake_settings::Date;
 use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::backports::{Depth, SOURCES, with_policies, with_report};
-use crate::outputs::Outputs;
-use crate::plan::{LakeEdit, Op, Plan, Target};
+use crate::backports::{Depth, SOURCES, with_branches, with_other_trunks, with_policies, with_report};
+use crate::plan::{Op, Plan, Target};
+use crate::stored_report;
 
 /// Which changes a report is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -53,9 +48,14 @@ pub struct BackportGaps {
     /// `wanted`: security fixes, and changes marked for backport or already on an older branch.
     /// `fixes`: also unmarked fixes, on every branch. `all`: every change.
     pub scope: Option<Scope>,
-    /// Report on the changes from this date on.
+    /// Report only on the changes from this date on. `start` also takes a tag.
+    #[serde(skip)]
     pub since: Option<Date>,
-    /// Report on this many days before the newest change. The default is the setting `days`.
+    /// Report only on the changes since this date, this tag, or each branch's `fork`.
+    #[serde(rename = "since")]
+    pub start: Option<String>,
+    /// Report only on this many days before the newest change. The default is the setting `days`, and any
+    /// older wanted fix that is still open.
     pub days: Option<u32>,
     /// Report on these branches or versions, whatever their policy.
     pub branch: Vec<String>,
@@ -77,7 +77,11 @@ pub struct BackportGaps {
 impl Op for BackportGaps {
     fn check(&self) -> Result<()> {
         let clashes = [
-            (self.since.is_some() && self.days.is_some(), "give --since or --days, not both"),
+            (self.since.is_some() && self.start.is_some(), "give `since` or `start`, not both"),
+            (
+                (self.since.is_some() || self.start.is_some()) && self.days.is_some(),
+                "give --since or --days, not both",
+            ),
             (self.store && self.stored, "give --store or --stored, not both"),
             (
                 self.store && !self.branch.is_empty(),
@@ -94,51 +98,38 @@ impl Op for BackportGaps {
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
         let script = if self.stored { "ops/backport_gaps_stored.sql" } else { "ops/backport_gaps.sql" };
         let lists_all = self.new || self.scope == Some(Scope::All);
-        let mut plan =
-            Plan::new(script, if lists_all { layouts::every_backport } else { layouts::backport_gaps });
-        let store_day = self.store.then(|| chrono::Utc::now().date_naive());
-        if let Some(day) = store_day {
-            plan.store = Some(Box::new(move |outputs| store(outputs, day)));
-        }
-
+        let plan =
+            Plan::new(script, if lists_all { layouts::every_backport } else { layouts::backport_gaps })
+                .relying_on(target, &SOURCES);
         let reports = &target.state.reports;
-        let (stored_day, stored_branches) = reports.last_key_value().unzip();
-        let report_day = if self.stored { stored_day.copied() } else { store_day };
+        let store_day = self.store.then(|| chrono::Utc::now().date_naive());
+        let report_day = if self.stored { reports.keys().next_back().copied() } else { store_day };
         let earlier_day = reports.keys().copied().rfind(|&day| report_day.is_none_or(|report| day < report));
         let fail_on = match &self.fail_on[..] {
             [] => &[Failing::Gap, Failing::Pending, Failing::Unknown],
             named => named,
         };
-        let plan = if self.stored {
-            plan.bind("stored_day", stored_day.copied())?
-                .bind("stored_branches", stored_branches.cloned().unwrap_or_default())?
+        let mut plan = if self.stored {
+            stored_report::with_stored(with_policies(plan, target)?, target, self.scope)?
         } else {
-            with_report(plan, target)?.bind_days("window", self.days.unwrap_or(target.settings.days))
+            with_report(plan, target, self.depth)?
+                .bind("scope", self.scope.map(word))?
+                .bind("has_days", self.days.is_some())?
+                .bind_days("window", self.days.unwrap_or(target.settings.days))
         };
-        with_policies(plan.relying_on(target, &SOURCES), target, self.depth)?
-            .bind("branch", self.branch.clone())?
-            .bind("since", self.since.map(|date| date.0))?
-            .bind("scope", self.scope.map(word))?
+        plan.store = store_day.map(|day| stored_report::store(day, self, plan.skipped.clone()));
+
+        // A calendar version reads as a date too, so the script looks for a tag first.
+        let date = self.start.as_deref().map(str::parse::<Date>);
+        let since = date.as_ref().and_then(|date| date.as_ref().ok()).or(self.since.as_ref());
+        with_other_trunks(with_branches(plan, target, &self.branch)?, target)?
+            .bind("since", since.map(|date| date.0))?
+            .bind("since_name", self.start.as_deref().map(|name| name.trim().to_owned()))?
+            .bind("since_error", date.and_then(|date| Some(date.err()?.to_string())))?
             .bind("check", self.check || !self.fail_on.is_empty())?
             .bind("fail_on", fail_on.iter().map(word).collect::<Vec<_>>())?
             .bind("is_one_of_all", target.is_one_of_all)?
             .bind("new", self.new)?
             .bind("earlier_day", earlier_day)
     }
-}
-
-/// Replaces the day's rows of `backport_gaps` with the report.
-fn store(outputs: &Outputs, day: Day) -> Result<LakeEdit> {
-    let report = outputs.batch_after(Role::Stored, "day", day)?;
-    let summary = outputs.rows(Role::Summary)?;
-    let reported = summary.iter().filter(|row| row["is_reported"] == true);
-    let branches = reported.map(|row| text(row, "branch").to_owned()).collect();
-    Ok(Box::new(move |writer| {
-        let is_other_day = |days: &RecordBatch, row| Day::read(days.column(0), row) != Some(day);
-        writer.retain(StoredGap::TABLE, |_| true, &["day"], is_other_day)?;
-        writer.append(StoredGap::TABLE, &Partition::default(), &[report])?;
-        writer.compact(StoredGap::TABLE)?;
-        writer.state.reports.insert(day, branches);
-        Ok(())
-    }))
 }

@@ -3,6 +3,7 @@
 use prlake_answer::{Skipped, column};
 use prlake_error::{Error, Result};
 use prlake_records::names::glob_regex;
+use prlake_settings::Dismissal;
 use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,33 +27,56 @@ pub enum Depth {
 /// The parts of GitHub that a verdict can rest on.
 pub(super) const SOURCES: [&str; 3] = ["open_prs", "prs", "issues"];
 
-/// Binds what every backport script reads: the branches' policies, and the depth.
-pub(super) fn with_policies(mut plan: Plan, target: &Target<'_>, depth: Option<Depth>) -> Result<Plan> {
+/// Binds what every backport script reads: the settings for the branches' lines and policies.
+pub(super) fn with_policies(mut plan: Plan, target: &Target<'_>) -> Result<Plan> {
     let settings = &target.settings;
     if target.is_narrowed {
         // A backport to a hidden branch may be what makes a fix wanted.
         plan.skipped.push(Skipped::new("other_branches", "not_granted"));
     }
-    plan.bind("depth", word(depth.unwrap_or_default()))?
-        .bind("security_pattern", settings.security_pattern.clone())?
+    let pattern = |glob: &String| target.branch_pattern(glob_regex(glob));
+    plan.bind("security_pattern", settings.security_pattern.clone())?
+        .bind("is_narrowed", target.is_narrowed)?
         .bind_days("idle", settings.idle_days)
         .bind_days("grace", settings.grace_days)
         .with_table(
             "policy_overrides",
             [
                 ("glob", column(settings.policies.keys().cloned())),
-                ("pattern", column(settings.policies.keys().map(|glob| glob_regex(glob)))),
+                ("pattern", column(settings.policies.keys().map(pattern))),
                 ("policy", column(settings.policies.values().map(word))),
+            ],
+        )?
+        .with_table(
+            "parent_overrides",
+            [
+                ("glob", column(settings.parents.keys().cloned())),
+                ("pattern", column(settings.parents.keys().map(pattern))),
+                ("parent", column(settings.parents.values().map(|name| target.branch(name.trim())))),
             ],
         )
 }
 
+/// Binds the branches that the caller asks about.
+pub(super) fn with_branches(plan: Plan, target: &Target<'_>, names: &[String]) -> Result<Plan> {
+    plan.bind("branch", names.iter().map(|name| target.branch(name)).collect::<Vec<_>>())
+}
+
+/// Binds the other branches that may be the trunk, or null if it is no guess.
+pub(super) fn with_other_trunks(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+    let names = target.state.source.other_trunks.join(", ");
+    plan.bind("other_trunks", Some(names).filter(|names| !names.is_empty()))
+}
+
 /// Binds what a script reads to reach verdicts.
-pub(super) fn with_verdicts(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+pub(super) fn with_verdicts(plan: Plan, target: &Target<'_>, depth: Option<Depth>) -> Result<Plan> {
     let settings = &target.settings;
-    plan.with_tracker_precedence(target)?
+    with_policies(plan, target)?
+        .with_tracker_precedence(target)?
+        .bind("depth", word(depth.unwrap_or_default()))?
         .bind("security_label_pattern", settings.security_label_pattern.clone())?
         .bind("marker_pattern", settings.marker_pattern.clone())?
+        .bind("no_backport_pattern", settings.no_backport_pattern.clone())?
         .bind("fix_title_pattern", settings.fix_title_pattern.clone())?
         .bind("fix_text_pattern", settings.fix_text_pattern.clone())?
         .bind("chore_pattern", settings.chore_pattern.clone())?
@@ -61,9 +85,10 @@ pub(super) fn with_verdicts(plan: Plan, target: &Target<'_>) -> Result<Plan> {
 }
 
 /// Binds that, and what it reads to give them tiers, dismissals and trial cherry-picks.
-pub(super) fn with_report(plan: Plan, target: &Target<'_>) -> Result<Plan> {
-    let dismissals = &target.dismissals;
-    with_verdicts(plan, target)?
+pub(super) fn with_report(plan: Plan, target: &Target<'_>, depth: Option<Depth>) -> Result<Plan> {
+    let dismissals = || target.dismissals.iter();
+    let times = dismissals().map(Dismissal::before_time).collect::<Result<Vec<_>, _>>();
+    with_verdicts(plan, target, depth)?
         .with_mirror(target)
         .with_sync_time(target)?
         .bind("label_pattern", target.settings.label_pattern.clone())?
@@ -71,13 +96,12 @@ pub(super) fn with_report(plan: Plan, target: &Target<'_>) -> Result<Plan> {
         .with_table(
             "dismissals",
             [
-                ("pr_number", column(dismissals.iter().map(|entry| entry.pr.map(i64::from)))),
-                (
-                    "sha",
-                    column(dismissals.iter().map(|entry| entry.commit.as_deref().map(str::to_lowercase))),
-                ),
-                ("pattern", column(dismissals.iter().map(|entry| entry.branches_regex()))),
-                ("reason", column(dismissals.iter().map(|entry| entry.reason.clone()))),
+                ("pr_number", column(dismissals().map(|entry| entry.pr.map(i64::from)))),
+                ("sha", column(dismissals().map(|entry| entry.commit.as_deref().map(str::to_lowercase)))),
+                ("merged_before", column(times.map_err(Error::Argument)?)),
+                ("path_pattern", column(dismissals().map(Dismissal::paths_regex))),
+                ("pattern", column(dismissals().map(|entry| target.branch_pattern(entry.branches_regex())))),
+                ("reason", column(dismissals().map(|entry| entry.reason.clone()))),
             ],
         )
 }

@@ -83,8 +83,8 @@ impl Op for BlameRange {
             .bind("path", repo_path(path))?
             .bind("start_line", i64::from(start))?
             .bind("end_line", i64::from(end))?
-            .bind("base", self.base.clone())?
-            .bind("head", self.head.clone())?
+            .bind("base", self.base.as_ref().map(|name| target.branch(name)))?
+            .bind("head", self.head.as_ref().map(|name| target.branch(name)))?
             .bind("stage", word(self.stage.unwrap_or_default()))?
             .bind("mentions", self.mentions.clone())
     }

@@ -81,7 +81,7 @@ impl Op for ContextPack {
             .bind("is_task_cut", is_truncated)?
             .bind("issue", self.issue.as_deref().map(issue_key))?
             .bind("pr", self.pr.map(i64::from))?
-            .bind("branch", self.branch.clone())?
+            .bind("branch", self.branch.as_ref().map(|name| target.branch(name)))?
             .bind("max_tokens", i64::from(self.max_tokens.unwrap_or(target.settings.pack_tokens)))?
             .bind("large_file", i64::from(target.settings.large_file_tokens))?
             .bind("sections", sections.iter().map(word).collect::<Vec<_>>())?

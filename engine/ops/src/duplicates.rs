@@ -145,7 +145,7 @@ impl Op for PrCheck {
             .bind("diff", self.diff.clone())?
             .bind("commit", self.commit.as_ref().map(|name| name.trim().to_owned()))?
             .bind("pr", self.pr.map(i64::from))?
-            .bind("branch", self.branch.clone())
+            .bind("branch", self.branch.as_ref().map(|name| target.branch(name)))
     }
 }
 

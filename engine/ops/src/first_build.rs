@@ -5,7 +5,7 @@ use prlake_layouts as layouts;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{SOURCES, check_commit, with_policies, with_verdicts};
+use crate::backports::{SOURCES, check_commit, with_verdicts};
 use crate::plan::{Op, Plan, Target};
 
 /// Find the first CI run, and the first release on each branch, that has a change or its backport.
@@ -31,7 +31,7 @@ impl Op for FirstBuild {
         let sources = [&SOURCES[..], &["builds"]].concat();
         let mut plan = Plan::new("ops/first_build.sql", layouts::first_build).relying_on(target, &sources);
         plan.inputs.needs_graph = true;
-        with_verdicts(with_policies(plan, target, None)?, target)?
+        with_verdicts(plan, target, None)?
             .bind("pr", self.pr.map(i64::from))?
             .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
             .bind("issue", None::<String>)

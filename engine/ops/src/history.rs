@@ -55,7 +55,7 @@ impl Op for History {
             self.limit.or(self.pr.is_empty().then_some(DEFAULT_LIMIT)),
             self.reviews_per_pr,
         )?
-        .bind("branch", self.branch.clone())
+        .bind("branch", self.branch.as_ref().map(|name| target.branch(name)))
     }
 }
 
@@ -84,7 +84,8 @@ impl Op for SymbolHistory {
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
         let plan = Plan::new("ops/symbol_history.sql", layouts::symbol_history);
         let plan = with_symbol(plan, self.symbol.as_deref().unwrap_or_default(), self.path.as_deref())?;
-        with_listing(plan, target, self.limit, self.reviews_per_pr)?.bind("branch", self.branch.clone())
+        with_listing(plan, target, self.limit, self.reviews_per_pr)?
+            .bind("branch", self.branch.as_ref().map(|name| target.branch(name)))
     }
 }
 

@@ -41,9 +41,27 @@ pub struct Target<'a> {
     pub is_narrowed: bool,
 }
 
+impl Target<'_> {
+    /// The ingested branch that `remote/branch` stands for. Any other name is left as it is.
+    pub(crate) fn branch(&self, name: impl AsRef<str>) -> String {
+        let name = name.as_ref();
+        self.state.source.branch_aliases.get(name).map_or(name, String::as_str).to_owned()
+    }
+
+    /// Widens a regular expression for branches to those that it matches as `remote/branch`.
+    pub(crate) fn branch_pattern(&self, pattern: String) -> String {
+        let Ok(regex) = regex::Regex::new(&pattern) else { return pattern };
+        let remote =
+            |alias: &str| format!("^{}/", regex::escape(alias.split('/').next().unwrap_or_default()));
+        let aliases = self.state.source.branch_aliases.iter();
+        let named = aliases.filter(|(alias, _)| pattern.contains(&remote(alias)) && regex.is_match(alias));
+        named.fold(pattern.clone(), |wider, (_, branch)| format!("{wider}|^{}$", regex::escape(branch)))
+    }
+}
+
 /// A change to one repository of the lake.
 pub type LakeEdit = Box<dyn FnOnce(&mut Writer) -> Result<()> + Send>;
-type Store = Box<dyn Fn(&Outputs) -> Result<LakeEdit> + Send + Sync>;
+pub(crate) type Store = Box<dyn Fn(&Outputs) -> Result<LakeEdit> + Send + Sync>;
 
 /// A script with its inputs, and what to do with its outputs.
 pub struct Plan {

@@ -63,7 +63,15 @@ fn keep_branches(state: &mut RepoState, granted: &Regex) {
     for branches in state.reports.values_mut() {
         branches.retain(|branch| granted.is_match(branch));
     }
+    for details in state.report_details.values_mut() {
+        details.tips.retain(|branch, _| granted.is_match(branch));
+        details.without_source.retain(|branch, _| granted.is_match(branch));
+        details.before_range.retain(|branch, _| granted.is_match(branch));
+    }
     state.source.branches.clear();
+    state.source.branch_aliases.retain(|_, branch| granted.is_match(branch));
+    // The gate must still know that the trunk is a guess.
+    state.source.other_trunks.fill("a hidden branch".into());
     state.retired.clear();
     // An answer names a tracker that failed, and a tracker belongs to the trunk.
     for (tracker, position) in

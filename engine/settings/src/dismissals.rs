@@ -4,19 +4,20 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use chrono::{DateTime, TimeDelta, Utc};
 use prlake_error::{Error, Result};
-use prlake_records::names::glob_regex;
+use prlake_records::names::{glob_regex, repo_path};
 use prlake_records::text::{parse_toml, read_text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::schema::Shape;
 
 const KEY: &str = "dismissal";
 const SHORTEST_ID: usize = 7;
 
-/// One `[[dismissal]]` of `.prlake/dismissals.toml`.
+/// One `[[dismissal]]` of `.prlake/dismissals.toml`. A fix must fit all that it gives.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -27,6 +28,12 @@ pub struct Dismissal {
     pub pr: Option<u32>,
     /// The fix's `merge_sha`, or at least 7 of its digits.
     pub commit: Option<String>,
+    /// Only the fixes that were merged before this date.
+    pub before: Option<String>,
+    /// Only the fixes whose files are all in these paths, folders or globs. Tests and docs beside other files
+    /// do not count.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     /// The branches, versions or globs that will not get it. The default is all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub branches: Vec<String>,
@@ -69,16 +76,47 @@ impl Dismissal {
         self.branches.iter().map(|glob| glob_regex(glob)).collect::<Vec<_>>().join("|")
     }
 
+    /// A regular expression for its paths, if it has any.
+    #[doc(hidden)]
+    pub fn paths_regex(&self) -> Option<String> {
+        let paths = self.paths.iter().map(|path| repo_path(path.trim()));
+        let globs = paths.flat_map(|path| [glob_regex(&path), glob_regex(&format!("{path}/*"))]);
+        globs.reduce(|a, b| format!("{a}|{b}"))
+    }
+
+    /// The time of `before`.
+    #[doc(hidden)]
+    pub fn before_time(&self) -> Result<Option<DateTime<Utc>>, String> {
+        self.before.as_deref().map(prlake_records::dates::parse).transpose()
+    }
+
     fn check(&self) -> Result<(), String> {
         let is_id = |id: &str| id.len() >= SHORTEST_ID && id.bytes().all(|byte| byte.is_ascii_hexdigit());
         match &self.commit {
             _ if self.reason.trim().is_empty() => Err("a dismissal needs a reason; add one".into()),
-            None if self.pr.is_none() => Err("a dismissal names its fix; add `pr` or `commit`".into()),
+            None if self.pr.is_none() && self.before.is_none() && self.paths.is_empty() => {
+                Err("a dismissal names its fixes; add `pr`, `commit`, `before` or `paths`".into())
+            }
+            // Tomorrow is allowed, since it is the way to include today.
+            _ if self.before_time()? > Some(Utc::now() + TimeDelta::days(2)) => {
+                Err("`before` is in the future, so it would dismiss fixes that are not written yet; give an earlier date".into())
+            }
+            _ if self.paths.iter().any(|path| repo_path(path.trim()).is_empty()) => {
+                Err("one of `paths` is empty; name a file, folder or glob".into())
+            }
             Some(id) if !is_id(id) => {
                 Err(format!("{id:?} is not a commit id; give at least {SHORTEST_ID} hex digits"))
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// An empty list would read as a key that was left out, and so dismiss more than it says.
+fn refuse_empty_lists(keys: &Map<String, Value>) -> Result<(), String> {
+    match keys.iter().find(|(_, value)| value.as_array().is_some_and(Vec::is_empty)) {
+        Some((key, _)) => Err(format!("`{key}` is empty; remove the entry, or remove that line to mean all")),
+        None => Ok(()),
     }
 }
 
@@ -89,7 +127,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<Dismissal>, String> {
         let entries = value.as_array().filter(|_| key.eq_ignore_ascii_case(KEY));
         for entry in entries.ok_or(format!("there is no key {key:?}; start each entry with [[{KEY}]]"))? {
             let keys = Value::as_object(entry).cloned().unwrap_or_default();
-            let dismissal = shape.read::<Dismissal>("key", keys).and_then(|read| read.check().map(|()| read));
+            let dismissal = refuse_empty_lists(&keys)
+                .and_then(|()| shape.read::<Dismissal>("key", keys))
+                .and_then(|read| read.check().map(|()| read));
             dismissals.push(dismissal.map_err(|cause| format!("entry {}: {cause}", dismissals.len() + 1))?);
         }
     }

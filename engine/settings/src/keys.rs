@@ -72,7 +72,8 @@ pub struct Settings {
     pub github_builds: bool,
     /// How many seconds a tracker's file may take to read.
     pub tracker_seconds: u32,
-    /// How many days a report covers, back from the newest change.
+    /// How many days a report covers, back from the newest change. A wanted fix that is still open is listed
+    /// however old it is.
     pub days: u32,
     /// After this many days with no commit or tag, a branch is end-of-life.
     pub idle_days: u32,
@@ -81,6 +82,9 @@ pub struct Settings {
     /// The policy of each branch, version or glob, where the inferred one is wrong. The longest
     /// key that matches wins.
     pub policies: BTreeMap<String, Policy>,
+    /// The branch that each branch, version or glob takes its fixes from, where the inferred one is wrong.
+    /// The longest key that matches wins.
+    pub parents: BTreeMap<String, String>,
     /// A title, commit message or changelog path that is about security.
     pub security_pattern: String,
     /// A label that is about security.
@@ -90,6 +94,9 @@ pub struct Settings {
     pub marker_pattern: String,
     /// A label that asks for a backport, read in the same way.
     pub label_pattern: String,
+    /// A label, or a line of a commit message, that dismisses a change. If it names versions, it does so for
+    /// their branches only.
+    pub no_backport_pattern: String,
     /// A title that reads like a fix.
     pub fix_title_pattern: String,
     /// A commit message that reads like a fix.
@@ -200,10 +207,12 @@ impl Default for Settings {
             idle_days: 180,
             grace_days: 30,
             policies: BTreeMap::new(),
-            security_pattern: patterns::SECURITY.into(),
+            parents: BTreeMap::new(),
+            security_pattern: format!("{}|{}", patterns::SECURITY, prlake_text::ADVISORY_ID),
             security_label_pattern: patterns::SECURITY_LABEL.into(),
             marker_pattern: patterns::MARKER.into(),
             label_pattern: patterns::LABEL.into(),
+            no_backport_pattern: patterns::NO_BACKPORT.into(),
             fix_title_pattern: patterns::FIX_TITLE.into(),
             fix_text_pattern: patterns::FIX_TEXT.into(),
             chore_pattern: patterns::CHORE.into(),

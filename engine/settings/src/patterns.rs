@@ -3,8 +3,9 @@
 //! They match ASCII word boundaries, which keeps the regex engine on its fast path for messages that are not
 //! ASCII.
 
+/// The id of any advisory counts too.
 pub(super) const SECURITY: &str = concat!(
-    r"(?im-u)\bCVE-\d{4}-\d{4,}|\bGHSA(-\w{4}){3}|^Merge commit from fork|\.security\.\w+$|/security/\d",
+    r"(?im-u)^Merge commit from fork|\.security\.\w+$|/security/\d",
     r"|^\[?(security|sec)[\]:(]|\bsecurity (fix|issue|bug|hole|vulnerabilit|advisory)",
 );
 
@@ -18,6 +19,13 @@ pub(super) const MARKER: &str = concat!(
 pub(super) const LABEL: &str = concat!(
     r"(?i-u)^((needs?|to|pending)[-_ :/]*(backport|cherry[-_ ]?pick)|backport([-_ :/]+(to\b|candidate|needed|(stable|lts)$|([a-z]+[-/])?v?\d)|$)",
     r"|cherry[-_ ]?pick([-_ :/]+(candidate|([a-z]+[-/])?v?\d)|$))|backport[-_ ]candidate",
+);
+
+/// It must be a whole label or line, because prose such as "do not backport this without #12" asks for a backport.
+pub(super) const NO_BACKPORT: &str = concat!(
+    r"(?im-u)^ *\[?((do[-_ ]?not|don'?t|won'?t|no|never|skip)[-_ ](backport|cherry[-_ ]?pick|land[-_ ]on)",
+    r"(([-_ :/]+((to|on)[-_ ])?([a-z]+[-/])?v?\d[\w.]*,?)+|:(?u:.*)|[.!\]]?)",
+    r"|backport(-to)?[-_ :/]+(no|none|never|skip|declined|not[-_ ]needed)( *[-,;:(#](?u:.*)|\.)?|cc: *<?stable\+noautosel@(?u:.*))\r?$",
 );
 
 pub(super) const FIX_TITLE: &str = concat!(

@@ -22,7 +22,7 @@ pub enum Kind {
     Date,
     /// One of these words.
     Choice(Vec<String>),
-    /// Names, each with one of these words.
+    /// Names, each with one of these words, or with any text if there are none.
     Map(Vec<String>),
 }
 
@@ -127,6 +127,9 @@ impl Field {
             Kind::Text if self.is_key => json!({"type": ["string", "integer"]}),
             Kind::Text | Kind::Date => json!({"type": "string"}),
             Kind::Choice(words) => json!({"type": "string", "enum": words}),
+            Kind::Map(words) if words.is_empty() => {
+                json!({"type": "object", "additionalProperties": {"type": "string"}})
+            }
             Kind::Map(words) => {
                 json!({"type": "object", "additionalProperties": {"type": "string", "enum": words}})
             }
@@ -163,7 +166,7 @@ impl Field {
                 Err(format!("in {}, put a name with a dot in quotes", self.name))
             }
             (Kind::Map(words), Value::Object(entries)) => {
-                let choice = Kind::Choice(words.clone());
+                let choice = if words.is_empty() { Kind::Text } else { Kind::Choice(words.clone()) };
                 let entries =
                     entries.iter().map(|(key, value)| Ok((key.clone(), self.clean_item(&choice, value)?)));
                 entries.collect::<Result<Map<_, _>, _>>().map(Value::Object)

@@ -11,9 +11,9 @@ use datafusion::arrow::datatypes::DataType::{self, Boolean, Float64, Int64, Utf8
 use datafusion::arrow::datatypes::{Field, Fields, Int64Type};
 use datafusion::common::{Result, exec_err};
 use foldhash::HashMap;
-use prlake_text::diff::{Hunk, PatchId, Presence, Side, Text, distinctive_keys};
+use prlake_text::diff::{BlockCounts, Hunk, PatchId, Presence, Side, Text, distinctive_keys};
 
-use crate::{Function, Manual, list_of};
+use crate::{Cell, Function, Manual, list_of};
 
 fn presence_fields() -> Fields {
     let fields = [
@@ -54,6 +54,28 @@ pub fn hunk_presence() -> Function {
             }
         }
         presence_array(&found)
+    })
+}
+
+pub fn hunk_blocks() -> Function {
+    let manual = Manual {
+        syntax: "hunk_blocks(hunk, text, line)",
+        about: "Checks each run of edited lines in a hunk, near the `line` that `hunk_presence` found. It counts \
+                those that are `made`, `unmade`, `doubled` (the new lines stand beside the old) and `replaced` \
+                (other code stands where the hunk only deletes). A run with no clear place is not counted.",
+        example: r"SELECT hunk_blocks(E' let size = len(items);\n-check(size);\n+check_bounds(size);\n return total / size;', E'let size = len(items);\ncheck(size);\ncheck_bounds(size);\nreturn total / size;', 2)['doubled'] AS doubled",
+    };
+    Function::new(manual, [Utf8View, Utf8View, Int64], BlockCounts::data_type(), |args| {
+        let hunks = args[0].as_string_view();
+        let mut counts: Vec<Option<BlockCounts>> = vec![None; args[0].len()];
+        for (text, rows) in rows_by_text(args[1].as_string_view()) {
+            let text = Text::new(text);
+            for row in rows.into_iter().filter(|&row| args[0].is_valid(row)) {
+                let line = i64::read(&args[2], row).and_then(|line| usize::try_from(line).ok());
+                counts[row] = line.map(|line| text.block_counts(&Hunk::parse(hunks.value(row)), line));
+            }
+        }
+        Ok(BlockCounts::array(counts.iter().map(Option::as_ref)))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Each function as SQL sees it: its manual, its types and its loop over Arrow arrays.
 
 mod ancestry;
+mod dependencies;
 mod edits;
 mod hunks;
 mod names;
@@ -27,6 +28,7 @@ pub fn pure_functions() -> Vec<Function> {
         search::closed_issues(),
         search::checked_names(),
         hunks::hunk_presence(),
+        hunks::hunk_blocks(),
         hunks::hunk_lines(),
         hunks::patch_id(),
         hunks::edit_keys(),
@@ -36,7 +38,13 @@ pub fn pure_functions() -> Vec<Function> {
         edits::trace_lines(),
         ancestry::reaches(),
         names::version_key(),
+        names::package_name(),
+        names::branch_for(),
         names::file_class(),
+        names::advisory_ids(),
+        dependencies::dependency_updates(),
+        dependencies::dependency_versions(),
+        dependencies::compare_versions(),
         prose::token_count(),
         prose::markdown_text(),
         prose::markdown_code(),

@@ -1,11 +1,11 @@
-//! Functions of tag, branch and file names.
+//! Functions of the names of tags, branches, files and advisories.
 
 use std::sync::Arc;
 
 use datafusion::arrow::array::{AsArray, StringArray};
 use datafusion::arrow::datatypes::DataType::{Utf8, Utf8View};
 
-use crate::{FileClass, Function, Manual, Version};
+use crate::{FileClass, Function, Manual, Version, text_list};
 
 pub fn version_key() -> Function {
     let manual = Manual {
@@ -18,6 +18,39 @@ pub fn version_key() -> Function {
         let keys = args[0].as_string_view().iter().map(|name| Some(Version::parse(name?)?.key()));
         Ok(Arc::new(keys.collect::<StringArray>()))
     })
+}
+
+pub fn package_name() -> Function {
+    let manual = Manual {
+        syntax: "package_name(name)",
+        about: "The package that a versioned branch or tag is for, in lower case. Null if the name has only a \
+                version and words such as `release`.",
+        example: "SELECT package_name('@acme/files@1.0.0') AS of_tag, package_name('release-1.0/files') AS of_branch",
+    };
+    Function::per_row(manual, [Utf8View], |call| prlake_text::package_name(call.text(0)?))
+}
+
+pub fn branch_for() -> Function {
+    let manual = Manual {
+        syntax: "branch_for(name, branches)",
+        about: "The one of `branches` that a name, version or tag means: the branch of that name, else the branch \
+                of the same package with the longest version that it extends. Null if there is none.",
+        example: "SELECT branch_for('2.1.4', ['2.x', 'release/2.1']) AS closest, branch_for('2.2', ['2.x', 'release/2.1']) AS series",
+    };
+    Function::per_row(manual, [Utf8View, text_list()], |call| {
+        let branches: Vec<String> = call.value(1)?;
+        let branches: Vec<&str> = branches.iter().map(String::as_str).collect();
+        prlake_text::branch_for(call.text(0)?, &branches).map(str::to_owned)
+    })
+}
+
+pub fn advisory_ids() -> Function {
+    let manual = Manual {
+        syntax: "advisory_ids(text)",
+        about: "The distinct ids of security advisories in a text: CVE, GHSA and the other databases that OSV lists.",
+        example: "SELECT advisory_ids('Fixes cve-2025-1234 and GO-2026-5158') AS ids",
+    };
+    Function::per_row(manual, [Utf8View], |call| Some(prlake_text::advisory_ids(call.text(0)?)))
 }
 
 pub fn file_class() -> Function {

@@ -9,16 +9,20 @@
 //! - A **reach** is the set of ordinals of a commit and its ancestors, as inclusive intervals.
 //! - A **cell** is a Rust value that can be stored in an Arrow column.
 
+mod advisory;
 pub mod ancestry;
 mod cell;
+pub mod dependencies;
 pub mod diff;
 mod file_class;
 pub mod markdown;
 mod rarity;
+mod release_name;
 pub mod search;
 mod token_count;
 mod version;
 
+pub use advisory::{ADVISORY_ID, advisory_ids};
 pub use ancestry::{CommitGraph, Reach};
 // For `record!`, whose callers need not depend on Arrow.
 #[doc(hidden)]
@@ -26,5 +30,6 @@ pub use arrow;
 pub use cell::{Cell, Day, Timestamp};
 pub use file_class::FileClass;
 pub use rarity::{rarity, tokens};
+pub use release_name::{branch_for, package_name};
 pub use token_count::{LineTokens, token_count};
 pub use version::Version;

@@ -6,6 +6,9 @@ use regex::Regex;
 
 static NUMBERS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[0-9]+(?:[._-][0-9]+)+|[0-9]+").expect("a valid pattern"));
+/// In `s3-1.2`, the version starts after the hyphen.
+static DIGITS_OF_PACKAGE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^[^0-9]*[a-uw-z][0-9]+-([0-9]+\.[0-9x])").expect("a valid pattern"));
 static PRERELEASE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?i)^[._-]?(dev|snapshot|alpha|a|milestone|m|beta|b|preview|pre|rc|c)(?:[._-]?([0-9]+)|$|[._-])",
@@ -30,7 +33,11 @@ impl Version {
     /// Finds the version in `name`: the first dotted run of numbers, else the last number.
     pub fn parse(name: &str) -> Option<Self> {
         let separators = ['.', '_', '-'];
-        let runs: Vec<_> = NUMBERS.find_iter(name).collect();
+        let start =
+            DIGITS_OF_PACKAGE.captures(name).and_then(|found| found.get(1)).map_or(0, |run| run.start());
+        let runs: Vec<_> =
+            std::iter::successors(NUMBERS.find_at(name, start), |run| NUMBERS.find_at(name, run.end()))
+                .collect();
         let run = runs.iter().find(|run| run.as_str().contains(separators)).or(runs.last())?;
         let numbers = run.as_str().split(separators).map(|part| part.parse().ok());
         let stage = PRERELEASE.captures(&name[run.end()..]).map_or((FINAL, 0), |found| {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use prlake_lake::tables::Link;
 use rayon::prelude::*;
 
-use super::statement::{Kind, Statement, Target, own_statements};
+use super::statement::{Kind, Statement, Target, change_ids, own_statements};
 use super::title::{Heading, plain_subject, split_numbers};
 use super::{Graph, LandedChange, Pull};
 
@@ -26,6 +26,8 @@ struct Resolver<'a> {
     by_number: HashMap<i64, usize>,
     /// Commits by their subject, and merges by their title, oldest first.
     by_subject: HashMap<&'a str, Vec<usize>>,
+    /// The trunk's commits by their `Change-Id`.
+    by_change_id: HashMap<&'a str, Vec<usize>>,
 }
 
 /// Every link, with the branch of its commit's change. `project` is the remote's `owner/name`.
@@ -122,10 +124,14 @@ impl<'a> Resolver<'a> {
             by_sha: graph.nodes.iter().enumerate().map(|(at, node)| (node.id.to_string(), at)).collect(),
             by_number: changes.iter().rev().filter_map(|(&at, change)| Some((change.number?, at))).collect(),
             by_subject: HashMap::default(),
+            by_change_id: HashMap::default(),
         };
         for at in 0..graph.nodes.len() {
             let subject = resolver.subject(at);
             resolver.by_subject.entry(subject).or_default().push(at);
+            for id in change_ids(&graph.nodes[at].message).filter(|_| graph.branch_of(at) == 0) {
+                resolver.by_change_id.entry(id).or_default().push(at);
+            }
         }
         resolver
     }
@@ -187,6 +193,9 @@ impl<'a> Resolver<'a> {
                 edge.kind != Kind::BackportOf || edge.evidence == "trailer" || edge.evidence == "head_branch"
             });
         }
+        if !is_on_trunk {
+            edges.extend(self.with_same_change_id(at, is_revert));
+        }
         if !is_on_trunk && !edges.iter().any(|edge| edge.kind == Kind::BackportOf) {
             match self.implied_original(at, is_revert) {
                 Some(edge) if edge.evidence == "title" => edges.extend(self.to_whole_change(edge)),
@@ -211,6 +220,17 @@ impl<'a> Resolver<'a> {
                 earlier.into_iter().find(|&at| at != from && reach.contains(self.graph.nodes[at].ordinal))
             }
         }
+    }
+
+    /// A revert that was made by hand may keep the id of what it reverts, so it matches only another revert.
+    fn with_same_change_id(&self, at: usize, is_revert: bool) -> impl Iterator<Item = Edge> {
+        let node = &self.graph.nodes[at];
+        let same = change_ids(&node.message).filter_map(|id| self.by_change_id.get(id)).flatten();
+        same.filter(move |&&other| {
+            !node.reach.contains(self.graph.nodes[other].ordinal)
+                && self.subject(other).to_lowercase().starts_with("revert") == is_revert
+        })
+        .map(|&target| Edge { kind: Kind::BackportOf, target, evidence: "change_id" })
     }
 
     /// The trunk commit that a branch commit copies without saying so.

@@ -1,11 +1,9 @@
 //! Places each tag in the graph.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 use gix::ObjectId;
 use prlake_lake::tables::{Release, Timestamp};
-use prlake_text::{Reach, Version};
+use prlake_text::{Reach, Version, branch_for, package_name};
 use tracing::warn;
 
 use super::{Graph, Node};
@@ -37,12 +35,9 @@ impl Releases {
             .iter()
             .max_by_key(|(name, count)| (**count, std::cmp::Reverse(*name)))
             .map(|(name, _)| name);
-        let branch_versions: BTreeMap<Vec<u64>, usize> = refs
-            .branches
-            .iter()
-            .enumerate()
-            .filter_map(|(at, tip)| Some((Version::parse(&tip.name)?.numbers, at)))
-            .collect();
+        let names: Vec<&str> = refs.branches.iter().map(|tip| tip.name.as_str()).collect();
+        let forks: Vec<_> =
+            (0..names.len()).map(|branch| graph.fork(branch).map(|fork| fork.committed_at)).collect();
 
         let mut placed: Vec<(Release, Vec<usize>)> = anchors(repo, refs, graph)
             .into_iter()
@@ -50,11 +45,16 @@ impl Releases {
                 let version = Version::parse(tag);
                 let is_primary =
                     version.as_ref().is_some_and(|v| v.series.is_empty() || Some(&v.series) == commonest);
-                let extended = version.as_ref().filter(|_| is_primary).and_then(|version| {
-                    (1..=version.numbers.len())
-                        .rev()
-                        .find_map(|parts| branch_versions.get(&version.numbers[..parts]).copied())
+                let index = |name| names.iter().position(|other| *other == name);
+                // `1.56.0` belongs to `nm-1-56`, but the project's `v1.0.0` not to a package's `files-1.x`.
+                let bare = version.as_ref().filter(|_| is_primary).and_then(|version| {
+                    let branch = index(branch_for(&version.dotted(), &names)?)?;
+                    let reach = &graph.nodes[graph.tips[branch]].reach;
+                    let is_made_there = forks[branch] <= Some(anchor.at)
+                        && anchor.nodes.iter().all(|&node| reach.contains(graph.nodes[node].ordinal));
+                    (is_made_there || package_name(names[branch]).is_none()).then_some(branch)
                 });
+                let extended = package_name(tag).and_then(|_| index(branch_for(tag, &names)?)).or(bare);
                 let made_on = anchor.nodes.iter().map(|&node| graph.branch_of(node)).max();
                 let release = Release {
                     tag: tag.clone(),

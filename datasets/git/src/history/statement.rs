@@ -1,5 +1,6 @@
 //! The ways in which a commit message refers to another commit, pull request or issue.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use prlake_text::search::CLOSING_KEYWORDS;
@@ -125,6 +126,11 @@ pub(crate) fn statements(message: &str) -> Vec<Statement<'_>> {
     for form in ANY_FORM.matches(message) {
         let (kind, evidence, source) = FORMS[form];
         for captures in PATTERNS[form].captures_iter(message) {
+            if kind == Kind::BackportOf
+                && captures.get(0).is_some_and(|found| is_prose(message, found.range()))
+            {
+                continue;
+            }
             let named = captures.iter().skip(1).flatten().next().map_or("", |named| named.as_str());
             let words =
                 named.split([',', ' ', '\n', '\r', '\t']).filter(|word| !word.is_empty() && *word != "and");
@@ -142,6 +148,55 @@ pub(crate) fn statements(message: &str) -> Vec<Statement<'_>> {
         }));
     }
     found
+}
+
+/// Whether the words of a record are part of a sentence, as in "we could not backport #5".
+fn is_prose(message: &str, found: Range<usize>) -> bool {
+    static GOES_ON: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^[,)\]]? +(?:(?:to|onto|into|on|for) \S+ +)?(?:will|would|is|isn't|was|wasn't|should|must|can|cannot|can't|could|may|might|has|had|does|doesn't|did|didn't|needs|failed|broke|later|first|next|instead|once|when|if|before|after)\b",
+        )
+    });
+    static UNFINISHED_LINE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b(?:not|cannot|never|to|an?|the|will|should|must|can|could|would|also|we|without|of|unlike|\w+n't)\z",
+        )
+    });
+    let text = message[found.clone()].trim_start();
+    let (before, after) = (&message[..found.end - text.len()], &message[found.end..]);
+    if !before.contains('\n') {
+        return false;
+    }
+    let line_start = before.rsplit('\n').next().unwrap_or_default().trim();
+    let is_wrapped = text.starts_with(char::is_lowercase)
+        && before
+            .strip_suffix('\n')
+            .is_some_and(|above| UNFINISHED_LINE.is_match(above.trim_end_matches('\r')));
+    // A remark in brackets with words on both sides of it.
+    let is_aside = text.starts_with(['(', '['])
+        && !line_start.is_empty()
+        && after
+            .strip_prefix([')', ']'])
+            .is_some_and(|rest| rest.trim_start_matches([' ', ',']).starts_with(char::is_lowercase));
+    is_wrapped || is_aside || line_start.starts_with('>') || GOES_ON.is_match(after)
+}
+
+/// The pull request that a branch backports, if its name is one that a backport bot gives.
+pub(crate) fn backported_by_branch(branch: &str) -> Option<i64> {
+    statements(&format!("Merge from /{branch}")).into_iter().find_map(|found| {
+        match (found.kind, found.target) {
+            (Kind::BackportOf, Target::Number(number)) => Some(number),
+            _ => None,
+        }
+    })
+}
+
+/// The `Change-Id` trailers of a message. Gerrit keeps a change's id in its backports.
+pub(super) fn change_ids(message: &str) -> impl Iterator<Item = &str> {
+    message
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("Change-Id: ")?.trim()))
+        .filter(|id| id.len() > 8)
 }
 
 fn target(word: &str, is_number: bool) -> Option<Target<'_>> {
@@ -196,6 +251,11 @@ mod tests {
     fn talk_of_a_backport_is_no_record() {
         for message in [
             "x\n\nWe cannot backport #5 here.",
+            "x\n\nThe interface differs, so we cannot\nbackport #5 here.",
+            "x\n\nBackport of #5 will follow.",
+            "x\n\nBackport #5 to 2.1 first.",
+            "x\n\nThe last try (cherry picked from commit 0123abc) broke the build.",
+            "x\n\n> (cherry picked from commit 0123abc)",
             "Merge pull request #9 from ann/backport-1.7-fixes",
             "x\n\nFixes acme/other#5",
         ] {

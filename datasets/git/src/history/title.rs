@@ -3,22 +3,26 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::pattern;
 
-/// GitHub's, runc's, bors' and Azure's merge subjects.
-static MERGE_SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:[Mm]erge (?:pull request |PR )?#|(?:Auto|Rollup) merge of #|Merged PR )(?<number>[0-9]{1,9})\b(?: from [^/\s]*/(?<head>\S+)|: (?<title>.+))?",
-    )
+/// The subjects that GitHub, Bitbucket, Gitea, Azure, bors and merge scripts write. The first that matches counts.
+static MERGE_SUBJECTS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let forms = [
+        r"^Merge pull request '(?<title>.+)' \(#NUMBER\) from (?:\S+:)?(?<head>\S+) into ",
+        r"^Merge pull request #?NUMBER (?:in \S+ )?from (?<head>\S+) (?:in)?to \S+$",
+        r"^Merged in (?<head>\S+) \(pull request #NUMBER\)",
+        r"^(?:[Mm]erge (?:pull request |PR |[\w.-]+/[\w.-]+)?#|(?:Auto|Rollup) merge of #|Merged PR |Pull request #)NUMBER\b(?: from [^/\s]*/(?<head>\S+)|: (?<title>.+))?",
+    ];
+    forms.iter().map(|form| pattern(&form.replace("NUMBER", "(?<number>[0-9]{1,9})"))).collect()
 });
 static MERGED_BRANCH: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^Merge (?:remote-tracking )?branch '(?<head>[^']+)'"));
+    LazyLock::new(|| pattern(r"^[Mm]erge:? (?:remote-tracking )?branch '(?<head>[^']+)'"));
 static NUMBER_SUFFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*\((?:#|GH-|gh-|!)([0-9]{1,9})\)\.?$"));
 static NUMBER_TRAILER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?m)^(?:See merge request \S*!|(?:PR-URL|Pull-Request|Pull Request resolved): *\S*(?:/pull/|#))([0-9]{1,9})\s*$",
+        r"(?m)^(?:See merge request \S*!|(?:PR-URL|Pull-Request|Pull Request resolved): *\S*(?:/pull/|#)|Reviewed-on: \S+/pulls/|(?:Part-of: <)?https?://\S+/-/merge_requests/)([0-9]{1,9})>?\s*$",
     )
 });
 static CLOSES: LazyLock<Regex> =
@@ -30,7 +34,7 @@ static BACKPORT_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
 });
 static NOT_A_TITLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:#|\* (?:\S+|.*'.*'.*):(?: \([0-9]+ commits\))?$|Conflicts:|See merge request|[A-Z][a-z]+(?:-[A-Za-z]+)+: |LGTMs?:|.+ \([0-9]+\):$)",
+        r"^(?:#|https?://\S+$|[0-9a-f]{7,40} |\* commit '|\* (?:\S+|.*'.*'.*):(?: \([0-9]+ commits\))?$|Conflicts:|See merge request|[A-Z][a-z]+(?:-[A-Za-z]+)+: |LGTMs?:|.+ \([0-9]+\):$)",
     )
 });
 
@@ -64,11 +68,13 @@ impl<'a> Heading<'a> {
     pub fn parse(message: &'a str, is_merge: bool, pulls: &BTreeSet<i64>) -> Self {
         let (subject, body) = first_line(message);
         let (bare, numbers) = split_numbers(subject);
-        let merge = MERGE_SUBJECT.captures(subject);
+        let merge = MERGE_SUBJECTS.iter().find_map(|form| form.captures(subject));
         let mut heading = Self { title: Some(bare), body, ..Self::default() };
 
         let in_merge_subject = merge.as_ref().and_then(|found| found["number"].parse().ok());
-        let in_trailer = || NUMBER_TRAILER.captures_iter(body).last()?[1].parse().ok();
+        // A bare link in an ordinary commit may be to any merge request.
+        let is_own = |found: &Captures<'_>| is_merge || !found[0].starts_with("http");
+        let in_trailer = || NUMBER_TRAILER.captures_iter(body).filter(is_own).last()?[1].parse().ok();
         let closed = || {
             CLOSES
                 .captures_iter(body)
@@ -84,15 +90,26 @@ impl<'a> Heading<'a> {
             .or_else(|| MERGED_BRANCH.captures(subject)?.name("head"));
         heading.head_branch = head.map(|head| head.as_str());
         if let Some(title) = merge.as_ref().and_then(|found| found.name("title")) {
-            heading.title = Some(title.as_str());
-        } else if merge.is_some() || (is_merge && subject.starts_with("Merge ") && numbers.is_empty()) {
-            let (title, rest) = first_line(body);
+            heading.title = Some(split_numbers(title.as_str()).0);
+        } else if merge.is_some() || (is_merge && says_nothing(subject) && numbers.is_empty()) {
+            let (title, rest) = first_sentence(body);
             heading.title = Some(split_numbers(title).0)
                 .filter(|title| !title.is_empty() && !NOT_A_TITLE.is_match(title));
             heading.body = if heading.title.is_some() { rest } else { body };
         }
         heading
     }
+}
+
+/// Whether the subject of a merge only says that it merges, or is a single word such as `tmp`.
+fn says_nothing(subject: &str) -> bool {
+    subject.starts_with("Merge ") || MERGED_BRANCH.is_match(subject) || !subject.contains(' ')
+}
+
+/// The first line, unless a sentence runs on from it. Such a line is no title.
+fn first_sentence(text: &str) -> (&str, &str) {
+    let runs_on = text.lines().nth(1).is_some_and(|next| next.starts_with(char::is_lowercase));
+    if runs_on { ("", text) } else { first_line(text) }
 }
 
 fn first_line(text: &str) -> (&str, &str) {
@@ -122,6 +139,47 @@ mod tests {
             ("Stop the leak\n\nCloses #40\nCloses #41", false, Some(40), Some("Stop the leak")),
             ("Stop the leak\n\nCloses #41", false, None, Some("Stop the leak")),
             ("Merge branch 'leak'", true, None, None),
+            (
+                "Pull request #68: Stop the leak\n\nMerge in A/b from leak to main",
+                true,
+                Some(68),
+                Some("Stop the leak"),
+            ),
+            (
+                "Merge pull request #68 in A/b from leak to main\n\nStop the leak",
+                true,
+                Some(68),
+                Some("Stop the leak"),
+            ),
+            (
+                "Merge pull request #68 in A/b from leak to main\n\n* commit '0123abc':\n  Stop",
+                true,
+                Some(68),
+                None,
+            ),
+            ("Merged in leak (pull request #68)\n\nStop the leak", false, Some(68), Some("Stop the leak")),
+            (
+                "Merge pull request 68 from leak into main\n\nStop the leak",
+                true,
+                Some(68),
+                Some("Stop the leak"),
+            ),
+            ("Merge pull request 'Stop it' (#68) from leak into main", true, Some(68), Some("Stop it")),
+            (
+                "Merge acme/tool#68: Stop the leak\n\n0123abc Stop (Ann)",
+                true,
+                Some(68),
+                Some("Stop the leak"),
+            ),
+            (
+                "merge: branch 'leak'\n\nStop it\n\nhttps://example.org/a/b/-/merge_requests/9",
+                true,
+                Some(9),
+                Some("Stop it"),
+            ),
+            ("merge: branch 'leak'\n\nStop the leak, which\nfilled the disk.", true, None, None),
+            ("Stop it\n\nhttps://example.org/a/b/-/merge_requests/9", false, None, Some("Stop it")),
+            ("tmp", true, None, None),
             ("Merge sorted runs in place", false, None, Some("Merge sorted runs in place")),
         ];
         for (message, is_merge, number, title) in cases {

@@ -1,18 +1,18 @@
-//! Fills `file_changes` and `hunks`, and computes patch ids.
+//! Fills `file_changes`, `hunks` and `commit_files`, and computes patch ids.
 
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use prlake_lake::lake::{Partition, Writer};
-use prlake_lake::tables::{FileChange, Hunk, Row, Timestamp};
+use prlake_lake::tables::{CommitFile, FileChange, Hunk, Row, Timestamp};
 use prlake_lake::{Progress, Result};
 use prlake_text::FileClass;
 use tracing::info;
 
-use super::LONGEST_BRANCH_IDLE;
 use super::sink::Sink;
 use super::workers::Workers;
+use super::{LONGEST_BRANCH_IDLE, commit_files};
 use crate::history::{Graph, LandedChange, Node};
 use crate::repository::diff::{self, FileDiff};
 use crate::repository::refs::Refs;
@@ -131,11 +131,12 @@ pub(super) fn read_missing(
     let mut hunks = Sink::new(writer, BYTES_PER_FILE, |a: &Hunk, b| {
         (&a.class, &a.path, a.merged_at).cmp(&(&b.class, &b.path, b.merged_at))
     });
+    let mut of_commits = Sink::new(writer, BYTES_PER_FILE, |a: &CommitFile, b| a.merge_sha.cmp(&b.merge_sha));
     let mut unread_files = 0;
     workers.stream(
         &missing,
         |repo, &(at, change)| read_change(repo, graph, at, change),
-        |&(at, change), (diffs, patches)| {
+        |&(at, change), ChangeDiff { files: diffs, patches, commit_files }| {
             if diffs.iter().any(|file| file.content == "absent") {
                 workers.allow_absent()?;
             }
@@ -144,6 +145,7 @@ pub(super) fn read_missing(
             read.totals.insert(at, totals);
             read.patches.extend(patches);
             progress.advance();
+            commit_files.into_iter().try_for_each(|row| of_commits.push(&change.partition, row, 0))?;
             diffs.into_iter().try_for_each(|file| {
                 let row = file_row(&graph.nodes[at], &file);
                 for hunk in file.hunks {
@@ -160,13 +162,19 @@ pub(super) fn read_missing(
             })
         },
     )?;
-    let (files, hunks) = (files.finish()?, hunks.finish()?);
+    let (files, hunks, of_commits) = (files.finish()?, hunks.finish()?, of_commits.finish()?);
     writer.files_mut(FileChange::TABLE).extend(files);
     writer.files_mut(Hunk::TABLE).extend(hunks);
+    writer.files_mut(CommitFile::TABLE).extend(of_commits);
     Ok((missing.len(), unread_files))
 }
 
-type ChangeDiff = (Vec<FileDiff>, Vec<(usize, Patch)>);
+#[derive(Default)]
+struct ChangeDiff {
+    files: Vec<FileDiff>,
+    patches: Vec<(usize, Patch)>,
+    commit_files: Vec<CommitFile>,
+}
 
 fn read_change(
     repo: &gix::Repository,
@@ -182,13 +190,14 @@ fn read_change(
     let mut files = changed(span)?;
     diff::join_renames(repo, &mut files)?;
     if change.depth != DiffDepth::Hunks {
-        return Ok((files, Vec::new()));
+        return Ok(ChangeDiff { files, ..ChangeDiff::default() });
     }
     read_within_budget(repo, files.iter_mut())?;
 
     let patch =
         |files: &[FileDiff]| Patch { id: diff::patch_id(files), touches_source: touches_source(files) };
-    let (whole, mut patches) = (patch(&files), Vec::new());
+    let (whole, mut patches, mut commits) = (patch(&files), Vec::new(), Vec::new());
+    let paths: HashSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
     for commit in change.commits.iter().copied().filter(|&commit| commit != at).chain([at]) {
         if trees(commit) == span {
             patches.push((commit, whole.clone()));
@@ -199,8 +208,17 @@ fn read_change(
         let counts = diff::counts_for_patch_id(&own);
         read_within_budget(repo, own.iter_mut().filter(|file| counts(file)))?;
         patches.push((commit, patch(&own)));
+        // Only the files that are still in the whole diff are kept, which bounds the memory of a long series.
+        own.retain(|file| paths.contains(file.path.as_str()));
+        commits.push((graph.nodes[commit].id, own));
     }
-    Ok((files, patches))
+    drop(paths);
+    let commit_files = if change.commits.len() > 1 {
+        commit_files::rows(graph.nodes[at].id, &files, &commits)
+    } else {
+        Vec::new()
+    };
+    Ok(ChangeDiff { files, patches, commit_files })
 }
 
 fn read_within_budget<'a>(

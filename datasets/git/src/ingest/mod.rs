@@ -4,8 +4,10 @@
 //! lake's partition by partition. Diffs and file contents are read only where the lake lacks them.
 
 mod aliases;
+mod commit_files;
 mod diffs;
 mod forge;
+mod other_branches;
 mod rows;
 mod sink;
 mod stored;
@@ -23,7 +25,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::history::{self, Graph, Releases};
 use crate::repository::Mirror;
-use crate::repository::refs::Refs;
+use crate::repository::refs::{LONGEST_BRANCH_IDLE, Refs};
 use workers::Workers;
 
 /// The settings file, at the root of a repository.
@@ -34,10 +36,7 @@ pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
 pub const SECRET_SETTINGS: &[&str] = &["github_token", "rerank_token"];
 
 /// Raise this when the same diff would give different rows. Lakes then read their diffs again.
-const READER_VERSION: u32 = 3;
-/// A release branch that has had no commit for this long is skipped unless it is named: its code is not
-/// indexed, and its changes before `--since` are not read.
-const LONGEST_BRANCH_IDLE: chrono::TimeDelta = chrono::TimeDelta::days(365);
+const READER_VERSION: u32 = 4;
 
 /// What to ingest. The trunk and branches that are named are remembered for later runs.
 #[derive(Debug, Clone, Default)]
@@ -158,6 +157,7 @@ pub fn ingest(
         "writing the tables of the history"
     );
     aliases::write(&mut writer)?;
+    other_branches::write(&mut writer, &mirror.handle(), &refs, &graph)?;
     rows::write(&mut writer, &refs, &graph, &changes, links_and_releases, read)?;
 
     let (trunk, tip) = (&refs.branches[0].name, &graph.nodes[graph.tips[0]]);
@@ -195,6 +195,7 @@ fn plan(mirror: &Mirror, options: &Options, state: Option<&RepoState>) -> Result
     source.trunk = options.trunk.clone().or(source.trunk);
     let refs = Refs::read(mirror, source.trunk.as_deref(), &options.branches, &source.branches)?;
     source.branches.extend(options.branches.iter().cloned());
+    (source.other_trunks, source.branch_aliases) = (refs.other_trunks.clone(), refs.aliases.clone());
     source.mirror = mirror.git_dir().to_owned();
     source.reader_version = READER_VERSION;
 

@@ -110,11 +110,15 @@ fn grouped<R>(rows: impl Iterator<Item = (Partition, R)>) -> BTreeMap<Partition,
 
 fn branches(refs: &Refs, graph: &Graph) -> Vec<Branch> {
     // Ignore commits dated far in the future, or one wrong clock would move every time window past the real
-    // history.
+    // history. If most commits are, or the tips of the trunk and of another branch, this machine's clock is wrong.
     let times =
         || graph.nodes.iter().filter(|node| node.first_parent_branch.is_some()).map(|node| node.committed_at);
     let plausible = Utc::now() + chrono::TimeDelta::days(365);
-    let as_of = times().filter(|time| *time < plausible).max().or(times().max()).unwrap_or_default();
+    let is_future = |&tip: &usize| graph.nodes[tip].committed_at >= plausible;
+    let is_clock_behind = 2 * times().filter(|time| *time >= plausible).count() > times().count()
+        || (is_future(&graph.tips[0])
+            && graph.tips.iter().any(|tip| *tip != graph.tips[0] && is_future(tip)));
+    let as_of = times().filter(|time| is_clock_behind || *time < plausible).max().unwrap_or_default();
     let row = |(at, tip): (usize, &crate::repository::refs::Tip)| {
         let (node, fork) = (&graph.nodes[graph.tips[at]], (at > 0).then(|| graph.fork(at)).flatten());
         Branch {

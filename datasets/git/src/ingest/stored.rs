@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use gix::ObjectId;
 use prlake_lake::Result;
 use prlake_lake::lake::{Partition, Writer};
-use prlake_lake::tables::{Change, Commit, FileChange, Hunk, Row, cell};
+use prlake_lake::tables::{Change, Commit, CommitFile, FileChange, Hunk, Row, cell};
 
 use super::diffs::{DiffResults, DiffTotals, Patch, WantedDiff};
 use crate::history::Graph;
@@ -74,7 +74,7 @@ pub(super) fn keep_wanted(
         read.totals.get(&change).is_some_and(|totals| totals.depth.as_str() == "hunks")
             && (at == change || !graph.nodes[at].is_merge())
     });
-    for table in [FileChange::TABLE, Hunk::TABLE] {
+    for table in [FileChange::TABLE, Hunk::TABLE, CommitFile::TABLE] {
         let is_kept = |batch: &RecordBatch, row| kept.contains(&cell::<String>(batch, "merge_sha", row));
         writer.retain(table, |partition| stale.contains(partition), &["merge_sha"], is_kept)?;
     }

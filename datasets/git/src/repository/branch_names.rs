@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use prlake_text::package_name;
 use regex::Regex;
 
 /// The usual names of a trunk, likeliest first.
@@ -12,7 +13,7 @@ static VERSIONED: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?ix)^
         (?<prefix> [a-z][a-z_-]*? [-/_]? )??
         v? (?<numbers> [0-9]+ (?:[._-][0-9]+)* ) (?<open> (?:[._-][xy])* )
-        (?<suffix> [-._] (?:stable|release|maintenance|maint|branch|lts|fixes|line) )?
+        (?<suffix> [-._] (?:stable|release|maintenance|maint|branch|lts|fixes|line|dev|devel|develop|main|master) )?
     $";
     Regex::new(pattern).expect("a valid pattern")
 });
@@ -35,8 +36,7 @@ const PREFIXES: [&str; 11] = [
 pub(crate) enum ReleaseKind {
     /// A line of releases, such as `1.7` or `stable`.
     Series,
-    /// One release, such as `release-1.7.3`. In a repository that also has series, such a branch only
-    /// prepares a tag.
+    /// One release, such as `release-1.7.3`.
     Single,
 }
 
@@ -46,6 +46,19 @@ pub(crate) fn release_kind(branch: &str, project_names: &[String]) -> Option<Rel
     if ["stable", "oldstable", "maint", "maintenance", "lts"].contains(&branch) {
         return Some(ReleaseKind::Series);
     }
+    let of_package = || release_kind(&without_package(branch, project_names)?, &[]);
+    versioned_kind(branch, project_names).or_else(of_package)
+}
+
+/// `release-1.0` for `release-1.0/files`, if the project has a package of that name.
+fn without_package(branch: &str, project_names: &[String]) -> Option<String> {
+    let package = package_name(branch).filter(|package| project_names.contains(package))?;
+    let pattern =
+        format!(r"(?i)(?:@[\w-]+/)?(?:packages/)?{}[-_/@]?", regex::escape(&package).replace(r"\-", "[-_.]"));
+    Some(Regex::new(&pattern).ok()?.replace(branch, "").trim_end_matches('/').to_owned())
+}
+
+fn versioned_kind(branch: &str, project_names: &[String]) -> Option<ReleaseKind> {
     let found = VERSIONED.captures(branch)?;
     let prefix = found
         .name("prefix")
@@ -60,6 +73,9 @@ pub(crate) fn release_kind(branch: &str, project_names: &[String]) -> Option<Rel
         true
     } else if project_names.contains(&prefix) {
         parts > 1 || is_open
+    } else if TRUNK_NAMES.contains(&prefix.as_str()) {
+        // A second trunk, such as `dev-v3`. With a bare number, `dev-123` is more likely a ticket.
+        is_open || branch.contains(&format!("v{}", &found["numbers"])) || branch.contains('.')
     } else {
         found.name("suffix").is_some()
             && parts > 1
@@ -77,7 +93,7 @@ mod tests {
 
     #[test]
     fn release_branches_are_told_from_others_with_a_version() {
-        let project = ["tokio".to_owned()];
+        let project = ["tokio", "files", "s3"].map(str::to_owned);
         let series = [
             "3.14",
             "9.1.x",
@@ -93,6 +109,14 @@ mod tests {
             "REL_16_STABLE",
             "release/v2.1",
             "stable/2024.1",
+            "dev-v3",
+            "2.x-develop",
+            "files@1.x",
+            "@acme/files@1.x",
+            "files/v1.x",
+            "release-1.0/files",
+            "release/files-1.0",
+            "s3-1.x",
         ];
         for name in series {
             assert_eq!(release_kind(name, &project), Some(ReleaseKind::Series), "{name}");
@@ -110,6 +134,10 @@ mod tests {
             "cherry-pick-9-to-release/1.7",
             "renovate/quiche-0.x",
             "patch-1",
+            "dev-123",
+            "files-123",
+            "renovate/files-1.x",
+            "dependabot/npm/files-1.2",
         ];
         for name in others {
             assert_eq!(release_kind(name, &project), None, "{name}");

@@ -54,6 +54,18 @@ pub(super) fn resolve<'r>(repo: &'r gix::Repository, revision: &str) -> Option<g
     repo.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()
 }
 
+pub(super) fn is_ancestor(repo: &gix::Repository, ancestor: ObjectId, descendant: ObjectId) -> bool {
+    ancestor == descendant
+        || repo
+            .merge_bases_many(ancestor, &[descendant])
+            .is_ok_and(|bases| bases.iter().any(|base| *base == ancestor))
+}
+
+/// When a commit was made. One that cannot be read counts as very old.
+pub(super) fn committed_at(repo: &gix::Repository, id: ObjectId) -> Timestamp {
+    RawCommit::read(repo, id).map(|commit| commit.committed_at).unwrap_or_default()
+}
+
 /// The first line of a message.
 pub(crate) fn subject_of(message: &str) -> &str {
     message.lines().next().unwrap_or_default().trim_end()

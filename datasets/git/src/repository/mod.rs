@@ -8,12 +8,14 @@ pub(crate) mod commit;
 mod content;
 pub(crate) mod diff;
 pub(crate) mod hunks;
+mod listing;
 mod mirror;
 mod pull_files;
 pub(crate) mod refs;
 mod remote;
 mod renames;
 mod trial;
+mod trunk;
 
 pub use blame::Blamed;
 pub(crate) use content::{Content, path_text};

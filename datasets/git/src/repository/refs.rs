@@ -3,13 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gix::ObjectId;
-use globset::Glob;
 use prlake_lake::{Error, Result};
-use prlake_text::Version;
+use prlake_text::{Version, branch_for};
 
-use super::branch_names::{ReleaseKind, TRUNK_NAMES, release_kind};
-use super::{Mirror, path_text};
+use super::Mirror;
+use super::branch_names::{ReleaseKind, TRUNK_NAMES};
+use super::commit::{committed_at, is_ancestor};
+use super::listing::Listing;
+use super::trunk::likely_trunks;
 use crate::error::Doing;
+
+/// A branch that has had no commit for this long gets less of an ingest, unless it is named. A release
+/// branch's code is not indexed, and its changes before `--since` are not read. Any other is left out.
+pub(crate) const LONGEST_BRANCH_IDLE: chrono::TimeDelta = chrono::TimeDelta::days(365);
 
 #[derive(Debug, Hash)]
 pub(crate) struct Tip {
@@ -23,19 +29,16 @@ pub(crate) struct Tip {
 pub(crate) struct Refs {
     /// The trunk, then the release branches from the oldest version to the newest.
     pub branches: Vec<Tip>,
+    /// The branches that are not ingested.
+    pub others: BTreeMap<String, ObjectId>,
+    /// The other branches that may be the trunk, if it is only a guess.
+    pub other_trunks: Vec<String>,
+    /// The one of `branches` that each `remote/branch` stands for.
+    pub aliases: BTreeMap<String, String>,
     /// Each tag's own object, which may be a commit or an annotated tag.
     pub tags: BTreeMap<String, ObjectId>,
     /// The numbers under `refs/pull`, which tell pull requests from issues.
     pub pulls: BTreeSet<i64>,
-}
-
-/// Every branch by its short name, whether it is local or tracks the project's remote.
-struct Listing {
-    branches: BTreeMap<String, ObjectId>,
-    remote: String,
-    default: Option<String>,
-    tags: BTreeMap<String, ObjectId>,
-    pulls: BTreeSet<i64>,
 }
 
 impl Refs {
@@ -52,18 +55,12 @@ impl Refs {
             return Err(Error::ShallowClone(mirror.folder().to_owned()));
         }
         let listing = Listing::read(mirror, &repo)?;
-        let mut project_names: Vec<String> =
-            listing.tags.keys().filter_map(|tag| Some(Version::parse(tag)?.series)).collect();
-        project_names.extend(mirror.default_name().rsplit('/').next().map(str::to_owned));
-        project_names.iter_mut().for_each(|name| *name = name.trim_end_matches(['-', '_']).to_lowercase());
-        let kind = |name: &str| release_kind(name, &project_names);
-
-        let trunk = match trunk {
-            Some(name) => listing.find(name).ok_or_else(|| listing.unknown(name))?,
-            None => listing
-                .guess_trunk(&repo, mirror, |name| kind(name).is_some())
-                .ok_or_else(|| Error::EmptyRepository(mirror.folder().to_owned()))?,
+        let trunks = match trunk {
+            Some(name) => vec![listing.find(name).ok_or_else(|| listing.unknown(name))?],
+            None => likely_trunks(&listing, &repo, mirror),
         };
+        let (&trunk, other_trunks) =
+            trunks.split_first().ok_or_else(|| Error::EmptyRepository(mirror.folder().to_owned()))?;
         let mut named = BTreeSet::new();
         for pattern in required.iter().chain(remembered) {
             let matches = listing.matching(pattern)?;
@@ -72,117 +69,57 @@ impl Refs {
             }
             named.extend(matches);
         }
-        let others = || listing.branches.keys().map(String::as_str).filter(|name| *name != trunk);
-        let has_series = others().any(|name| kind(name) == Some(ReleaseKind::Series));
-        let wanted = Some(if has_series { ReleaseKind::Series } else { ReleaseKind::Single });
+        let tip = |name: &str| {
+            let id = listing.tip(&repo, name).ok_or_else(|| listing.unknown(name))?;
+            Ok(Tip { name: name.to_owned(), id, is_named: named.contains(name) })
+        };
+        let trunk = tip(trunk)?;
+        let found = release_branches(&listing, &repo, &trunk);
         let mut releases: Vec<&str> =
-            others().filter(|name| named.contains(name) || kind(name) == wanted).collect();
-        releases.sort_by_cached_key(|name| {
-            Version::parse(name).map_or_else(|| "~".into(), |version| version.key())
+            found.union(&named).copied().filter(|name| *name != trunk.name).collect();
+        // A commit is stored with the first branch that has it, so a branch comes before those cut from it.
+        releases.sort_by_cached_key(|name| match Version::parse(name) {
+            Some(version) => (1, version.numbers),
+            None => (if TRUNK_NAMES.contains(name) { 0 } else { 2 }, Vec::new()),
         });
+        let branches: Vec<Tip> =
+            [Ok(trunk)].into_iter().chain(releases.into_iter().map(tip)).collect::<Result<_>>()?;
+        let other_trunks = other_trunks.iter().map(|&name| name.to_owned()).collect();
 
-        let tip = |name: &str| Tip {
-            name: name.to_owned(),
-            id: listing.branches[name],
-            is_named: named.contains(name),
-        };
-        let branches = [trunk].into_iter().chain(releases).map(tip).collect();
-        Ok(Self { branches, tags: listing.tags, pulls: listing.pulls })
+        let is_ingested = |name: &String| branches.iter().any(|tip| tip.name == *name);
+        let Listing { branches: own, foreign, mut aliases, tags, pulls, .. } = listing;
+        aliases.retain(|_, branch| is_ingested(branch));
+        let others = own.into_iter().chain(foreign).filter(|(name, _)| !is_ingested(name)).collect();
+        Ok(Self { branches, others, other_trunks, aliases, tags, pulls })
     }
 }
 
-impl Listing {
-    fn read(mirror: &Mirror, repo: &gix::Repository) -> Result<Self> {
-        let remote = mirror.remote().unwrap_or_else(|| "origin".into());
-        let tracking = format!("refs/remotes/{remote}/");
-        let mut listing = Self {
-            branches: BTreeMap::new(),
-            remote,
-            default: None,
-            tags: BTreeMap::new(),
-            pulls: BTreeSet::new(),
-        };
-        let mut tracked = Vec::new();
-        for reference in repo.references().doing("list the refs")?.all().doing("list the refs")? {
-            let reference = reference.doing("list the refs")?;
-            let name = path_text(reference.name().as_bstr());
-            let Some(id) = reference.try_id().map(gix::Id::detach) else {
-                if name.strip_prefix(&tracking) == Some("HEAD") {
-                    let target = reference.target().try_name().map(|target| path_text(target.as_bstr()));
-                    listing.default =
-                        target.and_then(|target| Some(target.strip_prefix(&tracking)?.to_owned()));
-                }
-                continue;
-            };
-            if let Some(branch) = name.strip_prefix("refs/heads/") {
-                listing.branches.insert(branch.to_owned(), id);
-            } else if let Some(tag) = name.strip_prefix("refs/tags/") {
-                listing.tags.insert(tag.to_owned(), id);
-            } else if let Some(pull) = name.strip_prefix("refs/pull/") {
-                listing.pulls.extend(pull.split('/').next().and_then(|number| number.parse::<i64>().ok()));
-            } else if let Some(branch) = name.strip_prefix(&tracking).filter(|branch| *branch != "HEAD") {
-                tracked.push((branch.to_owned(), id));
-            }
-        }
-        // Prefer a local branch that contains the remote's, because it may have new backports.
-        for (branch, theirs) in tracked {
-            let is_ahead = |&ours: &ObjectId| ours == theirs || is_ancestor(repo, theirs, ours);
-            if !listing.branches.get(&branch).is_some_and(is_ahead) {
-                listing.branches.insert(branch, theirs);
-            }
-        }
-        Ok(listing)
-    }
+/// The branches that are ingested without being named.
+fn release_branches<'a>(listing: &'a Listing, repo: &gix::Repository, trunk: &Tip) -> BTreeSet<&'a str> {
+    let names = || listing.branches.keys().map(String::as_str).filter(|name| *name != trunk.name);
+    let of_kind = |kind| names().filter(move |name| listing.kind(name) == Some(kind));
+    let oldest_live = committed_at(repo, trunk.id) - LONGEST_BRANCH_IDLE;
+    let is_live = |name: &&str| committed_at(repo, listing.branches[*name]) >= oldest_live;
 
-    fn short<'a>(&self, name: &'a str) -> &'a str {
-        let without_remote = name.strip_prefix(&self.remote).and_then(|rest| rest.strip_prefix('/'));
-        without_remote.or(name.strip_prefix("refs/heads/")).unwrap_or(name)
-    }
+    let series: Vec<&str> = of_kind(ReleaseKind::Series).collect();
+    // A branch for one release only prepared a tag, if its series has all of its commits.
+    let is_merged = |name: &str| {
+        branch_for(name, &series)
+            .is_some_and(|own| is_ancestor(repo, listing.branches[name], listing.branches[own]))
+    };
+    let singles =
+        of_kind(ReleaseKind::Single).filter(|name| series.is_empty() || (is_live(name) && !is_merged(name)));
+    let releases: Vec<&str> = series.iter().copied().chain(singles).collect();
 
-    fn find(&self, name: &str) -> Option<&str> {
-        [name, self.short(name)].iter().find_map(|name| Some(self.branches.get_key_value(*name)?.0.as_str()))
-    }
-
-    fn matching(&self, pattern: &str) -> Result<Vec<&str>> {
-        if let Some(exact) = self.find(pattern) {
-            return Ok(vec![exact]);
-        }
-        let glob = Glob::new(self.short(pattern))
-            .map_err(|cause| Error::BadPattern {
-                pattern: pattern.to_owned(),
-                cause: cause.kind().to_string(),
-            })?
-            .compile_matcher();
-        Ok(self.branches.keys().map(String::as_str).filter(|name| glob.is_match(name)).collect())
-    }
-
-    fn unknown(&self, wanted: &str) -> Error {
-        let mut names: Vec<&str> = self.branches.keys().map(String::as_str).collect();
-        names.sort_by_key(|name| name.len());
-        let more = if names.len() > 12 { " and more" } else { "" };
-        let known =
-            if names.is_empty() { "none".into() } else { names[..names.len().min(12)].join(", ") + more };
-        Error::UnknownBranch { wanted: wanted.to_owned(), known }
-    }
-
-    /// `HEAD` names the default branch in a bare repository, but only what is checked out elsewhere.
-    fn guess_trunk(
-        &self,
-        repo: &gix::Repository,
-        mirror: &Mirror,
-        is_release: impl Fn(&str) -> bool,
-    ) -> Option<&str> {
-        let head = repo.head_name().ok().flatten().map(|name| path_text(name.as_bstr()));
-        let head = head.and_then(|name| self.find(&name));
-        let is_bare = !mirror.git_dir().ends_with(".git");
-        let default = self.default.as_deref().and_then(|name| self.find(name)).or(head.filter(|_| is_bare));
-        let usual = TRUNK_NAMES.iter().find_map(|name| self.find(name));
-        let any = self.branches.keys().next().map(String::as_str);
-        default.filter(|name| !is_release(name)).or(usual).or(default).or(head).or(any)
-    }
-}
-
-fn is_ancestor(repo: &gix::Repository, ancestor: ObjectId, descendant: ObjectId) -> bool {
-    repo.merge_bases_many(ancestor, &[descendant])
-        .is_ok_and(|bases| bases.iter().any(|base| *base == ancestor))
+    // git-flow has two long-lived branches. One with another usual name counts if a release was cut from it.
+    let is_main = |name: &str| ["main", "master"].contains(&name);
+    let is_in_git_flow = |name: &str| if is_main(&trunk.name) { name == "develop" } else { is_main(name) };
+    let has_release = |name: &str| {
+        releases.iter().copied().filter(is_live).any(|release| {
+            let base = repo.merge_base(listing.branches[name], listing.branches[release]);
+            base.ok().flatten().is_some_and(|base| !is_ancestor(repo, base.detach(), trunk.id))
+        })
+    };
+    let trunks = names().filter(|name| TRUNK_NAMES.contains(name)).filter(is_live);
+    trunks.filter(|name| is_in_git_flow(name) || has_release(name)).chain(releases.iter().copied()).collect()
 }

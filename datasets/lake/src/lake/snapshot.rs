@@ -36,6 +36,9 @@ pub struct RepoState {
     pub tables: BTreeMap<String, Vec<DataFile>>,
     /// The days that have a stored report, and the branches that it covers, perhaps with no rows.
     pub reports: BTreeMap<Day, Vec<String>>,
+    /// How each stored report was made. Those of the first release have no entry.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub report_details: BTreeMap<Day, ReportDetails>,
     /// Replaced files that running queries may still read, and when each was replaced.
     pub retired: BTreeMap<String, Timestamp>,
     /// How far its forge has been read, once a sync was tried.
@@ -44,6 +47,27 @@ pub struct RepoState {
     /// The linked trackers, the primary first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trackers: Vec<Tracker>,
+}
+
+/// What the rows of a stored report do not say.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ReportDetails {
+    /// Its scope, unless that was the default.
+    pub scope: Option<String>,
+    /// Its depth.
+    pub depth: Option<String>,
+    /// The start of its time range.
+    pub since: Option<Timestamp>,
+    /// The commit at the tip of each branch.
+    pub tips: BTreeMap<String, String>,
+    /// What it could not check, each with its cause.
+    pub skipped: Vec<(String, String)>,
+    /// For each branch, the gaps that it left out because they touch no source.
+    pub without_source: BTreeMap<String, i64>,
+    /// For each branch, the open rows of wanted fixes that lie before its time range.
+    pub before_range: BTreeMap<String, i64>,
 }
 
 /// What a tracker's records are.
@@ -97,6 +121,12 @@ pub struct Source {
     pub trunk: Option<String>,
     /// The patterns of the branches that were named.
     pub branches: BTreeSet<String>,
+    /// The other branches that may be the trunk, if it was only a guess.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_trunks: Vec<String>,
+    /// The ingested branch that each `remote/branch` stands for.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub branch_aliases: BTreeMap<String, String>,
     /// The bound on diffs, if there is one.
     pub since: Option<Timestamp>,
     /// The version of the rules that turned diffs into rows.

@@ -66,6 +66,20 @@ table! {
 }
 
 table! {
+    /// A file that one commit edits, in a change of several commits.
+    CommitFile in "commit_files" by BranchYear {
+        /// The change.
+        merge_sha: String,
+        /// The commit.
+        sha: String,
+        /// The file, as in `file_changes`.
+        path: String,
+        /// The `new_start` of each of the change's `hunks` in that file that has lines of the commit.
+        hunk_starts: Vec<i64>,
+    }
+}
+
+table! {
     /// A file at the tip of a branch.
     File in "files" by Branch {
         /// Its path. A byte that is not UTF-8 is written as `\xNN`.

@@ -5,7 +5,7 @@ use super::Timestamp;
 table! {
     /// The trunk or a release branch.
     Branch in "branches" by Repo {
-        /// Its name, without a remote's prefix.
+        /// Its name. It has a remote's prefix only if it is a branch of another project, or its name is taken.
         branch: String,
         /// Whether it is the default branch.
         is_trunk: bool,
@@ -27,6 +27,22 @@ table! {
         reach: Vec<i64>,
         /// The time of the repository's newest change, from which "the last N days" count back.
         as_of: Timestamp,
+    }
+}
+
+table! {
+    /// A branch that is not ingested, though it has commits of its own from the last year.
+    OtherBranch in "other_branches" by Repo {
+        /// Its name, as `ingest --branch` takes it.
+        branch: String,
+        /// Its newest commit.
+        tip_sha: String,
+        /// When that was committed.
+        tip_at: Timestamp,
+        /// The ingested branch that it started from.
+        base_branch: Option<String>,
+        /// The pull request that it backports, if its name is one that a backport bot gives.
+        upstream_pr_number: Option<i64>,
     }
 }
 
@@ -166,7 +182,7 @@ table! {
         /// The number of that change's pull request, or the number that was written.
         target_number: Option<i64>,
         /// How it is stated: `trailer`, `partial_trailer`, `head_branch`, `title`, `text`, `forge`,
-        /// `same_author_date` or `same_subject`. The last is a hint, not proof.
+        /// `change_id`, `same_author_date` or `same_subject`. The last is a hint, not proof.
         evidence: String,
     }
 }

@@ -32,11 +32,13 @@ pub fn cell<T: Cell + Default>(batch: &RecordBatch, column: &str, row: usize) ->
 /// The tables that git alone fills. An ingest can make them again.
 pub const FROM_GIT: &[&Table] = &[
     Branch::TABLE,
+    OtherBranch::TABLE,
     Release::TABLE,
     Commit::TABLE,
     Change::TABLE,
     FileChange::TABLE,
     Hunk::TABLE,
+    CommitFile::TABLE,
     Link::TABLE,
     File::TABLE,
     Blob::TABLE,

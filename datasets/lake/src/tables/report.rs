@@ -1,6 +1,20 @@
 //! The table of stored reports.
 
+use prlake_text::record;
+
 use super::{Day, Timestamp};
+
+record! {
+    /// The verdict on one commit of a change that has several.
+    struct CommitVerdict {
+        pub sha: String,
+        pub subject: String,
+        pub verdict: String,
+        pub reason: String,
+        pub backport_sha: Option<String>,
+        pub first_tag: Option<String>,
+    }
+}
 
 table! {
     /// A fix and a branch, in the report stored on one day. Without `day`, these are also the
@@ -56,7 +70,7 @@ table! {
         follows_sha: Option<String>,
         /// The change that has since reverted the fix on the trunk.
         trunk_revert_sha: Option<String>,
-        /// The branch's first tag that has the fix. Null for a `covered` row means not released.
+        /// The branch's first final release that has the fix. Null for a `covered` row means not released.
         first_tag: Option<String>,
         /// How many hunks decided the verdict.
         hunks: i64,
@@ -78,5 +92,22 @@ table! {
         needs: Vec<String>,
         /// The reason given for not backporting the fix, if it is dismissed.
         dismissed: Option<String>,
+    }
+    and {
+        /// The first of the changes that share the fix's pull request. Rows with the same one are one fix.
+        fix_sha: String,
+        /// The ids of the security advisories that the fix or its backports name.
+        advisories: Vec<String>,
+        /// The pull request of the change that the fix repairs or follows up.
+        follows_pr: Option<i64>,
+        /// The title of that change.
+        follows_title: Option<String>,
+        /// The later change that replaced the fix, if the branch has that one.
+        replaced_by: Option<String>,
+        /// The branch's first pre-release that has the fix, if one came before `first_tag`.
+        first_prerelease: Option<String>,
+        /// For a change of several commits, each one's `sha`, `subject`, `verdict`, `reason`, `backport_sha` and
+        /// `first_tag`, oldest first. Commits that decide nothing, such as those of tests, are left out.
+        commits: Vec<CommitVerdict>,
     }
 }

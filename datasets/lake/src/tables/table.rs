@@ -93,12 +93,15 @@ pub trait Row: Sized + Hash + Send {
     }
 }
 
+/// A released struct cannot gain a field. The columns in `and { .. }` are in the table only: SQL writes them, and
+/// they are null in rows that are made from the struct.
 macro_rules! table {
     (
         $(#[doc = $about:literal])+
         $row:ident in $name:literal by $partitioning:ident {
             $( $(#[doc = $column_about:literal])+ $column:ident: $kind:ty, )+
         }
+        $( and { $( $(#[doc = $later_about:literal])+ $later:ident: $later_kind:ty, )+ } )?
     ) => {
         $(#[doc = $about])+
         #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -115,7 +118,11 @@ macro_rules! table {
                     name: stringify!($column),
                     about: concat!($($column_about),+).trim_ascii(),
                     data_type: <$kind as super::Cell>::data_type,
-                }),+],
+                }),+ $($(, super::Column {
+                    name: stringify!($later),
+                    about: concat!($($later_about),+).trim_ascii(),
+                    data_type: <$later_kind as super::Cell>::data_type,
+                })+)?],
             };
 
             fn rows(batch: &arrow::array::RecordBatch) -> Vec<Self> {
@@ -127,7 +134,8 @@ macro_rules! table {
             }
 
             fn arrays(rows: &[Self]) -> Vec<arrow::array::ArrayRef> {
-                vec![$( <$kind as super::Cell>::array(rows.iter().map(|row| Some(&row.$column))) ),+]
+                vec![$( <$kind as super::Cell>::array(rows.iter().map(|row| Some(&row.$column))) ),+
+                    $($(, <$later_kind as super::Cell>::array(rows.iter().map(|_| None)) )+)?]
             }
         }
     };

@@ -18,6 +18,7 @@ fn type_name(kind: &DataType) -> String {
         DataType::Date32 => "date".into(),
         DataType::Timestamp(..) => "timestamp".into(),
         DataType::List(item) => type_name(item.data_type()) + "[]",
+        DataType::Struct(_) => "struct".into(),
         _ if kind.is_string() => "text".into(),
         _ => kind.to_string().to_lowercase(),
     }

@@ -6,6 +6,7 @@
 //!   the phrases that it gains and loses, so it is still recognised when the rest of a line differs.
 
 mod align;
+mod blocks;
 mod edited;
 mod hunk;
 mod line;
@@ -17,6 +18,7 @@ mod text;
 mod trace;
 mod unified;
 
+pub use blocks::BlockCounts;
 pub use edited::edited_definitions;
 pub use hunk::{EditKind, Hunk, Side};
 pub use line::distinctive_keys;

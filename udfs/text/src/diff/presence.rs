@@ -171,7 +171,11 @@ impl Text<'_> {
         // The same lines in another function, or without any of their context, are unrelated code.
         let is_anchored = place.in_symbol.unwrap_or(found.context >= ABSENT_SHARE)
             || found.context >= 0.99 && symbol.is_none();
-        if found.state == State::Present && !is_anchored {
+        // Other code in the place of deleted lines may do just what they did.
+        let is_replaced = || found.line.is_some_and(|line| self.block_counts(hunk, line).replaced > 0);
+        if found.state == State::Present
+            && (!is_anchored || (!closer.exact && found.added.is_none() && is_replaced()))
+        {
             found.state = State::Diverged;
         }
         found.exact = closer.exact && found.state != State::Diverged && place.in_symbol != Some(false);

@@ -1,0 +1,22 @@
+-- Reads `--since`: a tag, the word `fork` or a date. A calendar version reads as a date too, so a tag comes first.
+--
+-- needs: reported_branches, $since, $since_name, $since_error
+-- gives: asked_start (one row; `since` is null if none was given, and `reach` has the commits of a tag)
+
+CREATE TEMP TABLE asked_start AS
+WITH
+-- A tag may be made long after its commit, and what was merged in between is not in it.
+tags AS (
+    SELECT least(r.released_at, c.committed_at) AS since, r.reach
+    FROM (SELECT * FROM releases WHERE tag = $since_name) r LEFT JOIN commits c ON c.sha = r.sha
+),
+forks AS (
+    SELECT coalesce(min(CASE WHEN NOT is_trunk THEN forked_at END), max(as_of)) AS since, coalesce(lower($since_name) = 'fork', false) AS is_asked
+    FROM reported_branches
+)
+SELECT coalesce(t.since, CASE WHEN f.is_asked THEN f.since END, $since) AS since, t.reach, f.is_asked AND t.since IS NULL AS is_fork
+FROM forks f LEFT JOIN tags t ON true;
+
+CREATE TEMP TABLE refuse_start WITH (role = 'refusal') AS
+SELECT concat($since_error, '; or give a tag of the repository, or `fork`') AS message, 'bad_request' AS code
+FROM asked_start WHERE since IS NULL AND $since_error IS NOT NULL;

@@ -1,0 +1,115 @@
+-- Reads what each change's text says about it: whether it is a fix, and whether it is about security.
+--
+-- needs: considered_changes, $security_pattern, $security_label_pattern, $marker_pattern, $no_backport_pattern
+-- needs: $chore_pattern, $fix_title_pattern, $fix_text_pattern, $fix_fragment_pattern, $feature_fragment_pattern, $grace
+-- gives: signals (one row for each of `considered_changes`; `fix_signal` says whether it reads like a fix)
+
+-- The share of a change's source commits whose subjects must read like fixes. In a long series, one "fix lint" says
+-- nothing about the whole.
+SET fix_commit_share = 0.5;
+
+CREATE TEMP TABLE own_signals AS
+WITH
+changes AS (
+    SELECT
+        c.* EXCLUDE (labels),
+        CASE WHEN t.labels IS NULL THEN c.labels ELSE array_concat(c.labels, t.labels) END AS labels
+    FROM (SELECT number, flatten(array_agg(labels)) AS labels FROM tracker_items WHERE kind = 'pr' GROUP BY number) t
+    RIGHT JOIN (considered_changes p JOIN pr_history c ON c.merge_sha = p.merge_sha) ON t.number = c.pr_number
+),
+commit_signals AS (
+    SELECT
+        m.merge_sha, m.sha, m.subject, m.message, cardinality(m.parents) < 2 AND m.touches_source AS is_source_commit,
+        regexp_like(m.message, $security_pattern) AS is_security,
+        -- A routine version bump quotes the advisories in its dependency's changelog.
+        regexp_like(m.subject, $chore_pattern) AND NOT coalesce(m.touches_source, true)
+            AND NOT regexp_like(m.subject, $security_pattern) AS is_routine,
+        regexp_like(m.message, $no_backport_pattern) AS declines
+    FROM considered_changes p JOIN commits m ON m.merge_sha = p.merge_sha
+),
+messages AS (
+    SELECT
+        merge_sha,
+        string_agg(message, chr(10)) FILTER (WHERE is_security AND NOT is_routine) AS security_text,
+        bool_or(regexp_like(message, $fix_text_pattern)) AS has_fix_text,
+        bool_or(regexp_like(subject, $fix_title_pattern)) AS has_fix_subject,
+        avg(CASE
+            WHEN regexp_like(subject, $fix_title_pattern) AND NOT regexp_like(subject, $chore_pattern) THEN 1.0
+            ELSE 0.0
+        END) FILTER (WHERE is_source_commit) >= $fix_commit_share AS has_fix_commits,
+        string_agg(message, chr(10)) FILTER (WHERE regexp_like(message, $marker_pattern)) AS marked_text,
+        -- One commit of a series cannot decline for the others.
+        CASE WHEN bool_or(declines AND sha = merge_sha AND NOT is_source_commit) OR bool_and(declines) FILTER (WHERE is_source_commit)
+            THEN max(message) FILTER (WHERE declines)
+        END AS declining_text
+    FROM commit_signals GROUP BY merge_sha
+),
+-- An advisory often gets its id after the fix is merged, so only the backport names it. A commit that backports
+-- several changes does not say which of them the advisory is for.
+backport_messages AS (
+    SELECT l.merge_sha, string_agg(m.message, chr(10)) AS security_text
+    FROM (
+        SELECT sha, min(target_merge_sha) AS merge_sha FROM links WHERE kind = 'backport_of' AND evidence <> 'same_subject'
+        GROUP BY sha HAVING count(DISTINCT target_merge_sha) = 1
+    ) l
+    JOIN commits m ON m.sha = l.sha
+    WHERE regexp_like(m.subject, $security_pattern)
+    GROUP BY l.merge_sha
+),
+file_signals AS (
+    SELECT
+        f.merge_sha,
+        bool_or(is_fragment AND regexp_like(path, $fix_fragment_pattern)) AS has_fix_fragment,
+        bool_or(is_fragment AND regexp_like(path, $feature_fragment_pattern)) AS has_feature_fragment,
+        string_agg(path, chr(10)) FILTER (WHERE is_fragment AND regexp_like(path, $security_pattern)) AS security_text,
+        bool_and(class = 'test' OR (class = 'docs' AND regexp_like(path, '(?i)\.(md|rst|adoc|txt)$|(^|/)[a-z]+$')))
+            AS is_tests_and_prose
+    FROM considered_changes p
+    JOIN (SELECT *, status = 'added' AND class = 'docs' AS is_fragment FROM file_changes) f ON f.merge_sha = p.merge_sha
+    GROUP BY f.merge_sha
+)
+SELECT
+    c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.title, c.author,
+    c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, c.files, t.marked_text, t.declining_text,
+    c.first_sha, c.range_patch_id, c.body, c.linked_issues, t.has_fix_subject,
+    advisory_ids(concat_ws(chr(10), c.title, t.security_text, b.security_text, g.security_text)) AS advisories,
+    NOT coalesce(g.is_tests_and_prose, false) AND (
+        regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL
+        OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern)
+        OR (coalesce(t.security_text, b.security_text) IS NOT NULL
+            AND (c.touches_source OR NOT regexp_like(c.title, $chore_pattern)))
+    ) AS is_security,
+    regexp_like(c.title, $chore_pattern) AS is_chore,
+    CASE
+        WHEN g.has_fix_fragment THEN 'fix_fragment'
+        WHEN g.has_feature_fragment OR regexp_like(c.title, $chore_pattern) THEN NULL
+        WHEN regexp_like(c.title, $fix_title_pattern) THEN 'fix_title'
+        WHEN t.has_fix_commits OR t.has_fix_text THEN 'fix_text'
+    END AS fix_signal
+FROM changes c
+JOIN messages t ON t.merge_sha = c.merge_sha
+LEFT JOIN backport_messages b ON b.merge_sha = c.merge_sha
+LEFT JOIN file_signals g ON g.merge_sha = c.merge_sha;
+
+-- The changes that share a pull request's number are one fix, and `fix_sha` is the first of them. What one says
+-- holds for the others that touch source. A forge may give a number out twice, so they must be close in time.
+CREATE TEMP TABLE signals AS
+WITH
+shared AS (
+    SELECT
+        s.merge_sha, first_value(o.merge_sha ORDER BY o.ordinal) AS fix_sha,
+        bool_or(o.is_security) AS is_security, min(o.fix_signal) AS fix_signal,
+        string_agg(o.marked_text, chr(10)) AS marked_text, array_to_string(flatten(array_agg(o.advisories)), ' ') AS ids
+    FROM own_signals s JOIN own_signals o ON o.source_branch = s.source_branch AND o.pr_number = s.pr_number
+    WHERE o.merged_at BETWEEN s.merged_at - $grace AND s.merged_at + $grace
+    GROUP BY s.merge_sha HAVING count(*) > 1
+)
+SELECT
+    s.* REPLACE (
+        coalesce(s.is_security OR (s.touches_source AND g.is_security), false) AS is_security,
+        coalesce(s.fix_signal, CASE WHEN s.touches_source THEN g.fix_signal END) AS fix_signal,
+        coalesce(CASE WHEN s.touches_source THEN g.marked_text END, s.marked_text) AS marked_text,
+        coalesce(advisory_ids(g.ids), s.advisories) AS advisories
+    ),
+    coalesce(g.fix_sha, s.merge_sha) AS fix_sha
+FROM shared g RIGHT JOIN own_signals s ON s.merge_sha = g.merge_sha;

@@ -7,12 +7,12 @@
 SET same_release_margin = INTERVAL '3 days';
 
 -- If a fix's title names a dependency, that one decides. The other dependencies only came along with it, and so did
--- the source that a version bump adapts. Such an edit has no `name`.
+-- the source that a version bump adapts. Such an edit has no `name`, and nor do the other edits of a tool's update.
 CREATE TEMP TABLE dependency_edits AS
 WITH
 read_edits AS (
     SELECT
-        e.edit, e.merge_sha, f.is_chore, f.merged_at,
+        e.edit, e.merge_sha, f.is_chore, f.touches_source, f.merged_at,
         CASE WHEN e.class IN ('build', 'config', 'generated') THEN dependency_updates(e.path, e.hunk) END AS updates,
         string_to_array(regexp_replace(replace(lower(f.title), '_', '-'), '[^a-z0-9@/.-]+', ' ', 'g'), ' ') AS title_words
     FROM fixes f JOIN edits e ON e.merge_sha = f.merge_sha WHERE $depth <> 'symbol'
@@ -25,12 +25,14 @@ updates AS (
             AND array_has_any(title_words, [u['name'], regexp_replace(u['name'], '^.*?([^/]+)(/v[0-9]+)?$', '\1')]) AS is_named
     FROM (SELECT edit, merge_sha, title_words, unnest(updates) AS u FROM read_edits)
 ),
-naming_fixes AS (SELECT DISTINCT merge_sha FROM updates WHERE is_named)
-SELECT e.edit, e.merged_at, u.name, u.old_version, u.new_version, u.is_tool
+naming_fixes AS (SELECT DISTINCT merge_sha FROM updates WHERE is_named),
+tool_updates AS (SELECT DISTINCT merge_sha FROM updates WHERE is_tool AND is_only_versions)
+SELECT e.edit, e.merged_at, u.name, u.old_version, u.new_version, coalesce(u.is_tool, n.merge_sha IS NULL) AS is_tool
 FROM read_edits e
 LEFT JOIN naming_fixes n ON n.merge_sha = e.merge_sha
+LEFT JOIN tool_updates t ON t.merge_sha = e.merge_sha AND NOT e.touches_source
 LEFT JOIN updates u ON u.edit = e.edit AND CASE WHEN n.merge_sha IS NULL THEN u.is_only_versions ELSE u.is_named END
-WHERE u.name IS NOT NULL OR (n.merge_sha IS NOT NULL AND (e.updates IS NOT NULL OR e.is_chore));
+WHERE u.name IS NOT NULL OR t.merge_sha IS NOT NULL OR (n.merge_sha IS NOT NULL AND (e.updates IS NOT NULL OR e.is_chore));
 
 -- `series` is the first two numbers of a version.
 CREATE TEMP TABLE branch_versions AS
@@ -73,7 +75,7 @@ by_edit AS (
         t.edit, t.merge_sha, t.branch, t.state IN ('present', 'absent') AND t.exact AS has_exact_lines,
         d.came_along, d.is_tool, count(v.edit) > 0 AS is_found, bool_or(v.is_older) AS is_older
     FROM (
-        SELECT edit, bool_and(name IS NULL) AS came_along, bool_or(is_tool) AS is_tool
+        SELECT edit, bool_and(name IS NULL AND NOT is_tool) AS came_along, bool_or(is_tool) AS is_tool
         FROM dependency_edits GROUP BY edit
     ) d
     JOIN tip_presence t ON t.edit = d.edit AND t.state <> 'unreadable'

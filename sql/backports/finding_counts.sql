@@ -8,6 +8,10 @@
 -- that the backport did without.
 SET small_declaration_size = 12;
 
+-- A fix follows up a branch's change only if this share of it repairs what that change wrote. Any large change
+-- touches a line or two of some backport.
+SET followed_share = 0.3;
+
 CREATE TEMP TABLE finding_counts AS
 WITH
 counted AS (
@@ -42,10 +46,12 @@ counts AS (
         sum(CASE WHEN finding = 'lacking' THEN size ELSE 0 END) AS lacking_size,
         sum(CASE WHEN finding = 'diverged' THEN size ELSE 0 END) AS diverged_size,
         sum(CASE WHEN finding <> 'no_code' THEN size ELSE 0 END) AS relevant_size,
-        max(reverted_by) FILTER (WHERE finding = 'lacking' AND is_reverted) AS reverted_by,
+        max(reverted_by) FILTER (WHERE finding = 'lacking' AND is_reverted AND NOT is_reworked_on_both) AS reverted_by,
         bool_or(finding = 'lacking' AND is_reverted AND share_applied >= $copied_share) AS was_applied,
-        first_value(old_lines_written_by ORDER BY size DESC, edit)
-            FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL) AS old_lines_written_by,
+        CASE WHEN sum(size) FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL) >= $followed_share * sum(size)
+            THEN first_value(old_lines_written_by ORDER BY size DESC, edit)
+                FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL)
+        END AS old_lines_written_by,
         first_value(introduced_by ORDER BY size DESC, edit) FILTER (WHERE finding = 'newer_code') AS introduced_by
     FROM counted GROUP BY merge_sha, branch
 ),

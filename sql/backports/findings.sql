@@ -57,6 +57,7 @@ SELECT
     coalesce(s.is_kept_on_source, false) AS is_kept_on_source, d.is_defined,
     coalesce(h.share_applied, 0) AS share_applied, h.applied_by, h.reverted_by, h.old_lines_written_by, o.introduced_by,
     coalesce(h.is_reverted, false) AS is_reverted,
+    coalesce(NOT s.is_kept_on_source AND NOT t.exact, false) AS is_reworked_on_both,
     v.edit IS NOT NULL AS is_dependency, x.edit IS NOT NULL AND v.edit IS NULL AS is_half_made, e.hunk IS NULL AS has_no_diff,
     CASE
         WHEN v.edit IS NOT NULL THEN v.finding

@@ -8,6 +8,9 @@
 SET resembling_share = 0.4;
 SET opposite_share = 0.25;
 
+-- Such hunks must be this share of the change.
+SET matching_share = 0.15;
+
 -- Fewer phrases than this are the same by chance, unless they are the whole hunk.
 SET fewest_shared_phrases = 3;
 
@@ -59,23 +62,30 @@ paths AS (
 own_hunks AS (
     SELECT s.merge_sha, s.merged_at, p.lineage, h.new_start, edit_keys(h.hunk) AS keys
     FROM signals s JOIN (paths p JOIN hunks h ON h.path = p.path) ON h.merge_sha = s.merge_sha
-    WHERE h.class = 'source' AND h.kind = 'code' AND (s.fix_signal IS NOT NULL OR NOT p.is_recorded)
+    WHERE h.class = 'source' AND h.kind = 'code' AND (s.fix_signal IN ('fix_title', 'fix_fragment') OR NOT p.is_recorded)
         AND p.until >= s.merged_at - $idle
 ),
 counts AS (
     SELECT
-        o.merge_sha, b.merge_sha AS sha, max(o.size) AS size,
+        o.merge_sha, b.merge_sha AS sha, max(o.size) AS size, max(o.whole_size) AS whole_size,
         count(*) FILTER (WHERE o.key = b.key) AS same, count(*) FILTER (WHERE o.key <> b.key) AS opposite
     FROM (SELECT DISTINCT * FROM (SELECT merge_sha, merged_at, lineage, unnest(keys) AS key FROM recent_branch_hunks)) b
-    JOIN (SELECT merge_sha, merged_at, lineage, new_start, cardinality(keys) AS size, unnest(keys) AS key FROM own_hunks) o
-        ON o.lineage = b.lineage AND abs(o.key) = abs(b.key)
+    JOIN (
+        SELECT merge_sha, merged_at, lineage, new_start, size, whole_size, unnest(keys) AS key
+        FROM (SELECT *, cardinality(keys) AS size, sum(cardinality(keys)) OVER (PARTITION BY merge_sha) AS whole_size FROM own_hunks)
+    ) o ON o.lineage = b.lineage AND abs(o.key) = abs(b.key)
     WHERE b.merged_at >= o.merged_at - $idle AND b.merge_sha <> o.merge_sha
     GROUP BY o.merge_sha, o.lineage, o.new_start, b.merge_sha
+),
+matching_sizes AS (
+    SELECT
+        merge_sha, sha, $matching_share * max(whole_size) AS least_size,
+        sum(size) FILTER (WHERE same >= $resembling_share * size AND same >= least(size, $fewest_shared_phrases)) AS same,
+        sum(size) FILTER (WHERE opposite >= $opposite_share * size AND opposite >= least(size, $fewest_shared_phrases)) AS opposite
+    FROM counts GROUP BY merge_sha, sha
 )
-SELECT merge_sha, sha, same >= opposite AS is_copy
-FROM counts
-WHERE (same >= $resembling_share * size AND same >= least(size, $fewest_shared_phrases))
-    OR (opposite >= $opposite_share * size AND opposite >= least(size, $fewest_shared_phrases));
+SELECT merge_sha, sha, coalesce(same, 0) >= coalesce(opposite, 0) AS is_copy
+FROM matching_sizes WHERE greatest(same, opposite) >= least_size;
 
 -- A pair `is_settled` if the branch has an exact copy, and nothing there speaks against it.
 CREATE TEMP TABLE hints AS

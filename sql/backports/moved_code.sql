@@ -30,7 +30,7 @@ source_edits AS (
     WHERE e.class = 'source' AND e.status <> 'deleted' AND NOT c.is_inherited AND $depth <> 'symbol'
 ),
 unlocated AS (
-    SELECT e.edit, array_agg(e.branch) AS branches
+    SELECT e.edit, array_agg(arrow_cast(e.branch, 'Utf8')) AS branches
     FROM located l RIGHT ANTI JOIN source_edits e ON e.edit = l.edit AND e.branch = l.branch
     GROUP BY e.edit
 )
@@ -70,7 +70,7 @@ rare_lines AS (
 blob_scores AS (
     -- Rounded, so that the order of the sum does not break a tie.
     SELECT e.edit, r.branch, r.blob_id, round(sum(rarity(r.file_count, $rarity_file_count)), 6) AS score
-    FROM rare_lines r JOIN (edit_branches b JOIN edit_lines e ON e.edit = b.edit) ON e.key = r.key AND b.branch = r.branch
+    FROM rare_lines r JOIN edit_lines e ON e.key = r.key JOIN edit_branches b ON b.edit = e.edit AND b.branch = r.branch
     GROUP BY e.edit, r.branch, r.blob_id
 ),
 ranked AS (

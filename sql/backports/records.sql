@@ -77,7 +77,7 @@ records AS (
     FROM backport_commits GROUP BY merge_sha, branch
 ),
 not_copied AS (
-    SELECT r.merge_sha, r.branch, array_agg(f.sha ORDER BY f.ordinal) AS commits
+    SELECT r.merge_sha, r.branch, array_agg(arrow_cast(f.sha, 'Utf8') ORDER BY f.ordinal) AS commits
     FROM records r
     JOIN fix_commits f ON f.merge_sha = r.merge_sha AND f.is_part
     LEFT JOIN backport_commits c ON c.branch = r.branch AND c.original = f.sha

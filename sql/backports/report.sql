@@ -31,7 +31,6 @@ with_tag AS (
 SELECT
     merge_sha, branch,
     array_agg(named_struct(
-        -- A list of string views would carry all their buffers through every later join.
         'sha', arrow_cast(sha, 'Utf8'), 'subject', arrow_cast(subject, 'Utf8'), 'verdict', arrow_cast(verdict, 'Utf8'),
         'reason', arrow_cast(reason, 'Utf8'), 'backport_sha', arrow_cast(backport_sha, 'Utf8'),
         'first_tag', arrow_cast(first_tag, 'Utf8')
@@ -45,11 +44,11 @@ pick_outcomes AS (
     SELECT
         merge_sha, branch,
         CASE WHEN bool_or(NOT trial['is_clean']) THEN 'conflict' WHEN count(trial) = count(*) THEN 'clean' END AS applies,
-        array_agg(path ORDER BY path) FILTER (WHERE NOT trial['is_clean']) AS conflicts
+        array_agg(arrow_cast(path, 'Utf8') ORDER BY path) FILTER (WHERE NOT trial['is_clean']) AS conflicts
     FROM trial_picks GROUP BY merge_sha, branch
 ),
 prerequisites AS (
-    SELECT n.merge_sha, n.branch, array_agg(n.needed ORDER BY c.ordinal) AS needs
+    SELECT n.merge_sha, n.branch, array_agg(arrow_cast(n.needed, 'Utf8') ORDER BY c.ordinal) AS needs
     FROM (SELECT DISTINCT * FROM (SELECT merge_sha, branch, unnest(trial['needs']) AS needed FROM trial_picks)) n
     JOIN pr_history c ON c.merge_sha = n.needed
     GROUP BY n.merge_sha, n.branch

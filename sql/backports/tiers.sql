@@ -4,6 +4,10 @@
 -- needs: marked_branches, dismissed_fixes, named_causes
 -- gives: tiered_verdicts (one row for each fix and reported branch)
 
+-- A branch's own change is often for that branch alone, or an adapted backport that says nothing. It is wanted on the
+-- trunk and on newer branches only if they have this share of its old code, line for line.
+SET same_code_share = 0.5;
+
 -- What a fix's verdicts on other branches mean for each branch.
 CREATE TEMP TABLE seen_elsewhere AS
 WITH
@@ -52,7 +56,8 @@ backported_parts AS (
 facts AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
-        f.is_security, f.advisories, f.touches_source, f.fix_signal, f.is_from_trunk,
+        f.is_security, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
+        v.applied = 0 AND v.lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
         b.policy, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
         -- The branch takes its fixes from the one that this fix was made on.
         NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
@@ -65,7 +70,7 @@ facts AS (
         v.reason = 'partial' OR (p.branch IS NOT NULL AND v.verdict <> 'covered') AS is_partly_backported,
         u.branch IS NOT NULL AS has_named_cause,
         CASE WHEN NOT b.is_trunk
-            THEN coalesce(u.follows_sha, CASE WHEN f.fix_signal IS NOT NULL THEN v.old_lines_written_by END)
+            THEN coalesce(u.follows_sha, CASE WHEN f.fix_signal IN ('fix_title', 'fix_fragment') THEN v.old_lines_written_by END)
         END AS follows_sha,
         coalesce(CASE WHEN NOT b.is_trunk THEN t.revert_sha END, CASE WHEN NOT source.is_trunk THEN k.revert_sha END)
             AS trunk_revert_sha,
@@ -102,6 +107,10 @@ SELECT *,
         WHEN trunk_revert_sha IS NOT NULL AND verdict <> 'covered' THEN 'other'
         WHEN why IN ('security', 'marked') THEN 'wanted'
         WHEN NOT touches_source THEN 'other'
+        WHEN NOT is_downstream AND verdict = 'gap' AND reason IN ('fix_absent', 'code_diverged', 'partial') AND NOT has_same_code
+            THEN CASE WHEN fix_signal IS NOT NULL THEN 'unmarked' ELSE 'other' END
+        -- An older branch takes chores to keep its build going, and a part of a feature to support a fix.
+        WHEN why IN ('on_older_branch', 'branch_only') AND (is_chore OR (reason = 'partial' AND fix_signal IS NULL)) THEN 'other'
         WHEN why IN ('on_older_branch', 'follow_up', 'branch_only', 'partly_backported') THEN 'wanted'
         WHEN fix_signal IS NOT NULL AND is_offered THEN 'unmarked'
         ELSE 'other'

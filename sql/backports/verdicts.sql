@@ -168,7 +168,8 @@ with_open_backport AS (
         ON p.merge_sha = f.merge_sha AND p.branch = f.branch AND r.verdict IN ('gap', 'unknown')
 )
 SELECT
-    f.merge_sha, f.branch, f.is_ancestor, f.hunks, f.applied, f.lacking, f.old_lines_written_by, f.open_pr, f.rule,
+    f.merge_sha, f.branch, f.is_ancestor, f.hunks, f.applied, f.lacking, f.lacking_exactly, f.old_lines_written_by,
+    f.open_pr, f.rule,
     -- A rule that `verdict_rules` lacks keeps its row, fails the gate, and shows its own name as the reason.
     coalesce(r.verdict, 'unknown') AS verdict,
     coalesce(r.reason, f.rule) AS reason,

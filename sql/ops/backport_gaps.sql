@@ -47,8 +47,9 @@ SELECT
     CASE
         -- If the trunk has its own change for a fix that was made on a branch, that change's rows are listed instead.
         WHEN NOT v.is_from_trunk AND NOT v.is_open_on_trunk
-            THEN v.why IN ('security', 'marked') AND v.tier = 'wanted' AND v.is_open AND twin.branch IS NULL
-        WHEN NOT v.is_downstream THEN v.tier = 'wanted' AND v.is_open
+            THEN v.why IN ('security', 'marked') AND v.tier = 'wanted' AND v.lacking > 0 AND v.is_open AND twin.branch IS NULL
+        WHEN NOT v.is_downstream
+            THEN v.is_open AND (v.tier = 'wanted' OR (v.tier = 'unmarked' AND v.why = 'branch_only' AND coalesce($scope <> 'wanted', true)))
         WHEN $scope = 'all' OR v.tier = 'wanted' THEN true
         WHEN $scope = 'wanted' THEN false
         -- A warning: the branch still has a fix that the trunk has reverted.

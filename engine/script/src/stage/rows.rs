@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayData, ArrayRef, AsArray, RecordBatch};
+use datafusion::arrow::array::{Array, ArrayData, ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::TableProvider;
 use datafusion::catalog::streaming::StreamingTable;
@@ -25,6 +25,10 @@ use crate::spill;
 
 /// A stage goes to the disk once this part of the memory is in use. Running queries need the rest.
 const IN_MEMORY_SHARE: usize = 4;
+
+/// Each outer join doubles the list of buffers in a column of string views. Over a chain of stages that list would
+/// reach millions, so a column with more than this many is copied.
+const MOST_VIEW_BUFFERS: usize = 128;
 
 /// The rows of a statement.
 #[derive(Debug, Clone)]
@@ -100,13 +104,8 @@ impl StageRows {
 
     /// A copy whose string views no longer keep the source's whole buffers alive.
     pub fn compacted(&self) -> Result<Self> {
-        let compact = |column: &ArrayRef| {
-            column.as_string_view_opt().map_or(column.clone(), |texts| Arc::new(texts.gc()))
-        };
-        let batches = self
-            .batches()
-            .map(|batch| RecordBatch::try_new(batch.schema(), batch.columns().iter().map(compact).collect()));
-        Ok(Self { digest: self.digest, ..Self::of(self.schema.clone(), batches.collect::<Result<_, _>>()?) })
+        let batches = self.batches().map(|batch| compact_views(batch, 0));
+        Ok(Self { digest: self.digest, ..Self::of(self.schema.clone(), batches.collect::<Result<_>>()?) })
     }
 
     /// Frees the rows. Their count stays.
@@ -123,6 +122,18 @@ impl StageRows {
     pub(crate) fn bytes(&self) -> usize {
         self.batches().map(RecordBatch::get_array_memory_size).sum()
     }
+}
+
+/// Copies the text of each column of string views that has more than `most_buffers`.
+fn compact_views(batch: &RecordBatch, most_buffers: usize) -> Result<RecordBatch> {
+    let compact = |column: &ArrayRef| -> ArrayRef {
+        match column.as_string_view_opt() {
+            Some(texts) if texts.data_buffers().len() > most_buffers => Arc::new(texts.gc()),
+            _ => column.clone(),
+        }
+    };
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    Ok(RecordBatch::try_new_with_options(batch.schema(), batch.columns().iter().map(compact).collect(), &options)?)
 }
 
 /// Batches share their buffers of text, so each buffer is counted once.
@@ -146,6 +157,7 @@ impl Chunk {
             runtime.as_ref().map(|runtime| MemoryConsumer::new("stage").register(&runtime.memory_pool));
         let (mut batches, mut rows, mut seen, mut file) = (Vec::new(), 0, HashSet::new(), None);
         while let Some(batch) = stream.try_next().await? {
+            let batch = compact_views(&batch, MOST_VIEW_BUFFERS)?;
             rows += batch.num_rows();
             if let (Some(runtime), Some(memory), None) = (&runtime, &memory, &file) {
                 let bytes =

@@ -1,8 +1,8 @@
 -- Adds up the findings for each commit of a change that has several. Such a change may bundle unrelated fixes.
 --
 -- needs: edits, findings, fix_commits, backport_commits
--- gives: commit_findings (one row for each branch and each commit that wrote a deciding hunk of such a change)
--- gives: stray_edits (one row for each edit and branch where only commits that are not for that branch wrote the edit)
+-- gives: commit_edits (one row for each commit of such a change and each edit that it wrote)
+-- gives: commit_findings (one row for each of those commits and each branch)
 
 -- A commit is for code that a branch lacks if at least this share of it has no place there, or is new.
 SET placeless_share = 0.5;
@@ -45,14 +45,3 @@ SELECT
         AS is_for_other_code,
     c.lacking + c.diverged + c.unreadable > 0 OR (c.new_code > 0 AND c.without_location = 0) AS is_open
 FROM counts c JOIN fix_commits m ON m.sha = c.sha LEFT JOIN records r ON r.original = c.sha AND r.branch = c.branch;
-
--- Only a backport can leave a commit out, so this holds where the branch has another commit of the change.
-CREATE TEMP TABLE stray_edits AS
-SELECT e.edit, c.branch
-FROM commit_edits e
-JOIN (
-    SELECT *, bool_or(backport_sha IS NOT NULL OR (applied > 0 AND lacking + diverged = 0))
-        OVER (PARTITION BY merge_sha, branch) AS has_backport
-    FROM commit_findings
-) c ON c.sha = e.sha
-GROUP BY e.edit, c.branch HAVING bool_and(c.is_for_other_code AND c.has_backport);

@@ -24,6 +24,7 @@
 -- include: backports/findings.sql
 -- include: backports/replacements.sql
 -- include: backports/commit_findings.sql
+-- include: backports/stray_edits.sql
 -- include: backports/finding_counts.sql
 
 CREATE TEMP TABLE evidence AS
@@ -93,6 +94,7 @@ SELECT
     -- What the history says.
     t.closest_sha, t.closest_size,                  -- the branch's change that applies most of the fix, and how much
     t.reverted_by,                                  -- the branch's change that reverted a lacking hunk
+    t.was_weakened,                                 -- a change on the branch took back some of a lacking hunk
     t.was_applied,                                  -- and the branch had copied such a hunk before
     p.replaced_by,                                  -- the later change that replaced the fix, which the branch has
     t.old_lines_written_by,                         -- the branch's recent change that wrote the lines to repair

@@ -48,6 +48,7 @@ counts AS (
         sum(CASE WHEN finding <> 'no_code' THEN size ELSE 0 END) AS relevant_size,
         max(reverted_by) FILTER (WHERE finding = 'lacking' AND is_reverted AND NOT is_reworked_on_both) AS reverted_by,
         bool_or(finding = 'lacking' AND is_reverted AND share_applied >= $copied_share) AS was_applied,
+        coalesce(bool_or(finding = 'lacking' AND share_reverted >= $min_match_share), false) AS was_weakened,
         CASE WHEN sum(size) FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL) >= $followed_share * sum(size)
             THEN first_value(old_lines_written_by ORDER BY size DESC, edit)
                 FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL)

@@ -17,6 +17,9 @@
 -- it needs less than a copy.
 SET ported_share = 0.5;
 
+-- The members of a class may be in any order. One that a port added elsewhere must be nearly whole.
+SET moved_member_share = 0.8;
+
 -- A fix is the follow-up of a recent change if it removes what that change wrote: at least this many phrases, and
 -- this share of the edit. Both are needed, so that neither a tiny edit nor a large one matches by chance.
 SET follow_up_phrases = 3;
@@ -39,7 +42,8 @@ dated_matches AS (
 ),
 edit_history AS (
     SELECT
-        edit, branch, max(share_applied) AS share_applied, bool_or(is_ported) AS is_ported,
+        edit, branch, max(share_applied) AS share_applied, max(share_reverted) AS share_reverted,
+        bool_or(is_ported) AS is_ported,
         -- Any change that replaces the old lines removes them, so a copy must also add some of what the edit adds.
         bool_or(share_applied >= $copied_share AND NOT only_removes) AS is_copied,
         first_value(change_sha ORDER BY share_applied DESC, ordinal DESC) AS applied_by,
@@ -55,7 +59,8 @@ edit_history AS (
 SELECT
     t.*, e.size, e.status, t.path = e.path AS is_in_own_file,
     coalesce(s.is_kept_on_source, false) AS is_kept_on_source, d.is_defined,
-    coalesce(h.share_applied, 0) AS share_applied, h.applied_by, h.reverted_by, h.old_lines_written_by, o.introduced_by,
+    coalesce(h.share_applied, 0) AS share_applied, h.share_reverted,
+    h.applied_by, h.reverted_by, h.old_lines_written_by, o.introduced_by,
     coalesce(h.is_reverted, false) AS is_reverted,
     coalesce(NOT s.is_kept_on_source AND NOT t.exact, false) AS is_reworked_on_both,
     v.edit IS NOT NULL AS is_dependency, x.edit IS NOT NULL AND v.edit IS NULL AS is_half_made, e.hunk IS NULL AS has_no_diff,
@@ -70,6 +75,7 @@ SELECT
             c.edit IS NOT NULL
             OR (h.is_copied AND (t.state = 'missing' OR (t.state = 'diverged' AND t.context < $intact_context)))
             OR (e.adds_declaration AND t.removed IS NULL AND h.is_ported)
+            OR (e.adds_member AND h.is_ported AND h.share_applied >= $moved_member_share)
         ) AND (
             NOT coalesce(h.is_reverted, false) OR (NOT s.is_kept_on_source AND (s.is_reverted_on_source OR NOT t.exact))
         ) THEN 'rewritten'

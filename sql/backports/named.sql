@@ -3,7 +3,7 @@
 -- needs: policies, $pr, $commit, $issue
 -- gives: originals (one row for each change to judge: a named change, or the trunk change that it backports)
 -- gives: named_parts (one row for each commit of an original that was named, itself or by its copy)
--- gives: considered_changes (one row for each original, and each change that shares its pull request)
+-- gives: considered_changes (one row for each original, and each change that shares its pull request or title)
 
 -- A tracker may abbreviate a commit id. Git's abbreviations have at least this many digits, and an equal prefix
 -- lets the lookup be a hash join.
@@ -70,7 +70,11 @@ SELECT merge_sha FROM originals
 UNION
 SELECT other.merge_sha
 FROM originals o JOIN pr_history c ON c.merge_sha = o.merge_sha
-JOIN pr_history other ON other.branch = c.branch AND other.pr_number = c.pr_number;
+JOIN pr_history other ON other.pr_number = c.pr_number
+UNION
+SELECT other.merge_sha
+FROM originals o JOIN pr_history c ON c.merge_sha = o.merge_sha JOIN pr_history other ON other.title = c.title
+LEFT ANTI JOIN links l ON l.merge_sha = other.merge_sha AND l.kind = 'backport_of' AND l.evidence <> 'same_subject';
 
 CREATE TEMP TABLE notes_original WITH (role = 'notes') AS
 SELECT DISTINCT 'What was named is a backport, so this is about its original.' AS note FROM originals WHERE is_by_backport;

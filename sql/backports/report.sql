@@ -6,7 +6,6 @@
 -- needs: $has_mirror, $synced_at, $no_texts
 -- gives: report (one row for each listed fix and branch, with the columns of the table `backport_gaps`)
 
--- include: backports/commit_verdicts.sql
 -- include: backports/trial_picks.sql
 -- include: backports/tags.sql
 

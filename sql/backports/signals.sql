@@ -1,12 +1,18 @@
 -- Reads what each change's text says about it: whether it is a fix, and whether it is about security.
 --
--- needs: considered_changes, $security_pattern, $security_label_pattern, $marker_pattern, $no_backport_pattern
+-- needs: considered_changes, policies, $security_pattern, $security_label_pattern, $marker_pattern, $no_backport_pattern
 -- needs: $chore_pattern, $fix_title_pattern, $fix_text_pattern, $fix_fragment_pattern, $feature_fragment_pattern, $grace
 -- gives: signals (one row for each of `considered_changes`; `fix_signal` says whether it reads like a fix)
 
 -- The share of a change's source commits whose subjects must read like fixes. In a long series, one "fix lint" says
 -- nothing about the whole.
 SET fix_commit_share = 0.5;
+
+-- A change of more commits than this is a bundle of unrelated work, such as a merge of a long-lived branch.
+SET most_commits_of_fix = 20;
+
+-- A change with no source that only quiets a scanner fixes nothing.
+SET suppression_pattern = '(?i)suppress|false.positive|\b(ignore|silence|allow.?list)\b';
 
 CREATE TEMP TABLE own_signals AS
 WITH
@@ -31,6 +37,7 @@ messages AS (
     SELECT
         merge_sha,
         string_agg(message, chr(10)) FILTER (WHERE is_security AND NOT is_routine) AS security_text,
+        array_agg(arrow_cast(sha, 'Utf8')) FILTER (WHERE is_security AND NOT is_routine) AS security_commits,
         bool_or(regexp_like(message, $fix_text_pattern)) AS has_fix_text,
         bool_or(regexp_like(subject, $fix_title_pattern)) AS has_fix_subject,
         avg(CASE
@@ -72,8 +79,13 @@ SELECT
     c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.title, c.author,
     c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, c.files, t.marked_text, t.declining_text,
     c.first_sha, c.range_patch_id, c.body, c.linked_issues, t.has_fix_subject,
+    c.commit_count > $most_commits_of_fix AS is_bundle,
+    -- Null if the change as a whole is about security.
+    CASE WHEN NOT (regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL OR array_has(t.security_commits, c.merge_sha)
+        OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern)) THEN t.security_commits
+    END AS security_commits,
     advisory_ids(concat_ws(chr(10), c.title, t.security_text, b.security_text, g.security_text)) AS advisories,
-    NOT coalesce(g.is_tests_and_prose, false) AND (
+    NOT coalesce(g.is_tests_and_prose, false) AND (c.touches_source OR NOT regexp_like(c.title, $suppression_pattern)) AND (
         regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL
         OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern)
         OR (coalesce(t.security_text, b.security_text) IS NOT NULL
@@ -91,17 +103,28 @@ JOIN messages t ON t.merge_sha = c.merge_sha
 LEFT JOIN backport_messages b ON b.merge_sha = c.merge_sha
 LEFT JOIN file_signals g ON g.merge_sha = c.merge_sha;
 
--- The changes that share a pull request's number are one fix, and `fix_sha` is the first of them. What one says
--- holds for the others that touch source. A forge may give a number out twice, so they must be close in time.
+-- The changes that share a pull request's number are one fix, and so are those with one title on several release
+-- branches. `fix_sha` is the first of them, and what one says holds for the others that touch source. They must be
+-- close in time, since a forge may give a number out twice.
 CREATE TEMP TABLE signals AS
 WITH
+on_branches AS (SELECT s.* FROM policies b JOIN own_signals s ON s.source_branch = b.branch WHERE NOT b.is_trunk),
+related AS (
+    SELECT DISTINCT merge_sha, other_sha FROM (
+        SELECT s.merge_sha, s.merged_at, o.merge_sha AS other_sha, o.merged_at AS other_at
+        FROM own_signals s JOIN own_signals o ON o.pr_number = s.pr_number
+        UNION ALL
+        SELECT s.merge_sha, s.merged_at, o.merge_sha, o.merged_at
+        FROM on_branches s JOIN on_branches o ON o.title = s.title AND (o.source_branch <> s.source_branch OR o.merge_sha = s.merge_sha)
+    )
+    WHERE other_at BETWEEN merged_at - $grace AND merged_at + $grace
+),
 shared AS (
     SELECT
         s.merge_sha, first_value(o.merge_sha ORDER BY o.ordinal) AS fix_sha,
-        bool_or(o.is_security) AS is_security, min(o.fix_signal) AS fix_signal,
+        bool_or(o.is_security) AS is_security, max(o.fix_signal) AS fix_signal,
         string_agg(o.marked_text, chr(10)) AS marked_text, array_to_string(flatten(array_agg(o.advisories)), ' ') AS ids
-    FROM own_signals s JOIN own_signals o ON o.source_branch = s.source_branch AND o.pr_number = s.pr_number
-    WHERE o.merged_at BETWEEN s.merged_at - $grace AND s.merged_at + $grace
+    FROM related s JOIN own_signals o ON o.merge_sha = s.other_sha
     GROUP BY s.merge_sha HAVING count(*) > 1
 )
 SELECT

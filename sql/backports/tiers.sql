@@ -1,12 +1,16 @@
 -- Says why each fix matters to each branch, and so which tier of the report it is in: `wanted`, `unmarked` or `other`.
 --
 -- needs: verdicts, fixes, edits, policies, reported_branches, reverted_fixes, source_presence, hints
--- needs: marked_branches, dismissed_fixes, named_causes
+-- needs: secure_bundles, marked_branches, dismissed_fixes, named_causes
 -- gives: tiered_verdicts (one row for each fix and reported branch)
 
 -- A branch's own change is often for that branch alone, or an adapted backport that says nothing. It is wanted on the
 -- trunk and on newer branches only if they have this share of its old code, line for line.
 SET same_code_share = 0.5;
+
+-- The rest of an unmarked fix is wanted if whole commits are missing, or this share of its hunks. Whoever ports a
+-- fix by hand drops a few hunks on purpose.
+SET left_out_share = 0.3;
 
 -- What a fix's verdicts on other branches mean for each branch.
 CREATE TEMP TABLE seen_elsewhere AS
@@ -56,18 +60,19 @@ backported_parts AS (
 facts AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
-        f.is_security, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
+        f.is_security AND x.branch IS NULL AS is_security, f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
         v.applied = 0 AND v.lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
         b.policy, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
         -- The branch takes its fixes from the one that this fix was made on.
         NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
-        -- A branch with another parent than the trunk is asked only for the unmarked fixes that its parent took.
+        -- A branch with another parent than the trunk is offered only the unmarked fixes that its parent took.
         NOT source.is_trunk OR b.parent_basis = 'trunk' OR b.parent = source.branch OR coalesce(o.is_on_parent, false)
             AS is_offered,
-        source.is_development AS is_from_development,
+        source.is_development AS is_from_development, source.age AS source_age,
         m.merge_sha IS NOT NULL AS is_marked, coalesce(m.by_name, false) AS is_marked_by_name,
         coalesce(o.is_on_older, false) OR (source.age > b.age AND source.package = b.package) AS is_on_older,
-        v.reason = 'partial' OR (p.branch IS NOT NULL AND v.verdict <> 'covered') AS is_partly_backported,
+        (p.branch IS NOT NULL AND v.verdict <> 'covered') OR (v.reason = 'partial' AND v.applied > 0
+            AND (v.missing_commits IS NOT NULL OR v.lacking_exactly >= $left_out_share * v.hunks)) AS is_partly_backported,
         u.branch IS NOT NULL AS has_named_cause,
         CASE WHEN NOT b.is_trunk
             THEN coalesce(u.follows_sha, CASE WHEN f.fix_signal IN ('fix_title', 'fix_fragment') THEN v.old_lines_written_by END)
@@ -82,6 +87,7 @@ facts AS (
     LEFT JOIN marked_branches m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
     LEFT JOIN seen_elsewhere o ON o.merge_sha = v.merge_sha AND o.branch = v.branch
     LEFT JOIN backported_parts p ON p.fix_sha = f.fix_sha AND p.branch = v.branch
+    LEFT JOIN secure_bundles x ON x.merge_sha = v.merge_sha AND x.branch = v.branch AND v.verdict NOT IN ('covered', 'not_affected')
     LEFT JOIN named_causes u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
     LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha
     LEFT JOIN on_trunk k ON k.merge_sha = v.merge_sha
@@ -94,7 +100,8 @@ with_why AS (
             WHEN is_trunk AND NOT is_from_development THEN 'branch_only'
             WHEN is_trunk THEN coalesce(fix_signal, 'change')
             WHEN is_marked THEN 'marked'
-            WHEN is_on_older THEN 'on_older_branch'
+            -- A branch that inherited a change and took it out has made up its mind.
+            WHEN is_on_older AND NOT (is_ancestor AND reason = 'backport_reverted') THEN 'on_older_branch'
             WHEN follows_sha IS NOT NULL THEN 'follow_up'
             WHEN is_partly_backported AND fix_signal IS NOT NULL THEN 'partly_backported'
             ELSE coalesce(fix_signal, 'change')
@@ -109,10 +116,11 @@ SELECT *,
         WHEN NOT touches_source THEN 'other'
         WHEN NOT is_downstream AND verdict = 'gap' AND reason IN ('fix_absent', 'code_diverged', 'partial') AND NOT has_same_code
             THEN CASE WHEN fix_signal IS NOT NULL THEN 'unmarked' ELSE 'other' END
-        -- An older branch takes chores to keep its build going, and a part of a feature to support a fix.
-        WHEN why IN ('on_older_branch', 'branch_only') AND (is_chore OR (reason = 'partial' AND fix_signal IS NULL)) THEN 'other'
+        -- A branch takes chores to keep its build going, and a part of a feature or a bundle to support a fix.
+        WHEN (is_chore AND fix_signal IS NULL) OR (is_bundle AND fix_signal IS DISTINCT FROM 'fix_title') THEN 'other'
+        WHEN why = 'on_older_branch' AND reason = 'partial' AND fix_signal IS NULL THEN 'other'
         WHEN why IN ('on_older_branch', 'follow_up', 'branch_only', 'partly_backported') THEN 'wanted'
-        WHEN fix_signal IS NOT NULL AND is_offered THEN 'unmarked'
+        WHEN fix_signal IS NOT NULL THEN 'unmarked'
         ELSE 'other'
     END AS tier
 FROM with_why;

@@ -30,9 +30,9 @@ SELECT * FROM (VALUES
     ('record_lacks_commits',     'partial',            'gap'),
     ('record_lacks_code',        'partial',            'gap'),
     ('old_file_despite_record',  'backport_reverted',  'gap'),
-    ('hunk_half_made',           'partial',            'gap'),
     ('identical_with_record',    'backported',         'covered'),
     ('identical_patch',          'same_patch',         'covered'),
+    ('hunk_half_made',           'partial',            'gap'),
     ('hunks_left_out',           'partial',            'gap'),
     ('identical_then_lost',      'backport_reverted',  'gap'),
     ('record_in_other_files',    'record_conflicts',   'unknown'),
@@ -73,6 +73,12 @@ facts AS (
         coalesce(untouched + CASE WHEN hunks_without_location = 0 THEN new_files ELSE 0 END, 0) AS left_out,
         -- The tip has the fix as it was written, wherever it has a place for it.
         coalesce(applied - rewritten > 0 AND lacking + diverged + rewritten + new_code = 0, false) AS tip_has_fix,
+        -- A commit has the fix's patch id, and the tip does not contradict that. A later change may have moved a
+        -- hunk's context, so old lines count only if they are exact or were put back.
+        is_identical AND (hunks = 0 OR (
+            (applied > 0 OR lacking = 0) AND (untouched + half_made = 0 OR (lacking_exactly = 0 AND NOT was_weakened))
+                AND (new_files = 0 OR hunks_without_location > 0)
+        )) AS is_intact_copy,
         coalesce(
             closest_size >= $closest_change_share * applied_size AND applied_size >= $min_applied_share * relevant_size
                 AND applied > 0,
@@ -101,9 +107,9 @@ first_rules AS (
                 THEN 'record_lacks_commits'
             WHEN is_stated AND NOT record_has_code AND lacking > 0 THEN 'record_lacks_code'
             WHEN is_stated AND shares_files AND old_files = hunks THEN 'old_file_despite_record'
-            WHEN half_made > 0 THEN 'hunk_half_made'
-            WHEN is_identical AND left_out = 0 AND (applied > 0 OR lacking = 0) AND is_stated THEN 'identical_with_record'
-            WHEN is_identical AND left_out = 0 AND (applied > 0 OR lacking = 0) THEN 'identical_patch'
+            WHEN is_intact_copy AND is_stated THEN 'identical_with_record'
+            WHEN is_intact_copy THEN 'identical_patch'
+            WHEN (is_stated OR has_patch_id OR closest_size > 0) AND half_made > 0 THEN 'hunk_half_made'
             WHEN (is_stated OR has_similar_change OR has_patch_id) AND applied > 0 AND left_out > 0 THEN 'hunks_left_out'
             WHEN is_stated AND is_identical AND applied = 0 AND lacking > 0 THEN 'identical_then_lost'
             WHEN is_stated AND NOT shares_files AND applied = 0 AND lacking_exactly + unreadable > 0 AND is_explicit

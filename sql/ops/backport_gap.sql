@@ -12,6 +12,8 @@
 -- include: backports/hints.sql
 -- include: backports/evidence.sql
 -- include: backports/verdicts.sql
+-- include: backports/commit_verdicts.sql
+-- include: backports/bundles.sql
 -- include: backports/marks.sql
 -- include: backports/dismissals.sql
 -- include: backports/causes.sql

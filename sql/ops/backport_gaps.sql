@@ -13,6 +13,8 @@
 -- include: backports/hints.sql
 -- include: backports/evidence.sql
 -- include: backports/verdicts.sql
+-- include: backports/commit_verdicts.sql
+-- include: backports/bundles.sql
 -- include: backports/marks.sql
 -- include: backports/dismissals.sql
 -- include: backports/causes.sql
@@ -36,6 +38,8 @@ WITH
 listable AS (
     SELECT v.*, v.verdict IN ('gap', 'unknown', 'pending') AS is_open
     FROM listable_pairs p JOIN tiered_verdicts v ON v.merge_sha = p.merge_sha AND v.branch = p.branch
+    -- One fix may have been made on several branches. Its copy on the newest stands for all.
+    QUALIFY v.source_age = min(v.source_age) OVER (PARTITION BY v.fix_sha, v.branch)
 )
 SELECT
     v.*, t.is_bound,
@@ -55,7 +59,7 @@ SELECT
         -- A warning: the branch still has a fix that the trunk has reverted.
         WHEN v.trunk_revert_sha IS NOT NULL AND v.verdict = 'covered' THEN true
         WHEN $scope = 'fixes' THEN v.tier = 'unmarked'
-        ELSE v.tier = 'unmarked' AND (v.is_newest OR cardinality($branch) > 0 OR (v.has_named_cause AND v.is_open))
+        ELSE v.tier = 'unmarked' AND ((v.is_newest AND v.is_offered) OR cardinality($branch) > 0 OR (v.has_named_cause AND v.is_open))
     END AS is_in_scope
 FROM time_range t CROSS JOIN listable v
 LEFT JOIN (SELECT merge_sha, branch FROM listable WHERE tier = 'wanted') twin ON twin.merge_sha = v.twin_sha AND twin.branch = v.branch;

@@ -43,9 +43,9 @@ pub(super) const FIX_TEXT: &str = concat!(
 );
 
 pub(super) const CHORE: &str = concat!(
-    r"(?i-u)^\[?(build|chore|ci|docs?|style|tests?|refactor|feat|enh|sty|tst|deps|gha|perf|bench|pre-commit\.ci)(\([\w ,./-]*\))?!?[:\]]",
+    r"(?i-u)^\[?(build|chore|ci|docs?|style|tests?|refactor|feat|enh|sty|tst|deps|gha|perf|bench|release|\w+-ci|pre-commit\.ci)(\([\w ,./-]*\))?!?[:\]]",
     r"|^(bump|optimi[sz]e|speed up|refactor|simplify|clean ?up|rename|implement)\b",
-    r"|\b(typos?|fix typing|spelling|grammar|lint(ers?|ing)?|flaky|formatting|whitespace|codespell|mypy|godoc|docstrings?|comments?)\b",
+    r"|\b(typos?|fix typing|fix (code )?format$|spelling|grammar|lint(ers?|ing)?|flaky|formatting|whitespace|codespell|mypy|godoc|docstrings?|comments?)\b",
 );
 
 pub(super) const FIX_FRAGMENT: &str =

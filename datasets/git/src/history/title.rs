@@ -101,9 +101,11 @@ impl<'a> Heading<'a> {
     }
 }
 
-/// Whether the subject of a merge only says that it merges, or is a single word such as `tmp`.
+/// Whether the subject of a merge only says that it merges, or is a placeholder.
 fn says_nothing(subject: &str) -> bool {
-    subject.starts_with("Merge ") || MERGED_BRANCH.is_match(subject) || !subject.contains(' ')
+    subject.starts_with("Merge ")
+        || MERGED_BRANCH.is_match(subject)
+        || ["merge", "tmp", "temp", "wip"].contains(&subject.to_lowercase().as_str())
 }
 
 /// The first line, unless a sentence runs on from it. Such a line is no title.

@@ -113,7 +113,14 @@ fn release_branches<'a>(listing: &'a Listing, repo: &gix::Repository, trunk: &Ti
 
     // git-flow has two long-lived branches. One with another usual name counts if a release was cut from it.
     let is_main = |name: &str| ["main", "master"].contains(&name);
-    let is_in_git_flow = |name: &str| if is_main(&trunk.name) { name == "develop" } else { is_main(name) };
+    let has_shipped = |name: &str| {
+        let tip = listing.branches[name];
+        !is_ancestor(repo, tip, trunk.id)
+            || listing.tags.keys().any(|tag| listing.tip(repo, tag) == Some(tip))
+    };
+    let is_in_git_flow = |name: &str| {
+        if is_main(&trunk.name) { name == "develop" } else { is_main(name) && has_shipped(name) }
+    };
     let has_release = |name: &str| {
         releases.iter().copied().filter(is_live).any(|release| {
             let base = repo.merge_base(listing.branches[name], listing.branches[release]);

@@ -133,7 +133,11 @@ fn compact_views(batch: &RecordBatch, most_buffers: usize) -> Result<RecordBatch
         }
     };
     let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-    Ok(RecordBatch::try_new_with_options(batch.schema(), batch.columns().iter().map(compact).collect(), &options)?)
+    Ok(RecordBatch::try_new_with_options(
+        batch.schema(),
+        batch.columns().iter().map(compact).collect(),
+        &options,
+    )?)
 }
 
 /// Batches share their buffers of text, so each buffer is counted once.

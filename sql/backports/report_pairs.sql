@@ -22,7 +22,6 @@ copies AS (
 )
 SELECT c.merge_sha FROM copies o RIGHT ANTI JOIN (start s JOIN pr_history c ON c.merged_at >= s.since) ON c.merge_sha = o.merge_sha;
 
--- The pairs that the report may list.
 CREATE TEMP TABLE listable_pairs AS
 WITH
 oldest_copies AS (

@@ -1,6 +1,6 @@
 -- Finds the edits that a backport rightly left out, because they are for code that the branch does not have.
 --
--- needs: edits, findings, commit_edits, commit_findings
+-- needs: fixes, edits, findings, commit_edits, commit_findings, $copied_share
 -- gives: stray_edits (one row for each such edit and branch)
 
 -- A shorter name may be missing from a file by chance.
@@ -19,12 +19,17 @@ of_other_commits AS (
     ) c ON c.sha = e.sha
     GROUP BY e.edit, c.branch HAVING bool_and(c.is_for_other_code AND c.has_backport)
 ),
+-- The hunks that a backport lacks. Those of a security fix are never excused by a name alone.
 left_out AS (
     SELECT f.edit, f.merge_sha, f.branch, f.blob_id
     FROM (
-        SELECT *, bool_or(finding IN ('applied', 'rewritten')) OVER (PARTITION BY merge_sha, branch) AS has_applied FROM findings
+        SELECT *,
+            bool_or(finding IN ('applied', 'rewritten') AND share_applied >= $copied_share)
+                OVER (PARTITION BY merge_sha, branch) AS has_backport
+        FROM findings
     ) f
-    WHERE f.has_applied AND f.finding = 'lacking' AND NOT f.is_half_made AND NOT f.is_dependency
+    JOIN fixes x ON x.merge_sha = f.merge_sha AND NOT x.is_security
+    WHERE f.has_backport AND f.finding = 'lacking' AND NOT f.is_half_made AND NOT f.is_dependency
 ),
 words AS (
     SELECT

@@ -60,9 +60,10 @@ backported_parts AS (
 facts AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
-        f.is_security AND x.branch IS NULL AS is_security, f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
+        f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
+        f.is_security AND x.branch IS NULL AS is_security,
         v.applied = 0 AND v.lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
-        b.policy, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
+        b.policy, b.basis <> 'setting' AS is_policy_inferred, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
         -- The branch takes its fixes from the one that this fix was made on.
         NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
         -- A branch with another parent than the trunk is offered only the unmarked fixes that its parent took.
@@ -110,7 +111,9 @@ with_why AS (
 )
 SELECT *,
     CASE
-        WHEN policy = 'security' AND NOT (is_security OR is_marked_by_name OR (is_marked AND is_on_older)) THEN 'other'
+        -- An inferred policy is a guess, and a guess does not silence a mark.
+        WHEN policy = 'security' AND NOT (is_security OR is_marked_by_name OR (is_marked AND (is_on_older OR is_policy_inferred)))
+            THEN 'other'
         WHEN trunk_revert_sha IS NOT NULL AND verdict <> 'covered' THEN 'other'
         WHEN why IN ('security', 'marked') THEN 'wanted'
         WHEN NOT touches_source THEN 'other'

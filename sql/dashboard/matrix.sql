@@ -9,7 +9,7 @@ cells AS (
         merge_sha, pr_number, title, author, merged_at, source_branch, branch, verdict, reason, exact,
         tier, why, is_security, backport_sha, backport_pr, first_tag, revert_sha, introduced_by, follows_sha,
         trunk_revert_sha, hunks, hunks_applied, hunks_lacking, missing_commits, cherry_pick, applies, conflicts,
-        dismissed,
+        dismissed, advisories, first_prerelease, replaced_by, follows_pr, follows_title,
         CASE
             WHEN dismissed IS NOT NULL AND verdict IN ('gap', 'unknown', 'pending') THEN 'dismissed'
             WHEN trunk_revert_sha IS NOT NULL AND verdict = 'covered' THEN 'trunk_reverted'

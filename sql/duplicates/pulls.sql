@@ -41,8 +41,8 @@ all_pulls AS (
     SELECT
         NULL, NULL, r.tracker, r.key, r.number, r.state, r.title, r.head_sha, r.files,
         r.is_files_cut OR r.files IS NULL, r.issues, r.at, r.number AS ordinal, r.url
-    FROM records r LEFT JOIN tip t ON true
-    WHERE (coalesce(r.base_branch = t.branch, true) OR ltrim(r.base_branch, 'v') = t.version)
+    FROM (SELECT array_agg(branch) AS names FROM branches) n CROSS JOIN records r LEFT JOIN tip t ON true
+    WHERE (coalesce(r.base_branch = t.branch, true) OR branch_for(r.base_branch, n.names) = t.branch)
         AND (r.state <> 'closed' OR coalesce(r.at >= t.as_of - $closed_window, true))
 )
 SELECT CAST(row_number() OVER (ORDER BY at DESC, ordinal DESC) AS BIGINT) AS id, * EXCLUDE (ordinal) FROM all_pulls;

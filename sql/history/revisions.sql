@@ -12,8 +12,10 @@ CREATE TEMP TABLE ingested_revisions AS
 WITH
 matches AS (
     SELECT e.role, b.tip_sha AS sha, CASE WHEN b.branch = e.name THEN 1 ELSE 3 END AS preference
-    FROM asked_revisions e
-    JOIN branches b ON b.branch = e.name OR b.version = ltrim(e.name, 'v') OR (e.name IS NULL AND b.is_trunk)
+    FROM (SELECT array_agg(branch) AS names FROM branches) n CROSS JOIN asked_revisions e
+    -- A longer version than the branch's names a release, which may not exist.
+    JOIN branches b ON (b.branch = branch_for(e.name, n.names) AND (b.branch = e.name OR b.version = ltrim(e.name, 'v')))
+        OR (e.name IS NULL AND b.is_trunk)
     UNION ALL
     SELECT e.role, r.sha, CASE WHEN r.tag = e.name THEN 2 ELSE 4 END
     FROM asked_revisions e

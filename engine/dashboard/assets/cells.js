@@ -13,7 +13,7 @@ const STATES = {
 const BLANKS = { origin: "Made here", unlisted: "No verdict" };
 const NEEDS_ACTION = ["gap", "unknown", "pending", "trunk_reverted"];
 const RARE_STATES = ["trunk_reverted", "dismissed"];
-const RECORD_ONLY = ["backport_rewritten", "fix_version"];
+const RECORD_ONLY = ["backport_rewritten", "fix_version", "same_advisory"];
 const TIERS = { wanted: "Wanted", unmarked: "Unmarked" };
 
 const REASONS = {
@@ -23,6 +23,7 @@ const REASONS = {
   same_patch: "A change on the branch removes and adds the same lines.",
   same_edit: "The branch made the same edits, perhaps adapted, squashed or split.",
   same_subject: "A change on the branch has the fix's title, and the old lines are gone.",
+  same_advisory: "The branch has its own update for the same advisories.",
   fix_version: "A closed issue names this branch as fixed. Only the record vouches for it.",
   fix_absent: "The old code is still on the branch.",
   code_diverged: "The place holds neither the old lines nor the new. Port the fix by hand, or dismiss it.",
@@ -33,8 +34,11 @@ const REASONS = {
   code_absent: "The code is not on the branch, after following renames and moves.",
   introduced_later: "The lines that it repairs came after the fork, and the branch never got them.",
   patch_present: "The branch has the fixed lines, with no backport to name.",
+  fix_replaced: "A later change replaced the fix, and the branch has that one.",
+  version_present: "The branch has the fixed version of the dependency, or a later one.",
   no_edits: "The change is empty.",
   backport_open: "Its backport is an open pull request. The branch lacks the fix until that is merged.",
+  backport_branch: "A backport bot has made a branch for it. The branch lacks the fix until that is merged.",
   diff_unread: "A diff that is needed was not read. The branch may lack the fix.",
   file_unreadable: "A file is binary, too large or absent from the clone. The branch may lack the fix.",
   record_conflicts: "A record says that the branch has the fix, but the old code stands.",

@@ -22,6 +22,7 @@ function evidenceFacts(cell) {
   const isCovered = cell.verdict === "covered";
   const facts = {
     "Dismissed": cell.dismissed,
+    "Advisories": cell.advisories?.length > 0 && cell.advisories.join(", "),
     "Trunk revert": commit(cell.trunk_revert_sha),
     "Cherry-pick": cell.verdict === "gap" && ({ clean: "Applies cleanly", conflict: "Conflicts" }[cell.applies] ?? "Not tried"),
     "Pick first": list(cell.needs, (need) => [commit(need.merge_sha), " ", need.pr_number && `#${need.pr_number} `, html("bdi", {}, need.title)]),
@@ -29,9 +30,11 @@ function evidenceFacts(cell) {
     "Left out": list(cell.missing_commits, commit),
     "Backport": (cell.backport_pr || cell.backport_sha) && [cell.backport_pr && `#${cell.backport_pr} `, commit(cell.backport_sha)],
     "First tag": isCovered && (cell.first_tag ?? "Not released yet"),
+    "Pre-release": cell.first_prerelease,
+    "Replaced by": commit(cell.replaced_by),
     "Reverted by": commit(cell.revert_sha),
     "Written by": commit(cell.introduced_by),
-    "Follows": commit(cell.follows_sha),
+    "Follows": cell.follows_sha && [commit(cell.follows_sha), " ", cell.follows_pr && `#${cell.follows_pr} `, html("bdi", {}, cell.follows_title)],
     "Hunks": cell.hunks > 0 && [`${cell.hunks_applied} of ${cell.hunks} applied`, cell.hunks_lacking > 0 && `, ${cell.hunks_lacking} lacking`],
     "Basis": cell.verdict !== "unknown" && (cell.exact ? "A record or an exact match" : "An estimate from the text"),
     [TIERS[cell.tier] ?? "Listed"]: motive(cell)[1],

@@ -122,3 +122,77 @@ fn all_repos_covers_the_lake_and_keeps_each_one_s_dismissals_apart() {
         "the lake has 2 repositories; choose one with --repo, such as acme/first, acme/second"
     );
 }
+
+/// #7 is an old security fix, #8 an old unmarked one, and #9 a recent marked one.
+fn with_old_gaps() -> Repo {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.squash_pr(7, "Fix overflow\n\nCVE-2025-1111", [overflow_fix()]);
+    repo.squash_pr(8, "Fix indexing", [index_fix()]);
+    repo.tag("main", "nightly");
+    repo.wait_days(120);
+    repo.squash_pr(
+        9,
+        "Fix the pool\n\nCc: stable",
+        [add("pool/take.rs", "fn take() { wait_for_a_slot(); }\n")],
+    );
+    repo
+}
+
+#[tokio::test]
+async fn a_wanted_gap_stays_however_old_it_is() {
+    let repo = with_old_gaps();
+    for (arguments, fixes, outside) in [
+        (json!({}), "7\n9", 0),
+        (json!({"since": "fork"}), "7\n9\n8", 0),
+        (json!({"since": "nightly"}), "9", 1),
+        (json!({"days": 30}), "9", 1),
+    ] {
+        let answer = repo.try_op("backport_gaps", arguments).await.unwrap();
+        assert_eq!(lines(&answer.rows().unwrap(), "pr_number"), fixes);
+        assert_eq!(answer.parts[0].summary[1]["before_range"], outside);
+    }
+    assert!(repo.run(&["backport-gaps", "--days", "30"]).ok().contains("outside that time range: 1."));
+    assert!(
+        repo.run(&["backport-gaps", "--since", "v9"]).error().ends_with("a tag of the repository, or `fork`")
+    );
+}
+
+#[tokio::test]
+async fn fixes_are_dismissed_in_bulk_by_date_and_by_path() {
+    let repo = with_old_gaps();
+    let said = repo.run(&["dismiss", "--before", "1 March 2025", "--reason", "Old"]).err;
+    assert!(said.contains("dismissed: 1, of which about security: 1. Still open: 1."), "{said}");
+    assert_eq!(repo.wanted_gaps().await, "9 1.x");
+
+    repo.run(&["dismiss", "--path", "po", "--reason", "Another folder"]).ok();
+    assert_eq!(repo.wanted_gaps().await, "9 1.x");
+    repo.run(&["dismiss", "--path", "pool/", "--reason", "Not shipped"]).ok();
+    assert_eq!(repo.run(&["backport-gaps", "--check"]).code, 0);
+
+    assert!(
+        repo.run(&["dismiss", "--before", "2999-01-01", "--reason", "All"]).error().contains("in the future")
+    );
+    repo.write(".prlake/dismissals.toml", "[[dismissal]]\npr = 7\nbranches = []\nreason = 'None'");
+    assert!(repo.run(&["backport-gaps", "--check"]).error().contains("`branches` is empty"));
+}
+
+#[tokio::test]
+async fn a_trailer_dismisses_a_fix_and_a_sentence_does_not() {
+    let repo = Repo::with_releases(&["1.x", "2.x"]);
+    repo.squash_pr(7, "Fix CVE-2025-1111\n\nBackport: no", [overflow_fix()]);
+    repo.squash_pr(8, "Fix CVE-2025-2222\n\nDo-not-backport: 1.x", [index_fix()]);
+    repo.squash_pr(9, "Fix CVE-2025-3333\n\nDo not backport this without #8.", [division_fix()]);
+    assert_eq!(repo.wanted_gaps().await, "9 2.x\n9 1.x\n8 2.x");
+}
+
+#[tokio::test]
+async fn a_stored_report_keeps_its_scope_and_what_it_could_not_check() {
+    let (repo, _) = with_marked_gap();
+    repo.commit("1.x", "Add a table", [add("table.bin", "\0other")]);
+    repo.squash_pr(8, "Fix the table\n\nCc: stable", [add("table.bin", "\0new")]);
+    let fresh = repo.try_op("backport_gaps", json!({"store": true})).await.unwrap();
+    let stored = repo.try_op("backport_gaps", json!({"stored": true, "scope": "fixes"})).await.unwrap();
+
+    assert_eq!([causes(&fresh, "some_hunks"), causes(&stored, "some_hunks")], ["file_unreadable"; 2]);
+    assert_eq!(lines(&stored.parts[0].summary, "branch unmarked_gaps"), "main -\n2.x 1\n1.x -");
+}

@@ -200,7 +200,9 @@ async fn a_link_to_another_repository_is_no_record() {
     repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
     for (branch, project) in [("1.x", "other/lib"), ("2.x", "acme/Tool")] {
         let message = format!("Port\n\nBackport of https://example.org/{project}/pull/7");
-        repo.commit(branch, &message, [division_fix()]);
+        let another_way =
+            edit("src/sum.rs", "        running_total =", "        stop_at(item);\n        running_total =");
+        repo.commit(branch, &message, [another_way]);
     }
     assert_eq!(repo.backport_gap(7).await, "2.x covered backport_rewritten\n1.x gap fix_absent");
 }

@@ -59,28 +59,30 @@ async fn policies_are_inferred_and_can_be_set() {
     repo.fork("1.3.x");
     repo.tag("1.3.x", "v1.3.0");
     repo.wait_days(40);
-    let hole = repo.squash_pr(6, "Fix CVE-2025-1111", [index_fix()]);
-    repo.cherry_pick("1.1.x", &hole);
-    repo.squash_pr(7, "Fix overflow\n\nCc: stable", [overflow_fix()]);
+    for (number, name) in [(4, "a"), (5, "b"), (6, "c")] {
+        let hole = repo.squash_pr(number, &format!("Fix CVE-2025-111{number}"), [source(name)]);
+        repo.cherry_pick("1.1.x", &hole);
+    }
+    repo.cherry_pick("1.3.x", &repo.squash_pr(7, "Fix overflow", [overflow_fix()]));
 
     let answer = repo.try_op("backport_gaps", json!({})).await.unwrap();
     insta::assert_snapshot!(lines(&answer.parts[0].summary, "branch policy basis"), @r"
     main active trunk
     1.3.x active newest
-    1.2.x eol superseded
+    1.2.x security between_maintained
     1.1.x security only_security_fixes
     1.0.x eol idle
     ");
-    assert_eq!(
-        lines(&answer.rows().unwrap(), "pr_number branch verdict"),
-        "6 1.3.x gap\n7 1.3.x gap\n6 1.1.x covered"
-    );
+    assert_eq!(open_wanted_rows(&answer), "6 1.3.x\n6 1.2.x\n5 1.3.x\n5 1.2.x\n4 1.3.x\n4 1.2.x");
 
     repo.commit("main", "Set policies", [add("prlake.toml", "[policies]\n'*' = 'eol'\n'1.2' = 'active'")]);
-    assert_eq!(lines(&repo.op("backport_gaps", json!({})).await, "pr_number branch"), "6 1.2.x\n7 1.2.x");
+    assert_eq!(
+        lines(&repo.op("backport_gaps", json!({})).await, "pr_number branch"),
+        "6 1.2.x\n5 1.2.x\n4 1.2.x\n7 1.2.x"
+    );
     assert_eq!(
         lines(&repo.op("backport_gaps", json!({"branch": "1.0"})).await, "pr_number branch"),
-        "6 1.0.x\n7 1.0.x"
+        "6 1.0.x\n5 1.0.x\n4 1.0.x\n7 1.0.x"
     );
 }
 

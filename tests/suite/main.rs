@@ -1,6 +1,9 @@
 //! The integration tests. They are one program, because each program links all of DataFusion.
 
+mod backport_bundles;
 mod backport_code;
+mod backport_contradictions;
+mod backport_false_gaps;
 mod backport_gate;
 mod backport_lookalikes;
 mod backport_records;
@@ -17,6 +20,7 @@ mod duplicate_check;
 mod faults;
 mod first_build;
 mod formats;
+mod gate_property;
 mod github;
 mod history;
 mod imports;
@@ -26,6 +30,7 @@ mod manual;
 mod output;
 mod pr_check;
 mod properties;
+mod release_lines;
 mod repair;
 mod review_brief;
 mod scripts;

@@ -5,16 +5,8 @@ use std::process::Stdio;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
-use proptest::test_runner::TestRunner;
 
 use crate::support::*;
-
-/// The same values on every run. Each case costs a repository, so none is shrunk.
-fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
-    let mut runner = TestRunner::deterministic();
-    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
-}
 
 /// Commits with these parents, in any order of time, all merged into `main`.
 fn import(repo: &Repo, commits: &[(Vec<prop::sample::Index>, u16)]) {

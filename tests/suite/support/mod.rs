@@ -13,6 +13,8 @@ pub use program::{Outcome, prlake};
 pub use repo::{Edit, Repo, add, edit, rename};
 
 use prlake::{Answer, Engine, Repos, Row, ops};
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
 
 /// A file long enough for its hunks to have context and functions.
 pub const SUM: &str = "\
@@ -85,4 +87,22 @@ pub async fn ask(engine: &Engine, name: &str, arguments: Row) -> prlake::Result<
 pub fn causes(answer: &Answer, leg: &str) -> String {
     let own = answer.parts[0].skipped.iter().filter(|skipped| skipped.leg == leg);
     own.map(|skipped| skipped.cause.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// The pull request and branch of each row that fails the gate.
+pub fn open_wanted_rows(report: &Answer) -> String {
+    let mut rows = report.rows().unwrap();
+    rows.retain(|row| {
+        row["tier"] == "wanted"
+            && row["dismissed"].is_null()
+            && row["verdict"] != "covered"
+            && row["verdict"] != "not_affected"
+    });
+    lines(&rows, "pr_number branch")
+}
+
+/// The same values on every run. Each case costs a repository, so none is shrunk.
+pub fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
+    let mut runner = TestRunner::deterministic();
+    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
 }

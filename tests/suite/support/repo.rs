@@ -215,6 +215,11 @@ impl Repo {
         lines(&self.gap_rows(pr).await, "branch verdict reason")
     }
 
+    /// The pull request and branch of each row that fails the gate in the default report.
+    pub async fn wanted_gaps(&self) -> String {
+        super::open_wanted_rows(&self.try_op("backport_gaps", json!({})).await.unwrap())
+    }
+
     /// Brings the lake up to date, and gives every column of a query as lines.
     pub async fn sql(&self, query: &str) -> String {
         self.ingest().await;

@@ -11,10 +11,12 @@ tags AS (
     FROM (SELECT * FROM releases WHERE tag = $since_name) r LEFT JOIN commits c ON c.sha = r.sha
 ),
 forks AS (
-    SELECT coalesce(min(CASE WHEN NOT is_trunk THEN forked_at END), max(as_of)) AS since, coalesce(lower($since_name) = 'fork', false) AS is_asked
+    SELECT coalesce(min(CASE WHEN NOT is_trunk THEN forked_at END), max(as_of)) AS since,
+        coalesce(lower($since_name) = 'fork', false) AS is_asked
     FROM reported_branches
 )
-SELECT coalesce(t.since, CASE WHEN f.is_asked THEN f.since END, $since) AS since, t.reach, f.is_asked AND t.since IS NULL AS is_fork
+SELECT coalesce(t.since, CASE WHEN f.is_asked THEN f.since END, $since) AS since, t.reach,
+    f.is_asked AND t.since IS NULL AS is_fork
 FROM forks f LEFT JOIN tags t ON true;
 
 CREATE TEMP TABLE refuse_start WITH (role = 'refusal') AS

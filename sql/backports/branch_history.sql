@@ -60,7 +60,8 @@ branch_phrases AS (
 ),
 -- An equal key means that the change does the same to a phrase as the edit, and a negated key the opposite.
 common_phrases AS (
-    SELECT f.location, b.ordinal, f.key, b.key = f.key AS is_same, bool_or(coalesce(f.symbol = b.symbol, true)) AS is_in_symbol
+    SELECT f.location, b.ordinal, f.key, b.key = f.key AS is_same,
+        bool_or(coalesce(f.symbol = b.symbol, true)) AS is_in_symbol
     FROM fix_phrases f JOIN branch_phrases b ON f.lineage = b.lineage AND abs(f.key) = abs(b.key)
     -- The same words in another function are another edit.
     WHERE NOT f.must_match_symbol OR coalesce(f.symbol = b.symbol, true)

@@ -17,7 +17,8 @@ SELECT merge_sha, branch, max(follows_sha) AS follows_sha FROM (
     JOIN branch_changes o ON o.merge_sha = backport.merge_sha
     UNION ALL
     SELECT c.merge_sha, b.branch, NULL
-    FROM causes c JOIN pr_history cause ON cause.merge_sha = c.target_merge_sha JOIN policies b ON reaches(b.reach, cause.ordinal)
+    FROM causes c JOIN pr_history cause ON cause.merge_sha = c.target_merge_sha
+    JOIN policies b ON reaches(b.reach, cause.ordinal)
     WHERE c.is_trailer
 )
 GROUP BY merge_sha, branch;

@@ -40,5 +40,6 @@ with_verdict AS (
 )
 SELECT
     merge_sha, branch, sha, ordinal, subject, verdict, coalesce(own_reason, change_reason) AS reason,
-    CASE WHEN verdict = 'covered' AND coalesce(own_reason, change_reason) <> 'in_ancestry' THEN backport_sha END AS backport_sha
+    CASE WHEN verdict = 'covered' AND coalesce(own_reason, change_reason) <> 'in_ancestry' THEN backport_sha END
+        AS backport_sha
 FROM with_verdict;

@@ -22,7 +22,8 @@ updates AS (
         edit, merge_sha, u['name'] AS name, u['old_version'] AS old_version, u['new_version'] AS new_version,
         u['is_only_versions'] AS is_only_versions, NOT u['is_in_manifest'] OR u['name'] = 'go' AS is_tool,
         u['is_in_manifest'] AND u['name'] <> 'go'
-            AND array_has_any(title_words, [u['name'], regexp_replace(u['name'], '^.*?([^/]+)(/v[0-9]+)?$', '\1')]) AS is_named
+            AND array_has_any(title_words, [u['name'], regexp_replace(u['name'], '^.*?([^/]+)(/v[0-9]+)?$', '\1')])
+                AS is_named
     FROM (SELECT edit, merge_sha, title_words, unnest(updates) AS u FROM read_edits)
 ),
 naming_fixes AS (SELECT DISTINCT merge_sha FROM updates WHERE is_named),

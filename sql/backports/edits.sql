@@ -69,7 +69,8 @@ SELECT
     class = 'source' AND symbol IS NULL AND regexp_like(hunk, '(?m)^\+([A-Za-z_]|#define)') AS adds_declaration,
     -- It only adds lines, and they define a method or a nested type.
     class = 'source' AND NOT regexp_like(hunk, '(?m)^-')
-        AND cardinality(hunk_symbols(concat('@@ @@', chr(10), regexp_replace(hunk, '(?m)^[^+].*\n?', '', 'g')))) > 0 AS adds_member,
+        AND cardinality(hunk_symbols(concat('@@ @@', chr(10), regexp_replace(hunk, '(?m)^[^+].*\n?', '', 'g')))) > 0
+            AS adds_member,
     -- The number of phrases, by which edits are weighted.
     CAST(greatest(cardinality(keys), 1) AS DOUBLE) AS size
 FROM path_aliases a RIGHT JOIN deciding d ON d.path = a.path;

@@ -33,7 +33,8 @@ unread_history AS (
     SELECT branch, max(merged_at) AS until FROM branch_changes WHERE diff_read <> 'hunks' GROUP BY branch
 ),
 commit_counts AS (
-    SELECT merge_sha, branch, count(*) FILTER (WHERE backport_sha IS NULL AND is_open AND NOT is_for_other_code) AS open_commits
+    SELECT merge_sha, branch, count(*) FILTER (WHERE backport_sha IS NULL AND is_open AND NOT is_for_other_code)
+        AS open_commits
     FROM commit_findings GROUP BY merge_sha, branch
 ),
 -- A branch on another release line of a dependency needs an update of its own for the same advisories.

@@ -15,7 +15,9 @@ SET followed_share = 0.3;
 CREATE TEMP TABLE finding_counts AS
 WITH
 counted AS (
-    SELECT f.* REPLACE (CASE WHEN s.edit IS NULL OR f.finding IN ('applied', 'rewritten') THEN f.finding ELSE 'no_code' END AS finding)
+    SELECT f.* REPLACE (
+        CASE WHEN s.edit IS NULL OR f.finding IN ('applied', 'rewritten') THEN f.finding ELSE 'no_code' END AS finding
+    )
     FROM stray_edits s RIGHT JOIN findings f ON f.edit = s.edit AND f.branch = s.branch
 ),
 counts AS (
@@ -32,7 +34,8 @@ counts AS (
         )) AS untouched,
         count(*) FILTER (WHERE finding IN ('lacking', 'new_code') AND exact AND is_kept_on_source) AS dropped,
         count(*) FILTER (WHERE finding = 'lacking' AND is_half_made) AS half_made,
-        count(*) FILTER (WHERE finding = 'lacking' AND context >= $intact_context AND removed = 1 AND added IS NULL) AS undeleted,
+        count(*) FILTER (WHERE finding = 'lacking' AND context >= $intact_context AND removed = 1 AND added IS NULL)
+            AS undeleted,
         count(*) FILTER (WHERE finding = 'lacking' AND has_no_diff) AS old_files,
         count(*) FILTER (WHERE finding = 'applied' AND is_dependency) AS up_to_date,
         count(*) FILTER (WHERE finding = 'new_code' AND status = 'added') AS new_files,
@@ -49,7 +52,8 @@ counts AS (
         max(reverted_by) FILTER (WHERE finding = 'lacking' AND is_reverted AND NOT is_reworked_on_both) AS reverted_by,
         bool_or(finding = 'lacking' AND is_reverted AND share_applied >= $copied_share) AS was_applied,
         coalesce(bool_or(finding = 'lacking' AND share_reverted >= $min_match_share), false) AS was_weakened,
-        CASE WHEN sum(size) FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL) >= $followed_share * sum(size)
+        CASE WHEN sum(size) FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL)
+            >= $followed_share * sum(size)
             THEN first_value(old_lines_written_by ORDER BY size DESC, edit)
                 FILTER (WHERE finding = 'lacking' AND old_lines_written_by IS NOT NULL)
         END AS old_lines_written_by,

@@ -72,7 +72,10 @@ counts AS (
     FROM (SELECT DISTINCT * FROM (SELECT merge_sha, merged_at, lineage, unnest(keys) AS key FROM recent_branch_hunks)) b
     JOIN (
         SELECT merge_sha, merged_at, lineage, new_start, size, whole_size, unnest(keys) AS key
-        FROM (SELECT *, cardinality(keys) AS size, sum(cardinality(keys)) OVER (PARTITION BY merge_sha) AS whole_size FROM own_hunks)
+        FROM (
+            SELECT *, cardinality(keys) AS size, sum(cardinality(keys)) OVER (PARTITION BY merge_sha) AS whole_size
+            FROM own_hunks
+        )
     ) o ON o.lineage = b.lineage AND abs(o.key) = abs(b.key)
     WHERE b.merged_at >= o.merged_at - $idle AND b.merge_sha <> o.merge_sha
     GROUP BY o.merge_sha, o.lineage, o.new_start, b.merge_sha
@@ -81,7 +84,8 @@ matching_sizes AS (
     SELECT
         merge_sha, sha, $matching_share * max(whole_size) AS least_size,
         sum(size) FILTER (WHERE same >= $resembling_share * size AND same >= least(size, $fewest_shared_phrases)) AS same,
-        sum(size) FILTER (WHERE opposite >= $opposite_share * size AND opposite >= least(size, $fewest_shared_phrases)) AS opposite
+        sum(size) FILTER (WHERE opposite >= $opposite_share * size AND opposite >= least(size, $fewest_shared_phrases))
+            AS opposite
     FROM counts GROUP BY merge_sha, sha
 )
 SELECT merge_sha, sha, coalesce(same, 0) >= coalesce(opposite, 0) AS is_copy

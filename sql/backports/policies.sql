@@ -25,7 +25,8 @@ tagged AS (
 superseded AS (
     SELECT
         b.branch,
-        coalesce(min(t.released_at) FILTER (WHERE b.parent IN (other.branch, other.parent)), min(t.released_at)) AS superseded_at
+        coalesce(min(t.released_at) FILTER (WHERE b.parent IN (other.branch, other.parent)), min(t.released_at))
+            AS superseded_at
     FROM branch_lines b
     JOIN line_tags t ON t.package = b.package AND t.branch <> b.branch AND NOT t.is_prerelease
     JOIN branch_lines other ON other.branch = t.branch

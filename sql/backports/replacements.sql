@@ -57,7 +57,8 @@ with_new_code AS (
     SELECT DISTINCT n.merge_sha, n.later_sha
     FROM (
         SELECT r.merge_sha, r.later_sha, unnest(edit_keys(h.hunk)) AS key
-        FROM (SELECT DISTINCT merge_sha, later_sha FROM replacing_changes) r JOIN replacing_hunks h ON h.later_sha = r.later_sha
+        FROM (SELECT DISTINCT merge_sha, later_sha FROM replacing_changes) r
+        JOIN replacing_hunks h ON h.later_sha = r.later_sha
     ) n
     LEFT ANTI JOIN (SELECT merge_sha, unnest(keys) AS key FROM edits) e ON e.merge_sha = n.merge_sha AND e.key = -n.key
     WHERE n.key > 0

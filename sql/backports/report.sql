@@ -24,7 +24,8 @@ with_tag AS (
     FROM listed_rows r JOIN commit_verdicts c ON c.merge_sha = r.merge_sha AND c.branch = r.branch
     LEFT JOIN branch_changes o ON o.branch = c.branch AND o.merge_sha = c.backport_sha
     LEFT JOIN branch_tags t
-        ON t.branch = c.branch AND c.verdict = 'covered' AND NOT t.is_prerelease AND reaches(t.reach, coalesce(o.ordinal, c.ordinal))
+        ON t.branch = c.branch AND c.verdict = 'covered' AND NOT t.is_prerelease
+            AND reaches(t.reach, coalesce(o.ordinal, c.ordinal))
     GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
 )
 SELECT
@@ -55,7 +56,8 @@ prerequisites AS (
 -- `landed_ordinal` is that of the change that brought the fix to the branch: its backport, or the fix itself.
 with_backport AS (
     SELECT
-        r.* EXCLUDE (missing_commits), o.pr_number AS backport_pr, coalesce(o.ordinal, r.ordinal) AS landed_ordinal, c.commits,
+        r.* EXCLUDE (missing_commits), o.pr_number AS backport_pr, coalesce(o.ordinal, r.ordinal) AS landed_ordinal,
+        c.commits,
         -- A commit that no record names is not missing if its lines are there, or its code is not.
         CASE WHEN cardinality(array_except(r.missing_commits, c.settled_commits)) > 0
             THEN array_except(r.missing_commits, c.settled_commits) ELSE r.missing_commits

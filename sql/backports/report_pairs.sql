@@ -12,7 +12,8 @@ start AS (
     SELECT min(since) AS since FROM (
         SELECT since FROM time_range
         UNION ALL
-        SELECT cut_at - $window FROM policies WHERE NOT is_trunk AND (policy <> 'eol' OR branch IN (SELECT branch FROM reported_branches))
+        SELECT cut_at - $window FROM policies
+        WHERE NOT is_trunk AND (policy <> 'eol' OR branch IN (SELECT branch FROM reported_branches))
     )
 ),
 copies AS (
@@ -20,12 +21,14 @@ copies AS (
     WHERE kind IN ('backport_of', 'reverts') AND evidence <> 'same_subject' AND target_merge_sha IS NOT NULL
         AND branch IN (SELECT branch FROM policies WHERE NOT is_trunk)
 )
-SELECT c.merge_sha FROM copies o RIGHT ANTI JOIN (start s JOIN pr_history c ON c.merged_at >= s.since) ON c.merge_sha = o.merge_sha;
+SELECT c.merge_sha FROM copies o RIGHT ANTI JOIN (start s JOIN pr_history c ON c.merged_at >= s.since)
+    ON c.merge_sha = o.merge_sha;
 
 CREATE TEMP TABLE listable_pairs AS
 WITH
 oldest_copies AS (
-    SELECT h.merge_sha, max(b.age) AS age FROM policies b JOIN hints h ON h.branch = b.branch AND h.has_copy GROUP BY h.merge_sha
+    SELECT h.merge_sha, max(b.age) AS age FROM policies b JOIN hints h ON h.branch = b.branch AND h.has_copy
+    GROUP BY h.merge_sha
 ),
 offered AS (
     SELECT

@@ -46,7 +46,8 @@ messages AS (
         END) FILTER (WHERE is_source_commit) >= $fix_commit_share AS has_fix_commits,
         string_agg(message, chr(10)) FILTER (WHERE regexp_like(message, $marker_pattern)) AS marked_text,
         -- One commit of a series cannot decline for the others.
-        CASE WHEN bool_or(declines AND sha = merge_sha AND NOT is_source_commit) OR bool_and(declines) FILTER (WHERE is_source_commit)
+        CASE WHEN bool_or(declines AND sha = merge_sha AND NOT is_source_commit)
+            OR bool_and(declines) FILTER (WHERE is_source_commit)
             THEN max(message) FILTER (WHERE declines)
         END AS declining_text
     FROM commit_signals GROUP BY merge_sha
@@ -81,7 +82,8 @@ SELECT
     c.first_sha, c.range_patch_id, c.body, c.linked_issues, t.has_fix_subject,
     c.commit_count > $most_commits_of_fix AS is_bundle,
     -- Null if the change as a whole is about security.
-    CASE WHEN NOT (regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL OR array_has(t.security_commits, c.merge_sha)
+    CASE WHEN NOT (regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL
+        OR array_has(t.security_commits, c.merge_sha)
         OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern)) THEN t.security_commits
     END AS security_commits,
     advisory_ids(concat_ws(chr(10), c.title, t.security_text, b.security_text, g.security_text)) AS advisories,
@@ -115,7 +117,8 @@ related AS (
         FROM own_signals s JOIN own_signals o ON o.pr_number = s.pr_number
         UNION ALL
         SELECT s.merge_sha, s.merged_at, o.merge_sha, o.merged_at
-        FROM on_branches s JOIN on_branches o ON o.title = s.title AND (o.source_branch <> s.source_branch OR o.merge_sha = s.merge_sha)
+        FROM on_branches s JOIN on_branches o
+            ON o.title = s.title AND (o.source_branch <> s.source_branch OR o.merge_sha = s.merge_sha)
     )
     WHERE other_at BETWEEN merged_at - $grace AND merged_at + $grace
 ),

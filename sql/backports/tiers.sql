@@ -75,8 +75,10 @@ facts AS (
         (p.branch IS NOT NULL AND v.verdict <> 'covered') OR (v.reason = 'partial' AND v.applied > 0
             AND (v.missing_commits IS NOT NULL OR v.lacking_exactly >= $left_out_share * v.hunks)) AS is_partly_backported,
         u.branch IS NOT NULL AS has_named_cause,
-        CASE WHEN NOT b.is_trunk
-            THEN coalesce(u.follows_sha, CASE WHEN f.fix_signal IN ('fix_title', 'fix_fragment') THEN v.old_lines_written_by END)
+        CASE
+            WHEN b.is_trunk THEN NULL
+            WHEN f.fix_signal IN ('fix_title', 'fix_fragment') THEN coalesce(u.follows_sha, v.old_lines_written_by)
+            ELSE u.follows_sha
         END AS follows_sha,
         coalesce(CASE WHEN NOT b.is_trunk THEN t.revert_sha END, CASE WHEN NOT source.is_trunk THEN k.revert_sha END)
             AS trunk_revert_sha,
@@ -88,7 +90,8 @@ facts AS (
     LEFT JOIN marked_branches m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
     LEFT JOIN seen_elsewhere o ON o.merge_sha = v.merge_sha AND o.branch = v.branch
     LEFT JOIN backported_parts p ON p.fix_sha = f.fix_sha AND p.branch = v.branch
-    LEFT JOIN secure_bundles x ON x.merge_sha = v.merge_sha AND x.branch = v.branch AND v.verdict NOT IN ('covered', 'not_affected')
+    LEFT JOIN secure_bundles x
+        ON x.merge_sha = v.merge_sha AND x.branch = v.branch AND v.verdict NOT IN ('covered', 'not_affected')
     LEFT JOIN named_causes u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
     LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha
     LEFT JOIN on_trunk k ON k.merge_sha = v.merge_sha
@@ -112,12 +115,14 @@ with_why AS (
 SELECT *,
     CASE
         -- An inferred policy is a guess, and a guess does not silence a mark.
-        WHEN policy = 'security' AND NOT (is_security OR is_marked_by_name OR (is_marked AND (is_on_older OR is_policy_inferred)))
+        WHEN policy = 'security'
+            AND NOT (is_security OR is_marked_by_name OR (is_marked AND (is_on_older OR is_policy_inferred)))
             THEN 'other'
         WHEN trunk_revert_sha IS NOT NULL AND verdict <> 'covered' THEN 'other'
         WHEN why IN ('security', 'marked') THEN 'wanted'
         WHEN NOT touches_source THEN 'other'
-        WHEN NOT is_downstream AND verdict = 'gap' AND reason IN ('fix_absent', 'code_diverged', 'partial') AND NOT has_same_code
+        WHEN NOT is_downstream AND verdict = 'gap' AND reason IN ('fix_absent', 'code_diverged', 'partial')
+            AND NOT has_same_code
             THEN CASE WHEN fix_signal IS NOT NULL THEN 'unmarked' ELSE 'other' END
         -- A branch takes chores to keep its build going, and a part of a feature or a bundle to support a fix.
         WHEN (is_chore AND fix_signal IS NULL) OR (is_bundle AND fix_signal IS DISTINCT FROM 'fix_title') THEN 'other'

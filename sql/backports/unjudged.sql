@@ -11,7 +11,9 @@ tags AS (
     FROM line_tags t LEFT JOIN policies b ON b.branch = t.branch
     WHERE t.ordinal IS NULL AND NOT t.is_prerelease
         AND NOT coalesce(starts_with(concat(t.version, '.'), b.version || '.'), false)
-    QUALIFY row_number() OVER (PARTITION BY t.package, regexp_replace(t.version, '^([0-9]+\.[0-9]+).*', '\1') ORDER BY t.key DESC) = 1
+    QUALIFY row_number() OVER (
+        PARTITION BY t.package, regexp_replace(t.version, '^([0-9]+\.[0-9]+).*', '\1') ORDER BY t.key DESC
+    ) = 1
 ),
 refs AS (
     SELECT tag AS name, 'tag' AS kind, released_at AS active_at, false AS is_topic, false AS is_bot FROM tags

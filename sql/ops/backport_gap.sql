@@ -51,7 +51,8 @@ LEFT JOIN (named_parts n JOIN commit_verdicts c ON c.sha = n.sha) ON c.merge_sha
 WHERE v.merge_sha IN (SELECT merge_sha FROM originals);
 
 CREATE TEMP TABLE notes_part WITH (role = 'notes') AS
-SELECT DISTINCT concat('The verdicts are on the commit "', c.subject, '" alone, which is one of several in this change.') AS note
+SELECT DISTINCT concat('The verdicts are on the commit "', c.subject,
+    '" alone, which is one of several in this change.') AS note
 FROM named_parts n JOIN commit_verdicts c ON c.sha = n.sha;
 
 CREATE TEMP TABLE epistemic WITH (role = 'epistemic') AS

@@ -22,7 +22,8 @@
 -- include: backports/report.sql
 
 CREATE TEMP TABLE time_range AS
-SELECT coalesce(a.since, p.as_of - $window) AS since, p.as_of, a.reach, a.is_fork, a.since IS NOT NULL OR $has_days AS is_bound
+SELECT coalesce(a.since, p.as_of - $window) AS since, p.as_of, a.reach, a.is_fork,
+    a.since IS NOT NULL OR $has_days AS is_bound
 FROM asked_start a CROSS JOIN policies p WHERE p.is_trunk;
 
 CREATE TEMP TABLE refuse_empty_range WITH (role = 'refusal') AS
@@ -53,16 +54,19 @@ SELECT
         WHEN NOT v.is_from_trunk AND NOT v.is_open_on_trunk
             THEN v.why IN ('security', 'marked') AND v.tier = 'wanted' AND v.lacking > 0 AND v.is_open AND twin.branch IS NULL
         WHEN NOT v.is_downstream
-            THEN v.is_open AND (v.tier = 'wanted' OR (v.tier = 'unmarked' AND v.why = 'branch_only' AND coalesce($scope <> 'wanted', true)))
+            THEN v.is_open AND (v.tier = 'wanted'
+                OR (v.tier = 'unmarked' AND v.why = 'branch_only' AND coalesce($scope <> 'wanted', true)))
         WHEN $scope = 'all' OR v.tier = 'wanted' THEN true
         WHEN $scope = 'wanted' THEN false
         -- A warning: the branch still has a fix that the trunk has reverted.
         WHEN v.trunk_revert_sha IS NOT NULL AND v.verdict = 'covered' THEN true
         WHEN $scope = 'fixes' THEN v.tier = 'unmarked'
-        ELSE v.tier = 'unmarked' AND ((v.is_newest AND v.is_offered) OR cardinality($branch) > 0 OR (v.has_named_cause AND v.is_open))
+        ELSE v.tier = 'unmarked' AND ((v.is_newest AND v.is_offered) OR cardinality($branch) > 0
+            OR (v.has_named_cause AND v.is_open))
     END AS is_in_scope
 FROM time_range t CROSS JOIN listable v
-LEFT JOIN (SELECT merge_sha, branch FROM listable WHERE tier = 'wanted') twin ON twin.merge_sha = v.twin_sha AND twin.branch = v.branch;
+LEFT JOIN (SELECT merge_sha, branch FROM listable WHERE tier = 'wanted') twin
+    ON twin.merge_sha = v.twin_sha AND twin.branch = v.branch;
 
 CREATE TEMP TABLE listed_rows AS
 SELECT *,

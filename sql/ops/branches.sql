@@ -15,7 +15,8 @@ WITH
 ingested AS (
     SELECT
         branch, is_trunk,
-        CASE WHEN package <> '' THEN package WHEN NOT is_trunk THEN nullif(split_part(version, '.', 1), '') || '.x' END AS line,
+        CASE WHEN package <> '' THEN package WHEN NOT is_trunk THEN nullif(split_part(version, '.', 1), '') || '.x' END
+            AS line,
         version, parent, parent_basis, policy, basis, active_at, age AS place,
         concat_ws(' ',
             CASE basis

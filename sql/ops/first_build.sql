@@ -2,7 +2,7 @@
 --
 -- needs: policies, originals, named_parts, fixes, verdicts, commit_verdicts, branch_changes, branch_tags, $grace
 -- gives: pairs (one row for each named change and branch that may have it)
--- gives: result (one row for the first run, and one each for the first release and pre-release, on each branch that has the change)
+-- gives: result (one row each for the first run, release and pre-release, on each branch that has the change)
 
 -- include: backports/policies.sql
 -- include: backports/named.sql
@@ -20,7 +20,8 @@ JOIN policies b ON b.tip_at >= c.merged_at - $grace OR reaches(b.reach, c.ordina
 -- If one commit of several was named, the verdict is its own.
 CREATE TEMP TABLE named_verdicts AS
 SELECT
-    v.merge_sha, v.branch, v.is_ancestor, n.sha, coalesce(c.verdict, v.verdict) AS verdict, coalesce(c.reason, v.reason) AS reason,
+    v.merge_sha, v.branch, v.is_ancestor, n.sha, coalesce(c.verdict, v.verdict) AS verdict,
+    coalesce(c.reason, v.reason) AS reason,
     v.exact AND coalesce(c.reason = v.reason, true) AS exact,
     CASE WHEN c.sha IS NULL THEN v.backport_sha ELSE c.backport_sha END AS backport_sha
 FROM verdicts v

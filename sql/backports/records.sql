@@ -30,6 +30,17 @@ misnamed AS (
     GROUP BY l.sha, f.merge_sha
     HAVING NOT bool_or(other.merge_sha = f.merge_sha)
 ),
+-- A patch id leaves out the paths. If the same edit was made to several files in turn, a copy is of the change that
+-- edits its file.
+copies_of_twins AS (
+    SELECT copy.sha, f.merge_sha
+    FROM fixes f JOIN fix_commits c ON c.merge_sha = f.merge_sha
+    JOIN commits twin ON twin.patch_id = c.patch_id AND twin.branch = f.source_branch AND twin.merge_sha <> f.merge_sha
+    JOIN pr_history t ON t.merge_sha = twin.merge_sha
+    JOIN commits copy ON copy.patch_id = twin.patch_id
+    JOIN pr_history o ON o.merge_sha = copy.merge_sha
+    WHERE array_has_any(o.files, t.files) AND NOT array_has_any(o.files, f.files)
+),
 claims AS (
     SELECT f.merge_sha, f.sha AS original, f.is_whole, l.merge_sha AS backport_sha, l.sha, l.evidence
     FROM fix_commits f JOIN links l ON l.target_sha = f.sha
@@ -43,6 +54,7 @@ claims AS (
         SELECT merge_sha, merge_sha AS sha, true, range_patch_id FROM fixes WHERE range_patch_id IS NOT NULL
     ) f
     JOIN commits m ON m.patch_id = f.patch_id
+    LEFT ANTI JOIN copies_of_twins x ON x.sha = m.sha AND x.merge_sha = f.merge_sha
     WHERE m.merge_sha <> f.merge_sha
     UNION ALL
     SELECT f.merge_sha, f.merge_sha AS original, true, o.merge_sha, o.merge_sha AS sha, 'tracker'

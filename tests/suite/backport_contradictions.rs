@@ -27,7 +27,7 @@ async fn a_trailer_that_names_another_fix_covers_only_the_one_whose_lines_came()
     repo.commit("1.x", &claim(&other), [overflow_fix()]);
 
     assert_eq!(repo.backport_gap(7).await, "1.x covered same_patch");
-    assert_eq!(repo.backport_gap(8).await, "1.x unknown record_conflicts");
+    assert_eq!(repo.backport_gap(8).await, "1.x gap fix_absent");
 }
 
 #[tokio::test]
@@ -101,4 +101,17 @@ async fn an_edit_from_long_before_the_fix_is_not_named_as_its_backport() {
     repo.commit("1.x", "Go on", []);
     repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
     assert_eq!(lines(&repo.gap_rows(7).await, "verdict reason backport_sha"), "not_affected patch_present -");
+}
+
+#[tokio::test]
+async fn the_same_patch_in_another_file_is_the_backport_of_another_fix() {
+    let repo = Repo::with_releases(&[]);
+    repo.commit("main", "Copy the sums", [add("src/copy.rs", SUM)]);
+    repo.fork("1.x");
+    let backport = repo.cherry_pick("1.x", &repo.squash_pr(7, "Fix overflow", [overflow_fix()]));
+    let twin = repo.squash_pr(8, "Fix the copy too", [overflow_fix().at("src/copy.rs")]);
+    repo.revert("1.x", &repo.cherry_pick("1.x", &twin));
+
+    assert_eq!(lines(&repo.gap_rows(7).await, "verdict backport_sha"), format!("covered {backport}"));
+    assert_eq!(repo.backport_gap(8).await, "1.x gap backport_reverted");
 }

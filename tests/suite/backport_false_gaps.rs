@@ -25,6 +25,8 @@ async fn dependencies_are_compared_by_version() {
         repo.commit("main", "Update it", at("1.9.0"));
         repo.fork("2.x");
         repo.commit("2.x", "Update everything", at("1.10.0"));
+        repo.wait_days(200);
+        repo.commit("1.x", "Go on", []);
         repo.squash_pr(7, "Bump abacus to 1.9.3 for RUSTSEC-2025-0001", at("1.9.3"));
 
         assert_eq!(
@@ -73,7 +75,9 @@ async fn a_port_of_a_fix_that_the_trunk_reverted_is_not_asked_of_the_trunk() {
     let fix = repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
     repo.commit("1.x", "Fix the sum of large items (#8)", [overflow_fix()]);
     repo.revert("main", &fix);
-    assert_eq!(repo.wanted_gaps().await, "");
+    // Only the revert is wanted, on the branch that has the port.
+    let rows = repo.op("backport_gaps", json!({"scope": "wanted"})).await;
+    assert_eq!(lines(&rows, "title branch why"), "Revert \"Fix overflow (#7)\" 1.x follow_up");
 }
 
 #[tokio::test]

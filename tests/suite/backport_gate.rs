@@ -162,10 +162,11 @@ async fn fixes_are_dismissed_in_bulk_by_date_and_by_path() {
     let repo = with_old_gaps();
     let said = repo.run(&["dismiss", "--before", "1 March 2025", "--reason", "Old"]).err;
     assert!(said.contains("dismissed: 1, of which about security: 1. Still open: 1."), "{said}");
+    repo.commit("main", "Dismiss the old ones", []);
     assert_eq!(repo.wanted_gaps().await, "9 1.x");
 
     repo.run(&["dismiss", "--path", "po", "--reason", "Another folder"]).ok();
-    assert_eq!(repo.wanted_gaps().await, "9 1.x");
+    assert_eq!(repo.run(&["backport-gaps", "--check"]).code, 1);
     repo.run(&["dismiss", "--path", "pool/", "--reason", "Not shipped"]).ok();
     assert_eq!(repo.run(&["backport-gaps", "--check"]).code, 0);
 

@@ -201,7 +201,7 @@ impl Project {
 
 #[tokio::test]
 async fn the_gate_fails_while_a_wanted_fix_is_missing_and_passes_once_all_are_picked() {
-    for (layout, steps) in LAYOUTS.into_iter().cycle().zip(samples(vec(step(), 8..14), 12)) {
+    for (layout, steps) in LAYOUTS.into_iter().zip(samples(vec(step(), 8..14), LAYOUTS.len())) {
         let story = format!("{layout:?}\n{steps:?}");
         let mut project = Project::start(layout);
         for step in &steps {

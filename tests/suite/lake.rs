@@ -60,6 +60,9 @@ async fn incremental_ingests_equal_a_fresh_one_for_prlake_and_for_duckdb() {
     repo.squash_pr(8, "Move", [rename("src/sum.rs", "src/math.rs"), user]);
     repo.squash_pr(9, "Fix indexing", [index_fix().at("src/math.rs")]);
     repo.tag("3.10", "v3.10.1");
+    repo.merge_pr("3.10", 10, "pair", "Fix two more", [division_fix(), index_fix()]);
+    repo.fork("topic");
+    repo.commit("topic", "Try something", []);
     repo.ingest().await;
     repo.git(&["branch", "--delete", "--force", "2.x"]);
     repo.on("main", &["reset", "--hard", "HEAD^"]);

@@ -21,11 +21,11 @@ fn clone_again(repo: &Repo) {
 
 #[tokio::test]
 async fn a_series_and_its_minor_branch_each_need_the_fix() {
-    for (has, lacks) in [("4.x", "4.2"), ("4.2", "4.x")] {
+    for (has, lacks, note) in [("4.x", "4.2", "Backport-to: 4.2"), ("4.2", "4.x", "")] {
         let repo = Repo::with_releases(&["4.x"]);
         repo.commit("4.x", "Start the next minor", [add("VERSION", "4.2")]);
         repo.git(&["branch", "4.2", "4.x"]);
-        repo.cherry_pick(has, &repo.squash_pr(7, "Fix overflow", [overflow_fix()]));
+        repo.cherry_pick(has, &repo.squash_pr(7, &format!("Fix overflow\n\n{note}"), [overflow_fix()]));
 
         assert_eq!(
             branches(&repo).await,

@@ -34,6 +34,7 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
             "path => 'src/sum.rs', repo => 'tool'",
             "--path src/sum.rs",
         ),
+        ("branches", json!({}), "repo => 'tool'", "--repo tool"),
         ("first_build", json!({"pr": 7}), "pr => 7", "--pr 7"),
         ("symbol_history", json!({"symbol": "total"}), "symbol => 'total'", "--symbol total"),
         (

@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("fixes").args(["pr", "commit", "before", "path"]).required(true).multiple(true),
-    after_help = "Examples:\n  prlake dismiss --pr 1234 --branch 1.7 --reason 'Changes the wire format'\n  \
+    after_help = "Example:\n  prlake dismiss --pr 1234 --branch 1.7 --reason 'Changes the wire format'\n  \
                   prlake dismiss --before 2026-01-01 --reason 'From before we used the gate'"
 )]
 pub struct Dismiss {

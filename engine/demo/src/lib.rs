@@ -92,7 +92,6 @@ fn write_history(clone: &Path) -> std::io::Result<()> {
     ];
     repo.commit("main", "Add the server (#1)", &first)?;
     repo.fork(old, "v1.0.0")?;
-    repo.commit(old, "Build the table again (#4)", &[("http/table.bin", "one", "one, rebuilt")])?;
     repo.commit(
         "main",
         "Add retries (#5)",
@@ -154,5 +153,6 @@ fn write_history(clone: &Path) -> std::io::Result<()> {
     )?;
     let case = [("http/headers.py", "name.strip(), value", "name.strip().lower(), value")];
     repo.commit("main", "Fix the letter case of header names (#17)", &case)?;
+    repo.commit(old, "Build the table again (#23)", &[("http/table.bin", "one", "one, rebuilt")])?;
     Ok(())
 }

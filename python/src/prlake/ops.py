@@ -40,8 +40,9 @@ class Ops(ABC, Generic[Reply]):
         Args:
             scope: `wanted`: security fixes, and changes marked for backport or already on an older branch. `fixes`:
                 also unmarked fixes, on every branch. `all`: every change.
-            since: Report on the changes from this date on.
-            days: Report on this many days before the newest change. The default is the setting `days`.
+            since: Report only on the changes since this date, this tag, or each branch's `fork`.
+            days: Report only on this many days before the newest change. The default is the setting `days`, and any
+                older wanted fix that is still open.
             branch: Report on these branches or versions, whatever their policy.
             depth: How far the code is compared. The default is `history`.
             check: Fail, with exit code 1, if a wanted fix is `gap`, `pending` or `unknown` and not dismissed.
@@ -81,7 +82,8 @@ class Ops(ABC, Generic[Reply]):
 
         Args:
             pr: The fix's pull request, or that of one of its backports.
-            commit: The id of one of the fix's commits, or its first digits.
+            commit: The id of one of the fix's commits, or its first digits. In a change of several commits, the verdict
+                is on that one alone.
             issue: The number or key of an issue that the fix closes.
             branch: Answer for these branches or versions. The default is those that are maintained.
             depth: How far the code is compared. The default is `history`.
@@ -119,6 +121,26 @@ class Ops(ABC, Generic[Reply]):
             "code.first_build",
             pr=pr,
             commit=commit,
+            repo=repo,
+            all_repos=all_repos,
+        )
+
+    def branches(
+        self,
+        *,
+        repo: str | None = None,
+        all_repos: bool | None = None,
+    ) -> Reply:
+        """Show each branch's release line, parent and policy, and why.
+
+        It also lists the branches and tags that have recent work of their own and are not judged.
+
+        Args:
+            repo: The repository's name, if the lake has several.
+            all_repos: Answer for every repository.
+        """
+        return self.call(
+            "code.branches",
             repo=repo,
             all_repos=all_repos,
         )

@@ -82,8 +82,8 @@ SELECT
     coalesce(w.missing_commits, $no_texts) AS missing_commits,
     CASE
         WHEN w.verdict <> 'gap' THEN NULL
-        WHEN w.missing_commits IS NOT NULL THEN concat('git cherry-pick -x ', regexp_replace(
-            array_to_string(w.missing_commits, ' '), concat('([0-9a-f]{', $command_sha_length, '})[0-9a-f]+'), '\1', 'g'))
+        WHEN w.commits_to_pick IS NOT NULL THEN concat('git cherry-pick -x ', regexp_replace(
+            array_to_string(w.commits_to_pick, ' '), concat('([0-9a-f]{', $command_sha_length, '})[0-9a-f]+'), '\1', 'g'))
         ELSE concat(
             'git cherry-pick -x ', CASE WHEN w.is_merge THEN '-m 1 ' END,
             left(w.first_sha, $command_sha_length) || '~..', left(w.merge_sha, $command_sha_length))
@@ -91,7 +91,7 @@ SELECT
     o.applies, coalesce(o.conflicts, $no_texts) AS conflicts, coalesce(p.needs, $no_texts) AS needs, w.dismissed,
     w.fix_sha, w.advisories, e.pr_number AS follows_pr, e.title AS follows_title, w.replaced_by,
     t.prerelease AS first_prerelease, w.commits
-FROM with_backport w
+FROM (SELECT *, coalesce(open_security_commits, missing_commits) AS commits_to_pick FROM with_backport) w
 LEFT JOIN pr_history e ON e.merge_sha = w.follows_sha
 LEFT JOIN first_tags t ON t.merge_sha = w.merge_sha AND t.branch = w.branch
 LEFT JOIN pick_outcomes o ON o.merge_sha = w.merge_sha AND o.branch = w.branch

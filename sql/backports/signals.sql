@@ -23,15 +23,23 @@ changes AS (
     FROM (SELECT number, flatten(array_agg(labels)) AS labels FROM tracker_items WHERE kind = 'pr' GROUP BY number) t
     RIGHT JOIN (considered_changes p JOIN pr_history c ON c.merge_sha = p.merge_sha) ON t.number = c.pr_number
 ),
+-- A pull request may carry a copy of an update that its base has already. That commit is not in the change's diff.
+spent_commits AS (
+    SELECT m.sha
+    FROM considered_changes p JOIN commits m ON m.merge_sha = p.merge_sha JOIN commit_files f ON f.merge_sha = m.merge_sha
+    WHERE NOT m.touches_source AND m.patch_id IS NOT NULL AND m.sha <> m.merge_sha AND cardinality(m.parents) = 1
+        AND regexp_like(m.message, $security_pattern)
+    GROUP BY m.sha HAVING NOT bool_or(f.sha = m.sha)
+),
 commit_signals AS (
     SELECT
         m.merge_sha, m.sha, m.subject, m.message, cardinality(m.parents) < 2 AND m.touches_source AS is_source_commit,
-        regexp_like(m.message, $security_pattern) AS is_security,
+        regexp_like(m.message, $security_pattern) AND x.sha IS NULL AS is_security,
         -- A routine version bump quotes the advisories in its dependency's changelog.
         regexp_like(m.subject, $chore_pattern) AND NOT coalesce(m.touches_source, true)
             AND NOT regexp_like(m.subject, $security_pattern) AS is_routine,
         regexp_like(m.message, $no_backport_pattern) AS declines
-    FROM considered_changes p JOIN commits m ON m.merge_sha = p.merge_sha
+    FROM spent_commits x RIGHT JOIN (considered_changes p JOIN commits m ON m.merge_sha = p.merge_sha) ON x.sha = m.sha
 ),
 messages AS (
     SELECT

@@ -1,7 +1,7 @@
 -- Says why each fix matters to each branch, and so which tier of the report it is in: `wanted`, `unmarked` or `other`.
 --
 -- needs: verdicts, fixes, edits, policies, reported_branches, reverted_fixes, source_presence, hints
--- needs: secure_bundles, marked_branches, dismissed_fixes, named_causes
+-- needs: security_bundles, marked_branches, dismissed_fixes, named_causes
 -- gives: tiered_verdicts (one row for each fix and reported branch)
 
 -- A branch's own change is often for that branch alone, or an adapted backport that says nothing. It is wanted on the
@@ -61,7 +61,8 @@ facts AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
         f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
-        f.is_security AND x.branch IS NULL AS is_security,
+        f.is_security AND (x.branch IS NULL OR x.open_commits IS NOT NULL) AS is_security,
+        x.open_commits AS open_security_commits,
         v.applied = 0 AND v.lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
         b.policy, b.basis <> 'setting' AS is_policy_inferred, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
         -- The branch takes its fixes from the one that this fix was made on.
@@ -90,7 +91,7 @@ facts AS (
     LEFT JOIN marked_branches m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
     LEFT JOIN seen_elsewhere o ON o.merge_sha = v.merge_sha AND o.branch = v.branch
     LEFT JOIN backported_parts p ON p.fix_sha = f.fix_sha AND p.branch = v.branch
-    LEFT JOIN secure_bundles x
+    LEFT JOIN security_bundles x
         ON x.merge_sha = v.merge_sha AND x.branch = v.branch AND v.verdict NOT IN ('covered', 'not_affected')
     LEFT JOIN named_causes u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
     LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha

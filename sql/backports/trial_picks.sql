@@ -13,7 +13,7 @@ CREATE TEMP TABLE files_to_pick AS
 WITH
 gaps AS (
     SELECT merge_sha, branch, ordinal, CASE WHEN traces_conflicts THEN fork_ordinal END AS fork_ordinal FROM listed_rows
-    WHERE $has_mirror AND tries_pick AND verdict = 'gap' AND missing_commits IS NULL
+    WHERE $has_mirror AND tries_pick AND verdict = 'gap' AND missing_commits IS NULL AND open_security_commits IS NULL
 )
 SELECT g.*, c.path, c.old_path, c.status, c.old_blob_id, c.blob_id, coalesce(a.lineage, c.path) AS lineage
 FROM gaps g JOIN file_changes c ON c.merge_sha = g.merge_sha LEFT JOIN path_aliases a ON a.path = c.path;

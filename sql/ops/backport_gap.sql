@@ -43,7 +43,8 @@ SELECT
         CASE
             WHEN c.sha IS NULL THEN v.missing_commits
             WHEN c.verdict = 'gap' AND v.reason = 'partial' THEN [c.sha]
-        END AS missing_commits
+        END AS missing_commits,
+        CASE WHEN c.sha IS NULL THEN v.open_security_commits END AS open_security_commits
     ),
     true AS tries_pick, true AS traces_conflicts
 FROM tiered_verdicts v

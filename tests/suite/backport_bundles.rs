@@ -62,3 +62,36 @@ async fn a_pre_release_is_not_a_release() {
     repo.tag("1.x", "v1.1.0");
     assert_eq!(lines(&repo.gap_rows(7).await, "first_tag first_prerelease"), "v1.1.0 v1.1.0-dev");
 }
+
+#[tokio::test]
+async fn a_long_series_is_wanted_only_for_its_security_commits() {
+    let repo = Repo::with_releases(&["1.x", "next"]);
+    for step in 0..21 {
+        repo.commit(
+            "next",
+            "Add a step",
+            [add(&format!("src/step{step}.rs"), format!("fn step{step}() {{}}\n"))],
+        );
+    }
+    let fix = repo.commit("next", "Saturate\n\nCVE-2025-1111", [overflow_fix()]);
+    repo.on("main", &["merge", "--no-ff", "--message", "Merge the next version (#7)", "next"]);
+    repo.git(&["branch", "--delete", "next"]);
+    assert_eq!(
+        lines(&repo.gap_rows(7).await, "tier cherry_pick"),
+        format!("wanted git cherry-pick -x {}", &fix[..12])
+    );
+
+    repo.cherry_pick("1.x", &fix);
+    assert_eq!(repo.wanted_gaps().await, "");
+}
+
+#[tokio::test]
+async fn a_commit_that_is_not_in_the_diff_does_not_make_a_change_a_security_fix() {
+    let repo = Repo::with_releases(&["1.x", "topic"]);
+    let update = || [add("requirements.txt", "abacus==1.9.3\n")];
+    repo.squash_pr(6, "Pin abacus", update());
+    repo.commit("topic", "Update abacus for CVE-2025-1111", update());
+    repo.commit("topic", "Take the last item", [index_fix()]);
+    repo.on("main", &["merge", "--no-ff", "--message", "Take the last item (#7)", "topic"]);
+    assert_eq!(lines(&repo.gap_rows(7).await, "is_security"), "false");
+}

@@ -171,7 +171,7 @@ async fn fixes_are_dismissed_in_bulk_by_date_and_by_path() {
     assert_eq!(repo.run(&["backport-gaps", "--check"]).code, 0);
 
     assert!(
-        repo.run(&["dismiss", "--before", "2999-01-01", "--reason", "All"]).error().contains("in the future")
+        repo.run(&["dismiss", "--before", "2099-01-01", "--reason", "All"]).error().contains("in the future")
     );
     repo.write(".prlake/dismissals.toml", "[[dismissal]]\npr = 7\nbranches = []\nreason = 'None'");
     assert!(repo.run(&["backport-gaps", "--check"]).error().contains("`branches` is empty"));

@@ -1,7 +1,17 @@
--- A large bundle matters to security only through the commits that say so. This finds those that a branch lacks.
+-- Says what the commits that a branch lacks of a change are about. A large bundle matters to security only through
+-- the commits that say so.
 --
--- needs: fixes, commit_verdicts
--- gives: security_bundles (one row for each such bundle and branch; `open_commits` is null if it lacks none)
+-- needs: fixes, commit_verdicts, $fix_title_pattern, $fix_text_pattern
+-- gives: open_commits (one row for each change of several commits and each branch that lacks some)
+-- gives: security_bundles (one row for each such bundle and branch; `lacking` is null if it lacks none)
+
+CREATE TEMP TABLE open_commits AS
+SELECT
+    c.merge_sha, c.branch,
+    bool_or(regexp_like(m.subject, $fix_title_pattern) OR regexp_like(m.message, $fix_text_pattern)) AS has_fix
+FROM commit_verdicts c JOIN commits m ON m.sha = c.sha
+WHERE c.verdict NOT IN ('covered', 'not_affected')
+GROUP BY c.merge_sha, c.branch;
 
 CREATE TEMP TABLE security_bundles AS
 WITH
@@ -14,7 +24,7 @@ security_ranges AS (
 SELECT
     merge_sha, branch,
     array_agg(arrow_cast(sha, 'Utf8') ORDER BY ordinal) FILTER (WHERE verdict NOT IN ('covered', 'not_affected'))
-        AS open_commits
+        AS lacking
 FROM (
     SELECT DISTINCT c.merge_sha, c.branch, c.sha, c.ordinal, c.verdict
     FROM security_ranges r JOIN commit_verdicts c ON c.merge_sha = r.merge_sha AND c.ordinal BETWEEN r.first AND r.last

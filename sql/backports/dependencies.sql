@@ -68,13 +68,14 @@ compared AS (
 ),
 -- A lock file may have several major versions of one package. The fix is for its own, if the branch has that.
 by_dependency AS (
-    SELECT edit, branch, coalesce(bool_or(is_older) FILTER (WHERE is_same_major), bool_or(is_older)) AS is_older
+    SELECT edit, branch, name, coalesce(bool_or(is_older) FILTER (WHERE is_same_major), bool_or(is_older)) AS is_older
     FROM compared GROUP BY edit, branch, name
 ),
 by_edit AS (
     SELECT
         t.edit, t.merge_sha, t.branch, t.state IN ('present', 'absent') AND t.exact AS has_exact_lines,
-        d.came_along, d.is_tool, count(v.edit) > 0 AS is_found, bool_or(v.is_older) AS is_older
+        d.came_along, d.is_tool, count(v.edit) > 0 AS is_found, bool_or(v.is_older) AS is_older,
+        bool_and(v.name = 'go' AND ends_with(t.path, 'go.mod')) AS is_minimum
     FROM (
         SELECT edit, bool_and(name IS NULL AND NOT is_tool) AS came_along, bool_or(is_tool) AS is_tool
         FROM dependency_edits GROUP BY edit
@@ -83,7 +84,20 @@ by_edit AS (
     LEFT JOIN by_dependency v ON v.edit = t.edit AND v.branch = t.branch
     GROUP BY 1, 2, 3, 4, 5, 6
 )
-SELECT edit, branch, CASE WHEN is_older THEN 'lacking' WHEN is_found THEN 'applied' ELSE 'no_code' END AS finding
-FROM (SELECT *, bool_or(is_found) OVER (PARTITION BY merge_sha, branch) AS has_any_version FROM by_edit)
+SELECT
+    edit, branch,
+    CASE
+        -- The `go` line of go.mod is only a minimum, so the version that the branch builds with outranks it.
+        WHEN is_minimum AND is_older AND has_tool_version THEN 'no_code'
+        WHEN is_older THEN 'lacking'
+        WHEN is_found THEN 'applied'
+        ELSE 'no_code'
+    END AS finding
+FROM (
+    SELECT *,
+        bool_or(is_found) OVER pair AS has_any_version,
+        bool_or(is_found AND is_tool AND NOT is_minimum) OVER pair AS has_tool_version
+    FROM by_edit WINDOW pair AS (PARTITION BY merge_sha, branch)
+)
 -- A tool may be named in other words on the branch. So if none of a fix's versions is found, its lines decide.
 WHERE is_found OR came_along OR (NOT has_exact_lines AND (has_any_version OR NOT is_tool));

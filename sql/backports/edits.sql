@@ -46,6 +46,8 @@ ranked AS (
                 AND (NOT t.touches_source OR dependency_updates(t.path, h.hunk)[1]['is_in_manifest']) THEN 1
             WHEN t.is_security AND hunk_lines(h.hunk, 'removed') <> '' AND (h.kind = 'import' OR regexp_like(t.path,
                 '(^|/)(go\.mod|Cargo\.toml|package\.json|pyproject\.toml|requirements\.txt|pom\.xml|Gemfile)$')) THEN 1
+            -- Or a setting that it changes.
+            WHEN t.is_security AND t.touches_source AND t.class = 'config' AND h.kind = 'code' AND h.is_line_for_line THEN 1
             WHEN t.class = 'source' AND h.kind = 'import' THEN 2
             WHEN (t.class IN ('build', 'config') AND coalesce(h.kind, 'code') = 'code') OR t.mode = 'submodule' THEN 3
             WHEN t.class IN ('source', 'build', 'config') THEN 4

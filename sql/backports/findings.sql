@@ -77,7 +77,8 @@ SELECT
             OR (e.adds_declaration AND t.removed IS NULL AND h.is_ported)
             OR (e.adds_member AND h.is_ported AND h.share_applied >= $moved_member_share)
         ) AND (
-            NOT coalesce(h.is_reverted, false) OR (NOT s.is_kept_on_source AND (s.is_reverted_on_source OR NOT t.exact))
+            NOT coalesce(h.is_reverted, false)
+            OR (NOT s.is_kept_on_source AND (s.is_reverted_on_source OR NOT t.exact OR b.merge_sha IS NOT NULL))
         ) THEN 'rewritten'
         WHEN o.introduced_by IS NOT NULL THEN 'newer_code'
         -- Any branch has room for a new file or top-level declaration, so its absence does not show the bug.
@@ -95,4 +96,5 @@ LEFT JOIN source_presence s ON s.edit = t.edit
 LEFT JOIN symbol_presence d ON d.edit = t.edit AND d.branch = t.branch
 LEFT JOIN dependency_findings v ON v.edit = t.edit AND v.branch = t.branch
 LEFT JOIN half_made_edits x ON x.edit = t.edit AND x.branch = t.branch
+LEFT JOIN (SELECT DISTINCT merge_sha FROM links WHERE kind = 'backport_of') b ON b.merge_sha = h.reverted_by
 LEFT JOIN origins o ON o.edit = t.edit AND o.branch = t.branch;

@@ -25,8 +25,12 @@ words AS (
     SELECT *,
         -- The mark is a key and a list of versions, so even a bare `13` is one. In prose it may count weeks.
         is_label OR regexp_like(mark, '(?i)^[a-z -]*(back|pick|land)[a-z -]*:? *([\w@/-]*[0-9][\w./-]*[, +]*)+$') AS is_list,
-        unnest(string_to_array(regexp_replace(mark, '[^\w@/.-]+', ' ', 'g'), ' ')) AS word
-    FROM matching
+        unnest(string_to_array(regexp_replace(request, '[^\w@/.-]+', ' ', 'g'), ' ')) AS word
+    FROM (
+        -- In prose, the request ends with its sentence or its reason. Any other version there may be another product's.
+        SELECT *, regexp_replace(mark, '(?i)^.*?\bbe backported\b(.*?)([.;] .*|\b(because|since|as it)\b.*)?$', '\1') AS request
+        FROM matching
+    )
 ),
 -- The versions in the reason that a decline gives are not those that it declines.
 versions AS (

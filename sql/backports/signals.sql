@@ -14,6 +14,16 @@ SET most_commits_of_fix = 20;
 -- A change with no source that only quiets a scanner fixes nothing.
 SET suppression_pattern = '(?i)suppress|false.positive|\b(ignore|silence|allow.?list)\b';
 
+-- A routine update quotes its dependency's changelog, with whatever advisories that has.
+SET quotation_pattern = '(?i)<details>|<blockquote>|release notes|changelog';
+
+-- The only chores with no source that can fix a vulnerability.
+SET update_pattern = '(?i)\b(bump|deps|depend|upgrade|update)';
+
+-- Scripts for those who work on the project, and not for its users.
+SET script_pattern = '\.(sh|bash|bat|cmd|ps1)$';
+SET tooling_pattern = '^(contrib|hack|scripts?|tools|ci|vagrant|docker|examples?)/';
+
 CREATE TEMP TABLE own_signals AS
 WITH
 changes AS (
@@ -34,10 +44,13 @@ spent_commits AS (
 commit_signals AS (
     SELECT
         m.merge_sha, m.sha, m.subject, m.message, cardinality(m.parents) < 2 AND m.touches_source AS is_source_commit,
-        regexp_like(m.message, $security_pattern) AND x.sha IS NULL AS is_security,
-        -- A routine version bump quotes the advisories in its dependency's changelog.
+        regexp_like(m.message, $security_pattern) AND x.sha IS NULL AND (
+            -- A commit of a series that has no source may only talk of security.
+            coalesce(m.touches_source, true) OR m.sha = m.merge_sha OR regexp_like(m.subject, $security_pattern)
+            OR cardinality(advisory_ids(m.message)) > 0
+        ) AS is_security,
         regexp_like(m.subject, $chore_pattern) AND NOT coalesce(m.touches_source, true)
-            AND NOT regexp_like(m.subject, $security_pattern) AS is_routine,
+            AND NOT regexp_like(m.subject, $security_pattern) AND regexp_like(m.message, $quotation_pattern) AS is_routine,
         regexp_like(m.message, $no_backport_pattern) AS declines
     FROM spent_commits x RIGHT JOIN (considered_changes p JOIN commits m ON m.merge_sha = p.merge_sha) ON x.sha = m.sha
 ),
@@ -79,7 +92,9 @@ file_signals AS (
         bool_or(is_fragment AND regexp_like(path, $feature_fragment_pattern)) AS has_feature_fragment,
         string_agg(path, chr(10)) FILTER (WHERE is_fragment AND regexp_like(path, $security_pattern)) AS security_text,
         bool_and(class = 'test' OR (class = 'docs' AND regexp_like(path, '(?i)\.(md|rst|adoc|txt)$|(^|/)[a-z]+$')))
-            AS is_tests_and_prose
+            AS is_tests_and_prose,
+        bool_and(regexp_like(path, $script_pattern)) FILTER (WHERE class = 'source') AS is_scripts,
+        bool_and(regexp_like(path, $tooling_pattern)) FILTER (WHERE class = 'source') AS is_in_tooling
     FROM considered_changes p
     JOIN (SELECT *, status = 'added' AND class = 'docs' AS is_fragment FROM file_changes) f ON f.merge_sha = p.merge_sha
     GROUP BY f.merge_sha
@@ -99,9 +114,10 @@ SELECT
         regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL
         OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern)
         OR (coalesce(t.security_text, b.security_text) IS NOT NULL
-            AND (c.touches_source OR NOT regexp_like(c.title, $chore_pattern)))
+            AND (c.touches_source OR NOT regexp_like(c.title, $chore_pattern) OR regexp_like(c.title, $update_pattern)))
     ) AS is_security,
     regexp_like(c.title, $chore_pattern) AS is_chore,
+    coalesce(g.is_scripts, false) AS is_scripts, coalesce(g.is_scripts AND g.is_in_tooling, false) AS is_tooling,
     CASE
         WHEN g.has_fix_fragment THEN 'fix_fragment'
         WHEN g.has_feature_fragment OR regexp_like(c.title, $chore_pattern) THEN NULL

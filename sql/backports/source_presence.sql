@@ -1,4 +1,5 @@
 -- Says whether the branch that a fix was made on still has an edit that some branch reverted or lost in a merge.
+-- It does so too for each edit that was made on a release branch.
 --
 -- needs: fixes, candidates, edits, tip_files, tip_presence, edit_matches, reverted_fixes, $reverted_share
 -- gives: source_presence (one row for each such edit whose file is still on the fix's own branch)
@@ -9,6 +10,8 @@ lost_edits AS (
     SELECT edit FROM edit_matches WHERE share_reverted >= $reverted_share
     UNION
     SELECT e.edit FROM (SELECT DISTINCT merge_sha FROM reverted_fixes) r JOIN edits e ON e.merge_sha = r.merge_sha
+    UNION
+    SELECT e.edit FROM fixes f JOIN edits e ON e.merge_sha = f.merge_sha WHERE NOT f.is_from_trunk
     UNION
     SELECT t.edit FROM candidates c JOIN tip_presence t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
     WHERE c.is_ancestor AND t.state = 'absent'

@@ -1,7 +1,7 @@
 -- Says why each fix matters to each branch, and so which tier of the report it is in: `wanted`, `unmarked` or `other`.
 --
 -- needs: verdicts, fixes, edits, policies, reported_branches, reverted_fixes, source_presence, hints
--- needs: security_bundles, marked_branches, dismissed_fixes, named_causes
+-- needs: security_bundles, open_commits, marked_branches, dismissed_fixes, named_causes
 -- gives: tiered_verdicts (one row for each fix and reported branch)
 
 -- A branch's own change is often for that branch alone, or an adapted backport that says nothing. It is wanted on the
@@ -25,6 +25,8 @@ holders AS (
     LEFT JOIN policies p ON p.branch = b.parent
     JOIN hints h ON h.merge_sha = v.merge_sha AND h.branch = v.branch
     WHERE v.verdict = 'covered' AND v.backport_sha IS NOT NULL AND h.has_copy
+        -- A branch that has few of a change's hunks, and no record, may have made them for its own reasons.
+        AND (v.reason <> 'same_edit' OR v.applied >= $same_code_share * v.hunks)
 )
 SELECT
     f.merge_sha, b.branch,
@@ -52,6 +54,11 @@ on_trunk AS (
     FROM policies b JOIN verdicts v ON v.branch = b.branch AND b.is_trunk
     LEFT JOIN (SELECT DISTINCT merge_sha FROM links WHERE kind = 'reverts') r ON r.merge_sha = v.revert_sha
 ),
+-- A fix that was made on a branch, and that the branch itself has taken back.
+taken_back AS (
+    SELECT e.merge_sha FROM edits e LEFT JOIN source_presence s ON s.edit = e.edit
+    GROUP BY e.merge_sha HAVING bool_and(coalesce(s.is_reverted_on_source AND NOT s.is_kept_on_source, false))
+),
 backported_parts AS (
     SELECT DISTINCT f.fix_sha, v.branch
     FROM fixes f JOIN verdicts v ON v.merge_sha = f.merge_sha
@@ -61,8 +68,10 @@ facts AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
         f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
-        f.is_security AND (x.branch IS NULL OR x.open_commits IS NOT NULL) AS is_security,
-        x.open_commits AS open_security_commits,
+        f.is_tooling OR (f.is_scripts AND f.fix_signal IS NULL) AS is_tooling, g.merge_sha IS NOT NULL AS is_taken_back,
+        f.fix_signal <> 'fix_text' OR coalesce(c.has_fix, true) AS is_rest_a_fix,
+        f.is_security AND (x.branch IS NULL OR x.lacking IS NOT NULL) AS is_security,
+        x.lacking AS open_security_commits,
         v.applied = 0 AND v.lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
         b.policy, b.basis <> 'setting' AS is_policy_inferred, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
         -- The branch takes its fixes from the one that this fix was made on.
@@ -95,6 +104,8 @@ facts AS (
         ON x.merge_sha = v.merge_sha AND x.branch = v.branch AND v.verdict NOT IN ('covered', 'not_affected')
     LEFT JOIN named_causes u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
     LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha
+    LEFT JOIN taken_back g ON g.merge_sha = v.merge_sha AND NOT f.is_from_trunk
+    LEFT JOIN open_commits c ON c.merge_sha = v.merge_sha AND c.branch = v.branch
     LEFT JOIN on_trunk k ON k.merge_sha = v.merge_sha
     LEFT JOIN dismissed_fixes d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
 ),
@@ -108,7 +119,7 @@ with_why AS (
             -- A branch that inherited a change and took it out has made up its mind.
             WHEN is_on_older AND NOT (is_ancestor AND reason = 'backport_reverted') THEN 'on_older_branch'
             WHEN follows_sha IS NOT NULL THEN 'follow_up'
-            WHEN is_partly_backported AND fix_signal IS NOT NULL THEN 'partly_backported'
+            WHEN is_partly_backported AND fix_signal IS NOT NULL AND is_rest_a_fix THEN 'partly_backported'
             ELSE coalesce(fix_signal, 'change')
         END AS why
     FROM facts
@@ -121,7 +132,8 @@ SELECT *,
             THEN 'other'
         WHEN trunk_revert_sha IS NOT NULL AND verdict <> 'covered' THEN 'other'
         WHEN why IN ('security', 'marked') THEN 'wanted'
-        WHEN NOT touches_source THEN 'other'
+        WHEN NOT touches_source OR is_taken_back THEN 'other'
+        WHEN is_tooling THEN CASE WHEN fix_signal IS NOT NULL THEN 'unmarked' ELSE 'other' END
         WHEN NOT is_downstream AND verdict = 'gap' AND reason IN ('fix_absent', 'code_diverged', 'partial')
             AND NOT has_same_code
             THEN CASE WHEN fix_signal IS NOT NULL THEN 'unmarked' ELSE 'other' END

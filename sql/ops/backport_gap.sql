@@ -20,6 +20,7 @@
 -- include: backports/tiers.sql
 -- include: backports/report.sql
 -- include: backports/no_branches_note.sql
+-- include: backports/named_part_note.sql
 
 -- A fix of the trunk is judged on the trunk itself only if the caller names that branch. As in the report, it is also
 -- judged where the result may change its tier.
@@ -50,11 +51,6 @@ SELECT
 FROM tiered_verdicts v
 LEFT JOIN (named_parts n JOIN commit_verdicts c ON c.sha = n.sha) ON c.merge_sha = v.merge_sha AND c.branch = v.branch
 WHERE v.merge_sha IN (SELECT merge_sha FROM originals);
-
-CREATE TEMP TABLE notes_part WITH (role = 'notes') AS
-SELECT DISTINCT concat('The verdicts are on the commit "', c.subject,
-    '" alone, which is one of several in this change.') AS note
-FROM named_parts n JOIN commit_verdicts c ON c.sha = n.sha;
 
 CREATE TEMP TABLE epistemic WITH (role = 'epistemic') AS
 SELECT

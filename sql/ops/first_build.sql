@@ -10,6 +10,7 @@
 -- include: backports/verdicts.sql
 -- include: backports/commit_verdicts.sql
 -- include: backports/tags.sql
+-- include: backports/named_part_note.sql
 
 -- A branch whose last commit is well before the change is judged only if it contains the change itself.
 CREATE TEMP TABLE pairs AS
@@ -98,6 +99,9 @@ FROM (SELECT count(*) AS runs FROM builds) CROSS JOIN (SELECT count(*) AS found 
 WHERE runs > 0 AND found = 0
 UNION ALL
 SELECT concat('Not listed, because they reverted it or have only a part: ', string_agg(branch, ', ' ORDER BY branch), '.')
-FROM named_verdicts WHERE reason IN ('backport_reverted', 'partial', 'merge_dropped') HAVING count(*) > 0;
+FROM named_verdicts WHERE reason IN ('backport_reverted', 'partial', 'merge_dropped') HAVING count(*) > 0
+UNION ALL
+SELECT concat('Not listed, because they lack that commit: ', string_agg(branch, ', ' ORDER BY branch), '.')
+FROM named_verdicts WHERE sha IS NOT NULL AND reason IN ('fix_absent', 'code_diverged') HAVING count(*) > 0;
 
 SELECT * EXCLUDE (age) FROM first_runs_and_releases ORDER BY kind = 'prerelease', kind, age;

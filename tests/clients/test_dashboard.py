@@ -164,9 +164,9 @@ def test_the_first_view_is_what_needs_action(visit, url):
     expect(page.locator("#headline")).to_have_text("2 branches lack 6 wanted fixes, and 1 fix could not be checked")
     expect_fixes(page, NEEDING_ACTION)
     expect(page.locator(".branch .figure")).to_have_text(["4", "1"])
-    expect(page.locator("#remarks")).to_contain_text("Covers the changes since 2024-12-15.")
+    expect(page.locator("#remarks")).to_contain_text("Covers the changes since 2024-12-16, and any older")
     expect(page.locator("#remarks")).to_contain_text("Not checked: some hunks (a file is binary")
-    expect(page.locator("#age .warning")).to_contain_text("Newest change 2025-03-15")
+    expect(page.locator("#age .warning")).to_contain_text("Newest change 2025-03-16")
     expect(page.get_by_label("Query")).to_be_visible(visible=url.startswith("http"))
 
 
@@ -303,7 +303,7 @@ def test_the_panels_show_the_demo_s_history(visit, url):
     page = visit(url)
     expect(page.locator("#gaps_over_time")).to_contain_text("Derived from this report")
     gaps = page.get_by_role("slider", name="Open wanted fixes")
-    expect(gaps).to_have_attribute("aria-valuetext", "2025-03-15: 5 on 1.1, 2 on 1.0")
+    expect(gaps).to_have_attribute("aria-valuetext", "2025-03-16: 5 on 1.1, 2 on 1.0")
     gaps.press("Home")
     expect(gaps).to_have_attribute("aria-valuetext", "2025-03-05: 1 on 1.1, 1 on 1.0")
     gaps.press("ArrowRight")
@@ -344,7 +344,7 @@ def test_only_old_data_is_warned_of(visit, demo_file):
     page = visit(demo_file.as_uri())
     page.clock.set_fixed_time(datetime(2025, 3, 18, 12, tzinfo=UTC))
     page.reload()
-    expect(page.locator("#age")).to_have_text("Newest change 2025-03-15, 3 days ago")
+    expect(page.locator("#age")).to_have_text("Newest change 2025-03-16, 2 days ago")
     expect(page.locator("#age .warning")).to_have_count(0)
 
 

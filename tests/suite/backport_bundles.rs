@@ -90,8 +90,21 @@ async fn a_commit_that_is_not_in_the_diff_does_not_make_a_change_a_security_fix(
     let repo = Repo::with_releases(&["1.x", "topic"]);
     let update = || [add("requirements.txt", "abacus==1.9.3\n")];
     repo.squash_pr(6, "Pin abacus", update());
+    repo.squash_pr(5, "Fix overflow", [overflow_fix()]);
     repo.commit("topic", "Update abacus for CVE-2025-1111", update());
     repo.commit("topic", "Take the last item", [index_fix()]);
     repo.on("main", &["merge", "--no-ff", "--message", "Take the last item (#7)", "topic"]);
     assert_eq!(lines(&repo.gap_rows(7).await, "is_security"), "false");
+}
+
+#[tokio::test]
+async fn the_rest_of_a_series_is_wanted_only_if_it_fixes_something() {
+    for (rest, wanted) in [("Fix the index", "7 1.x"), ("Take the last item", "")] {
+        let repo = Repo::with_releases(&["1.x", "topic"]);
+        let fix = repo.commit("topic", "Fix overflow", [overflow_fix()]);
+        repo.commit("topic", rest, [index_fix()]);
+        repo.on("main", &["merge", "--no-ff", "--message", "Work on the sums (#7)", "topic"]);
+        repo.cherry_pick("1.x", &fix);
+        assert_eq!(repo.wanted_gaps().await, wanted);
+    }
 }

@@ -115,3 +115,26 @@ async fn the_same_patch_in_another_file_is_the_backport_of_another_fix() {
     assert_eq!(lines(&repo.gap_rows(7).await, "verdict backport_sha"), format!("covered {backport}"));
     assert_eq!(repo.backport_gap(8).await, "1.x gap backport_reverted");
 }
+
+#[tokio::test]
+async fn a_security_fix_that_lost_a_condition_or_a_setting_is_partial() {
+    let repo = Repo::with_releases(&[]);
+    repo.commit(
+        "main",
+        "Add settings",
+        [add("config/app.yaml", "server:\n  verify_peer: false\n  port: 80\n")],
+    );
+    ["1.x", "2.x", "3.x", "4.x"].iter().for_each(|branch| repo.fork(branch));
+    let old = "items.iter().copied()";
+    let (half, whole) =
+        (format!("{old}.take(LIMIT)"), format!("{old}.take(LIMIT).filter(is_trusted).map(clamp)"));
+    let (code, setting) = (edit("src/sum.rs", old, &whole), edit("config/app.yaml", "false", "true"));
+    let fix = repo.squash_pr(7, "Fix CVE-2025-1111", [code.clone(), setting.clone()]);
+    repo.cherry_pick("4.x", &fix);
+    repo.commit("3.x", &claim(&fix), [code]);
+    repo.commit("2.x", &claim(&fix), [edit("src/sum.rs", old, &half), setting]);
+    repo.cherry_pick("1.x", &fix);
+    repo.commit("1.x", "Take all again", [edit("src/sum.rs", &whole, "items.iter().cloned()")]);
+
+    assert_eq!(repo.wanted_gaps().await, "7 3.x\n7 2.x\n7 1.x");
+}

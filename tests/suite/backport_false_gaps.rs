@@ -95,3 +95,15 @@ async fn the_branch_of_a_backport_bot_is_a_hint_while_it_is_fresh() {
     repo.commit("main", "Go on", []);
     assert_eq!(lines(&repo.op("backport_gap", json!({"pr": 7})).await, "verdict"), "gap\ngap");
 }
+
+#[tokio::test]
+async fn the_go_that_a_branch_builds_with_outranks_the_minimum_in_go_mod() {
+    let minimum = |version| add("go.mod", format!("module example.org/tool\n\ngo {version}\n"));
+    let image = |version| add("Dockerfile", format!("FROM golang:{version}\nRUN make\n"));
+    let repo = Repo::with_releases(&[]);
+    repo.commit("main", "Build it", [minimum("1.24.0"), image("1.24.1")]);
+    ["1.x", "2.x"].iter().for_each(|branch| repo.fork(branch));
+    repo.squash_pr(7, "Update Go for CVE-2025-1111", [minimum("1.24.3"), image("1.24.3")]);
+    repo.commit("2.x", "Use a later Go", [image("1.24.9")]);
+    assert_eq!(repo.wanted_gaps().await, "7 1.x");
+}

@@ -201,3 +201,42 @@ async fn stable_is_newer_than_oldstable() {
     repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
     assert_eq!(lines(&repo.op("backport_gaps", json!({})).await, "branch tier"), "stable unmarked");
 }
+
+#[tokio::test]
+async fn security_fixes_and_marks_are_read_as_people_write_them() {
+    let repo = Repo::with_releases(&["1.9", "2.0"]);
+    let pin = |name: &str| add(&format!("{name}/requirements.txt"), format!("{name}==1.0.1\n"));
+    let wanted = [
+        ("Bump a to 1.0.1\n\nFixes CVE-2025-1111.", pin("a")),
+        ("chore(deps): update b to 1.0.1 [security]", pin("b")),
+        ("fix(security): check the path", source("c")),
+        ("Pad\n\nBackport-to: stable", source("d")),
+        ("Pad\n\nCc: dev@example.org, Stable Team <stable@example.org>", source("e")),
+        ("Pad\n\nThis needs to be backported. It broke with Python 3.12.", source("f")),
+        ("Pad\n\nSince libpad 2.0 it fails, so it should be backported to 1.9.", source("g")),
+    ];
+    let count = wanted.len();
+    for (number, (message, edit)) in (1..).zip(wanted) {
+        repo.squash_pr(number, message, [edit]);
+    }
+    repo.squash_pr(
+        20,
+        "Bump h to 1.0.1\n\n<details>Release notes: 0.9 fixed CVE-2024-1111</details>",
+        [pin("h")],
+    );
+
+    let gaps = repo.wanted_gaps().await;
+    assert!(gaps.lines().count() == 2 * count && !gaps.contains("20"), "{gaps}");
+}
+
+#[tokio::test]
+async fn a_script_or_a_fix_that_its_branch_took_back_is_not_wanted_elsewhere() {
+    let repo = Repo::with_releases(&["1.x", "2.x"]);
+    let script = add("contrib/release.sh", "git tag --sign \"$version\"\n");
+    repo.cherry_pick("1.x", &repo.squash_pr(7, "Fix the release script", [script]));
+    repo.commit("1.x", "Fix overflow (#8)", [overflow_fix()]);
+    assert_eq!(repo.wanted_gaps().await, "8 main\n8 2.x");
+
+    repo.commit("1.x", "Go back", [overflow_fix().undone()]);
+    assert_eq!(repo.wanted_gaps().await, "");
+}

@@ -6,13 +6,13 @@
 /// The id of any advisory counts too.
 pub(super) const SECURITY: &str = concat!(
     r"(?im-u)^Merge commit from fork|\.security\.\w+$|/security/\d",
-    r"|^\[?(security|sec)[\]:(]|\bsecurity (fix|issue|bug|hole|vulnerabilit|advisory)",
+    r"|^\[?(security|sec)[\]:(]|^\w+\(security\)!?:|\[security\]|\bsecurity (fix|issue|bug|hole|vulnerabilit|advisory)",
 );
 
 pub(super) const SECURITY_LABEL: &str = r"(?im-u)^(\w+[:/] ?)?(security|vulnerability|cve)\b";
 
 pub(super) const MARKER: &str = concat!(
-    r"(?im-u)^ *(cc: *<?(\w+-)?stable\b|backport(-to|-through)?: *(v?\d|yes|all|[a-z]+[-/]v?\d)|backpatch-through:|pick-to:|mfc after:)",
+    r"(?im-u)^ *(cc: *<?(\w+-)?stable\b|cc:(?u:.*)[ ,<](\w+-)?stable@|backport(-to|-through)?: *(v?\d|yes|all|stable|lts|[a-z]+[-/]v?\d)|backpatch-through:|pick-to:|mfc after:)",
     r"|\b(should|must|needs to) be backported\b",
 );
 

@@ -189,7 +189,8 @@ impl FileClass {
             || is_build_name(folder, stem, extension)
         {
             Self::Build
-        } else if DOCS_EXTENSIONS.contains(&extension) || DOCS_NAMES.contains(&name) {
+        } else if DOCS_EXTENSIONS.contains(&extension) || DOCS_NAMES.contains(&name) || is_licence_name(name)
+        {
             Self::Docs
         } else if CONFIG_EXTENSIONS.contains(&extension) || name.starts_with('.') {
             Self::Config
@@ -210,6 +211,11 @@ impl FileClass {
             Self::Docs => "docs",
         }
     }
+}
+
+/// As in `LICENSE-MIT` or `NOTICE-binary`.
+fn is_licence_name(name: &str) -> bool {
+    !name.contains('.') && ["license-", "licence-", "notice-"].iter().any(|start| name.starts_with(start))
 }
 
 fn is_test_name(stem: &str) -> bool {

@@ -20,13 +20,22 @@ security_ranges AS (
     SELECT m.merge_sha, CASE WHEN cardinality(m.parents) > 1 THEN p.ordinal + 1 ELSE m.ordinal END AS first, m.ordinal AS last
     FROM (SELECT unnest(security_commits) AS sha FROM fixes WHERE is_bundle) s
     JOIN commits m ON m.sha = s.sha JOIN commits p ON p.sha = m.parents[1]
+),
+security_verdicts AS (
+    SELECT c.merge_sha, c.branch, c.sha, c.ordinal, c.verdict
+    FROM security_ranges r JOIN commit_verdicts c ON c.merge_sha = r.merge_sha AND c.ordinal BETWEEN r.first AND r.last
+    UNION
+    -- Commits that name no advisory and touch no source, such as a template for reports, only talk of security.
+    SELECT c.merge_sha, c.branch, NULL, NULL, 'not_affected'
+    FROM (
+        SELECT r.merge_sha
+        FROM security_ranges r JOIN commits m ON m.merge_sha = r.merge_sha AND m.ordinal BETWEEN r.first AND r.last
+        GROUP BY r.merge_sha
+        HAVING NOT bool_or(cardinality(advisory_ids(m.message)) > 0 OR coalesce(m.touches_source, cardinality(m.parents) < 2))
+    ) t
+    JOIN commit_verdicts c ON c.merge_sha = t.merge_sha
 )
 SELECT
     merge_sha, branch,
-    array_agg(arrow_cast(sha, 'Utf8') ORDER BY ordinal) FILTER (WHERE verdict NOT IN ('covered', 'not_affected'))
-        AS lacking
-FROM (
-    SELECT DISTINCT c.merge_sha, c.branch, c.sha, c.ordinal, c.verdict
-    FROM security_ranges r JOIN commit_verdicts c ON c.merge_sha = r.merge_sha AND c.ordinal BETWEEN r.first AND r.last
-)
-GROUP BY merge_sha, branch;
+    array_agg(arrow_cast(sha, 'Utf8') ORDER BY ordinal) FILTER (WHERE verdict NOT IN ('covered', 'not_affected')) AS lacking
+FROM security_verdicts GROUP BY merge_sha, branch;

@@ -47,7 +47,8 @@ ranked AS (
             WHEN t.is_security AND hunk_lines(h.hunk, 'removed') <> '' AND (h.kind = 'import' OR regexp_like(t.path,
                 '(^|/)(go\.mod|Cargo\.toml|package\.json|pyproject\.toml|requirements\.txt|pom\.xml|Gemfile)$')) THEN 1
             -- Or a setting that it changes.
-            WHEN t.is_security AND t.touches_source AND t.class = 'config' AND h.kind = 'code' AND h.is_line_for_line THEN 1
+            WHEN t.is_security AND t.touches_source AND t.class = 'config' AND h.kind = 'code' AND h.is_line_for_line
+                AND regexp_like(t.path, '\.(ya?ml|json|toml|ini|conf|cfg|properties|xml)$') THEN 1
             WHEN t.class = 'source' AND h.kind = 'import' THEN 2
             WHEN (t.class IN ('build', 'config') AND coalesce(h.kind, 'code') = 'code') OR t.mode = 'submodule' THEN 3
             WHEN t.class IN ('source', 'build', 'config') THEN 4

@@ -309,7 +309,7 @@ def test_the_panels_show_the_demo_s_history(visit, url):
     gaps.press("ArrowRight")
     expect(gaps).to_have_attribute("aria-valuetext", "2025-03-06: 0 on 1.1, 1 on 1.0")
     expect(page.locator("#time_to_backport tbody tr > *")).to_have_text(["1.1", "", "1.0 d", "2"])
-    merged = "Week of 2025-03-09: 5 on the trunk, 2 on release branches"
+    merged = "Week of 2025-03-10: 4 on the trunk, 3 on release branches"
     expect(page.get_by_role("slider", name="Changes merged")).to_have_attribute("aria-valuetext", merged)
     expect(page.locator("#hot_files tbody tr").last.locator("> *")).to_have_text(["http/parser.py", "", "1"])
 

@@ -37,5 +37,8 @@ security_verdicts AS (
 )
 SELECT
     merge_sha, branch,
-    array_agg(arrow_cast(sha, 'Utf8') ORDER BY ordinal) FILTER (WHERE verdict NOT IN ('covered', 'not_affected')) AS lacking
+    CASE WHEN bool_or(verdict NOT IN ('covered', 'not_affected'))
+        -- A commit may have no place on the branch only because it builds on one that the branch lacks.
+        THEN array_agg(arrow_cast(sha, 'Utf8') ORDER BY ordinal) FILTER (WHERE verdict <> 'covered')
+    END AS lacking
 FROM security_verdicts GROUP BY merge_sha, branch;

@@ -240,3 +240,15 @@ async fn a_script_or_a_fix_that_its_branch_took_back_is_not_wanted_elsewhere() {
     repo.commit("1.x", "Go back", [overflow_fix().undone()]);
     assert_eq!(repo.wanted_gaps().await, "");
 }
+
+#[tokio::test]
+async fn an_issue_on_gitlab_is_not_the_merge_request_with_its_number() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.cherry_pick(
+        "1.x",
+        &repo.commit("main", "Saturate\n\nSee merge request acme/tool!7", [overflow_fix()]),
+    );
+    repo.commit("main", "Take the last item\n\nCloses #7", [index_fix()]);
+    assert_eq!(repo.sql("SELECT kind, target_number FROM links WHERE branch = 'main'").await, "closes 7");
+    assert_eq!(repo.wanted_gaps().await, "");
+}

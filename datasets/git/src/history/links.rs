@@ -155,6 +155,13 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// GitLab counts merge requests apart from issues, so `#5` there is not `!5`.
+    fn is_merge_request(&self, at: usize, target: Target<'_>) -> bool {
+        let Target::Number(number) = target else { return false };
+        let message = &self.graph.nodes[at].message;
+        ["!", "/merge_requests/"].iter().any(|sign| message.contains(&format!("{sign}{number}")))
+    }
+
     fn edges_of(&self, at: usize) -> (Vec<Edge>, Vec<Statement<'a>>) {
         let node = &self.graph.nodes[at];
         let (mut edges, mut unresolved) = (Vec::<Edge>::new(), Vec::new());
@@ -169,7 +176,8 @@ impl<'a> Resolver<'a> {
             let Statement { mut kind, target, evidence } = statement;
             let is_already_resolved =
                 matches!(target, Target::Subject(_)) && edges.iter().any(|edge| edge.kind == Kind::Reverts);
-            match self.find(target, at).filter(|_| !is_already_resolved) {
+            let is_issue = |found: &usize| kind == Kind::Closes && self.is_merge_request(*found, target);
+            match self.find(target, at).filter(|found| !is_already_resolved && !is_issue(found)) {
                 // Ignore a reference within one change, unless it reverts an earlier commit of that change.
                 Some(target)
                     if self.graph.nodes[target].landed_by == node.landed_by

@@ -1,6 +1,6 @@
 -- Reads the commit graph: whether a branch contains a fix's own commits, and which changes the branch made itself.
 --
--- needs: pairs, signals, policies
+-- needs: pairs, signals, contained_changes, policies
 -- gives: fixes (the row of `signals` for each change in `pairs`; in this folder, any change that is judged is a fix)
 -- gives: candidates (one row for each fix and branch to judge)
 -- gives: branch_changes (one row for each branch to judge and each change that it made itself)
@@ -12,14 +12,15 @@ FROM policies b JOIN signals s ON s.source_branch = b.branch WHERE s.merge_sha I
 CREATE TEMP TABLE candidates AS
 SELECT
     p.merge_sha, p.branch, b.fork_ordinal, f.ordinal,
-    reaches(b.reach, f.ordinal) OR coalesce(reaches(b.reach, f.head_ordinal), false) AS is_ancestor,
+    c.branch IS NOT NULL AS is_ancestor,
     -- The fix was made on this branch, or before it forked. The branch had the very files that the fix edited, so
     -- there is no need to search its other files for the code.
-    reaches(b.reach, f.ordinal) AND (f.source_branch = p.branch OR (f.is_from_trunk AND f.ordinal <= b.fork_ordinal))
+    coalesce(c.has_merge, false) AND (f.source_branch = p.branch OR (f.is_from_trunk AND f.ordinal <= b.fork_ordinal))
         AS is_inherited
 FROM fixes f
 JOIN pairs p ON p.merge_sha = f.merge_sha
-JOIN policies b ON b.branch = p.branch;
+JOIN policies b ON b.branch = p.branch
+LEFT JOIN contained_changes c ON c.merge_sha = p.merge_sha AND c.branch = p.branch;
 
 -- These are the changes among which a backport or a revert would be. For a release branch, they are those that it
 -- contains and the trunk does not. The trunk is searched only for fixes that were made on a release branch, so its
@@ -41,5 +42,5 @@ changes AS (
     WHERE NOT b.is_trunk OR c.ordinal > o.ordinal
 )
 SELECT t.branch, c.merge_sha, c.ordinal, c.pr_number, c.merged_at, c.touches_source, c.diff_read, c.files
-FROM targets t JOIN changes c ON c.is_trunk = t.is_trunk
-WHERE reaches(t.reach, c.ordinal);
+-- With no equality to join on, `reach` is not copied for each change.
+FROM targets t JOIN changes c ON CASE WHEN c.is_trunk = t.is_trunk THEN reaches(t.reach, c.ordinal) END;

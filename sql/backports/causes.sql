@@ -17,8 +17,9 @@ SELECT merge_sha, branch, max(follows_sha) AS follows_sha FROM (
     JOIN branch_changes o ON o.merge_sha = backport.merge_sha
     UNION ALL
     SELECT c.merge_sha, b.branch, NULL
-    FROM causes c JOIN pr_history cause ON cause.merge_sha = c.target_merge_sha
-    JOIN policies b ON reaches(b.reach, cause.ordinal)
-    WHERE c.is_trailer
+    FROM policies b JOIN (
+        SELECT c.merge_sha, cause.ordinal FROM causes c JOIN pr_history cause ON cause.merge_sha = c.target_merge_sha
+        WHERE c.is_trailer
+    ) c ON reaches(b.reach, c.ordinal)
 )
 GROUP BY merge_sha, branch;

@@ -12,7 +12,8 @@ SET cut_short_share = 0.7;
 -- More is a fix that works another way.
 SET most_own_words = 2;
 
-CREATE TEMP TABLE uneven_edits AS
+-- A stage of its own, because a filter on `blocks` would compute it again for each of its fields.
+CREATE TEMP TABLE edit_blocks AS
 WITH
 attempted AS (SELECT merge_sha, branch FROM backport_records UNION SELECT merge_sha, branch FROM edit_matches),
 copied AS (SELECT DISTINCT edit, branch FROM edit_matches WHERE share_applied >= $copied_share),
@@ -29,15 +30,16 @@ inexact AS (
     LEFT JOIN copied k ON k.edit = t.edit AND k.branch = t.branch
     WHERE NOT t.exact AND t.line IS NOT NULL AND NOT c.is_inherited AND (a.branch IS NOT NULL OR t.state = 'present')
 )
-SELECT edit, branch, coalesce(is_cut_short, false) AS is_cut_short FROM (
-    SELECT i.edit, i.branch, i.is_cut_short, hunk_blocks(e.hunk, b.text, i.line) AS blocks
-    FROM inexact i JOIN edits e ON e.edit = i.edit JOIN blobs b ON b.blob_id = i.blob_id
-)
-WHERE is_cut_short OR blocks['doubled'] > 0 OR (blocks['made'] > 0 AND blocks['unmade'] > 0);
+SELECT i.edit, i.branch, coalesce(i.is_cut_short, false) AS is_cut_short, hunk_blocks(e.hunk, b.text, i.line) AS blocks
+FROM inexact i JOIN edits e ON e.edit = i.edit JOIN blobs b ON b.blob_id = i.blob_id;
 
 -- The fix's own branch may since have taken back the same part.
 CREATE TEMP TABLE half_made_edits AS
 WITH
+uneven_edits AS (
+    SELECT edit, branch, is_cut_short FROM edit_blocks
+    WHERE is_cut_short OR blocks['doubled'] > 0 OR (blocks['made'] > 0 AND blocks['unmade'] > 0)
+),
 found_on_source AS (
     SELECT e.edit, e.hunk, b.text, hunk_presence(e.hunk, b.text) AS found
     FROM (SELECT DISTINCT edit FROM uneven_edits) u JOIN edits e ON e.edit = u.edit JOIN fixes f ON f.merge_sha = e.merge_sha

@@ -1,6 +1,7 @@
 -- Finds cheaply which branches may have done something about each change, so that only those pairs need judging.
 --
 -- needs: signals, policies, $idle
+-- gives: recorded_hints (one row for each record or patch id that ties another change to one of `signals`)
 -- gives: hints (one row for each change and other branch that may have copied it, undone it or got its cause)
 
 -- A branch's change resembles a hunk if it has this share of the hunk's phrases, and is its opposite if it has this
@@ -94,7 +95,7 @@ FROM matching_sizes WHERE greatest(same, opposite) >= least_size;
 -- A pair `is_settled` if the branch has an exact copy, and nothing there speaks against it.
 CREATE TEMP TABLE hints AS
 SELECT h.merge_sha, b.branch, bool_or(h.is_copy) AS has_copy, bool_or(h.is_identical) AND bool_and(h.is_copy) AS is_settled
-FROM (SELECT * FROM recorded_hints UNION ALL SELECT merge_sha, sha, is_copy, false FROM resembling_changes) h
-JOIN recent_branch_changes c ON c.merge_sha = h.sha
-JOIN policies b ON NOT b.is_trunk AND reaches(b.reach, c.ordinal)
+FROM policies b JOIN recent_branch_changes c ON NOT b.is_trunk AND reaches(b.reach, c.ordinal)
+JOIN (SELECT * FROM recorded_hints UNION ALL SELECT merge_sha, sha, is_copy, false FROM resembling_changes) h
+    ON h.sha = c.merge_sha
 GROUP BY h.merge_sha, b.branch;

@@ -1,6 +1,6 @@
 -- Chooses what a report judges: every change in its time range, and the older ones that may be wanted and still open.
 --
--- needs: time_range, policies, reported_branches, signals, hints, marked_branches, $window
+-- needs: time_range, policies, reported_branches, signals, contained_changes, hints, recorded_hints, marked_branches, $window
 -- gives: considered_changes (one row for each change since the oldest maintained branch was cut, or in the time range)
 -- gives: listable_pairs (one row for each change and reported branch that the report may list)
 -- gives: pairs (one row for each change and branch to judge)
@@ -30,21 +30,33 @@ oldest_copies AS (
     SELECT h.merge_sha, max(b.age) AS age FROM policies b JOIN hints h ON h.branch = b.branch AND h.has_copy
     GROUP BY h.merge_sha
 ),
+-- The trunk has the very same change, and the rows of that one stand for it.
+copied_to_trunk AS (
+    SELECT DISTINCT s.merge_sha
+    FROM (SELECT branch FROM policies WHERE is_trunk) b
+    JOIN signals twin ON twin.source_branch = b.branch
+    JOIN recorded_hints h ON h.sha = twin.merge_sha AND h.is_identical
+    JOIN signals s ON s.merge_sha = h.merge_sha AND s.files = twin.files
+    LEFT ANTI JOIN contained_changes k ON k.merge_sha = s.merge_sha AND k.branch = b.branch
+),
 offered AS (
     SELECT
         s.merge_sha, s.fix_sha, b.branch, s.merged_at >= t.since AS is_recent, s.touches_source,
         s.is_security OR m.branch IS NOT NULL AS is_asked_for,
         -- An inherited fix can be lost only to a revert or a merge, so it is checked only from the branch's cut on.
-        NOT reaches(b.reach, s.ordinal) AS is_after_fork, b.is_trunk OR s.merged_at >= b.cut_at - $window AS is_after_cut,
+        k.branch IS NULL AS is_after_fork, b.is_trunk OR s.merged_at >= b.cut_at - $window AS is_after_cut,
         NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
         -- A fix that was made on a branch is for the trunk and the newer branches too.
         b.age < source.age AND (b.is_trunk OR b.package = source.package) AND NOT source.is_development
-            AND s.touches_source AND s.has_fix_subject AS is_upstream,
+            AND s.touches_source AND s.has_fix_subject AND c.merge_sha IS NULL AS is_upstream,
         source.policy <> 'eol' AS is_source_maintained,
         coalesce(h.is_settled, false) AS is_settled,
-        h.branch IS NOT NULL OR coalesce(o.age > b.age AND NOT reaches(b.reach, s.ordinal), false) AS has_hint
-    FROM time_range t CROSS JOIN policies source JOIN signals s ON s.source_branch = source.branch
-    JOIN reported_branches b ON b.branch <> s.source_branch
+        h.branch IS NOT NULL OR coalesce(o.age > b.age AND k.branch IS NULL, false) AS has_hint
+    FROM time_range t CROSS JOIN policies source
+    JOIN reported_branches b ON b.branch <> source.branch
+    JOIN signals s ON s.source_branch = source.branch
+    LEFT JOIN contained_changes k ON k.merge_sha = s.merge_sha AND k.branch = b.branch AND k.has_merge
+    LEFT JOIN copied_to_trunk c ON c.merge_sha = s.merge_sha
     LEFT JOIN marked_branches m ON m.merge_sha = s.merge_sha AND m.branch = b.branch
     LEFT JOIN hints h ON h.merge_sha = s.merge_sha AND h.branch = b.branch
     LEFT JOIN oldest_copies o ON o.merge_sha = s.merge_sha
@@ -68,6 +80,6 @@ listable AS (
 SELECT merge_sha, branch FROM listable_pairs
 UNION
 SELECT l.merge_sha, b.branch
-FROM listable l JOIN policies b ON b.branch <> l.source_branch
+FROM policies b JOIN listable l ON b.branch <> l.source_branch
 LEFT JOIN hints h ON h.merge_sha = l.merge_sha AND h.branch = b.branch
 WHERE b.is_trunk OR h.has_copy;

@@ -3,6 +3,7 @@
 -- needs: considered_changes, policies, $security_pattern, $security_label_pattern, $marker_pattern, $no_backport_pattern
 -- needs: $chore_pattern, $fix_title_pattern, $fix_text_pattern, $fix_fragment_pattern, $feature_fragment_pattern, $grace
 -- gives: signals (one row for each of `considered_changes`; `fix_signal` says whether it reads like a fix)
+-- gives: contained_changes (one row for each of those and each branch that has its commits, or even `has_merge`)
 
 -- The share of a change's source commits whose subjects must read like fixes. In a long series, one "fix lint" says
 -- nothing about the whole.
@@ -163,3 +164,13 @@ SELECT
     ),
     coalesce(g.fix_sha, s.merge_sha) AS fix_sha
 FROM shared g RIGHT JOIN own_signals s ON s.merge_sha = g.merge_sha;
+
+-- A branch's `reach` is long where branches merge into each other, so it is tested here once and not copied into rows.
+CREATE TEMP TABLE contained_changes AS
+SELECT merge_sha, branch, bool_or(is_merge) AS has_merge
+FROM policies b JOIN (
+    SELECT merge_sha, ordinal, true AS is_merge FROM signals
+    UNION ALL
+    SELECT merge_sha, head_ordinal, false FROM signals WHERE head_ordinal IS NOT NULL
+) s ON reaches(b.reach, s.ordinal)
+GROUP BY merge_sha, branch;

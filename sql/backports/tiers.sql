@@ -33,7 +33,7 @@ SELECT
     bool_or(h.age > b.age AND h.package = b.package
         AND (NOT h.takes_features OR f.fix_signal IS NOT NULL OR b.branch = h.parent OR b.parent = h.parent)) AS is_on_older,
     bool_or(h.branch = b.parent) AS is_on_parent
-FROM holders h JOIN fixes f ON f.merge_sha = h.merge_sha CROSS JOIN reported_branches b
+FROM reported_branches b CROSS JOIN holders h JOIN fixes f ON f.merge_sha = h.merge_sha
 GROUP BY f.merge_sha, b.branch;
 
 CREATE TEMP TABLE tiered_verdicts AS

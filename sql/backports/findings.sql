@@ -33,6 +33,7 @@ SET context_without_symbol = 0.7;
 
 CREATE TEMP TABLE findings AS
 WITH
+without_text AS (SELECT * EXCLUDE (hunk), hunk IS NULL AS has_no_diff FROM edits),
 dated_matches AS (
     SELECT
         m.*, m.share_applied >= $ported_share AND m.merged_at >= f.merged_at AS is_ported,
@@ -63,7 +64,7 @@ SELECT
     h.applied_by, h.reverted_by, h.old_lines_written_by, o.introduced_by,
     coalesce(h.is_reverted, false) AS is_reverted,
     coalesce(NOT s.is_kept_on_source AND NOT t.exact, false) AS is_reworked_on_both,
-    v.edit IS NOT NULL AS is_dependency, x.edit IS NOT NULL AND v.edit IS NULL AS is_half_made, e.hunk IS NULL AS has_no_diff,
+    v.edit IS NOT NULL AS is_dependency, x.edit IS NOT NULL AND v.edit IS NULL AS is_half_made, e.has_no_diff,
     CASE
         WHEN v.edit IS NOT NULL THEN v.finding
         WHEN x.edit IS NOT NULL THEN 'lacking'
@@ -90,7 +91,7 @@ SELECT
         ELSE 'no_code'
     END AS finding
 FROM edit_history h
-RIGHT JOIN (edits e JOIN tip_presence t ON t.edit = e.edit) ON h.edit = t.edit AND h.branch = t.branch
+RIGHT JOIN (without_text e JOIN tip_presence t ON t.edit = e.edit) ON h.edit = t.edit AND h.branch = t.branch
 LEFT JOIN confirmed_edits c ON c.edit = t.edit AND c.branch = t.branch
 LEFT JOIN source_presence s ON s.edit = t.edit
 LEFT JOIN symbol_presence d ON d.edit = t.edit AND d.branch = t.branch

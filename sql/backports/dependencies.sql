@@ -1,10 +1,14 @@
 -- Judges an update of a dependency or a tool by the version that the branch has, and not by its text.
 --
--- needs: fixes, edits, tip_presence, branch_changes, $depth
+-- needs: fixes, edits, tip_files, tip_presence, branch_changes, $depth
+-- gives: branch_versions (one row for each such edit, branch and version of its dependency there)
 -- gives: dependency_findings (one row for each such edit and branch: `applied`, `lacking` or `no_code`)
 
 -- A tool releases a security fix for all its lines on one day, and a branch may be updated just before the trunk.
 SET same_release_margin = INTERVAL '3 days';
+
+-- Where a branch may pin a dependency, if it does not have the file that the trunk pins it in.
+SET manifest_pattern = '(?i)(lock|requirements[^/]*\.txt|\.toml|package\.json|pom\.xml|\.gradle(\.kts)?|lock\.(json|yaml))$';
 
 -- If a fix's title names a dependency, that one decides. The other dependencies only came along with it, and so did
 -- the source that a version bump adapts. Such an edit has no `name`, and nor do the other edits of a tool's update.
@@ -12,7 +16,7 @@ CREATE TEMP TABLE dependency_edits AS
 WITH
 read_edits AS (
     SELECT
-        e.edit, e.merge_sha, f.is_chore, f.touches_source, f.merged_at,
+        e.edit, e.merge_sha, f.is_chore, f.is_security, f.touches_source, f.merged_at,
         CASE WHEN e.class IN ('build', 'config', 'generated') THEN dependency_updates(e.path, e.hunk) END AS updates,
         string_to_array(regexp_replace(replace(lower(f.title), '_', '-'), '[^a-z0-9@/.-]+', ' ', 'g'), ' ') AS title_words
     FROM fixes f JOIN edits e ON e.merge_sha = f.merge_sha WHERE $depth <> 'symbol'
@@ -28,7 +32,9 @@ updates AS (
 ),
 naming_fixes AS (SELECT DISTINCT merge_sha FROM updates WHERE is_named),
 tool_updates AS (SELECT DISTINCT merge_sha FROM updates WHERE is_tool AND is_only_versions)
-SELECT e.edit, e.merged_at, u.name, u.old_version, u.new_version, coalesce(u.is_tool, n.merge_sha IS NULL) AS is_tool
+SELECT
+    e.edit, e.merge_sha, e.merged_at, u.name, u.old_version, u.new_version,
+    coalesce(u.is_tool, n.merge_sha IS NULL) AS is_tool, e.is_security AND u.is_named AS is_security_update
 FROM read_edits e
 LEFT JOIN naming_fixes n ON n.merge_sha = e.merge_sha
 LEFT JOIN tool_updates t ON t.merge_sha = e.merge_sha AND NOT e.touches_source
@@ -37,9 +43,19 @@ WHERE u.name IS NOT NULL OR t.merge_sha IS NOT NULL OR (n.merge_sha IS NOT NULL 
 
 -- `series` is the first two numbers of a version.
 CREATE TEMP TABLE branch_versions AS
+WITH
+places AS (
+    SELECT edit, branch, path, blob_id FROM tip_presence
+    UNION ALL
+    SELECT t.edit, t.branch, f.path, f.blob_id
+    FROM (SELECT DISTINCT edit FROM dependency_edits WHERE is_security_update) d
+    JOIN tip_presence t ON t.edit = d.edit AND t.path IS NULL
+    JOIN tip_files f ON f.branch = t.branch AND f.class NOT IN ('vendored', 'test', 'docs')
+        AND regexp_like(f.path, $manifest_pattern)
+)
 SELECT *, regexp_replace(version, '^([0-9]+\.[0-9]+).*', '\1') AS series FROM (
     SELECT d.*, t.branch, t.path, unnest(dependency_versions(t.path, b.text, d.name)) AS version
-    FROM dependency_edits d JOIN tip_presence t ON t.edit = d.edit JOIN blobs b ON b.blob_id = t.blob_id
+    FROM dependency_edits d JOIN places t ON t.edit = d.edit JOIN blobs b ON b.blob_id = t.blob_id
     WHERE d.name IS NOT NULL
 );
 

@@ -3,7 +3,7 @@
 -- A column that has no default below is null where the fix has no record on the branch, or no edits.
 --
 -- needs: fixes, candidates, branch_changes, backport_records, reverted_fixes, fix_versions, finding_counts
--- needs: commit_findings, replacements, $grace
+-- needs: commit_findings, replacements, branch_versions, $grace
 -- gives: evidence (one row for each fix and branch)
 
 -- include: backports/signals.sql
@@ -37,6 +37,16 @@ commit_counts AS (
         AS open_commits
     FROM commit_findings GROUP BY merge_sha, branch
 ),
+-- The branch is at an earlier version again than this change of its own gave it.
+undone_updates AS (
+    SELECT DISTINCT merge_sha, branch, sha
+    FROM (
+        SELECT v.merge_sha, v.branch, v.name, v.version, o.merge_sha AS sha, unnest(dependency_updates(h.path, h.hunk)) AS u
+        FROM (SELECT * FROM branch_versions WHERE is_security_update) v
+        JOIN hunks h ON h.path = v.path JOIN branch_changes o ON o.merge_sha = h.merge_sha AND o.branch = v.branch
+    )
+    WHERE u['name'] = name AND compare_versions(version, u['new_version']) < 0
+),
 -- A branch on another release line of a dependency needs an update of its own for the same advisories.
 same_advisories AS (
     SELECT f.merge_sha, o.branch, first_value(o.merge_sha ORDER BY o.ordinal) AS sha
@@ -45,6 +55,7 @@ same_advisories AS (
         SELECT o.branch, o.merge_sha, o.ordinal, o.files, advisory_ids(m.message) AS advisories
         FROM branch_changes o JOIN commits m ON m.merge_sha = o.merge_sha WHERE cardinality(advisory_ids(m.message)) > 0
     ) o ON array_has_all(o.advisories, f.advisories) AND array_has_any(o.files, f.files) AND o.merge_sha <> f.merge_sha
+    LEFT ANTI JOIN undone_updates x ON x.merge_sha = f.merge_sha AND x.branch = o.branch AND x.sha = o.merge_sha
     GROUP BY f.merge_sha, o.branch
 )
 SELECT

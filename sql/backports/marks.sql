@@ -27,8 +27,12 @@ words AS (
         is_label OR regexp_like(mark, '(?i)^[a-z -]*(back|pick|land)[a-z -]*:? *([\w@/-]*[0-9][\w./-]*[, +]*)+$') AS is_list,
         unnest(string_to_array(regexp_replace(request, '[^\w@/.-]+', ' ', 'g'), ' ')) AS word
     FROM (
-        -- In prose, the request ends with its sentence or its reason. Any other version there may be another product's.
-        SELECT *, regexp_replace(mark, '(?i)^.*?\bbe backported\b(.*?)([.;] .*|\b(because|since|as it)\b.*)?$', '\1') AS request
+        -- In prose, the request ends with its sentence or its reason. Any other version there may be another product's,
+        -- and so may one in a remark after `yes`, or in a comment that starts with a word.
+        SELECT *, regexp_replace(
+            regexp_replace(mark, '(?i)^.*?\bbe backported\b(.*?)([.;] .*|\b(because|since|as it)\b.*)?$', '\1'),
+            '(?i)(: *(yes|all)\b|# *[a-z]{2,} +[a-z]).*', ''
+        ) AS request
         FROM matching
     )
 ),

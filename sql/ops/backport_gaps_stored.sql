@@ -21,6 +21,14 @@ SELECT
 FROM reported_branches b LEFT ANTI JOIN stored_branches s ON s.branch = b.branch
 WHERE $stored_day IS NOT NULL AND ($check OR cardinality($branch) > 0);
 
+CREATE TEMP TABLE refuse_earlier_start WITH (role = 'refusal') AS
+SELECT
+    concat('the stored report starts on ', to_char($stored_since, '%Y-%m-%d'), ', and wanted fixes from before then are open; ',
+        'store a new one, or drop --stored') AS message,
+    'bad_request' AS code
+FROM asked_start a CROSS JOIN (SELECT sum(before_range) AS open_rows FROM stored_branches) s
+WHERE $check AND s.open_rows > 0 AND (a.is_fork OR a.since < $stored_since);
+
 CREATE TEMP TABLE stored_rows AS
 SELECT
     -- The first release stored no `fix_sha`.

@@ -138,3 +138,42 @@ async fn a_security_fix_that_lost_a_condition_or_a_setting_is_partial() {
 
     assert_eq!(repo.wanted_gaps().await, "7 3.x\n7 2.x\n7 1.x");
 }
+
+#[tokio::test]
+async fn a_dependency_is_found_in_another_manifest_and_under_another_version_in_its_name() {
+    let repo = Repo::with_releases(&[]);
+    repo.commit(
+        "main",
+        "Pin them",
+        [add("requirements.txt", "abacus==1.2.0\n"), add("lib/tally-2.0.0.jar", "\0a")],
+    );
+    repo.fork("1.x");
+    repo.git(&["rm", "requirements.txt", "lib/tally-2.0.0.jar"]);
+    let project = "[project]\nname = \"tool\"\ndependencies = [\n    \"abacus==1.2.0\",\n]\n";
+    repo.commit("main", "Move them", [add("pyproject.toml", project), add("lib/tally-2.0.1.jar", "\0b")]);
+    repo.squash_pr(7, "Bump abacus for CVE-2025-1111", [edit("pyproject.toml", "1.2.0", "1.2.5")]);
+    repo.git(&["rm", "lib/tally-2.0.1.jar"]);
+    repo.squash_pr(8, "Bump tally for CVE-2025-2222", [add("lib/tally-2.0.2.jar", "\0c")]);
+    assert_eq!(repo.wanted_gaps().await, "7 1.x\n8 1.x");
+
+    let update = edit("requirements.txt", "1.2.0", "1.2.5");
+    repo.git(&["switch", "1.x"]);
+    repo.git(&["rm", "lib/tally-2.0.0.jar"]);
+    repo.commit("1.x", "Update both", [update, add("lib/tally-2.0.2.jar", "\0c")]);
+    assert_eq!(repo.wanted_gaps().await, "");
+}
+
+#[tokio::test]
+async fn an_update_for_the_same_advisory_counts_until_it_is_undone() {
+    let pin = |version| [add("requirements.txt", format!("abacus=={version}\n"))];
+    let repo = Repo::with_releases(&[]);
+    repo.commit("main", "Pin it", pin("3.2.1"));
+    repo.fork("1.x");
+    repo.commit("main", "Take the next major version", pin("4.0.0"));
+    repo.squash_pr(7, "Bump abacus for CVE-2025-1111", pin("4.0.5"));
+    repo.commit("1.x", "Take abacus 3.2.9, which fixes CVE-2025-1111", pin("3.2.9"));
+    assert_eq!(lines(&repo.gap_rows(7).await, "verdict"), "covered");
+
+    repo.commit("1.x", "Go back", pin("3.2.1"));
+    assert_eq!(lines(&repo.gap_rows(7).await, "verdict"), "gap");
+}

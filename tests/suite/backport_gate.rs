@@ -151,7 +151,11 @@ async fn a_wanted_gap_stays_however_old_it_is() {
         assert_eq!(lines(&answer.rows().unwrap(), "pr_number"), fixes);
         assert_eq!(answer.parts[0].summary[1]["before_range"], outside);
     }
-    assert!(repo.run(&["backport-gaps", "--days", "30"]).ok().contains("outside that time range: 1."));
+    assert!(
+        repo.run(&["backport-gaps", "--days", "30", "--store"]).ok().contains("outside that time range: 1.")
+    );
+    let wider = repo.run(&["backport-gaps", "--stored", "--since", "fork", "--check"]).error();
+    assert!(wider.starts_with("the stored report starts on "), "{wider}");
     assert!(
         repo.run(&["backport-gaps", "--since", "v9"]).error().ends_with("a tag of the repository, or `fork`")
     );

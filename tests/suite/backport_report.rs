@@ -214,6 +214,8 @@ async fn security_fixes_and_marks_are_read_as_people_write_them() {
         ("Pad\n\nCc: dev@example.org, Stable Team <stable@example.org>", source("e")),
         ("Pad\n\nThis needs to be backported. It broke with Python 3.12.", source("f")),
         ("Pad\n\nSince libpad 2.0 it fails, so it should be backported to 1.9.", source("g")),
+        ("Pad\n\nCc: stable@example.org # needs libpad 3.1", source("i")),
+        ("Pad\n\nBackport: yes, it breaks on Python 3.12", source("j")),
     ];
     let count = wanted.len();
     for (number, (message, edit)) in (1..).zip(wanted) {
@@ -250,5 +252,18 @@ async fn an_issue_on_gitlab_is_not_the_merge_request_with_its_number() {
     );
     repo.commit("main", "Take the last item\n\nCloses #7", [index_fix()]);
     assert_eq!(repo.sql("SELECT kind, target_number FROM links WHERE branch = 'main'").await, "closes 7");
+    assert_eq!(repo.wanted_gaps().await, "");
+}
+
+#[tokio::test]
+async fn a_security_fix_that_is_relanded_in_other_words_is_wanted_again() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.revert("main", &repo.squash_pr(7, "Fix CVE-2025-1111", [overflow_fix()]));
+    assert_eq!(repo.wanted_gaps().await, "");
+
+    let reworked = edit("src/sum.rs", "running_total + item", "add_within_limit(running_total, item)");
+    let reland = repo.squash_pr(9, "Bound the sum\n\nRelands #7 for all platforms.", [reworked]);
+    assert_eq!(repo.wanted_gaps().await, "7 1.x");
+    repo.cherry_pick("1.x", &reland);
     assert_eq!(repo.wanted_gaps().await, "");
 }

@@ -86,7 +86,9 @@ async fn the_branch_of_a_package_is_not_superseded_by_the_project() {
         repo.wait_days(60);
         repo.cherry_pick("release/5.0", &repo.squash_pr(7, HOLE, [overflow_fix()]));
 
-        assert_eq!(repo.wanted_gaps().await, format!("7 {branch}"));
+        repo.squash_pr(8, &format!("Take the last item\n\nBackport: {branch}"), [index_fix()]);
+
+        assert_eq!(repo.wanted_gaps().await, format!("7 {branch}\n8 {branch}"));
     }
 }
 

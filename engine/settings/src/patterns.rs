@@ -12,12 +12,12 @@ pub(super) const SECURITY: &str = concat!(
 pub(super) const SECURITY_LABEL: &str = r"(?im-u)^(\w+[:/] ?)?(security|vulnerability|cve)\b";
 
 pub(super) const MARKER: &str = concat!(
-    r"(?im-u)^ *(cc: *<?(\w+-)?stable\b|cc:(?u:.*)[ ,<](\w+-)?stable@|backport(-to|-through)?: *(v?\d|yes|all|stable|lts|[a-z]+[-/]v?\d)|backpatch-through:|pick-to:|mfc after:)",
+    r"(?im-u)^ *(cc: *<?(\w+-)?stable\b|cc:(?u:.*)[ ,<](\w+-)?stable@|backport(-to|-through)?: *(v?\d|yes|all|stable|lts|@?[a-z][\w/-]*[-/@]v?\d)|backpatch-through:|pick-to:|mfc after:)",
     r"|\b(should|must|needs to) be backported\b",
 );
 
 pub(super) const LABEL: &str = concat!(
-    r"(?i-u)^((needs?|to|pending)[-_ :/]*(backport|cherry[-_ ]?pick)|backport([-_ :/]+(to\b|candidate|needed|(stable|lts)$|([a-z]+[-/])?v?\d)|$)",
+    r"(?i-u)^((needs?|to|pending)[-_ :/]*(backport|cherry[-_ ]?pick)|backport([-_ :/]+(to\b|candidate|needed|(stable|lts)$|(@?[a-z][\w/-]*[-/@])?v?\d)|$)",
     r"|cherry[-_ ]?pick([-_ :/]+(candidate|([a-z]+[-/])?v?\d)|$))|backport[-_ ]candidate",
 );
 

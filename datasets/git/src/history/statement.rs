@@ -76,6 +76,7 @@ const FORMS: &[(Kind, &str, &str)] = &[
     (Kind::Reverts, "trailer", r"(?i)\bthis (?:partially )?reverts\s+(?:commits?\s+|PR )?REFS"),
     (Kind::Reverts, "text", r"(?im)^(?:\[[^\]\n]+\] )?reverts?:? (?:commit |PR |[\w.-]+/[\w.-]+)?REFS"),
     (Kind::Reverts, "head_branch", r"\AMerge .*/revert-NUM-"),
+    (Kind::Relands, "text", r"(?im)^(?:this )?re-?(?:lands?|appl(?:y|ies)):?(?: of)? (?:commit |PR )?REFS"),
     (Kind::Fixes, "trailer", r"(?im)^fixes:? +(?:commit )?SHA"),
     (
         Kind::Fixes,

@@ -24,6 +24,7 @@ pub(super) struct Format {
 
 const PEP_508: &str = r#"^\s*["']?(?<name>\w[\w.-]*)(?:\[[^\]]*\])?\s*(?:===?|>=|~=)\s*VERSION"#;
 const TOML_PAIR: &str = r#"^\s*"?(?<name>[\w.-]+)"?\s*=\s*(?:\{.*\bversion\s*=\s*)?["'][\^~=> ]*VERSION"#;
+const COORDINATES: &str = r"[\w.-]+:(?<name>[\w.-]+):VERSION";
 const TOML_VERSION: &str = r#"^version\s*=\s*"[\^~=> ]*VERSION"#;
 
 /// The file names of each format, and its lines.
@@ -37,7 +38,7 @@ const FORMATS: [(&str, &[&str]); 10] = [
     ),
     (
         r"Cargo\.toml|pyproject\.toml|Pipfile|.*\.versions\.toml",
-        &[r"^\[.*dependencies\.(?<name>[\w-]+)\]", r"^\[", TOML_VERSION, TOML_PAIR, PEP_508],
+        &[r"^\[.*dependencies\.(?<name>[\w-]+)\]", r"^\[", TOML_VERSION, TOML_PAIR, PEP_508, COORDINATES],
     ),
     (r"(?:Cargo|poetry|uv|pdm)\.lock", &[r#"^name = "(?<name>[^"]+)""#, TOML_VERSION]),
     (r"package\.json", &[r#"^\s*"version""#, r#""(?<name>[^"]+)":\s*"[\^~=>v ]*VERSION"#]),
@@ -64,7 +65,7 @@ const FORMATS: [(&str, &[&str]); 10] = [
     (
         r".*\.gradle(?:\.kts)?|gradle\.(?:properties|lockfile)",
         &[
-            r"[\w.-]+:(?<name>[\w.-]+):VERSION",
+            COORDINATES,
             r#"name\s*[:=]\s*["'](?<name>[\w.-]+)["'],\s*version\s*[:=]\s*["']VERSION"#,
             r"^\s*version\s*[:=]",
             r#"^\s*(?:(?:def|va[lr]) )?(?<name>[\w.]+?)(?:[._]?[vV]ersion)?\s*[:=]\s*["']?VERSION"#,

@@ -19,7 +19,7 @@ RIGHT JOIN (
 CREATE TEMP TABLE other_names AS
 WITH
 without_diff AS (
-    SELECT edit, merge_sha, path, mode, old_blob_id, blob_id, regexp_replace(path, $version_pattern, '', 'g') AS bare_path
+    SELECT edit, merge_sha, path, mode, regexp_replace(path, $version_pattern, '', 'g') AS bare_path
     FROM edits WHERE hunk IS NULL AND status <> 'added'
 ),
 matches AS (

@@ -29,17 +29,17 @@ pub mod github {
 
 /// Brings a lake up to date with a git repository.
 pub mod ingest {
-    #[doc(hidden)]
-    pub use prlake_git::ingest::SECRET_SETTINGS;
     pub use prlake_git::ingest::{DISMISSALS_FILE, Options, SETTINGS_FILE, Summary, ingest};
+    #[doc(hidden)]
+    pub use prlake_git::ingest::{SECRET_SETTINGS, ingest_with};
     pub use prlake_lake::Progress;
 }
 
 /// The lake: immutable Parquet files, and the snapshots that commit them.
 pub mod lake {
     pub use prlake_lake::lake::{
-        Damage, DataFile, FORMAT_VERSION, Harm, Holds, Lake, Partition, RepoState, ReportDetails, Snapshot,
-        Source, Tracker, Verified, Writer,
+        Damage, DataFile, FORMAT_VERSION, Harm, Holds, Lake, LedgerStamps, Partition, RepoState,
+        ReportDetails, Snapshot, Source, Tracker, Verified, Writer,
     };
 }
 
@@ -51,4 +51,6 @@ pub mod tables {
         Hunk, Import, ImportEdge, ItemTerms, Link, OtherBranch, Outline, Partitioning, Passage, PathAlias,
         Release, Review, Row, StoredGap, Symbol, Table, Timestamp, TrackerItem, all, is_derived,
     };
+    #[doc(hidden)]
+    pub use prlake_lake::tables::{BranchPolicy, JudgedChange, LEDGER, Verdict};
 }

@@ -16,7 +16,9 @@ SELECT
     -- The fix was made on this branch, or before it forked. The branch had the very files that the fix edited, so
     -- there is no need to search its other files for the code.
     coalesce(c.has_merge, false) AND (f.source_branch = p.branch OR (f.is_from_trunk AND f.ordinal <= b.fork_ordinal))
-        AS is_inherited
+        AS is_inherited,
+    -- Only the rows of `branch_changes` with a greater ordinal count for this pair. None does for the trunk's own fix.
+    CASE WHEN NOT b.is_trunk THEN -1 WHEN NOT f.is_from_trunk THEN f.source_fork_ordinal END AS history_start
 FROM fixes f
 JOIN pairs p ON p.merge_sha = f.merge_sha
 JOIN policies b ON b.branch = p.branch
@@ -34,7 +36,7 @@ all_branches AS (
     SELECT b.branch, b.is_trunk FROM policies b
 ),
 oldest_fork AS (
-    SELECT min(source_fork_ordinal) AS ordinal FROM fixes WHERE NOT is_from_trunk
+    SELECT min(c.history_start) AS ordinal FROM policies b JOIN candidates c ON c.branch = b.branch AND b.is_trunk
 ),
 changes AS (
     SELECT c.merge_sha, c.ordinal, c.pr_number, c.merged_at, c.touches_source, c.diff_read, c.files, b.is_trunk

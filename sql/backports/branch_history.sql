@@ -1,7 +1,7 @@
 -- Compares each edit with the branch's own changes, phrase by phrase, to find those that applied or reverted it.
 -- The stages have rows only at depth `history`.
 --
--- needs: fixes, edits, branch_changes, path_locations, tip_presence, $depth, $idle
+-- needs: fixes, candidates, edits, branch_changes, path_locations, tip_presence, $depth, $idle
 -- gives: history_locations (one row for each edit, branch and file whose history is searched)
 -- gives: branch_hunks (one row for each hunk of a branch's own changes in those files)
 -- gives: edit_matches (one row for each edit, branch and change that applies or reverts some of the edit)
@@ -102,6 +102,6 @@ SELECT
     max(s.old_phrases_written) AS old_phrases_written, bool_and(s.only_removes) AS only_removes
 FROM branch_changes o JOIN shares s ON s.branch = o.branch AND s.ordinal = o.ordinal
 JOIN fixes f ON f.merge_sha = s.merge_sha
--- `branch_changes` has the trunk's changes from the oldest fork of any fix's branch. Each fix reads only its own.
-WHERE o.merge_sha <> s.merge_sha AND o.ordinal > f.source_fork_ordinal
+JOIN candidates c ON c.merge_sha = s.merge_sha AND c.branch = s.branch
+WHERE o.merge_sha <> s.merge_sha AND o.ordinal > c.history_start
 GROUP BY s.edit, s.merge_sha, s.branch, o.merge_sha, s.ordinal;

@@ -1,7 +1,7 @@
 -- Gives each commit of a change its own verdict. Where the commit's own hunks and records do not tell, that is the
 -- verdict of the change.
 --
--- needs: verdicts, commit_findings
+-- needs: pair_verdicts, commit_findings
 -- gives: commit_verdicts (one row for each row of `commit_findings`)
 
 CREATE TEMP TABLE commit_verdicts AS
@@ -27,7 +27,7 @@ with_reason AS (
             WHEN c.applied_by IS NOT NULL THEN 'same_edit'
             ELSE 'patch_present'
         END AS own_reason
-    FROM verdicts v JOIN commit_findings c ON c.merge_sha = v.merge_sha AND c.branch = v.branch
+    FROM pair_verdicts v JOIN commit_findings c ON c.merge_sha = v.merge_sha AND c.branch = v.branch
 ),
 with_verdict AS (
     SELECT *,

@@ -1,6 +1,7 @@
 -- Judges an update of a dependency or a tool by the version that the branch has, and not by its text.
 --
--- needs: fixes, edits, tip_files, tip_presence, branch_changes, $depth
+-- needs: fixes, candidates, edits, tip_files, tip_presence, branch_changes, $depth
+-- gives: dependency_edits (one row for each edit of such an update, and each dependency that decides it)
 -- gives: branch_versions (one row for each such edit, branch and version of its dependency there)
 -- gives: dependency_findings (one row for each such edit and branch: `applied`, `lacking` or `no_code`)
 
@@ -54,8 +55,10 @@ places AS (
         AND regexp_like(f.path, $manifest_pattern)
 )
 SELECT *, regexp_replace(version, '^([0-9]+\.[0-9]+).*', '\1') AS series FROM (
-    SELECT d.*, t.branch, t.path, unnest(dependency_versions(t.path, b.text, d.name)) AS version
-    FROM dependency_edits d JOIN places t ON t.edit = d.edit JOIN blobs b ON b.blob_id = t.blob_id
+    SELECT d.*, t.branch, t.path, c.history_start, unnest(dependency_versions(t.path, b.text, d.name)) AS version
+    FROM dependency_edits d JOIN places t ON t.edit = d.edit
+    JOIN candidates c ON c.merge_sha = d.merge_sha AND c.branch = t.branch
+    JOIN blobs b ON b.blob_id = t.blob_id
     WHERE d.name IS NOT NULL
 );
 
@@ -63,13 +66,14 @@ CREATE TEMP TABLE dependency_findings AS
 WITH
 -- When each branch last raised a tool in each file.
 raised AS (
-    SELECT branch, path, u['name'] AS name, max(merged_at) AS raised_at
+    SELECT branch, path, history_start, u['name'] AS name, max(merged_at) AS raised_at
     FROM (
-        SELECT o.branch, h.path, o.merged_at, unnest(dependency_updates(h.path, h.hunk)) AS u
-        FROM (SELECT DISTINCT branch, path FROM branch_versions WHERE is_tool) v
-        JOIN (branch_changes o JOIN hunks h ON h.merge_sha = o.merge_sha) ON o.branch = v.branch AND h.path = v.path
+        SELECT o.branch, h.path, v.history_start, o.merged_at, unnest(dependency_updates(h.path, h.hunk)) AS u
+        FROM (SELECT DISTINCT branch, path, history_start FROM branch_versions WHERE is_tool) v
+        JOIN (branch_changes o JOIN hunks h ON h.merge_sha = o.merge_sha)
+            ON o.branch = v.branch AND h.path = v.path AND o.ordinal > v.history_start
     )
-    GROUP BY 1, 2, 3
+    GROUP BY 1, 2, 3, 4
 ),
 compared AS (
     SELECT
@@ -80,7 +84,8 @@ compared AS (
             AND NOT coalesce(
                 r.raised_at >= v.merged_at - $same_release_margin AND NOT starts_with(new_version, series || '.'), false
             ) AS is_older
-    FROM raised r RIGHT JOIN branch_versions v ON v.is_tool AND r.branch = v.branch AND r.path = v.path AND r.name = v.name
+    FROM raised r RIGHT JOIN branch_versions v
+        ON v.is_tool AND r.branch = v.branch AND r.path = v.path AND r.name = v.name AND r.history_start = v.history_start
 ),
 -- A lock file may have several major versions of one package. The fix is for its own, if the branch has that.
 by_dependency AS (

@@ -1,15 +1,17 @@
 -- Applies the entries of `.prlake/dismissals.toml`, and the marks that decline a backport.
 --
--- needs: fixes, policies, dismissals, declined_branches
--- gives: dismissed_fixes (one row for each dismissed fix and branch, with the reason)
+-- takes: rows (a stage with rows of `tiered_verdicts`)
+-- needs: {{rows}}, policies, dismissals
+-- gives: dismissed_verdicts (each of those rows, with the reason in `dismissed` if there is one)
 
-CREATE TEMP TABLE dismissed_fixes AS
+CREATE TEMP TABLE dismissed_verdicts AS
 WITH
+changes AS (SELECT DISTINCT merge_sha, pr_number, merged_at FROM {{rows}}),
 -- Tests and docs count only in a change that has nothing else.
 in_paths AS (
     SELECT c.merge_sha, d.path_pattern
     FROM (SELECT DISTINCT path_pattern FROM dismissals WHERE path_pattern IS NOT NULL) d
-    CROSS JOIN fixes f JOIN file_changes c ON c.merge_sha = f.merge_sha
+    CROSS JOIN changes f JOIN file_changes c ON c.merge_sha = f.merge_sha
     GROUP BY c.merge_sha, d.path_pattern
     HAVING coalesce(
         bool_and(regexp_like(c.path, d.path_pattern)) FILTER (WHERE c.class NOT IN ('test', 'docs')),
@@ -19,16 +21,15 @@ in_paths AS (
 entries AS (
     SELECT f.merge_sha, d.pattern, d.reason
     FROM dismissals d
-    JOIN fixes f ON (f.pr_number = d.pr_number OR starts_with(f.merge_sha, d.sha) OR (d.pr_number IS NULL AND d.sha IS NULL))
+    JOIN changes f ON (f.pr_number = d.pr_number OR starts_with(f.merge_sha, d.sha) OR (d.pr_number IS NULL AND d.sha IS NULL))
         AND coalesce(f.merged_at < d.merged_before, true)
     LEFT JOIN in_paths p ON p.merge_sha = f.merge_sha AND p.path_pattern = d.path_pattern
     WHERE d.path_pattern IS NULL OR p.merge_sha IS NOT NULL
-)
-SELECT merge_sha, branch, max(reason) AS reason
-FROM (
-    SELECT e.merge_sha, b.branch, e.reason
+),
+reasons AS (
+    SELECT e.merge_sha, b.branch, max(e.reason) AS reason
     FROM entries e JOIN policies b ON regexp_like(b.branch, e.pattern) OR regexp_like(b.version, e.pattern)
-    UNION ALL
-    SELECT merge_sha, branch, mark FROM declined_branches
+    GROUP BY e.merge_sha, b.branch
 )
-GROUP BY merge_sha, branch;
+SELECT v.*, greatest(r.reason, v.declined) AS dismissed
+FROM reasons r RIGHT JOIN {{rows}} v ON r.merge_sha = v.merge_sha AND r.branch = v.branch;

@@ -6,7 +6,6 @@
 -- needs: commit_findings, replacements, branch_versions, $grace
 -- gives: evidence (one row for each fix and branch)
 
--- include: backports/signals.sql
 -- include: backports/ancestry.sql
 -- include: backports/records.sql
 -- include: backports/reverts.sql
@@ -30,7 +29,10 @@
 CREATE TEMP TABLE evidence AS
 WITH
 unread_history AS (
-    SELECT branch, max(merged_at) AS until FROM branch_changes WHERE diff_read <> 'hunks' GROUP BY branch
+    SELECT c.branch, c.history_start, max(o.merged_at) AS until
+    FROM (SELECT DISTINCT branch, history_start FROM candidates) c
+    JOIN branch_changes o ON o.branch = c.branch AND o.ordinal > c.history_start
+    WHERE o.diff_read <> 'hunks' GROUP BY c.branch, c.history_start
 ),
 commit_counts AS (
     SELECT merge_sha, branch, count(*) FILTER (WHERE backport_sha IS NULL AND is_open AND NOT is_for_other_code)
@@ -55,6 +57,7 @@ same_advisories AS (
         SELECT o.branch, o.merge_sha, o.ordinal, o.files, advisory_ids(m.message) AS advisories
         FROM branch_changes o JOIN commits m ON m.merge_sha = o.merge_sha WHERE cardinality(advisory_ids(m.message)) > 0
     ) o ON array_has_all(o.advisories, f.advisories) AND array_has_any(o.files, f.files) AND o.merge_sha <> f.merge_sha
+    JOIN candidates c ON c.merge_sha = f.merge_sha AND c.branch = o.branch AND o.ordinal > c.history_start
     LEFT ANTI JOIN undone_updates x ON x.merge_sha = f.merge_sha AND x.branch = o.branch AND x.sha = o.merge_sha
     GROUP BY f.merge_sha, o.branch
 )
@@ -120,4 +123,4 @@ LEFT JOIN fix_versions x ON x.merge_sha = c.merge_sha AND x.branch = c.branch
 LEFT JOIN commit_counts k ON k.merge_sha = c.merge_sha AND k.branch = c.branch
 LEFT JOIN replacements p ON p.merge_sha = c.merge_sha AND p.branch = c.branch
 LEFT JOIN same_advisories a ON a.merge_sha = c.merge_sha AND a.branch = c.branch
-LEFT JOIN unread_history u ON u.branch = c.branch;
+LEFT JOIN unread_history u ON u.branch = c.branch AND u.history_start = c.history_start;

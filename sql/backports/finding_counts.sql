@@ -61,7 +61,8 @@ counts AS (
     FROM counted GROUP BY merge_sha, branch
 ),
 matching_changes AS (
-    SELECT m.merge_sha, m.branch, m.change_sha, m.ordinal, sum(m.share_applied * e.size) AS matched_size
+    -- Rounded, so that the order of the sum does not break a tie.
+    SELECT m.merge_sha, m.branch, m.change_sha, m.ordinal, round(sum(m.share_applied * e.size)) AS matched_size
     FROM edits e JOIN edit_matches m ON m.edit = e.edit
     WHERE m.share_applied >= $min_match_share
     GROUP BY m.merge_sha, m.branch, m.change_sha, m.ordinal

@@ -60,6 +60,7 @@ edit_history AS (
 SELECT
     t.*, e.size, e.status, t.path = e.path AS is_in_own_file,
     coalesce(s.is_kept_on_source, false) AS is_kept_on_source, d.is_defined,
+    coalesce(s.is_reverted_on_source AND NOT s.is_kept_on_source, false) AS is_taken_back,
     coalesce(h.share_applied, 0) AS share_applied, h.share_reverted,
     h.applied_by, h.reverted_by, h.old_lines_written_by, o.introduced_by,
     coalesce(h.is_reverted, false) AS is_reverted,
@@ -93,7 +94,7 @@ SELECT
 FROM edit_history h
 RIGHT JOIN (without_text e JOIN tip_presence t ON t.edit = e.edit) ON h.edit = t.edit AND h.branch = t.branch
 LEFT JOIN confirmed_edits c ON c.edit = t.edit AND c.branch = t.branch
-LEFT JOIN source_presence s ON s.edit = t.edit
+LEFT JOIN source_presence s ON s.edit = t.edit AND s.branch = t.branch
 LEFT JOIN symbol_presence d ON d.edit = t.edit AND d.branch = t.branch
 LEFT JOIN dependency_findings v ON v.edit = t.edit AND v.branch = t.branch
 LEFT JOIN half_made_edits x ON x.edit = t.edit AND x.branch = t.branch

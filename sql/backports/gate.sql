@@ -32,4 +32,4 @@ CREATE TEMP TABLE notes_check WITH (role = 'notes') AS
 SELECT concat(
     'The check ', CASE WHEN verdict = 'fail' THEN 'fails' ELSE 'passes' END,
     '. Open rows of wanted fixes: ', failing, '.') AS note
-FROM verdict;
+FROM verdict WHERE $check;

@@ -33,12 +33,23 @@ SELECT s.merge_sha, b.merge_sha, false, false
 FROM signals s JOIN links l ON l.merge_sha = s.merge_sha AND l.kind IN ('fixes', 'follows_up')
 JOIN backport_links b ON b.target_merge_sha = l.target_merge_sha;
 
+-- The changes of release branches that have the patch id of a change of the trunk.
+CREATE TEMP TABLE exact_copies AS
+SELECT DISTINCT copy.merge_sha AS sha
+FROM (
+    SELECT m.merge_sha, m.patch_id FROM (SELECT branch FROM policies WHERE NOT is_trunk) b JOIN commits m ON m.branch = b.branch
+) copy
+JOIN (
+    SELECT m.merge_sha, m.patch_id FROM (SELECT branch FROM policies WHERE is_trunk) b JOIN commits m ON m.branch = b.branch
+    WHERE m.sha = m.merge_sha
+) original ON original.patch_id = copy.patch_id AND original.merge_sha <> copy.merge_sha;
+
 CREATE TEMP TABLE recent_branch_changes AS
 SELECT c.merge_sha, c.ordinal, c.merged_at, r.sha IS NOT NULL AS is_recorded
 FROM (SELECT min(merged_at) - $idle AS since FROM signals) s
 CROSS JOIN (SELECT branch FROM policies WHERE NOT is_trunk) b
 JOIN pr_history c ON c.branch = b.branch
-LEFT JOIN (SELECT DISTINCT sha FROM recorded_hints WHERE is_identical) r ON r.sha = c.merge_sha
+LEFT JOIN exact_copies r ON r.sha = c.merge_sha
 WHERE c.merged_at >= s.since;
 
 CREATE TEMP TABLE recent_branch_hunks AS
@@ -57,14 +68,17 @@ WHERE h.class = 'source' AND h.kind = 'code';
 CREATE TEMP TABLE resembling_changes AS
 WITH
 paths AS (
-    SELECT coalesce(a.path, b.lineage) AS path, b.lineage, bool_and(b.is_recorded) AS is_recorded, max(b.merged_at) AS until
+    SELECT
+        coalesce(a.path, b.lineage) AS path, b.lineage, max(b.merged_at) AS until,
+        max(b.merged_at) FILTER (WHERE NOT b.is_recorded) AS unexplained_until
     FROM recent_branch_hunks b LEFT JOIN path_aliases a ON a.lineage = b.lineage GROUP BY 1, 2
 ),
 own_hunks AS (
     SELECT s.merge_sha, s.merged_at, p.lineage, h.new_start, edit_keys(h.hunk) AS keys
     FROM signals s JOIN (paths p JOIN hunks h ON h.path = p.path) ON h.merge_sha = s.merge_sha
-    WHERE h.class = 'source' AND h.kind = 'code' AND (s.fix_signal IN ('fix_title', 'fix_fragment') OR NOT p.is_recorded)
-        AND p.until >= s.merged_at - $idle
+    WHERE h.class = 'source' AND h.kind = 'code'
+        AND CASE WHEN s.fix_signal IN ('fix_title', 'fix_fragment') THEN p.until ELSE p.unexplained_until END
+            >= s.merged_at - $idle
 ),
 counts AS (
     SELECT
@@ -98,4 +112,5 @@ SELECT h.merge_sha, b.branch, bool_or(h.is_copy) AS has_copy, bool_or(h.is_ident
 FROM policies b JOIN recent_branch_changes c ON NOT b.is_trunk AND reaches(b.reach, c.ordinal)
 JOIN (SELECT * FROM recorded_hints UNION ALL SELECT merge_sha, sha, is_copy, false FROM resembling_changes) h
     ON h.sha = c.merge_sha
+JOIN signals s ON s.merge_sha = h.merge_sha AND c.merged_at >= s.merged_at - $idle
 GROUP BY h.merge_sha, b.branch;

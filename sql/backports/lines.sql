@@ -1,15 +1,15 @@
 -- Places each branch: the package that it releases, the parent that it takes fixes from, and its age among the others.
 -- Ancestry and tags decide, names only hint, and the setting `[parents]` overrides.
 --
--- needs: parent_overrides, $is_narrowed
+-- needs: branch_names, line_tags, parent_overrides, $is_narrowed
 -- gives: branch_lines (one row for each branch, the trunk included; `package` is '' for the project itself)
--- gives: line_tags (one row for each tag of the project or of a package that has a branch)
--- gives: branch_names (one row, with the list that `branch_for` takes)
+-- gives: branch_packages (one row for each branch, with its `package`)
+
+-- include: backports/branch_names.sql
+-- include: backports/line_tags.sql (branches = branch_packages)
 
 -- Appended to the version of a parent, so that `7.x` sorts above `7.15`.
 SET open_end = '.99999999';
-
-CREATE TEMP TABLE branch_names AS SELECT array_agg(branch) AS names FROM branches;
 
 -- A word in a branch's name is a package if the project tags that package. It is the project's own name, as in
 -- `nm-1-56`, if such a branch has tags that name no package.
@@ -35,11 +35,6 @@ SELECT
 FROM named b
 LEFT JOIN packages p ON p.word = b.word AND NOT b.is_trunk
 LEFT JOIN own_changes c ON c.branch = b.branch;
-
-CREATE TEMP TABLE line_tags AS
-SELECT r.*, coalesce(p.package, '') AS package, version_key(r.tag) AS key
-FROM (SELECT DISTINCT package FROM branch_packages) p RIGHT JOIN releases r ON p.package = package_name(r.tag)
-WHERE r.is_primary OR p.package IS NOT NULL;
 
 CREATE TEMP TABLE branch_lines AS
 WITH

@@ -2,6 +2,7 @@
 -- that have the hunk's rare lines.
 --
 -- needs: candidates, edits, tip_files, path_locations, path_lookups, $depth
+-- gives: unlocated_edits (one row for each edit that is searched for, with those `branches`)
 -- gives: content_locations (one row for each edit, branch and other file that may have its code)
 
 -- A hunk that fits its own file this well has not moved, so the costly search of every file is skipped.
@@ -40,32 +41,35 @@ SELECT
     line_keys(concat(split_part(split_part(e.hunk, chr(10), 1), '@@', 3), chr(10), hunk_lines(e.hunk, 'all'))) AS keys
 FROM unlocated u JOIN edits e ON e.edit = u.edit;
 
+CREATE TEMP TABLE searched_files AS
+SELECT f.* FROM (SELECT DISTINCT * FROM (SELECT unnest(branches) AS branch FROM unlocated_edits)) b
+JOIN tip_files f ON f.branch = b.branch WHERE f.class = 'source';
+
+CREATE TEMP TABLE matching_lines AS
+WITH
+file_lines AS (
+    SELECT f.text_id, unnest(line_keys(b.text)) AS key
+    FROM (
+        SELECT blob_id, CAST(row_number() OVER (ORDER BY blob_id) AS BIGINT) AS text_id
+        FROM (SELECT DISTINCT blob_id FROM searched_files)
+    ) f
+    JOIN blobs b ON b.blob_id = f.blob_id
+    WHERE b.class = 'source'
+)
+SELECT l.* FROM (SELECT DISTINCT * FROM (SELECT unnest(keys) AS key FROM unlocated_edits)) e JOIN file_lines l ON l.key = e.key;
+
 CREATE TEMP TABLE content_locations AS
 WITH
 edit_lines AS (SELECT edit, unnest(keys) AS key FROM unlocated_edits),
 edit_branches AS (SELECT edit, unnest(branches) AS branch FROM unlocated_edits),
-source_files AS (
-    SELECT * FROM tip_files WHERE class = 'source' AND branch IN (SELECT branch FROM edit_branches)
+texts AS (
+    SELECT DISTINCT branch, blob_id, CAST(dense_rank() OVER (ORDER BY blob_id) AS BIGINT) AS text_id FROM searched_files
 ),
-file_lines AS (
-    SELECT b.blob_id, unnest(line_keys(b.text)) AS key
-    FROM (SELECT DISTINCT blob_id FROM source_files) f JOIN blobs b ON b.blob_id = f.blob_id
-    WHERE b.class = 'source'
-),
--- A line that is in very many texts is dropped before it is counted for each branch.
-wanted_lines AS (
-    SELECT * FROM (
-        SELECT l.blob_id, l.key, count(*) OVER (PARTITION BY l.key) AS blob_count
-        FROM (SELECT DISTINCT key FROM edit_lines) e JOIN file_lines l ON l.key = e.key
-    )
-    WHERE blob_count <= $rare_line_files * (SELECT count(*) FROM branches)
-),
+lines_on_branches AS (SELECT t.branch, t.blob_id, l.key FROM texts t JOIN matching_lines l ON l.text_id = t.text_id),
 rare_lines AS (
-    SELECT * FROM (
-        SELECT f.branch, l.blob_id, l.key, count(*) OVER (PARTITION BY f.branch, l.key) AS file_count
-        FROM (SELECT DISTINCT branch, blob_id FROM source_files) f JOIN wanted_lines l ON l.blob_id = f.blob_id
-    )
-    WHERE file_count <= $rare_line_files
+    SELECT l.*, r.file_count
+    FROM (SELECT branch, key, count(*) AS file_count FROM lines_on_branches GROUP BY 1, 2 HAVING count(*) <= $rare_line_files) r
+    JOIN lines_on_branches l ON l.branch = r.branch AND l.key = r.key
 ),
 blob_scores AS (
     -- Rounded, so that the order of the sum does not break a tie.
@@ -77,7 +81,7 @@ ranked AS (
     SELECT
         s.edit, f.branch, f.path, f.lineage, f.mode, f.blob_id,
         row_number() OVER (PARTITION BY s.edit, f.branch ORDER BY s.score DESC, f.path) AS preference
-    FROM source_files f JOIN blob_scores s ON s.branch = f.branch AND s.blob_id = f.blob_id
+    FROM searched_files f JOIN blob_scores s ON s.branch = f.branch AND s.blob_id = f.blob_id
 )
 SELECT r.edit, r.branch, r.path, r.lineage, r.mode, r.blob_id
 FROM path_locations p RIGHT ANTI JOIN ranked r ON p.edit = r.edit AND p.branch = r.branch AND p.path = r.path

@@ -2,36 +2,37 @@
 --
 -- needs: policies, $pr, $commit, $issue
 -- gives: originals (one row for each change to judge: a named change, or the trunk change that it backports)
--- gives: named_parts (one row for each commit of an original that was named, itself or by its copy)
--- gives: considered_changes (one row for each original, and each change that shares its pull request or title)
 
 -- A tracker may abbreviate a commit id. Git's abbreviations have at least this many digits, and an equal prefix
 -- lets the lookup be a hash join.
 SET fixer_prefix_length = 7;
 
+-- The pull request numbers and commit ids that a tracker records as the issue's fix.
+CREATE TEMP TABLE recorded_fixers AS
+SELECT unnest(fixed_by) AS fixer FROM tracker_items WHERE kind = 'issue' AND key = $issue
+UNION
+SELECT CAST(number AS VARCHAR) FROM tracker_items WHERE kind = 'pr' AND array_has(fixes, $issue);
+
 -- A change closes an issue if its messages say so, if its text has the issue's key, or if a tracker records it.
 -- `shared/closings.sql` goes the other way, from given changes to their issues. It cannot serve here, because it
 -- knows a key only if a tracker has it, and does not say which commit a record names.
 CREATE TEMP TABLE named_changes AS
-WITH
--- Pull request numbers and commit ids.
-recorded_fixers AS (
-    SELECT unnest(fixed_by) AS fixer FROM tracker_items WHERE kind = 'issue' AND key = $issue
-    UNION
-    SELECT CAST(number AS VARCHAR) FROM tracker_items WHERE kind = 'pr' AND array_has(fixes, $issue)
-)
+SELECT merge_sha, merge_sha AS sha FROM pr_history WHERE $pr IS NOT NULL AND pr_number = $pr
+UNION
+SELECT merge_sha, sha FROM commits WHERE $commit IS NOT NULL AND starts_with(sha, lower($commit))
+UNION
 SELECT merge_sha, merge_sha AS sha FROM pr_history
-WHERE pr_number = $pr OR array_has(linked_issues, TRY_CAST($issue AS BIGINT))
+WHERE $issue IS NOT NULL AND (array_has(linked_issues, TRY_CAST($issue AS BIGINT))
     OR (regexp_like($issue, '^[A-Z][A-Z0-9_]+-[0-9]+$') AND regexp_like(
-        concat_ws(' ', upper(title), body), concat('\b', regexp_replace($issue, '[^A-Z0-9_-]', '', 'g'), '\b')))
+        concat_ws(' ', upper(title), body), concat('\b', regexp_replace($issue, '[^A-Z0-9_-]', '', 'g'), '\b'))))
 UNION
 SELECT c.merge_sha, c.merge_sha AS sha FROM recorded_fixers f JOIN pr_history c ON CAST(c.pr_number AS VARCHAR) = f.fixer
+WHERE $issue IS NOT NULL
 UNION
 SELECT m.merge_sha, m.sha
 FROM recorded_fixers f
 JOIN commits m ON left(m.sha, $fixer_prefix_length) = left(f.fixer, $fixer_prefix_length) AND starts_with(m.sha, f.fixer)
-UNION
-SELECT merge_sha, sha FROM commits WHERE starts_with(sha, lower($commit));
+WHERE $issue IS NOT NULL;
 
 CREATE TEMP TABLE refuse_fix WITH (role = 'refusal') AS
 SELECT
@@ -48,33 +49,25 @@ SELECT
 FROM (SELECT count(*) AS matches FROM named_changes)
 WHERE matches = 0 OR (matches > 1 AND $commit IS NOT NULL);
 
--- Naming a backport is a way to ask about the trunk change that it copies.
+-- Naming a backport is a way to ask about the trunk change that it copies. `sha` is the commit of it that was named,
+-- itself or by its copy.
 CREATE TEMP TABLE originals AS
 WITH
 trunk AS (SELECT branch FROM policies WHERE is_trunk),
 backport_links AS (
     SELECT l.sha, l.merge_sha, l.target_sha, l.target_merge_sha
-    FROM trunk t JOIN pr_history c ON c.branch = t.branch JOIN links l ON l.target_merge_sha = c.merge_sha
+    FROM trunk t CROSS JOIN (SELECT DISTINCT merge_sha FROM named_changes) n JOIN links l ON l.merge_sha = n.merge_sha
+    JOIN pr_history c ON c.merge_sha = l.target_merge_sha AND c.branch = t.branch
     WHERE l.kind = 'backport_of' AND l.evidence <> 'same_subject' AND l.branch <> t.branch
 )
-SELECT DISTINCT
-    coalesce(b.target_merge_sha, n.merge_sha) AS merge_sha, b.target_merge_sha IS NOT NULL AS is_by_backport,
-    CASE WHEN $commit IS NOT NULL AND coalesce(b.sha = n.sha, true) THEN coalesce(b.target_sha, n.sha) END AS sha
-FROM named_changes n LEFT JOIN backport_links b ON b.merge_sha = n.merge_sha AND (b.sha = n.sha OR n.sha = n.merge_sha);
-
-CREATE TEMP TABLE named_parts AS
-SELECT merge_sha, min(sha) AS sha FROM originals GROUP BY merge_sha HAVING count(DISTINCT sha) = 1 AND min(sha) <> merge_sha;
-
-CREATE TEMP TABLE considered_changes AS
-SELECT merge_sha FROM originals
-UNION
-SELECT other.merge_sha
-FROM originals o JOIN pr_history c ON c.merge_sha = o.merge_sha
-JOIN pr_history other ON other.pr_number = c.pr_number
-UNION
-SELECT other.merge_sha
-FROM originals o JOIN pr_history c ON c.merge_sha = o.merge_sha JOIN pr_history other ON other.title = c.title
-LEFT ANTI JOIN links l ON l.merge_sha = other.merge_sha AND l.kind = 'backport_of' AND l.evidence <> 'same_subject';
+SELECT o.*, c.branch, c.year, c.ordinal, c.merged_at
+FROM (
+    SELECT DISTINCT
+        coalesce(b.target_merge_sha, n.merge_sha) AS merge_sha, b.target_merge_sha IS NOT NULL AS is_by_backport,
+        CASE WHEN $commit IS NOT NULL AND coalesce(b.sha = n.sha, true) THEN coalesce(b.target_sha, n.sha) END AS sha
+    FROM named_changes n LEFT JOIN backport_links b ON b.merge_sha = n.merge_sha AND (b.sha = n.sha OR n.sha = n.merge_sha)
+) o
+JOIN pr_history c ON c.merge_sha = o.merge_sha;
 
 CREATE TEMP TABLE notes_original WITH (role = 'notes') AS
 SELECT DISTINCT 'What was named is a backport, so this is about its original.' AS note FROM originals WHERE is_by_backport;

@@ -2,9 +2,9 @@
 --
 -- needs: branch_lines, line_tags, policy_overrides, $idle, $grace, $security_pattern
 -- gives: policies (one row for each branch, the trunk included)
--- gives: skipped_trunk (one row if the caller cannot read the trunk)
 
 -- include: backports/lines.sql
+-- include: backports/skipped_trunk.sql
 
 -- A branch takes only security fixes if they outnumber its other recent source changes by more than this factor.
 -- A branch in full maintenance gets security fixes too, so a simple majority is not enough.
@@ -144,6 +144,3 @@ SELECT
         age
     ) AS is_newest
 FROM with_policy;
-
-CREATE TEMP TABLE skipped_trunk WITH (role = 'skipped') AS
-SELECT 'fixes_of_the_trunk' AS leg, 'trunk_not_readable' AS cause FROM policies HAVING NOT bool_or(is_trunk);

@@ -26,14 +26,11 @@ WHERE $new;
 -- include: backports/no_branches_note.sql
 
 -- With `--new`, a row is listed only if the earlier stored report lacks it or has another verdict for it.
-WITH
-earlier AS (
-    SELECT merge_sha, branch, verdict FROM backport_gaps WHERE $new AND day = $earlier_day
-)
 SELECT r.*, e.verdict AS previous_verdict
 FROM policies p
 JOIN report r ON r.branch = p.branch
-LEFT JOIN earlier e ON e.merge_sha = r.merge_sha AND e.branch = r.branch
+LEFT JOIN (SELECT merge_sha, branch, verdict FROM backport_gaps WHERE $new AND day = $earlier_day) e
+    ON e.merge_sha = r.merge_sha AND e.branch = r.branch
 WHERE NOT $new OR e.verdict IS DISTINCT FROM r.verdict
 ORDER BY
     array_position(['gap', 'unknown', 'pending', 'covered', 'not_affected'], r.verdict),

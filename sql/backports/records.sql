@@ -1,8 +1,9 @@
 -- Finds the records of a backport: commits that say they copy a fix, or that have its patch id or its subject.
 --
--- needs: fixes, branch_changes, $idle
+-- needs: fixes, candidates, branch_changes, $idle
 -- gives: fix_commits (one row for each commit of a fix that can stand for it)
--- gives: backport_commits (one row for each record that a commit on a branch copies a commit of a fix)
+-- gives: copied_commits (one row for each record that a commit copies a commit of a fix, wherever it is)
+-- gives: backport_commits (one row for each of those and each judged branch that has the copy)
 -- gives: backport_records (one row for each fix and branch that has any record)
 
 -- If a fix touches source, its commits that touch none are left out: a copy of only a test or a changelog entry says
@@ -18,7 +19,7 @@ SELECT
 FROM fixes f JOIN commits m ON m.merge_sha = f.merge_sha
 WHERE m.sha = m.merge_sha OR coalesce(m.touches_source, true) OR NOT f.touches_source;
 
-CREATE TEMP TABLE backport_commits AS
+CREATE TEMP TABLE copied_commits AS
 WITH
 -- A commit that has the very patch of another change is that change's backport, whatever its trailer names.
 misnamed AS (
@@ -60,15 +61,20 @@ claims AS (
     SELECT f.merge_sha, f.merge_sha AS original, true, o.merge_sha, o.merge_sha AS sha, 'tracker'
     FROM tracker_items t
     JOIN fixes f ON f.pr_number = t.upstream_pr_number
-    JOIN branch_changes o ON o.pr_number = t.number
+    JOIN pr_history o ON o.pr_number = t.number
     WHERE t.is_backport_pr AND o.merge_sha <> f.merge_sha
 )
 SELECT
-    c.merge_sha, o.branch, c.original, c.is_whole, c.backport_sha, c.sha, c.evidence, o.ordinal, o.touches_source,
+    c.*, o.branch AS made_on, o.branch = f.source_branch AS is_on_source, o.ordinal, o.touches_source,
     array_has_any(o.files, f.files) AS shares_files
-FROM claims c JOIN branch_changes o ON o.merge_sha = c.backport_sha JOIN fixes f ON f.merge_sha = c.merge_sha
+FROM fixes f JOIN (claims c JOIN pr_history o ON o.merge_sha = c.backport_sha) ON f.merge_sha = c.merge_sha
 -- A change from long before the fix is no copy of it, unless it says so.
 WHERE c.evidence NOT IN ('patch_id', 'same_subject') OR NOT f.is_from_trunk OR o.merged_at >= f.merged_at - $idle;
+
+CREATE TEMP TABLE backport_commits AS
+SELECT c.*, o.branch
+FROM copied_commits c JOIN branch_changes o ON o.merge_sha = c.backport_sha
+JOIN candidates p ON p.merge_sha = c.merge_sha AND p.branch = o.branch AND o.ordinal > p.history_start;
 
 -- `evidence.sql` says what each column means.
 CREATE TEMP TABLE backport_records AS

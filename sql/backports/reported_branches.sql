@@ -18,9 +18,9 @@ SELECT
     'not_found' AS code
 FROM asked_branches a
 CROSS JOIN (SELECT string_agg(branch, ', ' ORDER BY age) AS known FROM policies) k
-WHERE a.branch IS NULL;
+WHERE cardinality($branch) > 0 AND a.branch IS NULL;
 
 CREATE TEMP TABLE reported_branches AS
-SELECT p.*
-FROM policies p LEFT JOIN (SELECT DISTINCT branch FROM asked_branches) a ON a.branch = p.branch
-WHERE a.branch IS NOT NULL OR (cardinality($branch) = 0 AND p.policy <> 'eol');
+SELECT * FROM policies WHERE cardinality($branch) = 0 AND policy <> 'eol'
+UNION ALL
+SELECT * FROM policies WHERE cardinality($branch) > 0 AND branch IN (SELECT branch FROM asked_branches);

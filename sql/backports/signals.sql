@@ -1,9 +1,11 @@
 -- Reads what each change's text says about it: whether it is a fix, and whether it is about security.
 --
--- needs: considered_changes, policies, $security_pattern, $security_label_pattern, $marker_pattern, $no_backport_pattern
--- needs: $chore_pattern, $fix_title_pattern, $fix_text_pattern, $fix_fragment_pattern, $feature_fragment_pattern, $grace
--- gives: signals (one row for each of `considered_changes`; `fix_signal` says whether it reads like a fix)
+-- needs: considered_changes, fix_groups, policies, $security_pattern, $security_label_pattern, $marker_pattern, $no_backport_pattern
+-- needs: $chore_pattern, $fix_title_pattern, $fix_text_pattern, $fix_fragment_pattern, $feature_fragment_pattern
+-- gives: signals (one row for each change of the chosen fixes; `fix_signal` says whether it reads like a fix)
 -- gives: contained_changes (one row for each of those and each branch that has its commits, or even `has_merge`)
+
+-- include: backports/related_changes.sql
 
 -- The share of a change's source commits whose subjects must read like fixes. In a long series, one "fix lint" says
 -- nothing about the whole.
@@ -29,7 +31,7 @@ CREATE TEMP TABLE own_signals AS
 WITH
 changes AS (
     SELECT
-        c.* EXCLUDE (labels),
+        c.* EXCLUDE (labels), p.is_only_read,
         CASE WHEN t.labels IS NULL THEN c.labels ELSE array_concat(c.labels, t.labels) END AS labels
     FROM (SELECT number, flatten(array_agg(labels)) AS labels FROM tracker_items WHERE kind = 'pr' GROUP BY number) t
     RIGHT JOIN (considered_changes p JOIN pr_history c ON c.merge_sha = p.merge_sha) ON t.number = c.pr_number
@@ -103,7 +105,7 @@ file_signals AS (
 SELECT
     c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.title, c.author,
     c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, c.files, t.marked_text, t.declining_text,
-    c.first_sha, c.range_patch_id, c.body, c.linked_issues, t.has_fix_subject,
+    c.first_sha, c.range_patch_id, c.body, c.linked_issues, t.has_fix_subject, c.is_only_read,
     c.commit_count > $most_commits_of_fix AS is_bundle,
     -- Null if the change as a whole is about security.
     CASE WHEN NOT (regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL
@@ -130,30 +132,16 @@ JOIN messages t ON t.merge_sha = c.merge_sha
 LEFT JOIN backport_messages b ON b.merge_sha = c.merge_sha
 LEFT JOIN file_signals g ON g.merge_sha = c.merge_sha;
 
--- The changes that share a pull request's number are one fix, and so are those with one title on several release
--- branches. `fix_sha` is the first of them, and what one says holds for the others that touch source. They must be
--- close in time, since a forge may give a number out twice.
+-- What one change of a fix says holds for the others that touch source.
 CREATE TEMP TABLE signals AS
 WITH
-on_branches AS (SELECT s.* FROM policies b JOIN own_signals s ON s.source_branch = b.branch WHERE NOT b.is_trunk),
-related AS (
-    SELECT DISTINCT merge_sha, other_sha FROM (
-        SELECT s.merge_sha, s.merged_at, o.merge_sha AS other_sha, o.merged_at AS other_at
-        FROM own_signals s JOIN own_signals o ON o.pr_number = s.pr_number
-        UNION ALL
-        SELECT s.merge_sha, s.merged_at, o.merge_sha, o.merged_at
-        FROM on_branches s JOIN on_branches o
-            ON o.title = s.title AND (o.source_branch <> s.source_branch OR o.merge_sha = s.merge_sha)
-    )
-    WHERE other_at BETWEEN merged_at - $grace AND merged_at + $grace
-),
 shared AS (
     SELECT
-        s.merge_sha, first_value(o.merge_sha ORDER BY o.ordinal) AS fix_sha,
-        bool_or(o.is_security) AS is_security, max(o.fix_signal) AS fix_signal,
+        s.merge_sha, s.fix_sha, bool_or(o.is_security) AS is_security, max(o.fix_signal) AS fix_signal,
         string_agg(o.marked_text, chr(10)) AS marked_text, array_to_string(flatten(array_agg(o.advisories)), ' ') AS ids
-    FROM related s JOIN own_signals o ON o.merge_sha = s.other_sha
-    GROUP BY s.merge_sha HAVING count(*) > 1
+    FROM own_signals o JOIN (SELECT merge_sha, fix_sha, unnest(relatives) AS other_sha FROM fix_groups) s
+        ON o.merge_sha = s.other_sha
+    GROUP BY s.merge_sha, s.fix_sha
 )
 SELECT
     s.* REPLACE (
@@ -163,7 +151,7 @@ SELECT
         coalesce(advisory_ids(g.ids), s.advisories) AS advisories
     ),
     coalesce(g.fix_sha, s.merge_sha) AS fix_sha
-FROM shared g RIGHT JOIN own_signals s ON s.merge_sha = g.merge_sha;
+FROM shared g RIGHT JOIN own_signals s ON s.merge_sha = g.merge_sha WHERE NOT s.is_only_read;
 
 -- A branch's `reach` is long where branches merge into each other, so it is tested here once and not copied into rows.
 CREATE TEMP TABLE contained_changes AS

@@ -1,6 +1,6 @@
 -- Counts the rows of a report for each branch, and the changes that the branch itself took.
 --
--- needs: report, policies, branches_in_report, branch_tags
+-- needs: report, policies, branches_in_report, branch_remarks
 -- gives: summary (one row for each branch, newest first)
 
 CREATE TEMP TABLE summary WITH (role = 'summary') AS
@@ -26,16 +26,11 @@ counts AS (
         count(*) FILTER (WHERE verdict IN ('gap', 'pending', 'unknown') AND is_dismissed) AS dismissed
     FROM fix_rows GROUP BY branch
 ),
-own_changes AS (
-    SELECT c.branch, c.merge_sha, bool_or(c.merged_at >= r.since) AS is_in_range, count(t.tag) = 0 AS is_unreleased
-    FROM (policies p JOIN branches_in_report r ON r.branch = p.branch AND NOT p.is_trunk)
-    JOIN pr_history c ON c.branch = r.branch
-    LEFT JOIN branch_tags t ON t.branch = c.branch AND NOT t.is_prerelease AND reaches(t.reach, c.ordinal)
-    GROUP BY c.branch, c.merge_sha
-),
 own_counts AS (
-    SELECT branch, count(*) FILTER (WHERE is_in_range) AS merged, count(*) FILTER (WHERE is_unreleased) AS unreleased
-    FROM own_changes GROUP BY branch
+    SELECT c.branch, count(*) AS merged
+    FROM (policies p JOIN branches_in_report r ON r.branch = p.branch AND NOT p.is_trunk)
+    JOIN pr_history c ON c.branch = r.branch AND c.merged_at >= r.since
+    GROUP BY c.branch
 )
 SELECT
     p.branch, p.version, p.is_trunk, p.policy, p.basis, p.active_at, r.branch IS NOT NULL AS is_reported,
@@ -47,9 +42,10 @@ SELECT
     coalesce(c.not_affected, 0) AS not_affected, coalesce(c.dismissed, 0) AS dismissed,
     coalesce(r.no_source, 0) AS no_source, coalesce(r.before_range, 0) AS before_range,
     CASE WHEN r.branch IS NOT NULL AND NOT p.is_trunk THEN coalesce(o.merged, 0) END AS merged,
-    CASE WHEN r.branch IS NOT NULL AND NOT p.is_trunk THEN coalesce(o.unreleased, 0) END AS merged_unreleased,
+    CASE WHEN r.branch IS NOT NULL AND NOT p.is_trunk THEN m.unreleased_changes END AS merged_unreleased,
     p.parent, p.tip_sha, max(r.since) OVER () AS since
 FROM policies p
+JOIN branch_remarks m ON m.branch = p.branch
 LEFT JOIN branches_in_report r ON r.branch = p.branch
 LEFT JOIN counts c ON c.branch = p.branch
 LEFT JOIN own_counts o ON o.branch = p.branch

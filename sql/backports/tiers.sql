@@ -1,8 +1,10 @@
 -- Says why each fix matters to each branch, and so which tier of the report it is in: `wanted`, `unmarked` or `other`.
 --
--- needs: verdicts, fixes, edits, policies, reported_branches, reverted_fixes, source_presence, hints
--- needs: security_bundles, open_commits, marked_branches, dismissed_fixes, named_causes
--- gives: tiered_verdicts (one row for each fix and reported branch)
+-- needs: judgements, signals, policies, hints, marked_branches, declined_branches, named_causes
+-- gives: tiered_verdicts (one row for each of `judgements`)
+
+-- include: backports/marks.sql
+-- include: backports/causes.sql
 
 -- A branch's own change is often for that branch alone, or an adapted backport that says nothing. It is wanted on the
 -- trunk and on newer branches only if they have this share of its old code, line for line.
@@ -21,59 +23,45 @@ holders AS (
         -- `7.x` takes features too, and passes them on to the branches that are cut from it.
         coalesce((b.is_parent AND b.version NOT LIKE '%.%') OR (NOT p.is_trunk AND p.version NOT LIKE '%.%'), false)
             OR b.is_development AS takes_features
-    FROM policies b JOIN verdicts v ON v.branch = b.branch
+    FROM policies b JOIN judgements v ON v.branch = b.branch
     LEFT JOIN policies p ON p.branch = b.parent
     JOIN hints h ON h.merge_sha = v.merge_sha AND h.branch = v.branch
     WHERE v.verdict = 'covered' AND v.backport_sha IS NOT NULL AND h.has_copy
         -- A branch that has few of a change's hunks, and no record, may have made them for its own reasons.
-        AND (v.reason <> 'same_edit' OR v.applied >= $same_code_share * v.hunks)
+        AND (v.reason <> 'same_edit' OR v.hunks_applied >= $same_code_share * v.hunks)
 )
 SELECT
     f.merge_sha, b.branch,
     bool_or(h.age > b.age AND h.package = b.package
         AND (NOT h.takes_features OR f.fix_signal IS NOT NULL OR b.branch = h.parent OR b.parent = h.parent)) AS is_on_older,
     bool_or(h.branch = b.parent) AS is_on_parent
-FROM reported_branches b CROSS JOIN holders h JOIN fixes f ON f.merge_sha = h.merge_sha
+FROM holders h JOIN signals f ON f.merge_sha = h.merge_sha
+JOIN (policies b JOIN judgements v ON v.branch = b.branch) ON v.merge_sha = h.merge_sha
 GROUP BY f.merge_sha, b.branch;
 
 CREATE TEMP TABLE tiered_verdicts AS
 WITH
--- A revert may be partial, name the wrong fix or be followed by a re-land. So it counts only if the trunk has none of
--- the fix's edits left.
-trunk_reverts AS (
-    SELECT r.merge_sha, r.revert_sha
-    FROM policies b JOIN reverted_fixes r ON r.branch = b.branch AND b.is_trunk
-    LEFT ANTI JOIN (SELECT e.merge_sha FROM source_presence s JOIN edits e ON e.edit = s.edit WHERE s.is_kept_on_source) k
-        ON k.merge_sha = r.merge_sha
-),
 -- For a fix that was made on a branch: the trunk's own change for it, and the revert of that change.
 on_trunk AS (
     SELECT
         v.merge_sha, v.verdict IN ('gap', 'unknown', 'pending') OR v.is_ancestor AS is_open, v.backport_sha AS twin_sha,
         CASE WHEN r.merge_sha IS NOT NULL THEN v.revert_sha END AS revert_sha
-    FROM policies b JOIN verdicts v ON v.branch = b.branch AND b.is_trunk
+    FROM policies b JOIN judgements v ON v.branch = b.branch AND b.is_trunk
     LEFT JOIN (SELECT DISTINCT merge_sha FROM links WHERE kind = 'reverts') r ON r.merge_sha = v.revert_sha
-),
--- A fix that was made on a branch, and that the branch itself has taken back.
-taken_back AS (
-    SELECT e.merge_sha FROM edits e LEFT JOIN source_presence s ON s.edit = e.edit
-    GROUP BY e.merge_sha HAVING bool_and(coalesce(s.is_reverted_on_source AND NOT s.is_kept_on_source, false))
 ),
 backported_parts AS (
     SELECT DISTINCT f.fix_sha, v.branch
-    FROM fixes f JOIN verdicts v ON v.merge_sha = f.merge_sha
+    FROM signals f JOIN judgements v ON v.merge_sha = f.merge_sha
     WHERE v.verdict = 'covered' AND v.backport_sha IS NOT NULL AND f.touches_source
 ),
 facts AS (
     SELECT
         v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
-        f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, f.is_from_trunk,
-        f.is_tooling OR (f.is_scripts AND f.fix_signal IS NULL) AS is_tooling, g.merge_sha IS NOT NULL AS is_taken_back,
-        f.fix_signal <> 'fix_text' OR coalesce(c.has_fix, true) AS is_rest_a_fix,
-        f.is_security AND (x.branch IS NULL OR x.lacking IS NOT NULL) AS is_security,
-        x.lacking AS open_security_commits,
-        v.applied = 0 AND v.lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
-        b.policy, b.basis <> 'setting' AS is_policy_inferred, b.age, b.is_trunk, b.is_newest, b.fork_ordinal,
+        f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, source.is_trunk AS is_from_trunk,
+        f.is_tooling OR (f.is_scripts AND f.fix_signal IS NULL) AS is_tooling,
+        f.is_security AND NOT v.has_security_commits AS is_security,
+        v.hunks_applied = 0 AND v.hunks_lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
+        b.policy, b.basis <> 'setting' AS is_policy_inferred, b.is_trunk, b.is_newest,
         -- The branch takes its fixes from the one that this fix was made on.
         NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
         -- A branch with another parent than the trunk is offered only the unmarked fixes that its parent took.
@@ -82,32 +70,27 @@ facts AS (
         source.is_development AS is_from_development, source.age AS source_age,
         m.merge_sha IS NOT NULL AS is_marked, coalesce(m.by_name, false) AS is_marked_by_name,
         coalesce(o.is_on_older, false) OR (source.age > b.age AND source.package = b.package) AS is_on_older,
-        (p.branch IS NOT NULL AND v.verdict <> 'covered') OR (v.reason = 'partial' AND v.applied > 0
-            AND (v.missing_commits IS NOT NULL OR v.lacking_exactly >= $left_out_share * v.hunks)) AS is_partly_backported,
+        (p.branch IS NOT NULL AND v.verdict <> 'covered') OR (v.reason = 'partial' AND v.hunks_applied > 0
+            AND (cardinality(v.missing_commits) > 0 OR v.hunks_lacking_exactly >= $left_out_share * v.hunks))
+            AS is_partly_backported,
         u.branch IS NOT NULL AS has_named_cause,
         CASE
             WHEN b.is_trunk THEN NULL
             WHEN f.fix_signal IN ('fix_title', 'fix_fragment') THEN coalesce(u.follows_sha, v.old_lines_written_by)
             ELSE u.follows_sha
         END AS follows_sha,
-        coalesce(CASE WHEN NOT b.is_trunk THEN t.revert_sha END, CASE WHEN NOT source.is_trunk THEN k.revert_sha END)
-            AS trunk_revert_sha,
-        d.reason AS dismissed, coalesce(k.is_open, false) AS is_open_on_trunk, k.twin_sha
-    FROM verdicts v
-    JOIN fixes f ON f.merge_sha = v.merge_sha
-    JOIN reported_branches b ON b.branch = v.branch
-    JOIN policies source ON source.branch = f.source_branch
+        coalesce(
+            CASE WHEN NOT b.is_trunk THEN v.stated_trunk_revert_sha END, CASE WHEN NOT source.is_trunk THEN k.revert_sha END
+        ) AS trunk_revert_sha,
+        d.mark AS declined, coalesce(k.is_open, false) AS is_open_on_trunk, k.twin_sha
+    FROM (policies source JOIN signals f ON f.source_branch = source.branch)
+    JOIN (policies b JOIN judgements v ON v.branch = b.branch) ON v.merge_sha = f.merge_sha
     LEFT JOIN marked_branches m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
     LEFT JOIN seen_elsewhere o ON o.merge_sha = v.merge_sha AND o.branch = v.branch
     LEFT JOIN backported_parts p ON p.fix_sha = f.fix_sha AND p.branch = v.branch
-    LEFT JOIN security_bundles x
-        ON x.merge_sha = v.merge_sha AND x.branch = v.branch AND v.verdict NOT IN ('covered', 'not_affected')
     LEFT JOIN named_causes u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
-    LEFT JOIN trunk_reverts t ON t.merge_sha = v.merge_sha
-    LEFT JOIN taken_back g ON g.merge_sha = v.merge_sha AND NOT f.is_from_trunk
-    LEFT JOIN open_commits c ON c.merge_sha = v.merge_sha AND c.branch = v.branch
     LEFT JOIN on_trunk k ON k.merge_sha = v.merge_sha
-    LEFT JOIN dismissed_fixes d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
+    LEFT JOIN declined_branches d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
 ),
 with_why AS (
     SELECT *,
@@ -119,7 +102,8 @@ with_why AS (
             -- A branch that inherited a change and took it out has made up its mind.
             WHEN is_on_older AND NOT (is_ancestor AND reason = 'backport_reverted') THEN 'on_older_branch'
             WHEN follows_sha IS NOT NULL THEN 'follow_up'
-            WHEN is_partly_backported AND fix_signal IS NOT NULL AND is_rest_a_fix THEN 'partly_backported'
+            WHEN is_partly_backported AND fix_signal IS NOT NULL AND (fix_signal <> 'fix_text' OR is_rest_a_fix)
+                THEN 'partly_backported'
             ELSE coalesce(fix_signal, 'change')
         END AS why
     FROM facts
@@ -132,7 +116,7 @@ SELECT *,
             THEN 'other'
         WHEN trunk_revert_sha IS NOT NULL AND verdict <> 'covered' THEN 'other'
         WHEN why IN ('security', 'marked') THEN 'wanted'
-        WHEN NOT touches_source OR is_taken_back THEN 'other'
+        WHEN NOT touches_source OR (is_taken_back AND NOT is_from_trunk) THEN 'other'
         WHEN is_tooling THEN CASE WHEN fix_signal IS NOT NULL THEN 'unmarked' ELSE 'other' END
         WHEN NOT is_downstream AND verdict = 'gap' AND reason IN ('fix_absent', 'code_diverged', 'partial')
             AND NOT has_same_code

@@ -1,19 +1,20 @@
 -- Tries the cherry-pick of each gap in memory, file by file, and on a conflict finds the earlier changes that it needs.
 -- It reads the clone, so without one it gives no rows.
 --
--- needs: listed_rows, policies, tip_files, $has_mirror
+-- needs: listed_rows, policies, $has_mirror
 -- gives: trial_picks (one row for each tried fix, branch and file)
 
--- `trial_pick` reads only this many of the edits before a fix (`MOST_EARLIER` in its source). Without the same limit
--- here, the join would pair each fix with every edit of its file since the fork.
+-- `trial_pick` reads only this many of the edits before a fix (`MOST_EARLIER` in its source).
 SET max_earlier_edits = 60;
 
 -- A row with no `fork_ordinal` gets no earlier edits, so its conflicts are not traced.
 CREATE TEMP TABLE files_to_pick AS
 WITH
 gaps AS (
-    SELECT merge_sha, branch, ordinal, CASE WHEN traces_conflicts THEN fork_ordinal END AS fork_ordinal FROM listed_rows
-    WHERE $has_mirror AND tries_pick AND verdict = 'gap' AND missing_commits IS NULL AND open_security_commits IS NULL
+    SELECT r.merge_sha, r.branch, r.ordinal, CASE WHEN r.traces_conflicts THEN b.fork_ordinal END AS fork_ordinal
+    FROM policies b JOIN listed_rows r ON r.branch = b.branch
+    WHERE $has_mirror AND r.tries_pick AND r.verdict = 'gap' AND cardinality(r.missing_commits) = 0
+        AND r.open_security_commits IS NULL
 )
 SELECT g.*, c.path, c.old_path, c.status, c.old_blob_id, c.blob_id, coalesce(a.lineage, c.path) AS lineage
 FROM gaps g JOIN file_changes c ON c.merge_sha = g.merge_sha LEFT JOIN path_aliases a ON a.path = c.path;
@@ -30,24 +31,35 @@ WHERE c.branch IN (SELECT branch FROM policies WHERE is_trunk);
 
 CREATE TEMP TABLE trial_picks AS
 WITH
+branch_files AS (
+    SELECT f.branch, f.path, f.blob_id, p.lineage
+    FROM (
+        SELECT l.lineage, coalesce(a.path, l.lineage) AS path
+        FROM (SELECT DISTINCT lineage FROM files_to_pick) l LEFT JOIN path_aliases a ON a.lineage = l.lineage
+    ) p
+    JOIN files f ON f.path = p.path
+),
 with_branch_blob AS (
     SELECT
-        t.merge_sha, t.branch, t.path, t.lineage, t.ordinal, t.fork_ordinal, t.old_blob_id, t.blob_id,
+        t.merge_sha, t.branch, t.path, t.ordinal, t.fork_ordinal, t.old_blob_id, t.blob_id,
         first_value(f.blob_id ORDER BY f.path = coalesce(t.old_path, t.path) DESC, f.path) AS branch_blob_id
     FROM files_to_pick t
-    LEFT JOIN tip_files f ON f.branch = t.branch AND f.lineage = t.lineage AND (t.status <> 'added' OR f.path = t.path)
+    LEFT JOIN branch_files f ON f.branch = t.branch AND f.lineage = t.lineage AND (t.status <> 'added' OR f.path = t.path)
     GROUP BY ALL
 ),
-with_earlier_edits AS (
+-- The ages to read are listed, so that the join does not compare each fix with every edit of its file.
+wanted_ages AS (
     SELECT
-        t.merge_sha, t.branch, t.path, t.branch_blob_id, t.old_blob_id, t.blob_id,
-        array_agg(e.edit ORDER BY e.ordinal) FILTER (WHERE e.edit IS NOT NULL) AS earlier
-    FROM with_branch_blob t
-    LEFT JOIN trunk_edits own ON own.path = t.path AND own.ordinal = t.ordinal
-    LEFT JOIN trunk_edits e
-        ON e.path = t.path AND e.ordinal > t.fork_ordinal AND e.ordinal < t.ordinal
-        AND e.age <= coalesce(own.age, 0) + $max_earlier_edits
-    GROUP BY ALL
+        t.merge_sha, t.branch, t.path, t.ordinal, t.fork_ordinal,
+        unnest(generate_series(coalesce(own.age, 0) + 1, coalesce(own.age, 0) + $max_earlier_edits)) AS age
+    FROM trunk_edits own RIGHT JOIN files_to_pick t ON own.path = t.path AND own.ordinal = t.ordinal
+    WHERE t.fork_ordinal IS NOT NULL
+),
+earlier_edits AS (
+    SELECT t.merge_sha, t.branch, t.path, array_agg(e.edit ORDER BY e.ordinal) AS earlier
+    FROM trunk_edits e JOIN wanted_ages t ON e.path = t.path AND e.age = t.age
+    WHERE e.ordinal > t.fork_ordinal AND e.ordinal < t.ordinal
+    GROUP BY t.merge_sha, t.branch, t.path
 )
-SELECT merge_sha, branch, path, trial_pick(branch_blob_id, old_blob_id, blob_id, earlier) AS trial
-FROM with_earlier_edits;
+SELECT t.merge_sha, t.branch, t.path, trial_pick(t.branch_blob_id, t.old_blob_id, t.blob_id, e.earlier) AS trial
+FROM with_branch_blob t LEFT JOIN earlier_edits e ON e.merge_sha = t.merge_sha AND e.branch = t.branch AND e.path = t.path;

@@ -1,6 +1,6 @@
 -- Finds the branches and releases that have recent work of their own and are not ingested.
 --
--- needs: policies, line_tags, $idle, $other_trunks
+-- needs: policies, line_tags, $idle
 -- gives: unjudged (one row for each such branch, and for the latest such tag of each series; `rank` 1 matters most)
 
 CREATE TEMP TABLE unjudged AS
@@ -31,8 +31,3 @@ SELECT r.*,
         regexp_like(r.name, '[0-9][._-][0-9x]') DESC, r.active_at DESC, r.name
     ) AS rank
 FROM (SELECT max(as_of) AS as_of FROM policies) p JOIN refs r ON r.active_at >= p.as_of - $idle;
-
-CREATE TEMP TABLE notes_trunk WITH (role = 'notes') AS
-SELECT concat('The trunk is ', branch, coalesce(
-    ', which is a guess: it may be ' || $other_trunks || '. Name it with `prlake ingest --trunk`', ''), '.') AS note
-FROM policies WHERE is_trunk;

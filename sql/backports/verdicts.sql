@@ -3,7 +3,7 @@
 --
 -- needs: evidence, open_backports, $depth
 -- gives: verdict_rules (one row for each rule, with its reason and verdict)
--- gives: verdicts (one row for each fix and branch, with the rule that decided it)
+-- gives: pair_verdicts (one row for each fix and branch, with the rule that decided it)
 
 -- A change with no record counts as a backport if it made this share of what is applied. A backport may be split into
 -- several changes, so the share is low.
@@ -64,7 +64,7 @@ SELECT * FROM (VALUES
     ('bot_branch',               'backport_branch',    'pending')
 ) AS rules (rule, reason, verdict);
 
-CREATE TEMP TABLE verdicts AS
+CREATE TEMP TABLE pair_verdicts AS
 WITH
 facts AS (
     SELECT *,

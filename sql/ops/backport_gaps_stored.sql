@@ -8,7 +8,7 @@
 -- include: backports/policies.sql
 -- include: backports/reported_branches.sql
 -- include: backports/asked_start.sql
--- include: backports/tags.sql
+-- include: backports/remarks.sql
 
 CREATE TEMP TABLE refuse_no_report WITH (role = 'refusal') AS
 SELECT 'no report is stored yet; run `prlake backport-gaps --store` first' AS message, 'not_found' AS code

@@ -5,6 +5,7 @@
 
 -- include: backports/policies.sql
 -- include: backports/unjudged.sql
+-- include: backports/trunk_note.sql
 
 CREATE TEMP TABLE epistemic WITH (role = 'epistemic') AS SELECT 'heuristic' AS epistemic;
 

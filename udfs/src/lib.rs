@@ -10,6 +10,8 @@
 
 mod function;
 mod functions;
+#[doc(hidden)]
+pub mod stamp;
 
 use datafusion::prelude::SessionContext;
 

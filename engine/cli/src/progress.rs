@@ -19,7 +19,11 @@ impl prlake_datasets::ingest::Progress for Bar {
         let template =
             if total == 0 { "{spinner} {msg}" } else { "{spinner} {msg} {wide_bar} {pos}/{len}, {eta} left" };
         self.0.set_style(ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar()));
-        self.0.set_message(format!("Reading {step}"));
+        self.0.set_message(if step == "verdicts" {
+            "Judging changes".into()
+        } else {
+            format!("Reading {step}")
+        });
         self.0.reset();
         self.0.set_length(total as u64);
         self.0.enable_steady_tick(Duration::from_millis(100));

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use prlake_datasets::git::Mirror;
-use prlake_datasets::ingest::{Options as IngestOptions, Progress, Summary as IngestSummary};
-use prlake_error::Result;
+use prlake_datasets::ingest::{Options as IngestOptions, Progress, Summary as IngestSummary, ingest_with};
+use prlake_datasets::lake::Writer;
+use prlake_error::{Error, Result};
 use prlake_settings::Settings;
 use tokio::runtime::Handle;
 
@@ -20,19 +21,25 @@ impl Engine {
     ) -> Result<IngestSummary> {
         self.refuse_writing()?;
         let (mirror, engine, runtime) = (Mirror::open(clone)?, self.clone(), Handle::current());
-        tokio::task::spawn_blocking(move || {
+        let ingest = move || {
             let read = |settings: Settings, mut options: IngestOptions| {
-                options.trunk = options.trunk.or(settings.trunk);
-                options.branches.extend(settings.branches);
-                prlake_datasets::ingest::ingest(&mirror, engine.lake(), &options, &runtime, &progress)
+                options.trunk = options.trunk.or(settings.trunk.clone());
+                options.branches.extend(settings.branches.clone());
+                let update_ledger = |writer: &mut Writer| {
+                    let committed = engine.sources.settings_of(writer.repo(), &writer.state);
+                    let is_read_again =
+                        committed.is_ok_and(|committed| !name_same_branches(&committed, &settings));
+                    if is_read_again { Ok(()) } else { engine.update_ledger(writer, &progress) }
+                };
+                ingest_with(&mirror, engine.lake(), &options, &runtime, &progress, &update_ledger)
             };
             let local = engine.sources.local(Some(mirror.git_dir()))?;
             let first = read(local.clone(), options.clone())?;
             // The settings that are committed to a bare clone are known only now.
             let state = runtime.block_on(engine.state_of(&first.repo))?;
             let committed = engine.sources.settings_of(&first.repo, &state)?;
-            if (&committed.trunk, &committed.branches) == (&local.trunk, &local.branches) {
-                return Ok(first);
+            if name_same_branches(&committed, &local) {
+                return Ok((first, progress));
             }
             let mut options = options;
             (options.name, options.rebuild) = (Some(first.repo), false);
@@ -40,8 +47,17 @@ impl Engine {
             second.is_changed |= first.is_changed;
             second.diffs_read += first.diffs_read;
             second.unread_files += first.unread_files;
-            Ok(second)
-        })
-        .await?
+            Ok::<_, Error>((second, progress))
+        };
+        let (mut summary, progress) = tokio::task::spawn_blocking(ingest).await??;
+        // With nothing new in git, the lake may still be an old one, or the settings new.
+        if !summary.is_changed {
+            summary.is_changed = self.refresh_ledger(&summary.repo, progress).await?;
+        }
+        Ok(summary)
     }
+}
+
+fn name_same_branches(one: &Settings, other: &Settings) -> bool {
+    (&one.trunk, &one.branches) == (&other.trunk, &other.branches)
 }

@@ -6,6 +6,7 @@
 //! | `run` | run an op |
 //! | `query` | run SQL that users write |
 //! | `ingest`, `github`, `embed` | read sources into the lake |
+//! | `ledger` | keep the verdicts up to date with each write |
 //! | `trackers`, `decisions`, `write` | keep people's records |
 //! | `status`, `repair` | check and repair the lake |
 
@@ -15,6 +16,7 @@ mod embed;
 mod engine;
 mod github;
 mod ingest;
+mod ledger;
 pub mod passes;
 pub mod query;
 mod repair;

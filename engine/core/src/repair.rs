@@ -94,6 +94,7 @@ impl Engine {
             }
             let failures = self.refresh_trackers(repo).await.unwrap_or_else(|error| vec![error]);
             done.extend(failures.iter().map(Error::to_string));
+            self.refresh_ledger(repo, progress()).await?;
             notes.extend(done.into_iter().map(|note| format!("{repo}: {note}.")));
         }
         let left = if damaged_repos.is_empty() {

@@ -7,7 +7,7 @@ use prlake_answer::Answer;
 use prlake_datasets::lake::{RepoState, Snapshot};
 use prlake_error::{Error, Result};
 use prlake_ops::{Entry, Op, Outputs, Plan, Target, without_unreadable};
-use prlake_script::{Refusals, Role, StagePlan, script_text};
+use prlake_script::{Refusals, Role, StagePlan, StageResult, script_text};
 use serde_json::{Map, Value};
 
 use crate::{Engine, Repos};
@@ -109,7 +109,7 @@ impl Engine {
     /// If the tables of GitHub or a tracker are damaged, answers from git alone and says so.
     async fn run_despite_damage(&self, op: &dyn Op, target: &Target<'_>, purpose: Purpose) -> Result<Run> {
         let outcome = self.run_once(op, target, purpose).await;
-        if !matches!(outcome, Err(Error::Data(prlake_datasets::Error::LakeRead { .. }))) {
+        if !outcome.as_ref().is_err_and(Error::is_damaged_file) {
             return outcome;
         }
         let (state, left_out) = without_unreadable(self.lake(), target).await;
@@ -132,21 +132,9 @@ impl Engine {
             self.refuse_writing()?;
         }
         plan.inputs.is_explained = purpose != Purpose::Answer;
-        let (sql, repo) =
-            (script_text(plan.script, self.sql_folder.as_deref())?, (target.repo, target.state));
-        let stages = async {
-            // An op with its own functions runs locally: they hold a model or a token, which cannot be sent.
-            #[cfg(feature = "cluster")]
-            if let Some(cluster) =
-                self.cluster().filter(|_| purpose == Purpose::Answer && plan.inputs.functions.is_empty())
-            {
-                return cluster.run(self.lake(), repo, &sql, &plan.inputs).await;
-            }
-            let refusals = if purpose == Purpose::Describe { Refusals::Ignore } else { Refusals::Raise };
-            self.runner.run(repo, &sql, &plan.inputs, refusals).await
-        };
         // Boxed, so that a caller's future stays within the compiler's limit on nesting.
-        let stages = Box::pin(stages).await.map_err(|mut error| {
+        let answered = Box::pin(self.run_first_able(&plan, target, purpose)).await;
+        let (script, sql, stages) = answered.map_err(|mut error| {
             if let (Error::NotFound(refusal) | Error::Argument(refusal), true) =
                 (&mut error, target.is_one_of_all)
             {
@@ -154,8 +142,48 @@ impl Engine {
             }
             error
         })?;
-        tracing::info!(script = plan.script, time = ?began.elapsed(), "ran an op");
+        tracing::info!(script, time = ?began.elapsed(), "ran an op");
         Ok(Run { repo: target.repo.to_owned(), sql, plan, outputs: Outputs(stages) })
+    }
+
+    /// Runs the first of a plan's scripts that can answer, and returns its path, its text and its stages.
+    async fn run_first_able(
+        &self,
+        plan: &Plan,
+        target: &Target<'_>,
+        purpose: Purpose,
+    ) -> Result<(&'static str, String, Vec<StageResult>)> {
+        for script in plan.usable_ledger_scripts(target, self.sql_folder.as_deref())? {
+            match self.run_script(script, plan, target, purpose).await {
+                Ok((_, stages)) if stages.iter().any(StageResult::is_miss) => {
+                    tracing::debug!(script, "the ledger lacks what this script reads");
+                }
+                // If the damaged file is not the ledger's, the last script meets it too.
+                Err(error) if error.is_damaged_file() => break,
+                answered => return answered.map(|(sql, stages)| (script, sql, stages)),
+            }
+        }
+        let (sql, stages) = self.run_script(plan.script, plan, target, purpose).await?;
+        Ok((plan.script, sql, stages))
+    }
+
+    async fn run_script(
+        &self,
+        script: &str,
+        plan: &Plan,
+        target: &Target<'_>,
+        purpose: Purpose,
+    ) -> Result<(String, Vec<StageResult>)> {
+        let (sql, repo) = (script_text(script, self.sql_folder.as_deref())?, (target.repo, target.state));
+        // An op with its own functions runs locally: they hold a model or a token, which cannot be sent.
+        #[cfg(feature = "cluster")]
+        if let Some(cluster) =
+            self.cluster().filter(|_| purpose == Purpose::Answer && plan.inputs.functions.is_empty())
+        {
+            return cluster.run(self.lake(), repo, &sql, &plan.inputs).await.map(|stages| (sql, stages));
+        }
+        let refusals = if purpose == Purpose::Describe { Refusals::Ignore } else { Refusals::Raise };
+        self.runner.run(repo, &sql, &plan.inputs, refusals).await.map(|stages| (sql, stages))
     }
 
     pub(crate) fn target<'a>(

@@ -34,10 +34,11 @@ impl Engine {
         edit: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.refuse_writing()?;
-        let (lake, runtime) = (self.lake().clone(), Handle::current());
+        let (engine, runtime) = (self.clone(), Handle::current());
         tokio::task::spawn_blocking(move || {
-            let mut writer = Writer::begin(&lake, &repo, runtime, &|_| ())?;
+            let mut writer = Writer::begin(engine.lake(), &repo, runtime, &|_| ())?;
             let done = edit(&mut writer)?;
+            engine.update_ledger(&mut writer, &())?;
             writer.commit()?;
             Ok(done)
         })

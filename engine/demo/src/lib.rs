@@ -78,6 +78,7 @@ pub async fn build(clone: &Path, lake: &Path) -> Result<Engine> {
         writer.commit()
     };
     tokio::task::spawn_blocking(write).await??;
+    engine.refresh_ledger(NAME, ()).await?;
     Ok(engine)
 }
 

@@ -63,6 +63,12 @@ impl Error {
         move |source| Self::Io { doing: doing.to_string(), source }
     }
 
+    /// Whether a file of the lake could not be read.
+    #[doc(hidden)]
+    pub fn is_damaged_file(&self) -> bool {
+        matches!(self, Self::Data(prlake_datasets::Error::LakeRead { .. }))
+    }
+
     /// An error that only a fault in prlake can cause.
     pub fn bug(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         let source = source.into();

@@ -7,7 +7,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::backports::{Depth, SOURCES, check_commit, with_branches, with_report};
+use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
+
+const FROM_LEDGER: [LedgerScript; 2] = [
+    LedgerScript { path: "ledger/backport_gap.sql", reads_dismissals: true },
+    LedgerScript { path: "ledger/backport_gap_from_tiers.sql", reads_dismissals: false },
+];
 
 /// Show where one fix stands on each release branch, with the evidence hunk by hunk.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -38,7 +44,9 @@ impl Op for BackportGap {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
-        let plan = Plan::new("ops/backport_gap.sql", layouts::backport_gap).relying_on(target, &SOURCES);
+        let plan = Plan::new("ops/backport_gap.sql", layouts::backport_gap)
+            .relying_on(target, &SOURCES)
+            .or_from_ledger(self.depth, &FROM_LEDGER);
         with_branches(with_report(plan, target, self.depth)?, target, &self.branch)?
             .bind("pr", self.pr.map(i64::from))?
             .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?

@@ -8,8 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::backports::{Depth, SOURCES, with_branches, with_other_trunks, with_policies, with_report};
+use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
 use crate::stored_report;
+
+const FROM_LEDGER: [LedgerScript; 2] = [
+    LedgerScript { path: "ledger/backport_gaps.sql", reads_dismissals: true },
+    LedgerScript { path: "ledger/backport_gaps_from_tiers.sql", reads_dismissals: false },
+];
 
 /// Which changes a report is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -112,7 +118,8 @@ impl Op for BackportGaps {
         let mut plan = if self.stored {
             stored_report::with_stored(with_policies(plan, target)?, target, self.scope)?
         } else {
-            with_report(plan, target, self.depth)?
+            with_report(plan.or_from_ledger(self.depth, &FROM_LEDGER), target, self.depth)?
+                .bind_days("days", target.settings.days)
                 .bind("scope", self.scope.map(word))?
                 .bind("has_days", self.days.is_some())?
                 .bind_days("window", self.days.unwrap_or(target.settings.days))

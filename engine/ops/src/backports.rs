@@ -74,6 +74,7 @@ pub(super) fn with_verdicts(plan: Plan, target: &Target<'_>, depth: Option<Depth
     with_policies(plan, target)?
         .with_tracker_precedence(target)?
         .bind("depth", word(depth.unwrap_or_default()))?
+        .bind("no_texts", Vec::<String>::new())?
         .bind("security_label_pattern", settings.security_label_pattern.clone())?
         .bind("marker_pattern", settings.marker_pattern.clone())?
         .bind("no_backport_pattern", settings.no_backport_pattern.clone())?
@@ -84,26 +85,30 @@ pub(super) fn with_verdicts(plan: Plan, target: &Target<'_>, depth: Option<Depth
         .bind("feature_fragment_pattern", settings.feature_fragment_pattern.clone())
 }
 
-/// Binds that, and what it reads to give them tiers, dismissals and trial cherry-picks.
+/// Binds that, and what it reads to give them tiers.
+pub(super) fn with_tiers(plan: Plan, target: &Target<'_>, depth: Option<Depth>) -> Result<Plan> {
+    with_verdicts(plan, target, depth)?.bind("label_pattern", target.settings.label_pattern.clone())
+}
+
+/// Binds that, and what it reads to give them dismissals and trial cherry-picks.
 pub(super) fn with_report(plan: Plan, target: &Target<'_>, depth: Option<Depth>) -> Result<Plan> {
+    with_dismissals(with_tiers(plan, target, depth)?, target)?.with_mirror(target).with_sync_time(target)
+}
+
+pub(super) fn with_dismissals(plan: Plan, target: &Target<'_>) -> Result<Plan> {
     let dismissals = || target.dismissals.iter();
     let times = dismissals().map(Dismissal::before_time).collect::<Result<Vec<_>, _>>();
-    with_verdicts(plan, target, depth)?
-        .with_mirror(target)
-        .with_sync_time(target)?
-        .bind("label_pattern", target.settings.label_pattern.clone())?
-        .bind("no_texts", Vec::<String>::new())?
-        .with_table(
-            "dismissals",
-            [
-                ("pr_number", column(dismissals().map(|entry| entry.pr.map(i64::from)))),
-                ("sha", column(dismissals().map(|entry| entry.commit.as_deref().map(str::to_lowercase)))),
-                ("merged_before", column(times.map_err(Error::Argument)?)),
-                ("path_pattern", column(dismissals().map(Dismissal::paths_regex))),
-                ("pattern", column(dismissals().map(|entry| target.branch_pattern(entry.branches_regex())))),
-                ("reason", column(dismissals().map(|entry| entry.reason.clone()))),
-            ],
-        )
+    plan.with_table(
+        "dismissals",
+        [
+            ("pr_number", column(dismissals().map(|entry| entry.pr.map(i64::from)))),
+            ("sha", column(dismissals().map(|entry| entry.commit.as_deref().map(str::to_lowercase)))),
+            ("merged_before", column(times.map_err(Error::Argument)?)),
+            ("path_pattern", column(dismissals().map(Dismissal::paths_regex))),
+            ("pattern", column(dismissals().map(|entry| target.branch_pattern(entry.branches_regex())))),
+            ("reason", column(dismissals().map(|entry| entry.reason.clone()))),
+        ],
+    )
 }
 
 pub(super) fn check_commit(id: Option<&str>) -> Result<()> {

@@ -6,7 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::backports::{SOURCES, check_commit, with_verdicts};
+use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
+
+const FROM_LEDGER: [LedgerScript; 1] =
+    [LedgerScript { path: "ledger/first_build.sql", reads_dismissals: false }];
 
 /// Find the first CI run, and the first release on each branch, that has a change or its backport.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -29,7 +33,9 @@ impl Op for FirstBuild {
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
         let sources = [&SOURCES[..], &["builds"]].concat();
-        let mut plan = Plan::new("ops/first_build.sql", layouts::first_build).relying_on(target, &sources);
+        let mut plan = Plan::new("ops/first_build.sql", layouts::first_build)
+            .relying_on(target, &sources)
+            .or_from_ledger(None, &FROM_LEDGER);
         plan.inputs.needs_graph = true;
         with_verdicts(plan, target, None)?
             .bind("pr", self.pr.map(i64::from))?

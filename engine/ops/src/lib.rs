@@ -17,6 +17,7 @@ mod conventions;
 mod duplicates;
 mod first_build;
 mod history;
+pub mod ledger;
 mod outputs;
 mod plan;
 mod registry;

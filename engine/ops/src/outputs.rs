@@ -41,14 +41,25 @@ impl Outputs {
         rows(&self.with_role(role).flat_map(StageResult::batches).collect::<Vec<_>>())
     }
 
-    /// The rows of the one stage with a role, after a column `name` that has one value.
-    pub fn batch_after<T: Cell + Clone>(&self, role: Role, name: &str, value: T) -> Result<RecordBatch> {
+    /// The rows of the one stage with a role.
+    pub fn batch(&self, role: Role) -> Result<RecordBatch> {
         let stage = self.with_role(role).next();
         let stage =
             stage.ok_or_else(|| Error::Sql(format!("the script has no stage with the role {role:?}")))?;
-        let batch = concat_batches(&stage.rows.schema, stage.rows.batches())?;
+        let rows = stage.rows.compacted()?;
+        Ok(concat_batches(&rows.schema, rows.batches())?)
+    }
+
+    /// How many rows a stage gave.
+    pub fn count_of(&self, name: &str) -> usize {
+        self.0.iter().find(|stage| stage.name == name).map_or(0, |stage| stage.rows.count())
+    }
+
+    /// The rows of the one stage with a role, after a column `name` that has one value.
+    pub fn batch_after<T: Cell + Clone>(&self, role: Role, name: &str, value: T) -> Result<RecordBatch> {
+        let batch = self.batch(role)?;
         let fields =
-            stage.rows.schema.fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
+            batch.schema_ref().fields().iter().map(|field| field.as_ref().clone().with_nullable(true));
         let fields: Vec<Field> = once(Field::new(name, T::data_type(), true)).chain(fields).collect();
         let columns: Vec<ArrayRef> =
             once(column(repeat_n(value, batch.num_rows()))).chain(batch.columns().iter().cloned()).collect();

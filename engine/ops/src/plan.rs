@@ -10,6 +10,7 @@ use prlake_layouts as layouts;
 use prlake_script::Inputs;
 use prlake_settings::{Dismissal, Settings, Sources};
 
+use crate::ledger::LedgerScript;
 use crate::outputs::Outputs;
 
 /// The arguments of an op. Only prlake implements it.
@@ -67,6 +68,8 @@ pub(crate) type Store = Box<dyn Fn(&Outputs) -> Result<LakeEdit> + Send + Sync>;
 pub struct Plan {
     /// The path of the script in `sql/`.
     pub script: &'static str,
+    /// Scripts that give the same answer from the ledger, the quickest first. Each is tried in turn, and `script` last.
+    pub ledger_scripts: Vec<LedgerScript>,
     /// How its rows are laid out for a person.
     pub layout: Layout,
     /// What it is given.
@@ -83,6 +86,7 @@ impl Plan {
     pub(crate) fn new(script: &'static str, layout: Layout) -> Self {
         Self {
             script,
+            ledger_scripts: Vec::new(),
             layout,
             inputs: Inputs::default(),
             skipped: Vec::new(),

@@ -9,7 +9,7 @@ use prlake_datasets::git::Mirror;
 use prlake_datasets::lake::RepoState;
 
 /// What a script is given, beside the lake.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inputs {
     /// The value of each `$name`.
     pub parameters: Vec<(String, ScalarValue)>,

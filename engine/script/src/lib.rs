@@ -11,6 +11,7 @@
 mod cache;
 mod digest;
 mod grant;
+mod guards;
 mod inputs;
 mod parameter;
 mod read_only;
@@ -30,5 +31,5 @@ pub use role::Role;
 pub use runner::{Refusals, Runner};
 pub use schedule::run_in_session;
 pub use script::{Script, Stage};
-pub use source::script_text;
+pub use source::{file_text, script_text};
 pub use stage::{StagePlan, StageResult, StageRows};

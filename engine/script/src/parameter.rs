@@ -7,7 +7,8 @@ use datafusion::arrow::datatypes::DataType;
 use datafusion::common::{Result, ScalarValue};
 use datafusion::logical_expr::{ColumnarValue, ScalarFunctionArgs, ScalarUDFImpl, Signature, Volatility};
 use datafusion::sql::sqlparser::ast::{
-    Expr, Function, FunctionArguments, Ident, ObjectName, Query, Value, ValueWithSpan, visit_expressions_mut,
+    Expr, Function, FunctionArguments, Ident, ObjectName, Value, ValueWithSpan, VisitMut,
+    visit_expressions_mut,
 };
 
 /// A function of no arguments that returns the value. DataFusion has to guess the type of a
@@ -52,10 +53,11 @@ pub(super) fn variable(expr: &Expr) -> Option<&str> {
 }
 
 /// Turns each `$name` into its constant, or else into a call of its [`Parameter`].
-pub(super) fn bind(query: &mut Query, constants: &BTreeMap<String, Expr>) {
+pub(super) fn bind(query: &mut impl VisitMut, constants: &BTreeMap<String, Expr>) {
     let _: ControlFlow<()> = visit_expressions_mut(query, |expr| {
         if let Some(constant) = variable(expr).and_then(|name| constants.get(name)) {
             *expr = constant.clone();
+            bind(expr, &BTreeMap::new());
         } else if let Some(name) = variable(expr) {
             *expr = Expr::Function(Function {
                 name: ObjectName::from(vec![Ident::new(name)]),

@@ -11,6 +11,8 @@ pub enum Role {
     Rows,
     /// Any row ends the op with its `message`. Its `code` is `not_found` or `bad_request`.
     Refusal,
+    /// Any row ends the script, which cannot answer. The op then runs its next one.
+    Miss,
     /// Sentences for the reader, in `note`.
     Notes,
     /// What could not be checked, in `leg` and `cause`.

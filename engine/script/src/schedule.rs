@@ -1,6 +1,7 @@
 //! Starts each stage of a script as soon as the stages that it reads are done.
 
 use datafusion::common::runtime::JoinSet;
+use datafusion::execution::FunctionRegistry;
 use datafusion::prelude::SessionContext;
 use prlake_datasets::tables;
 use prlake_error::{Error, Result};
@@ -8,6 +9,7 @@ use tracing::Instrument;
 
 use crate::cache::RunCache;
 use crate::digest::Digest;
+use crate::guards::Guards;
 use crate::inputs::Inputs;
 use crate::parameter::Parameter;
 use crate::script::{Script, Stage};
@@ -24,7 +26,7 @@ pub async fn run_in_session(ctx: &SessionContext, script: &str) -> Result<Vec<St
     run(ctx, script, &Inputs::default(), None, |_| Ok(())).await
 }
 
-/// Runs every stage that `cache` lacks, and returns all in the script's order. `inspect` sees each
+/// Runs every stage that `cache` lacks, and returns all in the script's order, or else only a miss. `inspect` sees each
 /// as it ends, and may stop the run.
 pub(crate) async fn run(
     ctx: &SessionContext,
@@ -33,14 +35,18 @@ pub(crate) async fn run(
     cache: Option<&RunCache>,
     inspect: impl Fn(&StageResult) -> Result<()>,
 ) -> Result<Vec<StageResult>> {
-    for (name, value) in inputs.all_parameters() {
+    let parameters: Vec<_> = inputs.all_parameters().collect();
+    let is_aggregate = |name: &str| ctx.udaf(name).is_ok();
+    let stages = Script::cached(script)?
+        .stages_to_run(&Guards { parameters: &parameters, is_aggregate: &is_aggregate });
+    for (name, value) in parameters {
         ctx.register_udf(Parameter::new(&name, value).into());
     }
     for (name, batch) in &inputs.tables {
         ctx.register_batch(name.as_str(), batch.clone())?;
     }
     let mut running = Running::new();
-    let outcome = schedule(ctx, &Script::cached(script)?.stages, inputs, cache, inspect, &mut running).await;
+    let outcome = schedule(ctx, &stages, inputs, cache, inspect, &mut running).await;
     // DataFusion panics if the runtime ends under a query that is still running.
     running.shutdown().await;
     outcome
@@ -84,6 +90,9 @@ async fn schedule(
             return Err(Error::Sql(format!("these stages wait for each other: {}", names.join(", "))));
         };
         inspect(&result)?;
+        if result.is_miss() {
+            return Ok(vec![result]);
+        }
         result.register(ctx)?;
         done[at] = Some(result);
         for &input in stages[at].inputs.iter().filter(|&&input| stages[input].role.is_none()) {
@@ -98,6 +107,8 @@ async fn schedule(
 fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<StageResult>]) -> Hints {
     let read = || stage.inputs.iter().flat_map(|&at| &done[at]);
     let reads_lake = tables::all().any(|table| stage.relations.contains(table.name));
+    let empty_tables =
+        inputs.tables.iter().filter(|(name, rows)| rows.num_rows() == 0 && stage.relations.contains(name));
     Hints {
         time_limit: inputs.time_limits.iter().find(|limit| limit.0 == stage.name).map(|limit| limit.1),
         is_small: !reads_lake
@@ -105,6 +116,7 @@ fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<StageResult>]) -> Hints 
         empty_inputs: read()
             .filter(|input| input.rows.count() == 0)
             .map(|input| input.name.clone())
+            .chain(empty_tables.map(|table| table.0.clone()))
             .collect(),
         role: stage.role,
         is_explained: inputs.is_explained,
@@ -119,6 +131,7 @@ fn start(
     let (name, query) = (stage.name.clone(), stage.query.clone());
     async move {
         let in_stage = |cause| format!("in the stage {name}: {cause}");
+        let query = Box::new((*query).clone());
         StageResult::run(ctx.state(), name.clone(), query, hints).await.map_err(|error| match error {
             Error::Sql(cause) => Error::Sql(in_stage(cause)),
             Error::Internal { message, source } => Error::Internal { message: in_stage(message), source },

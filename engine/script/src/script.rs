@@ -6,11 +6,12 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use datafusion::sql::parser::{DFParser, Statement};
 use datafusion::sql::sqlparser::ast::{
-    self, CreateTable, CreateTableOptions, Expr, Query, Set, SqlOption, TableFactor, Visit, Visitor,
+    self, CreateTable, CreateTableOptions, Expr, Query, Set, SetExpr, SqlOption, TableFactor, Visit, Visitor,
 };
 use prlake_error::{Error, Result};
 
 use crate::digest::Digest;
+use crate::guards::Guards;
 use crate::parameter;
 use crate::role::Role;
 
@@ -24,7 +25,7 @@ pub struct Script {
 }
 
 /// One query of a script.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Stage {
     /// The name by which other stages read it.
     pub name: String,
@@ -38,10 +39,11 @@ pub struct Stage {
     pub variables: BTreeSet<String>,
     /// The functions that it calls.
     pub functions: BTreeSet<String>,
-    pub(crate) query: Box<Query>,
+    pub(crate) query: Arc<Query>,
+    has_union: bool,
     /// The positions of the stages that it reads.
     pub(crate) inputs: Vec<usize>,
-    digest: OnceLock<Digest>,
+    digest: Arc<OnceLock<Digest>>,
 }
 
 impl Script {
@@ -76,11 +78,49 @@ impl Script {
                     stage.name
                 )));
             }
-            stage.inputs =
-                (0..names.len()).filter(|&input| stage.relations.contains(&names[input])).collect();
-            parameter::bind(&mut stage.query, &script.constants);
+            for constant in stage.variables.clone().iter().filter_map(|name| script.constants.get(name)) {
+                let mut found = Names::default();
+                let _ = constant.visit(&mut found);
+                stage.variables.extend(found.variables);
+            }
+            parameter::bind(Arc::make_mut(&mut stage.query), &script.constants);
         }
         Ok(script)
+    }
+
+    /// The stages that have to run, without what the parameters rule out.
+    pub(crate) fn stages_to_run(&self, guards: &Guards<'_>) -> Vec<Stage> {
+        let shortened = |stage: &Stage| {
+            let may_have_guards = stage.has_union && !stage.variables.is_empty();
+            let query = may_have_guards.then(|| guards.shorten(&stage.query))??;
+            Some(Stage {
+                variables: stage.variables.clone(),
+                ..Stage::new(stage.name.clone(), stage.role, query.into())
+            })
+        };
+        let mut stages: Vec<Stage> =
+            self.stages.iter().map(|stage| shortened(stage).unwrap_or_else(|| stage.clone())).collect();
+        let in_answer = |stage: &&Stage| match stage.role {
+            None => false,
+            // Their columns are part of the answer, even with no rows.
+            Some(Role::Rows | Role::Stored | Role::Extra) => true,
+            Some(_) => !guards.rule_out(&stage.query.body),
+        };
+        let by_name: HashMap<&String, &Stage> = stages.iter().map(|stage| (&stage.name, stage)).collect();
+        let (mut pending, mut needed): (Vec<&Stage>, _) =
+            (stages.iter().filter(in_answer).collect(), BTreeSet::new());
+        while let Some(stage) = pending.pop() {
+            if needed.insert(stage.name.clone()) {
+                pending.extend(stage.relations.iter().filter_map(|name| by_name.get(name)));
+            }
+        }
+        stages.retain(|stage| needed.contains(&stage.name));
+        let positions: HashMap<String, usize> =
+            stages.iter().map(|stage| stage.name.clone()).zip(0..).collect();
+        for stage in &mut stages {
+            stage.inputs = stage.relations.iter().filter_map(|name| positions.get(name).copied()).collect();
+        }
+        stages
     }
 
     fn add(&mut self, statement: ast::Statement) -> Result<()> {
@@ -127,7 +167,7 @@ impl Stage {
     fn new(name: String, role: Option<Role>, query: Box<Query>) -> Self {
         let mut found = Names::default();
         let _ = query.visit(&mut found);
-        let Names { relations, ctes, variables, functions } = found;
+        let Names { relations, ctes, variables, functions, has_union } = found;
         let relations = &relations - &ctes;
         Self {
             name,
@@ -136,9 +176,10 @@ impl Stage {
             ctes,
             variables,
             functions,
-            query,
+            query: query.into(),
+            has_union,
             inputs: Vec::new(),
-            digest: OnceLock::new(),
+            digest: Arc::default(),
         }
     }
 
@@ -154,12 +195,14 @@ struct Names {
     ctes: BTreeSet<String>,
     variables: BTreeSet<String>,
     functions: BTreeSet<String>,
+    has_union: bool,
 }
 
 impl Visitor for Names {
     type Break = ();
 
     fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+        self.has_union |= matches!(*query.body, SetExpr::SetOperation { .. });
         self.ctes.extend(
             query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| cte.alias.name.to_string()),
         );

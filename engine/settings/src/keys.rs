@@ -75,6 +75,9 @@ pub struct Settings {
     /// How many days a report covers, back from the newest change. A wanted fix that is still open is listed
     /// however old it is.
     pub days: u32,
+    /// Whether writes keep the table `verdicts` up to date, and questions read it. Without it an ingest is quicker, and
+    /// every question judges anew.
+    pub ledger: bool,
     /// After this many days with no commit or tag, a branch is end-of-life.
     pub idle_days: u32,
     /// A branch with no work since a newer one was released is end-of-life after this many days.
@@ -204,6 +207,7 @@ impl Default for Settings {
             github_builds: true,
             tracker_seconds: 30,
             days: 90,
+            ledger: true,
             idle_days: 180,
             grace_days: 30,
             policies: BTreeMap::new(),

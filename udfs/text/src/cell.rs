@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, Date32Array, Int64Array, ListArray, StringArray,
+    Array, ArrayRef, AsArray, BooleanArray, Date32Array, Float64Array, Int64Array, ListArray, StringArray,
     TimestampMicrosecondArray,
 };
 use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{DataType, Date32Type, Field, Int64Type, TimeUnit, TimestampMicrosecondType};
+use arrow::datatypes::{
+    DataType, Date32Type, Field, Float64Type, Int64Type, TimeUnit, TimestampMicrosecondType,
+};
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 
 /// An instant, stored in UTC microseconds.
@@ -48,6 +50,18 @@ impl Cell for i64 {
     }
     fn read(array: &dyn Array, row: usize) -> Option<Self> {
         array.is_valid(row).then_some(array.as_primitive_opt::<Int64Type>()?.value(row))
+    }
+}
+
+impl Cell for f64 {
+    fn data_type() -> DataType {
+        DataType::Float64
+    }
+    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
+        Arc::new(values.map(Option::<&f64>::copied).collect::<Float64Array>())
+    }
+    fn read(array: &dyn Array, row: usize) -> Option<Self> {
+        array.is_valid(row).then_some(array.as_primitive_opt::<Float64Type>()?.value(row))
     }
 }
 

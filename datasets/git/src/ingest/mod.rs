@@ -82,6 +82,18 @@ pub fn ingest(
     runtime: &Handle,
     progress: &dyn Progress,
 ) -> Result<Summary> {
+    ingest_with(mirror, lake, options, runtime, progress, &|_| Ok(()))
+}
+
+/// The same, where `before_commit` may add to what is committed.
+pub fn ingest_with(
+    mirror: &Mirror,
+    lake: &Lake,
+    options: &Options,
+    runtime: &Handle,
+    progress: &dyn Progress,
+    before_commit: &dyn Fn(&mut Writer) -> Result<()>,
+) -> Result<Summary> {
     let repo = match &options.name {
         Some(name) => name.clone(),
         None => {
@@ -120,6 +132,7 @@ pub fn ingest(
         for table in tables::FROM_GIT {
             writer.files_mut(table).clear();
         }
+        writer.state.drop_ledger();
     }
     let mut graph = Graph::read(mirror, &refs.branches, &stored::commit_ids(&writer)?)?;
     info!(commits = graph.nodes.len(), "read the commit graph");
@@ -172,6 +185,10 @@ pub fn ingest(
     }
     source.ingested_at = Some(chrono::Utc::now());
     writer.state.source = source;
+    summary.commits = graph.nodes.len() as u64;
+    drop(changes);
+    drop(graph);
+    before_commit(&mut writer)?;
     writer.commit()?;
     info!(
         repo = summary.repo,
@@ -179,7 +196,7 @@ pub fn ingest(
         unread_files = summary.unread_files,
         "ingested"
     );
-    Ok(Summary { is_changed: true, commits: graph.nodes.len() as u64, ..summary })
+    Ok(Summary { is_changed: true, ..summary })
 }
 
 /// Joins the options with what the lake remembers, and reads the refs that they select.

@@ -29,7 +29,9 @@ use std::time::Duration;
 use object_store::ObjectStore;
 
 pub use layout::{Partition, check_name};
-pub use snapshot::{DataFile, FORMAT_VERSION, Holds, RepoState, ReportDetails, Snapshot, Source, Tracker};
+pub use snapshot::{
+    DataFile, FORMAT_VERSION, Holds, LedgerStamps, RepoState, ReportDetails, Snapshot, Source, Tracker,
+};
 pub use verify::{Damage, Harm, Verified};
 pub use writer::Writer;
 

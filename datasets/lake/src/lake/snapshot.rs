@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Partition;
 use crate::Result;
 use crate::forge::ForgeState;
-use crate::tables::{Day, FROM_GIT, Table, Timestamp};
+use crate::tables::{Day, FROM_GIT, LEDGER, Table, Timestamp};
 
 /// The newest lake format. A lake has format 1 until its snapshot outgrows one file.
 pub const FORMAT_VERSION: u32 = 2;
@@ -47,6 +47,24 @@ pub struct RepoState {
     /// The linked trackers, the primary first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trackers: Vec<Tracker>,
+    /// What its ledger was made from, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<LedgerStamps>,
+}
+
+/// Hashes of what a ledger was made from. A question reads the ledger only while they hold.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct LedgerStamps {
+    /// Of the SQL and the settings.
+    pub rules: String,
+    /// Of the paths of the files that it was made from.
+    pub sources: String,
+    /// Of the paths of its own files.
+    pub files: String,
+    /// Of the dismissals.
+    pub dismissals: String,
 }
 
 /// What the rows of a stored report do not say.
@@ -208,6 +226,13 @@ impl RepoState {
     /// Whether a repair has marked its tables of git to be read again.
     pub fn needs_ingest(&self) -> bool {
         self.source.fingerprint.is_empty() && FROM_GIT.iter().any(|table| !self.files(table).is_empty())
+    }
+
+    /// Leaves it with no ledger.
+    #[doc(hidden)]
+    pub fn drop_ledger(&mut self) {
+        self.ledger = None;
+        self.tables.retain(|name, _| LEDGER.iter().all(|table| table.name != name));
     }
 
     /// The paths of its files and their bundles.

@@ -7,6 +7,7 @@ mod decisions;
 mod forge;
 mod history;
 mod index;
+mod ledger;
 mod report;
 mod terms;
 mod tracker;
@@ -18,6 +19,7 @@ pub use decisions::*;
 pub use forge::*;
 pub use history::*;
 pub use index::*;
+pub use ledger::*;
 pub use prlake_text::{Cell, Day, Timestamp};
 pub use report::*;
 pub use table::{Column, Partitioning, Row, Table};
@@ -57,9 +59,12 @@ pub const FROM_GIT: &[&Table] = &[
 const FROM_OTHERS: [&Table; 5] =
     [ChangeTerms::TABLE, CommitTerms::TABLE, EditTerms::TABLE, ItemTerms::TABLE, ChangeVector::TABLE];
 
+/// The tables of the ledger. They are made from the others, and are valid only together.
+pub const LEDGER: [&Table; 3] = [Verdict::TABLE, JudgedChange::TABLE, BranchPolicy::TABLE];
+
 /// Whether a table can be made again from the clone and the other tables.
 pub fn is_derived(table: &Table) -> bool {
-    FROM_GIT.iter().chain(&FROM_OTHERS).any(|derived| derived.name == table.name)
+    FROM_GIT.iter().chain(&LEDGER).chain(&FROM_OTHERS).any(|derived| derived.name == table.name)
 }
 
 /// All tables, in the order in which the manual lists them.
@@ -72,5 +77,5 @@ pub fn all() -> impl Iterator<Item = &'static Table> {
         Decision::TABLE,
         StoredGap::TABLE,
     ];
-    FROM_GIT.iter().copied().chain(others).chain(FROM_OTHERS)
+    FROM_GIT.iter().copied().chain(others).chain(LEDGER).chain(FROM_OTHERS)
 }

@@ -6,7 +6,7 @@ use super::{Day, Timestamp};
 
 record! {
     /// The verdict on one commit of a change that has several.
-    struct CommitVerdict {
+    pub(super) struct CommitVerdict {
         pub sha: String,
         pub subject: String,
         pub verdict: String,

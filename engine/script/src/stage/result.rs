@@ -117,6 +117,11 @@ impl StageResult {
         self.rows.clear();
     }
 
+    /// Whether it says that its script cannot answer.
+    pub fn is_miss(&self) -> bool {
+        self.role == Some(Role::Miss) && self.rows.count() > 0
+    }
+
     /// Its rows.
     pub fn batches(&self) -> Vec<RecordBatch> {
         self.rows.batches().cloned().collect()

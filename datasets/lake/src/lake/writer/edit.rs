@@ -42,8 +42,17 @@ impl Writer {
     /// Writes a file without listing it. Several threads may do this at once.
     #[doc(hidden)]
     pub fn put(&self, table: &Table, partition: &Partition, batches: &[RecordBatch]) -> Result<DataFile> {
-        let bytes = parquet_file::encode(table, batches)?;
         let rows = batches.iter().map(|batch| batch.num_rows() as u64).sum();
+        self.put_encoded(table, partition, parquet_file::encode(table, batches)?, rows)
+    }
+
+    pub(super) fn put_encoded(
+        &self,
+        table: &Table,
+        partition: &Partition,
+        bytes: Vec<u8>,
+        rows: u64,
+    ) -> Result<DataFile> {
         let path = layout::new_file_path(table.name, &self.repo, partition);
         let file = DataFile::new(path, partition.clone(), &bytes, rows);
         self.put_bytes(&file.path, bytes).map(|()| file)

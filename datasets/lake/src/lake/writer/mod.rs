@@ -3,6 +3,7 @@
 mod bundles;
 mod cleanup;
 mod edit;
+mod merge;
 mod terms;
 
 use std::collections::BTreeSet;

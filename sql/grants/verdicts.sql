@@ -21,4 +21,5 @@ LEFT ANTI JOIN (
     ) v
     LEFT ANTI JOIN pr_history c ON c.merge_sha = v.named WHERE v.named IS NOT NULL
 ) hidden ON hidden.merge_sha = t.merge_sha AND hidden.branch = t.branch
-WHERE (SELECT count(*) FROM granted WHERE is_trunk) > 0 AND t.source_branch IN (SELECT branch FROM granted)
+WHERE (SELECT count(*) FROM granted WHERE is_trunk) > 0
+    AND t.branch IN (SELECT branch FROM granted) AND t.source_branch IN (SELECT branch FROM granted)

@@ -7,7 +7,7 @@
 CREATE TEMP TABLE tiered_rows AS
 SELECT
     v.* EXCLUDE (
-        repo, year, backport_pr, first_tag, first_prerelease, cherry_pick, applies, conflicts, needs, dismissed, follows_pr,
+        repo, backport_pr, first_tag, first_prerelease, cherry_pick, applies, conflicts, needs, dismissed, follows_pr,
         follows_title, evidence
     ),
     c.is_merge, c.first_sha

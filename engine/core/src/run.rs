@@ -14,6 +14,8 @@ use crate::{Engine, Repos};
 
 /// How many repositories an op has waiting or running on a cluster.
 const JOBS_AT_ONCE: usize = 256;
+/// And how many in this process. One script leaves cores idle while its stages wait for each other, or for a bucket.
+const REPOS_AT_ONCE: usize = 3;
 
 /// How an op answers.
 #[derive(Debug, Clone)]
@@ -95,7 +97,8 @@ impl Engine {
                 self.run_despite_damage(op, &self.target(repo, state, repos)?, purpose).await
             });
         }
-        let mut ended = stream::iter(runs).buffered(if self.has_cluster() { JOBS_AT_ONCE } else { 1 });
+        let mut ended =
+            stream::iter(runs).buffered(if self.has_cluster() { JOBS_AT_ONCE } else { REPOS_AT_ONCE });
         let mut done = Vec::new();
         while let Some(run) = ended.try_next().await? {
             if let Some(store) = &run.plan.store {

@@ -92,6 +92,11 @@ fn is_internal(cause: &DataFusionError) -> bool {
 
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Self {
+        if let DataFusionError::External(source) = error.find_root()
+            && let Some(prlake_datasets::Error::LakeRead { file, cause }) = source.downcast_ref()
+        {
+            return prlake_datasets::Error::LakeRead { file: file.clone(), cause: cause.clone() }.into();
+        }
         match error.find_root() {
             cause @ (DataFusionError::ParquetError(_) | DataFusionError::ObjectStore(_)) => {
                 let (file, cause) = ("a file".into(), cause.message().into_owned());

@@ -6,17 +6,19 @@ use datafusion::arrow::util::display::array_value_to_string;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::prelude::{SessionConfig, SessionContext};
+use futures::future::OptionFuture;
 use prlake_datasets::lake::{Lake, RepoState, Snapshot};
+use prlake_datasets::tables::{Commit, Row};
 use prlake_error::{Error, Result};
 use prlake_udfs::SharedGraph;
 
-use crate::cache::{RunCache, ServerCaches};
+use crate::cache::{RunCache, ServerCaches, TableVersions};
 use crate::digest::Digest;
 use crate::grant::Grant;
 use crate::inputs::Inputs;
 use crate::role::Role;
 use crate::schedule;
-use crate::session::{self, RefReads};
+use crate::session::{self, DecodedFiles, RefReads};
 use crate::spill::{self, Retries};
 use crate::stage::StageResult;
 
@@ -74,7 +76,11 @@ impl Runner {
     pub fn for_serving(self, memory_bytes: usize, spill_bytes: u64) -> Result<Self> {
         let runtime = spill::runtime(memory_bytes, spill_bytes)?;
         runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
-        Ok(Self { runtime, mode: Mode::Serving(Arc::new(ServerCaches::new(memory_bytes))), ..self })
+        Ok(Self {
+            runtime,
+            mode: Mode::Serving(Arc::new(ServerCaches::new(self.lake.clone(), memory_bytes))),
+            ..self
+        })
     }
 
     /// The lake.
@@ -128,23 +134,35 @@ impl Runner {
     }
 
     /// A session with the granted rows of these repositories, and the functions that need no input.
-    pub fn session(&self, mut config: SessionConfig, repos: &[(&str, &RepoState)]) -> Result<SessionContext> {
+    pub fn session(&self, config: SessionConfig, repos: &[(&str, &RepoState)]) -> Result<SessionContext> {
+        self.session_with(config, repos, None)
+    }
+
+    fn session_with(
+        &self,
+        mut config: SessionConfig,
+        repos: &[(&str, &RepoState)],
+        decoded: Option<&DecodedFiles>,
+    ) -> Result<SessionContext> {
         if !self.is_serving() {
             config.set_extension(Arc::<Retries>::default());
         }
-        session::context(config, &self.lake, self.runtime.clone(), self.grant(), repos)
+        session::context(config, &self.lake, self.runtime.clone(), self.grant(), repos, decoded)
     }
 
     /// Gives a session of these repositories `is_ancestor` and `merge_base`. A server loads each graph once.
     pub async fn register_ancestry(&self, ctx: &SessionContext, repos: &[(&str, &RepoState)]) -> Result<()> {
-        let scope = self.scope(repos);
+        let scope = repos
+            .iter()
+            .fold(Digest::default(), |scope, &repo| scope.and(self.versions(repo).of([Commit::TABLE.name])));
+        let _turn = OptionFuture::from(self.caches().map(|caches| caches.turn(scope))).await;
         let cached = if let Some(caches) = self.caches() { caches.graphs.get(&scope).await } else { None };
         let graph = match cached {
             Some(graph) => graph,
             None => SharedGraph::new(session::load_graph(ctx).await?.into()),
         };
         if let Some(caches) = self.caches() {
-            caches.graphs.insert(scope, graph.clone()).await;
+            caches.graphs.entry(scope).or_insert(graph.clone()).await;
         }
         prlake_udfs::register_ancestry(ctx, &graph);
         Ok(())
@@ -165,7 +183,9 @@ impl Runner {
         let ref_reads = RefReads::default();
         let cache = self
             .caches()
-            .map(|caches| RunCache::new(caches.clone(), self.scope(&[repo]), inputs, ref_reads.clone()))
+            .map(|caches| {
+                RunCache::new(caches.clone(), self.versions(repo), inputs, ref_reads.clone()).map(Arc::new)
+            })
             .transpose()?;
         if let Some(cache) = &cache
             && let Some(stages) = cache.get_answer(script).await
@@ -173,7 +193,11 @@ impl Runner {
             tracing::debug!("took the answer from the cache");
             return stages.iter().try_for_each(inspect).map(|()| stages);
         }
-        let ctx = self.session(session::op_config(), &[repo])?;
+        let decoded = match self.caches() {
+            Some(caches) => caches.decoded.clone(),
+            None => DecodedFiles::new(self.lake.clone(), spill::limit(&self.runtime)),
+        };
+        let ctx = self.session_with(session::op_config(), &[repo], Some(&decoded))?;
         let mirror_functions =
             session::recording_mirror_functions(inputs.mirror.clone(), &ref_reads).map(Into::into);
         for function in mirror_functions.into_iter().chain(inputs.functions.iter().cloned()) {
@@ -189,14 +213,8 @@ impl Runner {
         Ok(stages)
     }
 
-    /// Identifies the tables of these repositories as the caller sees them. The writer id changes with each
-    /// commit to the lake.
-    fn scope(&self, repos: &[(&str, &RepoState)]) -> Digest {
-        repos.iter().fold(Digest::default(), |scope, (repo, state)| {
-            let granted =
-                scope.and(repo).and(&state.writer).and(self.branch_pattern(repo).unwrap_or_default());
-            state.tables.keys().fold(granted, Digest::and)
-        })
+    fn versions(&self, (repo, state): (&str, &RepoState)) -> TableVersions {
+        TableVersions::new(repo, state, self.branch_pattern(repo))
     }
 }
 

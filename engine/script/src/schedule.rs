@@ -1,5 +1,7 @@
 //! Starts each stage of a script as soon as the stages that it reads are done.
 
+use std::sync::Arc;
+
 use datafusion::common::runtime::JoinSet;
 use datafusion::execution::FunctionRegistry;
 use datafusion::prelude::SessionContext;
@@ -8,7 +10,6 @@ use prlake_error::{Error, Result};
 use tracing::Instrument;
 
 use crate::cache::RunCache;
-use crate::digest::Digest;
 use crate::guards::Guards;
 use crate::inputs::Inputs;
 use crate::parameter::Parameter;
@@ -18,8 +19,8 @@ use crate::stage::{Hints, StageResult};
 /// A row may be a hunk and a whole file, which take long to compare.
 const MAX_ROWS_FOR_ONE_THREAD: usize = 500;
 
-/// Each task gives its stage's position, its key in the cache, and its rows.
-type Running = JoinSet<(usize, Option<Digest>, Result<StageResult>)>;
+/// Each task gives its stage's position and its rows.
+type Running = JoinSet<(usize, Result<StageResult>)>;
 
 /// Runs a script on the tables of any session, with no lake. Its stages stay in the session.
 pub async fn run_in_session(ctx: &SessionContext, script: &str) -> Result<Vec<StageResult>> {
@@ -32,7 +33,7 @@ pub(crate) async fn run(
     ctx: &SessionContext,
     script: &str,
     inputs: &Inputs,
-    cache: Option<&RunCache>,
+    cache: Option<&Arc<RunCache>>,
     inspect: impl Fn(&StageResult) -> Result<()>,
 ) -> Result<Vec<StageResult>> {
     let parameters: Vec<_> = inputs.all_parameters().collect();
@@ -56,7 +57,7 @@ async fn schedule(
     ctx: &SessionContext,
     stages: &[Stage],
     inputs: &Inputs,
-    cache: Option<&RunCache>,
+    cache: Option<&Arc<RunCache>>,
     inspect: impl Fn(&StageResult) -> Result<()>,
     running: &mut Running,
 ) -> Result<Vec<StageResult>> {
@@ -71,18 +72,21 @@ async fn schedule(
             let cached = if let Some(cache) = cache { cache.get(key).await } else { None };
             let Some(rows) = cached else {
                 let work = start(ctx.clone(), stage, hints(stage, inputs, &done));
-                running.spawn(async move { (at, key, work.await) }.in_current_span());
+                let shared = cache.map(|cache| (cache.clone(), stage.clone()));
+                let task = async move {
+                    match shared {
+                        Some((cache, stage)) => (at, cache.share(key, &stage, work).await),
+                        None => (at, work.await),
+                    }
+                };
+                running.spawn(task.in_current_span());
                 continue;
             };
             tracing::debug!(stage = stage.name, rows = rows.count(), "took a stage from the cache");
             (at, StageResult::of(stage.name.clone(), stage.role, rows))
         } else if let Some(ended) = running.join_next().await {
-            let (at, key, result) = ended?;
-            let mut result = result?;
-            if let Some(cache) = cache {
-                cache.put(key, &stages[at], &mut result).await?;
-            }
-            (at, result)
+            let (at, result) = ended?;
+            (at, result?)
         } else if waiting.is_empty() {
             return Ok(done.into_iter().flatten().collect());
         } else {

@@ -51,10 +51,12 @@ impl Caller {
         if op.shape.writing_field(&arguments).is_some() {
             return Err(Code::Forbidden.because("a server only reads the lake; store with `prlake worker`"));
         }
-        let answer = self.engine.answer(op, arguments, repos).await.map_err(|error| match error {
-            Error::Argument(message) => Error::Argument(without_flags(message, op)),
-            other => other,
-        })?;
+        let answer =
+            self.engine.answer(op, arguments.clone(), repos.clone()).await.map_err(|error| match error {
+                Error::Argument(message) => Error::Argument(without_flags(message, op)),
+                other => other,
+            })?;
+        self.service.recent.record(&self.engine, op, arguments, &repos, answer.snapshot).await;
         self.service.limits.meter()(&answer.items)?;
         Ok(answer)
     }

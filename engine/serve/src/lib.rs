@@ -18,6 +18,7 @@ mod server;
 mod service;
 pub mod sql;
 mod tokens;
+mod warm;
 
 pub use caller::Caller;
 pub use fault::{Code, Fault, Served};

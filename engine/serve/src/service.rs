@@ -17,6 +17,7 @@ use tracing::Instrument;
 use crate::abandoned::ABANDONED;
 use crate::metrics::Metrics;
 use crate::sql::{Session, SessionKey};
+use crate::warm::{RecentQuestions, keep_warm};
 use crate::{Code, Fault, Limits, Served, TokenFile};
 
 /// Long enough for a question that was just cancelled to release its permit.
@@ -36,6 +37,7 @@ pub struct Service {
     /// How much one question may take.
     pub limits: Limits,
     pub(super) sessions: Cache<SessionKey, Arc<Session>>,
+    pub(crate) recent: RecentQuestions,
     metrics: Metrics,
     permits: Arc<Semaphore>,
     /// Queries have their own threads, so that deadlines and `/healthz` never wait for one.
@@ -56,16 +58,19 @@ impl Service {
         // DataFusion panics if its runtime ends under a query, so this one lasts as long as the process.
         let workers = Box::leak(Box::new(runtime.map_err(Error::io("start threads"))?)).handle().clone();
         let sessions = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(MAX_SESSIONS);
-        Ok(Arc::new(Self {
+        let service = Arc::new(Self {
             engine: engine.for_serving_with_disk(limits.memory_bytes(), limits.spill_bytes())?,
             repos,
             tokens,
             limits,
             sessions: sessions.build(),
+            recent: RecentQuestions::new(),
             metrics: Metrics::new(),
             permits: Arc::new(Semaphore::new(limits.max_concurrent.into())),
             workers,
-        }))
+        });
+        service.workers.spawn(keep_warm(Arc::downgrade(&service)));
+        Ok(service)
     }
 
     /// Whether callers need a token.

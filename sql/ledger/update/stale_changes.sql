@@ -77,7 +77,7 @@ SELECT stamp(sum(stamp), $records, $has_mirror) AS stamp FROM (
 
 CREATE TEMP TABLE own_stamps AS
 SELECT
-    c.merge_sha, c.branch, k.is_only_read, coalesce(g.fix_sha, c.merge_sha) AS fix_sha, g.relatives, c.merged_at,
+    c.merge_sha, k.is_only_read, coalesce(g.fix_sha, c.merge_sha) AS fix_sha, g.relatives, c.merged_at,
     1 + least(c.additions + c.deletions, $most_weighed_lines) / $lines_per_weight AS weight,
     stamp(r.stamp, f.stamp) AS evidence_stamp,
     stamp(
@@ -97,7 +97,7 @@ relatives AS (
 ),
 changes AS (
     SELECT
-        c.merge_sha, c.branch, c.fix_sha, c.weight, c.evidence_stamp, min(c.merged_at) OVER fix AS fix_at,
+        c.merge_sha, c.fix_sha, c.weight, c.evidence_stamp, min(c.merged_at) OVER fix AS fix_at,
         stamp(s.stamp, sum(stamp(c.stamp, r.stamp)) OVER fix) AS stamp
     FROM shared_stamp s CROSS JOIN (relatives r RIGHT JOIN own_stamps c ON c.merge_sha = r.merge_sha)
     WHERE NOT c.is_only_read
@@ -115,7 +115,7 @@ stale AS (
 )
 -- The changes of one fix are peers in the window, so they stay together.
 SELECT
-    merge_sha, branch, stamp, evidence_stamp,
+    merge_sha, stamp, evidence_stamp,
     CASE WHEN is_stale THEN
         sum(CASE WHEN is_stale THEN weight * maintained END) OVER (ORDER BY fix_at DESC, fix_sha) / $batch_weight
     END AS batch

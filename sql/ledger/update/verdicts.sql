@@ -5,7 +5,7 @@
 -- gives: wanted_pairs (one row for each change and branch that the ledger answers for)
 -- gives: judgements (one row for each of those, and each pair that supports one)
 -- gives: listed_rows (the same, with their tiers)
--- gives: result (the rows of `verdicts`, with their partitions)
+-- gives: result (the rows of `verdicts`, with the `file` that each goes to)
 
 -- include: ledger/policies.sql
 -- include: ledger/update/range.sql
@@ -74,7 +74,8 @@ SELECT
         CASE WHEN v.wants_pick AND v.was_tried THEN c.conflicts ELSE r.conflicts END AS conflicts,
         CASE WHEN v.wants_pick AND v.was_tried THEN c.needs ELSE r.needs END AS needs
     ),
-    CAST(date_part('year', r.merged_at) AS BIGINT) AS year, coalesce(c.evidence, f.evidence) AS evidence,
+    -- A file for each year, so that most updates write only the newest.
+    to_char(r.merged_at, '%Y') AS file, coalesce(c.evidence, f.evidence) AS evidence,
     v.rule, v.scope, v.scope_with_source, v.is_followed, v.is_after_fork, v.ordinal, v.source_age, v.twin_sha, v.declined,
     v.hunks_lacking_exactly, v.is_ancestor, v.open_pr, v.old_lines_written_by, v.is_rest_a_fix, v.has_security_commits,
     v.open_security_commits, v.is_taken_back, v.stated_trunk_revert_sha,

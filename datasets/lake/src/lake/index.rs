@@ -134,6 +134,26 @@ impl Lake {
         Ok(Some((index.version.clone(), self.load(&index, |_| true).await?)))
     }
 
+    /// The version of the newest snapshot, unless that is `known`.
+    #[doc(hidden)]
+    pub async fn version_unless(&self, known: &str) -> Result<Option<String>> {
+        Ok(Some(self.index().await?.version.clone()).filter(|version| version != known))
+    }
+
+    /// The newest snapshot and its version. A state that `earlier` has too is not read again.
+    #[doc(hidden)]
+    pub async fn snapshot_after(&self, earlier: &Snapshot) -> Result<(String, Snapshot)> {
+        let index = self.index().await?;
+        let is_current = |name: &str| {
+            let writer = earlier.repos.get(name).map(|state| state.writer.as_str());
+            writer.is_some_and(|writer| !writer.is_empty() && writer == index.writer_of(name))
+        };
+        let mut snapshot = self.load(&index, |name| !is_current(name)).await?;
+        let kept = earlier.repos.iter().filter(|(name, _)| is_current(name));
+        snapshot.repos.extend(kept.map(|(name, state)| (name.clone(), state.clone())));
+        Ok((index.version.clone(), snapshot))
+    }
+
     /// What the newest snapshot holds of one repository.
     pub async fn repo(&self, name: &str) -> Result<Option<RepoState>> {
         self.state_in(&*self.index().await?, name).await

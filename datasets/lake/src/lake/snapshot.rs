@@ -173,7 +173,7 @@ pub struct DataFile {
     /// How many rows it has.
     pub rows: u64,
     /// A hash of its rows, by which ingest sees that a partition need not be written again. For a
-    /// file of terms, the name of the file that it was made from.
+    /// file of terms, the name of the file that it was made from. For a file of the ledger, which rows it has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
     /// The XXH3 of its bytes. The files of early releases have none.

@@ -24,13 +24,15 @@ record! {
 }
 
 table! {
-    /// A change and a branch that it was judged on, which is the row's `branch`. It has every change since each
-    /// maintained branch forked. Any change is called a fix here.
-    Verdict in "verdicts" by BranchYear {
+    /// A change and a branch that it was judged on. It has every change since each maintained branch
+    /// forked. Any change is called a fix here.
+    Verdict in "verdicts" by Repo {
         /// The fix.
         merge_sha: String,
     }
     and {
+        /// The branch that was checked for it.
+        branch: String,
         /// The fix's pull request.
         pr_number: Option<i64>,
         /// `covered`, `pending`, `gap`, `not_affected` or `unknown`.
@@ -160,8 +162,8 @@ table! {
 }
 
 table! {
-    /// A change that `verdicts` covers, stored with the branch that it was made on.
-    JudgedChange in "judged_changes" by Branch {
+    /// A change that `verdicts` covers.
+    JudgedChange in "judged_changes" by Repo {
         /// The change.
         merge_sha: String,
     }

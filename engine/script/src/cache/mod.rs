@@ -2,6 +2,8 @@
 
 mod run;
 mod server;
+mod versions;
 
 pub(crate) use run::RunCache;
 pub(crate) use server::ServerCaches;
+pub(crate) use versions::TableVersions;

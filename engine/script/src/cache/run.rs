@@ -1,7 +1,7 @@
 //! One run's view of the server's caches.
 //!
 //! A stage's key covers its query and all that it reads, so a new question reuses every stage that does not
-//! depend on its arguments.
+//! depend on its arguments, and a new snapshot every stage that does not read what changed.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,10 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use datafusion::execution::FunctionRegistry;
 use datafusion::logical_expr::Volatility;
 use datafusion::prelude::SessionContext;
+use futures::future::OptionFuture;
+use prlake_datasets::tables::{Commit, Row};
 use prlake_error::Result;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit};
 
 use super::server::ServerCaches;
+use super::versions::TableVersions;
 use crate::digest::Digest;
 use crate::inputs::Inputs;
 use crate::role::Role;
@@ -22,12 +25,17 @@ use crate::session::RefReads;
 use crate::stage::{StageResult, StageRows};
 
 /// A stage of up to this many rows is identified by their values, since other arguments often give the same rows.
-const MAX_COMPARED_ROWS: usize = 16;
+const MAX_COMPARED_ROWS: usize = 64;
+/// A stage of up to this many rows is copied, so that it does not keep a whole file's text alive.
+const MAX_COPIED_ROWS: usize = 4096;
+/// They read `commits`, though no query names it.
+const GRAPH_FUNCTIONS: [&str; 2] = ["is_ancestor", "merge_base"];
 
 pub(crate) struct RunCache {
     caches: Arc<ServerCaches>,
-    /// Identifies the lake's tables as this caller sees them, and whether the clone is available.
-    scope: Digest,
+    tables: TableVersions,
+    /// Whether the script reads the clone, and whether it reads the graph of `commits`.
+    reads: (bool, bool),
     /// The digest of each `$parameter` and of each table that the op supplied.
     inputs: BTreeMap<String, Digest>,
     ref_reads: RefReads,
@@ -39,7 +47,7 @@ pub(crate) struct RunCache {
 impl RunCache {
     pub fn new(
         caches: Arc<ServerCaches>,
-        scope: Digest,
+        tables: TableVersions,
         inputs: &Inputs,
         ref_reads: RefReads,
     ) -> Result<Self> {
@@ -51,12 +59,20 @@ impl RunCache {
         for (name, batch) in &inputs.tables {
             digests.insert(name.clone(), Digest::default().and_batches([batch])?);
         }
-        let scope = scope.and([u8::from(inputs.mirror.is_some())]);
-        Ok(Self { caches, scope, inputs: digests, ref_reads, permit: OnceCell::new(), varies: false.into() })
+        let reads = (inputs.mirror.is_some(), inputs.needs_graph);
+        Ok(Self {
+            caches,
+            tables,
+            reads,
+            inputs: digests,
+            ref_reads,
+            permit: OnceCell::new(),
+            varies: false.into(),
+        })
     }
 
     fn answer_key(&self, script: &str) -> Digest {
-        self.inputs.values().fold(self.scope.and(script), Digest::and)
+        self.inputs.values().fold(self.tables.of_all().and([u8::from(self.reads.0)]).and(script), Digest::and)
     }
 
     /// The stages with a role, from an earlier run with the same inputs.
@@ -83,8 +99,12 @@ impl RunCache {
         let supplied =
             stage.variables.iter().chain(&stage.relations).filter_map(|name| self.inputs.get(name));
         let read = stage.inputs.iter().flat_map(|&at| &done[at]).map(|input| &input.rows.digest);
-        (!stage.functions.iter().any(varies))
-            .then(|| supplied.chain(read).fold(self.scope.and(stage.digest()), Digest::and))
+        let (has_mirror, has_graph) = self.reads;
+        let graph = (has_graph && GRAPH_FUNCTIONS.iter().any(|&name| stage.functions.contains(name)))
+            .then_some(Commit::TABLE.name);
+        let tables = self.tables.of(stage.relations.iter().map(String::as_str).chain(graph));
+        let own = tables.and([u8::from(has_mirror)]).and(stage.digest());
+        (!stage.functions.iter().any(varies)).then(|| supplied.chain(read).fold(own, Digest::and))
     }
 
     /// At the run's first miss, this waits until the server has room for another op.
@@ -98,10 +118,31 @@ impl RunCache {
         self.caches.stages.get(&key).await
     }
 
-    pub async fn put(&self, key: Option<Digest>, stage: &Stage, result: &mut StageResult) -> Result<()> {
+    /// Runs `work`, unless another caller is running the same stage; then it waits for those rows.
+    pub async fn share(
+        &self,
+        key: Option<Digest>,
+        stage: &Stage,
+        work: impl Future<Output = Result<StageResult>>,
+    ) -> Result<StageResult> {
+        let _turn = OptionFuture::from(key.map(|key| self.caches.turn(key))).await;
+        if let Some(key) = key
+            && let Some(rows) = self.caches.stages.get(&key).await
+        {
+            return Ok(StageResult::of(stage.name.clone(), stage.role, rows));
+        }
+        let mut result = work.await?;
+        self.put(key, stage, &mut result).await?;
+        Ok(result)
+    }
+
+    async fn put(&self, key: Option<Digest>, stage: &Stage, result: &mut StageResult) -> Result<()> {
         let key = key.filter(|_| !result.timed_out && !self.ref_reads.by_any_of(&stage.functions));
         self.varies.fetch_or(key.is_none(), Ordering::Relaxed);
         let rows = &mut result.rows;
+        if rows.count() <= MAX_COPIED_ROWS {
+            *rows = rows.compacted()?;
+        }
         rows.digest = match key {
             Some(key) if rows.count() > MAX_COMPARED_ROWS => key,
             _ => Digest::default().and(rows.schema.to_string()).and_batches(rows.batches())?,

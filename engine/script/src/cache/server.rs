@@ -1,16 +1,18 @@
-//! The caches that all of a server's questions share. An entry stays valid as long as its snapshot.
+//! The caches that all of a server's questions share. An entry stays valid as long as the files that it was made from.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 use prlake_datasets::lake::{Lake, Snapshot};
 use prlake_error::Result;
 use prlake_udfs::SharedGraph;
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex as TurnLock, OwnedMutexGuard, Semaphore};
 
 use crate::digest::Digest;
 use crate::role::Role;
+use crate::session::DecodedFiles;
 use crate::stage::StageRows;
 
 /// Cached stages may take a fifth as much memory as queries, and cached answers a twentieth.
@@ -34,7 +36,10 @@ pub(crate) struct ServerCaches {
     /// Limits concurrent ops, so that they reuse cached stages and use less memory, and so that a costly
     /// op is not slowed by every cheap one that comes after it.
     pub running_ops: Arc<Semaphore>,
-    snapshot: Mutex<(String, Arc<Snapshot>)>,
+    pub decoded: DecodedFiles,
+    /// A lock for each entry that is being made.
+    turns: Mutex<HashMap<Digest, Weak<TurnLock<()>>>>,
+    snapshot: TurnLock<(String, Arc<Snapshot>)>,
 }
 
 /// A new snapshot makes the most used entries useless, so evict the least recent, not the least frequent.
@@ -44,7 +49,7 @@ fn cache<V: Clone + Send + Sync + 'static>(capacity: usize, weight: fn(&V) -> us
 }
 
 impl ServerCaches {
-    pub fn new(memory_bytes: usize) -> Self {
+    pub fn new(lake: Lake, memory_bytes: usize) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let running_ops = Arc::new(Semaphore::new(OPS_PER_CORE * cores));
         Self {
@@ -54,17 +59,33 @@ impl ServerCaches {
             }),
             graphs: cache(MAX_GRAPHS, |_| 1),
             running_ops,
-            snapshot: Mutex::default(),
+            decoded: DecodedFiles::new(lake, memory_bytes),
+            turns: Mutex::default(),
+            snapshot: TurnLock::default(),
         }
     }
 
-    /// The newest snapshot, which is parsed only once.
+    /// Waits until no other caller is making the entry `key`. If that one was cancelled, the entry is still to be made.
+    pub async fn turn(&self, key: Digest) -> OwnedMutexGuard<()> {
+        let lock = {
+            let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+            turns.retain(|_, lock| lock.strong_count() > 0);
+            let lock = turns.get(&key).and_then(Weak::upgrade).unwrap_or_default();
+            turns.insert(key, Arc::downgrade(&lock));
+            lock
+        };
+        lock.lock_owned().await
+    }
+
+    /// The newest snapshot, which is parsed only once. Only the states that have changed are read.
     pub async fn snapshot(&self, lake: &Lake) -> Result<Arc<Snapshot>> {
-        let known = || self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
-        let (version, snapshot) = known().clone();
-        let Some((version, newer)) = lake.snapshot_unless(&version).await? else { return Ok(snapshot) };
-        let newer = Arc::new(newer);
-        *known() = (version, newer.clone());
-        Ok(newer)
+        let (version, known) = self.snapshot.lock().await.clone();
+        let Some(newer) = lake.version_unless(&version).await? else { return Ok(known) };
+        let mut known = self.snapshot.lock().await;
+        if known.0 != newer {
+            let (version, snapshot) = lake.snapshot_after(&known.1).await?;
+            *known = (version, Arc::new(snapshot));
+        }
+        Ok(known.1.clone())
     }
 }

@@ -1,5 +1,6 @@
 //! A DataFusion session over some of a lake's repositories. It can read nothing else.
 
+mod decoded;
 mod graph;
 mod mirror;
 mod narrowed;
@@ -22,6 +23,7 @@ use crate::spill;
 use narrowed::{NarrowedTable, Narrowing};
 use table::LakeTable;
 
+pub(crate) use decoded::DecodedFiles;
 pub use graph::load_graph;
 pub use mirror::mirror_functions;
 pub(crate) use mirror::{RefReads, recording_mirror_functions};
@@ -75,6 +77,7 @@ pub(crate) fn context(
     runtime: Arc<RuntimeEnv>,
     grant: Option<&Grant>,
     repos: &[(&str, &RepoState)],
+    decoded: Option<&DecodedFiles>,
 ) -> Result<SessionContext> {
     let url = url_of_lake(lake)?;
     spill::fit(&mut config, &runtime);
@@ -90,18 +93,18 @@ pub(crate) fn context(
         for table in tables::all() {
             ctx.register_table(
                 table.name,
-                Arc::new(LakeTable::new(table, url.clone(), &[repo], has_views)?),
+                Arc::new(LakeTable::new(table, url.clone(), &[repo], has_views, decoded.cloned())),
             )?;
         }
         narrowings.push(Narrowing { ctx, pattern });
     }
     let ctx = SessionContext::new_with_config_rt(config, runtime);
     for table in tables::all() {
-        let of = |repos| LakeTable::new(table, url.clone(), repos, has_views).map(Arc::new);
+        let of = |repos| Arc::new(LakeTable::new(table, url.clone(), repos, has_views, decoded.cloned()));
         let query = if narrowings.is_empty() { None } else { narrowed::query(table) };
         let provider: Arc<dyn TableProvider> = match query {
-            Some(query) => Arc::new(NarrowedTable { whole: of(&whole)?, query, repos: narrowings.clone() }),
-            None => of(repos)?,
+            Some(query) => Arc::new(NarrowedTable { whole: of(&whole), query, repos: narrowings.clone() }),
+            None => of(repos),
         };
         ctx.register_table(table.name, provider)?;
     }

@@ -18,9 +18,37 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(clone: PathBuf, runs: usize) -> Result<Self> {
-        let program = std::env::current_exe()?.with_file_name("prlake");
-        Ok(Self { clone, runs, program, scratch: tempfile::tempdir()? })
+    pub fn new(program: &Path, clone: &Path, runs: usize) -> Result<Self> {
+        Ok(Self { clone: clone.into(), runs, program: program.into(), scratch: tempfile::tempdir()? })
+    }
+
+    /// For a repository that is still to be generated.
+    pub fn for_generated(program: &Path, runs: usize) -> Result<Self> {
+        let bench = Self::new(program, Path::new(""), runs)?;
+        Ok(Self { clone: bench.scratch.path().join("generated.git"), ..bench })
+    }
+
+    /// The same on a copy of the clone, whose trunk may be moved.
+    pub fn on_copy(self) -> Result<Self> {
+        let copy = self.scratch.path().join("copy.git");
+        output(Command::new("git").args(["clone", "--bare", "--shared"]).arg(&self.clone).arg(&copy))?;
+        let bench = Self { clone: copy, ..self };
+        // A clone's release branches are often only remote-tracking ones, which a copy lacks.
+        output(&mut bench.git(&["fetch", "origin", "refs/remotes/*:refs/remotes/*"]))?;
+        Ok(bench)
+    }
+
+    /// Moves the trunk of a copy, and ingests it.
+    pub fn ingest_at(&self, trunk: &str, revision: &str) -> Result<Cost> {
+        let patterns = [format!("refs/heads/{trunk}"), format!("refs/remotes/*/{trunk}")];
+        for name in output(self.git(&["for-each-ref", "--format=%(refname)"]).args(patterns))?.lines() {
+            output(&mut self.git(&["update-ref", name, revision]))?;
+        }
+        self.ingest(0)
+    }
+
+    pub fn trunk(&self) -> Result<String> {
+        Ok(self.column("SELECT branch FROM branches WHERE is_trunk")?.concat())
     }
 
     pub fn lake(&self, run: usize) -> PathBuf {

@@ -1,5 +1,6 @@
 //! Runs prlake beside its peers on a clone, and prints times, peak memory and ratios.
 
+mod against;
 mod bench;
 mod blame;
 mod generated;
@@ -9,6 +10,7 @@ mod peers;
 mod scale;
 mod serve;
 mod serve_client;
+mod shapes;
 
 use std::io::Result;
 use std::path::PathBuf;
@@ -22,11 +24,14 @@ use clap::Parser;
 /// Build first with `cargo build --release --workspace`. The peers are git, gitql on the path, and
 /// PyDriller and DuckDB in python3. One that is absent is named. The exit code is 1 if one disagrees.
 #[derive(Parser)]
-#[command(group = clap::ArgGroup::new("mode").args(["only", "ops", "blame", "serve", "scale", "days"]))]
+#[command(group = clap::ArgGroup::new("mode").args(["only", "ops", "blame", "serve", "scale", "days", "shapes"]))]
 struct Arguments {
     /// The repository to measure on. It is only read
-    #[arg(required_unless_present_any = ["scale", "days"])]
+    #[arg(required_unless_present_any = ["scale", "days", "shapes"])]
     clone: Option<PathBuf>,
+    /// The prlake to measure. The default is the one beside this program
+    #[arg(long)]
+    program: Option<PathBuf>,
     /// How often to run each command. The median is printed
     #[arg(long, default_value_t = 3)]
     runs: usize,
@@ -45,6 +50,9 @@ struct Arguments {
     /// Instead, measure `prlake serve`: this many questions of each op, then 32 clients during an ingest
     #[arg(long, value_name = "QUESTIONS", num_args = 0..=1, default_missing_value = "100")]
     serve: Option<usize>,
+    /// With --serve, also time reports and ingests, do it all with this other prlake too, and print the ratios
+    #[arg(long, value_name = "PROGRAM", requires = "serve")]
+    against: Option<PathBuf>,
     /// How long those clients ask
     #[arg(long, default_value_t = 60, requires = "serve")]
     seconds: u64,
@@ -54,17 +62,30 @@ struct Arguments {
     /// Instead, ingest a generated repository once for each of this many days, and compare with a fresh lake
     #[arg(long, value_name = "N")]
     days: Option<u64>,
+    /// Instead, measure three kinds of generated history at two sizes: many branches, forward merges and a lock file
+    #[arg(long)]
+    shapes: bool,
 }
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
-    let bench = Bench::new(arguments.clone.clone().unwrap_or_default(), arguments.runs)?;
+    let program = arguments.program.clone().unwrap_or(std::env::current_exe()?.with_file_name("prlake"));
+    let bench = Bench::new(&program, &arguments.clone.clone().unwrap_or_default(), arguments.runs)?;
     match arguments {
-        Arguments { ops: true, .. } => bench.ops()?,
+        Arguments { ops: true, .. } => bench.on_copy()?.ops()?,
         Arguments { blame: Some(ranges), .. } => bench.blame(ranges)?,
-        Arguments { serve: Some(questions), seconds, .. } => bench.serve(questions, seconds)?,
-        Arguments { scale: Some(commits), .. } => scale::by_size(commits)?,
-        Arguments { days: Some(days), runs, .. } => scale::by_day(days, runs)?,
+        Arguments { serve: Some(questions), against: Some(other), seconds, runs, .. } => {
+            let other = Bench::new(&other, &bench.clone, runs)?.on_copy()?;
+            bench.on_copy()?.against(&other, questions, seconds)?;
+        }
+        Arguments { serve: Some(questions), seconds, .. } => {
+            let bench = bench.on_copy()?;
+            bench.ingest(0)?;
+            bench.serve(questions, seconds)?;
+        }
+        Arguments { scale: Some(commits), .. } => scale::by_size(&program, commits)?,
+        Arguments { days: Some(days), runs, .. } => scale::by_day(&program, days, runs)?,
+        Arguments { shapes: true, .. } => shapes::by_shape(&program)?,
         Arguments { only, sample, .. } => return Ok(u8::from(!bench.peers(&only, sample.into())?).into()),
     }
     Ok(ExitCode::SUCCESS)

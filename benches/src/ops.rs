@@ -1,10 +1,9 @@
 //! Times the ops and functions that have no peer.
 
 use std::io::Result;
-use std::process::Command;
 
 use crate::bench::{Bench, TASK};
-use crate::measure::{cost, median, output};
+use crate::measure::{Cost, median};
 
 /// Each calls one family of functions on many rows, and returns how many.
 const FUNCTIONS: [(&str, &str); 4] = [
@@ -21,11 +20,12 @@ const FUNCTIONS: [(&str, &str); 4] = [
 impl Bench {
     pub fn ops(&self) -> Result<()> {
         println!("ingest: {}", self.ingest(0)?);
-        self.one_new_commit()?;
         println!("default report: {}", self.time(&["backport-gaps"])?);
         println!("context pack: {}", self.time(&["context-pack", "--task", TASK])?);
         self.rankers()?;
-        self.functions()
+        self.functions()?;
+        println!("ingest of one new change of source: {}", self.one_new_change()?);
+        Ok(())
     }
 
     fn rankers(&self) -> Result<()> {
@@ -49,28 +49,17 @@ impl Bench {
     }
 
     /// Takes the trunk of a copy back, and then on by one change at a time.
-    fn one_new_commit(&self) -> Result<()> {
-        let (copy, lake) = (self.scratch.path().join("copy.git"), self.lake(self.runs));
-        output(Command::new("git").args(["clone", "--bare", "--shared"]).arg(&self.clone).arg(&copy))?;
-        let trunk = self.column("SELECT branch FROM branches WHERE is_trunk")?.remove(0);
+    pub fn one_new_change(&self) -> Result<Cost> {
+        let trunk = self.trunk()?;
         let changes = self.column(&format!(
             "SELECT merge_sha FROM (SELECT merge_sha, ordinal FROM pr_history JOIN branches USING (branch)
              WHERE is_trunk AND touches_source ORDER BY ordinal DESC LIMIT {}) ORDER BY ordinal",
             self.runs
         ))?;
-        let ingest = |revision: &str| {
-            output(Command::new("git").arg("-C").arg(&copy).args([
-                "update-ref",
-                &format!("refs/heads/{trunk}"),
-                revision,
-            ]))?;
-            cost(self.prlake(&lake, &["ingest"]).arg(&copy), &[0])
-        };
-        let cost = median(changes.len(), |run| {
-            ingest(&format!("{}~", changes[run])).and_then(|_| ingest(&changes[run]))
-        })?;
-        println!("ingest of one new change of source: {cost}");
-        Ok(())
+        median(changes.len(), |run| {
+            self.ingest_at(&trunk, &format!("{}~", changes[run]))?;
+            self.ingest_at(&trunk, &changes[run])
+        })
     }
 
     fn functions(&self) -> Result<()> {

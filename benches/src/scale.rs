@@ -17,15 +17,10 @@ const YEARS: u64 = 20;
 const COMMITS_PER_DAY: u64 = 10;
 const DAYS_BEFORE: u64 = 1000;
 
-fn bench(runs: usize) -> Result<Bench> {
-    let bench = Bench::new(PathBuf::new(), runs)?;
-    Ok(Bench { clone: bench.scratch.path().join("generated.git"), ..bench })
-}
-
-pub fn by_size(commits: u64) -> Result<()> {
+pub fn by_size(program: &Path, commits: u64) -> Result<()> {
     let mut seconds = Vec::new();
     for commits in [commits / 10, commits] {
-        let bench = bench(1)?;
+        let bench = Bench::for_generated(program, 1)?;
         Generated::new(&bench.clone, YEARS * 365 * DAY / commits.max(1), commits / BRANCHES)?
             .grow(commits)?;
         let ingest = bench.ingest(0)?;
@@ -41,8 +36,8 @@ pub fn by_size(commits: u64) -> Result<()> {
     Ok(())
 }
 
-pub fn by_day(days: u64, runs: usize) -> Result<()> {
-    let bench = bench(runs)?;
+pub fn by_day(program: &Path, days: u64, runs: usize) -> Result<()> {
+    let bench = Bench::for_generated(program, runs)?;
     let mut repository = Generated::new(&bench.clone, DAY / COMMITS_PER_DAY, 120 * COMMITS_PER_DAY)?;
     repository.grow(DAYS_BEFORE * COMMITS_PER_DAY)?;
     for day in 0..=days {

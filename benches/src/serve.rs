@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{Error, Result};
-use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,8 +9,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::bench::Bench;
-use crate::measure::output;
-use crate::serve_client::{Client, Server, percentiles};
+use crate::serve_client::{Client, Server, percentile, percentiles};
 
 const CLIENTS: usize = 32;
 /// The questions that warm the server, and are not timed.
@@ -32,6 +29,12 @@ const CHANGES: &str = "
     SELECT title, max(merge_sha) AS sha, min(path) AS path FROM recent WHERE nth = 1
     GROUP BY title ORDER BY max(ordinal) DESC LIMIT $1";
 
+pub struct Served {
+    /// Each route, with the 95th percentile of its new questions, in milliseconds.
+    pub p95: Vec<(&'static str, f64)>,
+    pub answers_per_second: f64,
+}
+
 type Question = (&'static str, Value);
 
 fn questions(change: &Value) -> [Question; 4] {
@@ -44,23 +47,17 @@ fn questions(change: &Value) -> [Question; 4] {
 }
 
 impl Bench {
-    pub fn serve(&self, count: usize, seconds: u64) -> Result<()> {
-        let (copy, lake) = (self.scratch.path().join("copy.git"), self.lake(0));
-        output(Command::new("git").args(["clone", "--bare", "--shared"]).arg(&self.clone).arg(&copy))?;
-        // A clone's release branches are often only remote-tracking ones, which a copy lacks.
-        let mut fetch = Command::new("git");
-        fetch.arg("-C").arg(&copy).args(["fetch", "origin", "refs/remotes/*:refs/remotes/*"]);
-        output(&mut fetch)?;
-        output(self.prlake(&lake, &["ingest"]).arg(&copy))?;
-        let trunk = self.column("SELECT branch FROM branches WHERE is_trunk")?.remove(0);
+    /// The lake must be ingested from a copy of the clone.
+    pub fn serve(&self, count: usize, seconds: u64) -> Result<Served> {
+        let (trunk, lake) = (self.trunk()?, self.lake(0));
         let mut to_come = self.column(&format!(
             "SELECT merge_sha FROM pr_history JOIN branches USING (branch) WHERE is_trunk
              ORDER BY ordinal DESC LIMIT {CHANGES_TO_COME}"
         ))?;
         let (runtime, server) = (Runtime::new()?, Server::start(self.prlake(&lake, &["serve"]))?);
-        runtime.block_on(latencies(&server.client, count))?;
+        let p95 = runtime.block_on(latencies(&server.client, count))?;
 
-        self.ingest_at(&copy, &trunk, &to_come.pop().unwrap_or_default())?;
+        self.ingest_at(&trunk, &to_come.pop().unwrap_or_default())?;
         let changes = runtime.block_on(changes(&server.client, count))?;
         let all = Arc::new(changes.iter().flat_map(questions).collect::<Vec<_>>());
         let (began, time) = (Instant::now(), Duration::from_secs(seconds));
@@ -76,7 +73,7 @@ impl Bench {
                 (0..MEMORY_SAMPLES).map(sample).collect::<Result<Vec<_>>>()
             });
             let due = to_come.iter().rev().take_while(|_| began.elapsed() < time);
-            let ingests = due.map(|sha| self.ingest_at(&copy, &trunk, sha)).collect::<Result<Vec<_>>>();
+            let ingests = due.map(|sha| self.ingest_at(&trunk, sha)).collect::<Result<Vec<_>>>();
             (ingests, sampler.join().unwrap_or(Err(Error::other("memory was not sampled"))))
         });
 
@@ -96,20 +93,7 @@ impl Bench {
         );
         errors.iter().for_each(|(error, times)| println!("  {times} times: {error}"));
         println!("resident MB, every {:.1} s: {:?}", (time / MEMORY_SAMPLES).as_secs_f64(), megabytes?);
-        Ok(())
-    }
-
-    fn ingest_at(&self, copy: &Path, trunk: &str, sha: &str) -> Result<()> {
-        let git = || {
-            let mut git = Command::new("git");
-            git.arg("-C").arg(copy);
-            git
-        };
-        let patterns = [format!("refs/heads/{trunk}"), format!("refs/remotes/*/{trunk}")];
-        for name in output(git().args(["for-each-ref", "--format=%(refname)"]).args(patterns))?.lines() {
-            output(git().args(["update-ref", name, sha]))?;
-        }
-        output(self.prlake(&self.lake(0), &["ingest"]).arg(copy)).map(drop)
+        Ok(Served { p95, answers_per_second: answers as f64 / seconds as f64 })
     }
 }
 
@@ -119,8 +103,9 @@ async fn changes(client: &Client, count: usize) -> Result<Vec<Value>> {
     changes.ok_or(Error::other("the clone has too few changes of source; give a larger one"))
 }
 
-async fn latencies(client: &Client, count: usize) -> Result<()> {
+async fn latencies(client: &Client, count: usize) -> Result<Vec<(&'static str, f64)>> {
     let asked: Vec<_> = changes(client, count).await?.iter().map(questions).collect();
+    let mut p95 = Vec::new();
     for op in 0..asked[0].len() {
         let mut rounds = [Vec::new(), Vec::new()];
         for times in &mut rounds {
@@ -128,10 +113,11 @@ async fn latencies(client: &Client, count: usize) -> Result<()> {
                 times.push(client.post(route, arguments).await?.0);
             }
         }
+        p95.push((asked[0][op].0, percentile(&rounds[0][WARMING..], 95)));
         let [new, again] = rounds.map(|mut times| percentiles(times.split_off(WARMING)));
         println!("{}, {} questions: new {new}; asked before {again}", asked[0][op].0, asked.len() - WARMING);
     }
-    Ok(())
+    Ok(p95)
 }
 
 /// Each client starts at another question, and asks the next as soon as it has an answer.

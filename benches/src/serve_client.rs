@@ -67,11 +67,13 @@ impl Client {
     }
 }
 
-pub fn percentiles(mut milliseconds: Vec<f64>) -> String {
-    milliseconds.sort_by(f64::total_cmp);
-    let at = |percent: usize| {
-        let rank = (milliseconds.len() * percent).div_ceil(100);
-        milliseconds.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
-    };
-    format!("p50 {:.1} ms, p95 {:.1} ms", at(50), at(95))
+pub fn percentile(milliseconds: &[f64], percent: usize) -> f64 {
+    let mut sorted = milliseconds.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let rank = (sorted.len() * percent).div_ceil(100);
+    sorted.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
+}
+
+pub fn percentiles(milliseconds: Vec<f64>) -> String {
+    format!("p50 {:.1} ms, p95 {:.1} ms", percentile(&milliseconds, 50), percentile(&milliseconds, 95))
 }

@@ -23,10 +23,10 @@ JOIN hunks h ON h.branch = f.branch AND h.year = f.year AND h.merge_sha = f.merg
 WITH
 shown AS (
     SELECT f.merge_sha, f.branch, array_agg(named_struct(
-        'path', e['path'], 'line', e['line'], 'symbol', e['symbol'], 'finding', e['finding'],
-        'branch_path', e['branch_path'], 'branch_line', e['branch_line'], 'exact', e['exact'],
-        'context', e['context'], 'removed', e['removed'], 'added', e['added'],
-        'made_by', e['made_by'], 'introduced_by', e['introduced_by'], 'hunk', h.hunk
+        'path', CAST(e['path'] AS VARCHAR), 'line', e['line'], 'symbol', CAST(e['symbol'] AS VARCHAR), 'finding', e['finding'],
+        'branch_path', CAST(e['branch_path'] AS VARCHAR), 'branch_line', e['branch_line'], 'exact', e['exact'],
+        'context', e['context'], 'removed', e['removed'], 'added', e['added'], 'made_by', CAST(e['made_by'] AS VARCHAR),
+        'introduced_by', CAST(e['introduced_by'] AS VARCHAR), 'hunk', h.hunk
     ) ORDER BY e['path'], e['line']) AS evidence
     FROM (SELECT merge_sha, branch, unnest(evidence) AS e FROM {{findings}}) f
     LEFT JOIN fix_hunks h ON h.merge_sha = f.merge_sha AND h.path = e['path'] AND h.new_start = e['line']

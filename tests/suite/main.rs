@@ -26,6 +26,8 @@ mod history;
 mod imports;
 mod ingest;
 mod lake;
+mod ledger;
+mod ledger_property;
 mod manual;
 mod output;
 mod pr_check;

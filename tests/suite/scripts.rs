@@ -6,8 +6,8 @@ use prlake::datasets::lake::RepoState;
 use prlake::datasets::tables;
 use prlake::ops;
 use prlake::settings::{Settings, Sources};
-use prlake_ops::{Plan, Target};
-use prlake_script::{Role, Script};
+use prlake_ops::{Target, ledger};
+use prlake_script::{Inputs, Role, Script};
 use prlake_sql::{Header, Source};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ type Names = BTreeSet<String>;
 /// Every script has it.
 const HAS_MIRROR: &str = "$has_mirror";
 
-fn plan(op: &str, arguments: Value) -> Plan {
+fn on_nothing<T>(work: impl FnOnce(&Target<'_>) -> T) -> T {
     let (state, sources) = (RepoState::default(), Sources::default());
     let target = Target {
         repo: "",
@@ -29,8 +29,27 @@ fn plan(op: &str, arguments: Value) -> Plan {
         is_one_of_all: false,
         is_narrowed: false,
     };
-    let op = ops::find(op).unwrap().with_arguments(arguments.as_object().unwrap().clone()).unwrap();
-    op.plan(&target).unwrap()
+    work(&target)
+}
+
+/// Each op's scripts with the inputs that they share, and then those that update the ledger.
+fn script_groups() -> Vec<(Vec<&'static str>, Vec<String>)> {
+    let names = |inputs: &Inputs| -> Vec<String> {
+        let parameters = inputs.parameters.iter().map(|parameter| format!("${}", parameter.0));
+        parameters.chain(inputs.tables.iter().map(|table| table.0.clone())).collect()
+    };
+    // Most ops make a plan with no arguments.
+    let arguments = |op| if op == "blame_range" { json!({"path": "a", "lines": "1"}) } else { json!({}) };
+    let other_scripts = [("backport_gaps", json!({"stored": true})), ("history", json!({"symbol": "take"}))];
+    let of_op = |(op, arguments): (&str, Value)| {
+        let op = ops::find(op).unwrap().with_arguments(arguments.as_object().unwrap().clone()).unwrap();
+        let plan = on_nothing(|target| op.plan(target)).unwrap();
+        let scripts = plan.ledger_scripts.iter().map(|script| script.path).chain([plan.script]);
+        (scripts.collect(), names(&plan.inputs))
+    };
+    let update = on_nothing(|target| ledger::update_inputs(target, &Default::default())).unwrap();
+    let all = ops::all().iter().map(|op| (op.name, arguments(op.name))).chain(other_scripts);
+    all.map(of_op).chain([(vec![ledger::STALE_CHANGES, ledger::VERDICTS], names(&update))]).collect()
 }
 
 fn lake_names() -> Names {
@@ -110,21 +129,23 @@ fn faults(path: &str, supplied: &Names, read: &dyn Fn(&str) -> Option<String>) -
 
 #[test]
 fn every_script_is_wired_as_its_files_declare() {
-    // Most ops make a plan with no arguments.
-    let arguments = |op| if op == "blame_range" { json!({"path": "a", "lines": "1"}) } else { json!({}) };
-    let other_scripts = [("backport_gaps", json!({"stored": true})), ("history", json!({"symbol": "take"}))];
+    let read = |path: &str| prlake_sql::file(path).map(str::to_owned);
     let (mut all, mut reached) = (Vec::new(), BTreeSet::new());
-    for (op, arguments) in ops::all().iter().map(|op| (op.name, arguments(op.name))).chain(other_scripts) {
-        let Plan { script, inputs, .. } = plan(op, arguments);
-        let parameters = inputs.parameters.iter().map(|parameter| format!("${}", parameter.0));
-        let supplied: Vec<String> =
-            parameters.chain(inputs.tables.iter().map(|table| table.0.clone())).collect();
-        let distinct = Names::from_iter(supplied.clone());
-        let (mut faults, sources) =
-            faults(script, &distinct, &|path| prlake_sql::file(path).map(str::to_owned));
-        faults.extend((distinct.len() < supplied.len()).then(|| "a name is supplied twice".into()));
-        all.extend(faults.iter().map(|fault| format!("{script}: {fault}")));
-        reached.extend(sources.into_iter().map(|source| source.path));
+    for (scripts, supplied) in script_groups() {
+        let (distinct, last) = (Names::from_iter(supplied.clone()), scripts[scripts.len() - 1]);
+        all.extend((distinct.len() < supplied.len()).then(|| format!("{last}: a name is supplied twice")));
+        let used_by = |path| {
+            Script::parse(&prlake_sql::script(path, &read).unwrap()).as_ref().map(used).unwrap_or_default()
+        };
+        let used_by_any: Names = scripts.iter().flat_map(|&script| used_by(script)).collect();
+        for script in scripts {
+            // What only another script of the group uses is not spare.
+            let mut supplied = &distinct - &(&used_by_any - &used_by(script));
+            supplied.extend((script == ledger::VERDICTS).then(|| ledger::BATCH.into()));
+            let (faults, sources) = faults(script, &supplied, &read);
+            all.extend(faults.iter().map(|fault| format!("{script}: {fault}")));
+            reached.extend(sources.into_iter().map(|source| source.path));
+        }
     }
     for &(path, text) in prlake_sql::files() {
         let is_one_query = ["views/", "grants/", "dashboard/"].iter().any(|folder| path.starts_with(folder));

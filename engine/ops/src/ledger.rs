@@ -99,7 +99,11 @@ pub fn of_own_files(state: &RepoState) -> String {
 
 /// What both scripts of an update are given.
 pub fn update_inputs(target: &Target<'_>, stamps: &LedgerStamps) -> Result<Inputs> {
-    let records = of_files(target.state, RECORDS.iter().chain([&Release::TABLE]));
+    // By their rows where that is known, so that two lakes of one history have the same stamps.
+    let files = RECORDS.iter().chain([&Release::TABLE]).flat_map(|table| target.state.files(table));
+    let records = files.fold(Stamp::default(), |stamp, file| {
+        stamp.and(file.digest.as_ref().unwrap_or(&file.path).as_bytes())
+    });
     let mut plan = with_dismissals(with_settings(target)?, target)?
         .with_mirror(target)
         .bind("rules", stamps.rules.clone())?

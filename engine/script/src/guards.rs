@@ -9,7 +9,7 @@ use datafusion::arrow::array::Array;
 use datafusion::common::ScalarValue;
 use datafusion::sql::sqlparser::ast::{
     BinaryOperator, Distinct, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, GroupByExpr, Query,
-    Select, SelectItem, SetExpr, SetOperator, SetQuantifier, UnaryOperator, VisitMut, VisitorMut,
+    Select, SelectItem, SetExpr, SetOperator, SetQuantifier, UnaryOperator, Value, VisitMut, VisitorMut,
     visit_expressions,
 };
 
@@ -120,6 +120,9 @@ impl Shortener<'_> {
         } else {
             return;
         };
+        if has_untyped_column(&rest) {
+            return;
+        }
         match (set_quantifier, &mut rest) {
             (SetQuantifier::All, _) => {}
             (SetQuantifier::None, SetExpr::Select(select)) => select.distinct = Some(Distinct::Distinct),
@@ -129,6 +132,20 @@ impl Shortener<'_> {
             _ => return,
         }
         (*body, self.is_changed) = (rest, true);
+    }
+}
+
+/// A bare `NULL` takes its type from the other arms.
+fn has_untyped_column(body: &SetExpr) -> bool {
+    let is_null = |item: &SelectItem| match item {
+        SelectItem::UnnamedExpr(Expr::Value(value))
+        | SelectItem::ExprWithAlias { expr: Expr::Value(value), .. } => value.value == Value::Null,
+        _ => false,
+    };
+    match body {
+        SetExpr::Select(select) => select.projection.iter().any(is_null),
+        SetExpr::SetOperation { left, right, .. } => has_untyped_column(left) || has_untyped_column(right),
+        _ => true,
     }
 }
 

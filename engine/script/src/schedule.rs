@@ -14,6 +14,7 @@ use crate::guards::Guards;
 use crate::inputs::Inputs;
 use crate::parameter::Parameter;
 use crate::script::{Script, Stage};
+use crate::session::EmptyTables;
 use crate::stage::{Hints, StageResult};
 
 /// A row may be a hunk and a whole file, which take long to compare.
@@ -61,6 +62,8 @@ async fn schedule(
     inspect: impl Fn(&StageResult) -> Result<()>,
     running: &mut Running,
 ) -> Result<Vec<StageResult>> {
+    let config = ctx.copied_config().get_extension::<EmptyTables>();
+    let empty_in_lake = config.as_ref().map_or(&[][..], |tables| &tables.0);
     let mut waiting: Vec<usize> = (0..stages.len()).collect();
     let mut done: Vec<Option<StageResult>> = stages.iter().map(|_| None).collect();
     loop {
@@ -71,7 +74,11 @@ async fn schedule(
             let key = cache.and_then(|cache| cache.key(ctx, stage, &done));
             let cached = if let Some(cache) = cache { cache.get(key).await } else { None };
             let Some(rows) = cached else {
-                let work = start(ctx.clone(), stage, hints(stage, inputs, &done));
+                let mut hints = hints(stage, inputs, empty_in_lake, &done);
+                hints.kept_plan = cache
+                    .filter(|_| key.is_some())
+                    .and_then(|cache| cache.kept_plan(stage, &done, &hints.empty_inputs));
+                let work = start(ctx.clone(), stage, hints);
                 let shared = cache.map(|cache| (cache.clone(), stage.clone()));
                 let task = async move {
                     match shared {
@@ -108,11 +115,14 @@ async fn schedule(
     }
 }
 
-fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<StageResult>]) -> Hints {
+fn hints(stage: &Stage, inputs: &Inputs, empty_in_lake: &[&str], done: &[Option<StageResult>]) -> Hints {
     let read = || stage.inputs.iter().flat_map(|&at| &done[at]);
-    let reads_lake = tables::all().any(|table| stage.relations.contains(table.name));
+    let reads_lake = tables::all()
+        .any(|table| stage.relations.contains(table.name) && !empty_in_lake.contains(&table.name));
+    let supplied =
+        inputs.tables.iter().filter(|(_, rows)| rows.num_rows() == 0).map(|(name, _)| name.as_str());
     let empty_tables =
-        inputs.tables.iter().filter(|(name, rows)| rows.num_rows() == 0 && stage.relations.contains(name));
+        supplied.chain(empty_in_lake.iter().copied()).filter(|&name| stage.relations.contains(name));
     Hints {
         time_limit: inputs.time_limits.iter().find(|limit| limit.0 == stage.name).map(|limit| limit.1),
         is_small: !reads_lake
@@ -120,10 +130,11 @@ fn hints(stage: &Stage, inputs: &Inputs, done: &[Option<StageResult>]) -> Hints 
         empty_inputs: read()
             .filter(|input| input.rows.count() == 0)
             .map(|input| input.name.clone())
-            .chain(empty_tables.map(|table| table.0.clone()))
+            .chain(empty_tables.map(str::to_owned))
             .collect(),
         role: stage.role,
         is_explained: inputs.is_explained,
+        kept_plan: None,
     }
 }
 
@@ -135,7 +146,6 @@ fn start(
     let (name, query) = (stage.name.clone(), stage.query.clone());
     async move {
         let in_stage = |cause| format!("in the stage {name}: {cause}");
-        let query = Box::new((*query).clone());
         StageResult::run(ctx.state(), name.clone(), query, hints).await.map_err(|error| match error {
             Error::Sql(cause) => Error::Sql(in_stage(cause)),
             Error::Internal { message, source } => Error::Internal { message: in_stage(message), source },

@@ -10,10 +10,9 @@ use object_store::memory::InMemory;
 use object_store::{ObjectStore, ObjectStoreExt};
 use prlake::datasets::Error::{CommitUnknown, Fenced, LakeWrite};
 use prlake::datasets::lake::{Lake, Partition, Writer};
-use prlake::datasets::tables::{Decision, Row};
+use prlake::datasets::tables::{Decision, LEDGER, Row};
 use prlake::{Engine, Error, IngestOptions};
 use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::support::*;
 use store::{Fault, Faulty};
@@ -22,8 +21,30 @@ fn lake(store: impl ObjectStore) -> Lake {
     Lake::in_store("test://bucket", Arc::new(store)).with_lease_time(Duration::from_millis(40))
 }
 
+/// Judging takes a hundred times as long as the rest of these ingests, so the ledger has a sweep of its own.
+#[derive(Clone, Copy, PartialEq)]
+enum Sweep {
+    /// Every operation of an ingest that keeps no ledger.
+    Sources,
+    /// The operations on the ledger's files, and on the snapshot that commits them.
+    Ledger,
+}
+
+impl Sweep {
+    async fn ingest(self, repo: &Repo, store: impl ObjectStore) -> prlake::Result<()> {
+        let engine = Engine::on(lake(store))?;
+        let engine = if self == Self::Ledger { engine } else { without_ledger(engine) };
+        engine.ingest(&repo.path(), IngestOptions::default(), ()).await.map(drop)
+    }
+
+    fn strikes(self, operation: &str) -> bool {
+        let is_commit = operation.starts_with("put") && operation.contains("_snapshots");
+        self == Self::Sources || is_commit || LEDGER.iter().any(|table| operation.contains(table.name))
+    }
+}
+
 async fn ingest(repo: &Repo, store: impl ObjectStore) -> prlake::Result<()> {
-    Engine::on(lake(store))?.ingest(&repo.path(), IngestOptions::default(), ()).await.map(drop)
+    Sweep::Sources.ingest(repo, store).await
 }
 
 async fn rows_at(store: &dyn ObjectStore, paths: Vec<String>) -> Vec<String> {
@@ -51,9 +72,8 @@ async fn rows_by_folder(store: &Arc<InMemory>) -> Vec<String> {
 }
 
 /// A repository that has moved on, in ways that the seed chooses, and the lake from before that.
-async fn moved_on() -> (Repo, InMemory) {
-    let seed: u8 = std::env::var("PRLAKE_TEST_SEED").map_or(8, |seed| seed.parse().unwrap());
-    let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+async fn moved_on(sweep: Sweep) -> (Repo, InMemory) {
+    let mut random = seeded_random();
     let (repo, store) = (Repo::empty(), Arc::new(InMemory::new()));
     let mut note = |branch| {
         let (file, line) = (random.next_u32() % 3, random.next_u32());
@@ -62,33 +82,33 @@ async fn moved_on() -> (Repo, InMemory) {
     note("main");
     repo.fork("1.x");
     note("main");
-    ingest(&repo, store.clone()).await.unwrap();
+    sweep.ingest(&repo, store.clone()).await.unwrap();
     repo.on("main", &["reset", "--hard", "HEAD^"]);
     ["main", "1.x"].into_iter().for_each(note);
     let before = store.fork();
     (repo, before)
 }
 
-async fn strike_each_operation(repo: &Repo, before: &InMemory, fault: Fault) {
+async fn strike_each_operation(repo: &Repo, before: &InMemory, fault: Fault, sweep: Sweep) {
     let (clean, fresh) = (Arc::new(before.fork()), Arc::new(InMemory::new()));
     let old = rows_by_snapshot(&clean).await;
     let counting = Faulty::new(&clean, fault, usize::MAX);
-    ingest(repo, counting.clone()).await.unwrap();
-    ingest(repo, fresh.clone()).await.unwrap();
+    sweep.ingest(repo, counting.clone()).await.unwrap();
+    sweep.ingest(repo, fresh.clone()).await.unwrap();
     let (new, count) = (rows_by_snapshot(&fresh).await, counting.log.lock().unwrap().len());
     assert_ne!(old, new);
 
     let mut outcomes = [0, 0];
     for at in 0..count {
+        let operation = counting.log.lock().unwrap()[at].clone();
         // A read has no effect to lie about.
-        if fault == Fault::Lies
-            && ["get", "list"].iter().any(|read| counting.log.lock().unwrap()[at].starts_with(read))
-        {
+        let is_read = ["get", "list"].iter().any(|read| operation.starts_with(read));
+        if (fault == Fault::Lies && is_read) || !sweep.strikes(&operation) {
             continue;
         }
         let store = Arc::new(before.fork());
         let faulty = Faulty::new(&store, fault, at);
-        let outcome = ingest(repo, faulty.clone()).await;
+        let outcome = sweep.ingest(repo, faulty.clone()).await;
         let case = format!("{fault:?} at {at}, {:?}: {outcome:?}", faulty.log.lock().unwrap().get(at));
         let seen = rows_by_snapshot(&store).await;
         match outcome {
@@ -97,7 +117,7 @@ async fn strike_each_operation(repo: &Repo, before: &InMemory, fault: Fault) {
             Err(_) => assert!(seen == old || seen == new, "{case}"),
         }
         outcomes[usize::from(seen == new)] += 1;
-        ingest(repo, store.clone()).await.expect(&case);
+        sweep.ingest(repo, store.clone()).await.expect(&case);
         assert!(rows_by_snapshot(&store).await == new && rows_by_folder(&store).await == new, "{case}");
     }
     println!(
@@ -109,30 +129,37 @@ async fn strike_each_operation(repo: &Repo, before: &InMemory, fault: Fault) {
 
 #[tokio::test]
 async fn an_ingest_survives_a_failure_of_each_operation() {
-    let (repo, before) = moved_on().await;
-    strike_each_operation(&repo, &before, Fault::Fails).await;
+    let (repo, before) = moved_on(Sweep::Sources).await;
+    strike_each_operation(&repo, &before, Fault::Fails, Sweep::Sources).await;
 }
 
 #[tokio::test]
 async fn an_ingest_survives_each_write_that_lands_and_reports_a_failure() {
-    let (repo, before) = moved_on().await;
-    strike_each_operation(&repo, &before, Fault::Lies).await;
+    let (repo, before) = moved_on(Sweep::Sources).await;
+    strike_each_operation(&repo, &before, Fault::Lies, Sweep::Sources).await;
 }
 
 #[tokio::test]
 async fn an_ingest_may_be_cut_at_each_operation() {
-    let (repo, before) = moved_on().await;
-    strike_each_operation(&repo, &before, Fault::Cuts).await;
+    let (repo, before) = moved_on(Sweep::Sources).await;
+    strike_each_operation(&repo, &before, Fault::Cuts, Sweep::Sources).await;
+}
+
+#[tokio::test]
+async fn an_ingest_survives_a_failure_of_each_operation_on_the_ledger() {
+    let (repo, before) = moved_on(Sweep::Ledger).await;
+    strike_each_operation(&repo, &before, Fault::Fails, Sweep::Ledger).await;
 }
 
 #[tokio::test]
 async fn a_first_ingest_may_be_cut_at_each_operation() {
-    strike_each_operation(&moved_on().await.0, &InMemory::new(), Fault::Cuts).await;
+    strike_each_operation(&moved_on(Sweep::Sources).await.0, &InMemory::new(), Fault::Cuts, Sweep::Sources)
+        .await;
 }
 
 #[tokio::test]
 async fn a_commit_that_lands_after_its_writer_gave_up_is_whole_or_is_refused() {
-    let (repo, before) = moved_on().await;
+    let (repo, before) = moved_on(Sweep::Sources).await;
     for is_overtaken in [false, true] {
         let store = Arc::new(before.fork());
         let faulty = Faulty::cut_at_put(&store, "_snapshots");

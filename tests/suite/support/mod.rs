@@ -12,9 +12,10 @@ pub use forge::{issue, review};
 pub use program::{Outcome, prlake};
 pub use repo::{Edit, Repo, add, edit, rename};
 
+use prlake::settings::Sources;
 use prlake::{Answer, Engine, Repos, Row, ops};
 use proptest::strategy::{Strategy, ValueTree};
-use proptest::test_runner::TestRunner;
+use proptest::test_runner::{RngAlgorithm, TestRng, TestRunner};
 
 /// A file long enough for its hunks to have context and functions.
 pub const SUM: &str = "\
@@ -81,6 +82,17 @@ pub fn lines(rows: &[Row], columns: &str) -> String {
 pub async fn ask(engine: &Engine, name: &str, arguments: Row) -> prlake::Result<Answer> {
     let op = ops::find(name)?.with_arguments(arguments.as_object().unwrap().clone())?;
     engine.run(op.as_ref(), Repos::Only).await
+}
+
+/// An engine whose questions judge anew, and whose writes keep no ledger.
+pub fn without_ledger(engine: Engine) -> Engine {
+    engine.with_sources(Sources::default().with_variables([("PRLAKE_LEDGER".into(), "false".into())]))
+}
+
+/// The seed of the tests that play a history. `PRLAKE_TEST_SEED` gives another.
+pub fn seeded_random() -> TestRng {
+    let seed: u8 = std::env::var("PRLAKE_TEST_SEED").map_or(8, |seed| seed.parse().unwrap());
+    TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32])
 }
 
 /// The causes for which an answer skipped a leg.

@@ -7,7 +7,7 @@ use prlake::{Answer, Engine, IngestOptions, IngestSummary, Row};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Outcome, SUM, lines, prlake};
+use super::{Outcome, SUM, lines, prlake, without_ledger};
 
 /// With this set, a changed plan is tested with no rebuild.
 const SQL_FOLDER: &str = "PRLAKE_SQL_FOLDER";
@@ -183,6 +183,11 @@ impl Repo {
 
     pub fn engine(&self) -> Engine {
         Engine::open(self.lake()).unwrap().with_sql_folder(std::env::var_os(SQL_FOLDER).map(PathBuf::from))
+    }
+
+    /// The same, but it neither reads nor writes a ledger.
+    pub fn engine_without_ledger(&self) -> Engine {
+        without_ledger(self.engine())
     }
 
     pub async fn ingest_with(&self, choose: impl FnOnce(&mut IngestOptions)) -> IngestSummary {

@@ -21,8 +21,8 @@ use crate::digest::Digest;
 use crate::inputs::Inputs;
 use crate::role::Role;
 use crate::script::Stage;
-use crate::session::RefReads;
-use crate::stage::{StageResult, StageRows};
+use crate::session::{MIRROR_FUNCTIONS, RefReads};
+use crate::stage::{KeptPlan, StageResult, StageRows};
 
 /// A stage of up to this many rows is identified by their values, since other arguments often give the same rows.
 const MAX_COMPARED_ROWS: usize = 64;
@@ -38,6 +38,8 @@ pub(crate) struct RunCache {
     reads: (bool, bool),
     /// The digest of each `$parameter` and of each table that the op supplied.
     inputs: BTreeMap<String, Digest>,
+    /// The names of the functions that the op supplied.
+    functions: Vec<String>,
     ref_reads: RefReads,
     permit: OnceCell<Option<OwnedSemaphorePermit>>,
     /// Whether some stage could give other rows next time.
@@ -59,12 +61,14 @@ impl RunCache {
         for (name, batch) in &inputs.tables {
             digests.insert(name.clone(), Digest::default().and_batches([batch])?);
         }
+        let functions = inputs.functions.iter().map(|function| function.name().to_owned()).collect();
         let reads = (inputs.mirror.is_some(), inputs.needs_graph);
         Ok(Self {
             caches,
             tables,
             reads,
             inputs: digests,
+            functions,
             ref_reads,
             permit: OnceCell::new(),
             varies: false.into(),
@@ -105,6 +109,29 @@ impl RunCache {
         let tables = self.tables.of(stage.relations.iter().map(String::as_str).chain(graph));
         let own = tables.and([u8::from(has_mirror)]).and(stage.digest());
         (!stage.functions.iter().any(varies)).then(|| supplied.chain(read).fold(own, Digest::and))
+    }
+
+    /// Where the stage's plan is kept. `None` if it calls a function that belongs to this run.
+    pub fn kept_plan(
+        &self,
+        stage: &Stage,
+        done: &[Option<StageResult>],
+        empty_inputs: &[String],
+    ) -> Option<KeptPlan> {
+        let mut own = MIRROR_FUNCTIONS
+            .into_iter()
+            .chain(GRAPH_FUNCTIONS)
+            .chain(self.functions.iter().map(String::as_str));
+        if own.any(|name| stage.functions.contains(name)) {
+            return None;
+        }
+        let supplied =
+            stage.variables.iter().chain(&stage.relations).filter_map(|name| self.inputs.get(name));
+        let columns =
+            stage.inputs.iter().flat_map(|&at| &done[at]).map(|input| input.rows.schema.to_string());
+        let key = supplied.fold(stage.digest().and([u8::from(self.reads.0)]), Digest::and);
+        let key = columns.fold(key, Digest::and).and(empty_inputs.join(" "));
+        Some(KeptPlan { plans: self.caches.plans.clone(), key })
     }
 
     /// At the run's first miss, this waits until the server has room for another op.

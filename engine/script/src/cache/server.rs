@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use datafusion::logical_expr::LogicalPlan;
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 use prlake_datasets::lake::{Lake, Snapshot};
@@ -20,6 +21,7 @@ const STAGE_SHARE: usize = 5;
 const ANSWER_SHARE: usize = 20;
 const OPS_PER_CORE: usize = 2;
 const MAX_GRAPHS: usize = 8;
+const MAX_PLANS: usize = 512;
 /// What an entry costs beside its rows.
 const ENTRY_BYTES: usize = 1024;
 
@@ -36,6 +38,8 @@ pub(crate) struct ServerCaches {
     /// Limits concurrent ops, so that they reuse cached stages and use less memory, and so that a costly
     /// op is not slowed by every cheap one that comes after it.
     pub running_ops: Arc<Semaphore>,
+    /// Optimised plans, with no tables.
+    pub plans: Cache<Digest, Arc<LogicalPlan>>,
     pub decoded: DecodedFiles,
     /// A lock for each entry that is being made.
     turns: Mutex<HashMap<Digest, Weak<TurnLock<()>>>>,
@@ -59,6 +63,7 @@ impl ServerCaches {
             }),
             graphs: cache(MAX_GRAPHS, |_| 1),
             running_ops,
+            plans: cache(MAX_PLANS, |_| 1),
             decoded: DecodedFiles::new(lake, memory_bytes),
             turns: Mutex::default(),
             snapshot: TurnLock::default(),

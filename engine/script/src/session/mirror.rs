@@ -8,6 +8,10 @@ use datafusion::error::DataFusionError;
 use prlake_datasets::git::Mirror;
 use prlake_udfs::{Call, Cell, Function, Manual};
 
+/// The names of [`mirror_functions`].
+pub(crate) const MIRROR_FUNCTIONS: [&str; 5] =
+    ["trial_pick", "blame_lines", "first_parents", "branch_diff", "branch_commits"];
+
 /// The functions that have resolved a revision in one run. A branch can move while the lake stays as it
 /// is, so the stages that call them are not cached.
 #[derive(Clone, Default)]

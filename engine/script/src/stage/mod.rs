@@ -1,9 +1,11 @@
 //! Runs one stage, and keeps its rows.
 
+mod kept_plan;
 mod pruning;
 mod result;
 mod rows;
 
+pub(crate) use kept_plan::KeptPlan;
 pub(crate) use result::Hints;
 pub use result::{StagePlan, StageResult};
 pub use rows::StageRows;

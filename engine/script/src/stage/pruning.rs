@@ -9,20 +9,35 @@ use datafusion::logical_expr::{EmptyRelation, LogicalPlan, TableType};
 use datafusion::optimizer::Optimizer;
 use datafusion::optimizer::propagate_empty_relation::PropagateEmptyRelation;
 use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::empty::EmptyExec;
 
+/// Gives the optimised plan too.
 pub(super) async fn plan(
     state: &SessionState,
     logical: &LogicalPlan,
     empty_tables: &[String],
-) -> Result<Arc<dyn ExecutionPlan>> {
+) -> Result<(LogicalPlan, Arc<dyn ExecutionPlan>)> {
     // DataFusion rejects its own rewrite of some unions that are left with one input.
     if !empty_tables.is_empty()
         && let Ok(optimized) = pruned(state, logical.clone(), empty_tables)
-        && let Ok(plan) = state.query_planner().create_physical_plan(&optimized, state).await
+        && let Ok(plan) = physical(state, &optimized).await
     {
-        return Ok(plan);
+        return Ok((optimized, plan));
     }
-    state.create_physical_plan(logical).await
+    let optimized = state.optimize(logical)?;
+    physical(state, &optimized).await.map(|plan| (optimized, plan))
+}
+
+pub(super) async fn physical(
+    state: &SessionState,
+    optimized: &LogicalPlan,
+) -> Result<Arc<dyn ExecutionPlan>> {
+    match optimized {
+        LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: false, schema }) => {
+            Ok(Arc::new(EmptyExec::new(schema.inner().clone())))
+        }
+        _ => state.query_planner().create_physical_plan(optimized, state).await,
+    }
 }
 
 /// Drops what depends on an empty table before the optimizer spends its other rules on that.
@@ -40,5 +55,8 @@ fn pruned(state: &SessionState, plan: LogicalPlan, empty_tables: &[String]) -> R
         other => Ok(Transformed::no(other)),
     })?;
     let pruning = Optimizer::with_rules(vec![Arc::new(PropagateEmptyRelation::new())]);
-    state.optimizer().optimize(pruning.optimize(emptied.data, state, |_, _| ())?, state, |_, _| ())
+    match pruning.optimize(emptied.data, state, |_, _| ())? {
+        nothing @ LogicalPlan::EmptyRelation(_) => Ok(nothing),
+        rest => state.optimizer().optimize(rest, state, |_, _| ()),
+    }
 }

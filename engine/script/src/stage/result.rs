@@ -11,8 +11,10 @@ use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{self, Query};
+use futures::future::OptionFuture;
 use prlake_error::Result;
 
+use super::kept_plan::KeptPlan;
 use super::pruning;
 use super::rows::StageRows;
 use crate::read_only::refuse_writes;
@@ -46,6 +48,8 @@ pub(crate) struct Hints {
     pub role: Option<Role>,
     /// A plan that has run still holds its hash tables, so it is kept only to be shown.
     pub is_explained: bool,
+    /// Set on a server, unless the plan would hold one of this run's own functions.
+    pub kept_plan: Option<KeptPlan>,
 }
 
 /// A statement that has run.
@@ -72,26 +76,44 @@ impl StageResult {
 
     /// Runs `query`, and keeps its rows in `ctx` as the table `name`.
     pub async fn create_table(ctx: &SessionContext, name: String, query: Box<Query>) -> Result<()> {
-        Self::run(ctx.state(), name, query, Hints::default()).await?.register(ctx)
+        Self::run(ctx.state(), name, query.into(), Hints::default()).await?.register(ctx)
     }
 
     pub(crate) async fn run(
         mut state: SessionState,
         name: String,
-        query: Box<Query>,
+        query: Arc<Query>,
         hints: Hints,
     ) -> Result<Self> {
         let began = Instant::now();
         if hints.is_small {
             state.config_mut().options_mut().execution.target_partitions = 1;
         }
-        let statement = Statement::Statement(Box::new(ast::Statement::Query(query)));
-        let logical = state.statement_to_plan(statement).await?;
+        let kept = OptionFuture::from(hints.kept_plan.as_ref().map(|kept| kept.get(&state)))
+            .await
+            .transpose()?
+            .flatten();
+        let is_optimized = kept.is_some();
+        let logical = match kept {
+            Some(plan) => plan,
+            None => {
+                let query = ast::Statement::Query(Box::new((*query).clone()));
+                state.statement_to_plan(Statement::Statement(Box::new(query))).await?
+            }
+        };
         refuse_writes(&logical)?;
         let may_spill = hints.role.is_none() && state.config().get_extension::<Retries>().is_some();
         let (name, logical, hints) = (&name, &logical, &hints);
         let attempt = |state: SessionState| async move {
-            let plan = pruning::plan(&state, logical, &hints.empty_inputs).await?;
+            let plan = if is_optimized {
+                pruning::physical(&state, logical).await?
+            } else {
+                let (optimized, plan) = pruning::plan(&state, logical, &hints.empty_inputs).await?;
+                if let Some(kept) = &hints.kept_plan {
+                    kept.put(optimized).await?;
+                }
+                plan
+            };
             let planning = began.elapsed();
             let collected = StageRows::collect(plan.clone(), state.task_ctx(), may_spill);
             let in_time = match hints.time_limit {

@@ -99,6 +99,9 @@ fn faults_of_file(source: &Source, private: &Names) -> Vec<String> {
     let undescribed = header.gives.iter().chain(&header.takes).filter(|entry| entry.1.is_empty());
     let takes = names(header.takes.iter().map(|entry| entry.0).collect());
     let filled: Names = source.arguments.iter().map(|argument| argument.0.clone()).collect();
+    // A template may be given a table of the lake in place of a stage.
+    let values: Names = source.arguments.iter().map(|argument| argument.1.clone()).collect();
+    let needs = &needs - &(&values & &lake_names());
     let faults = [
         each(&from_outside - &needs, "is missing from `needs`"),
         each(&needs - &from_outside, "is in `needs`, but is not needed"),

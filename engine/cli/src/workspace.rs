@@ -24,16 +24,18 @@ impl Workspace {
         self.engine.ingest(clone.git_dir(), options, Bar::new()).await
     }
 
-    /// Ingests with the options of last time, and returns the repository's name.
+    /// Ingests with the options of last time, and returns the repository's name. Settings that hold for one question
+    /// only must not make the ledger again, so it writes nothing unless git has something new.
     pub async fn refresh(&self, clone: &Mirror, name: Option<String>) -> Result<String> {
         let mut options = IngestOptions::default();
         (options.name, options.keep_since) = (name, true);
-        let summary = match self.ingest(clone, options.clone()).await {
+        let ingest = async |options| self.engine.ingest_if_moved(clone.git_dir(), options, Bar::new()).await;
+        let (summary, _) = match ingest(options.clone()).await {
             // Clones with no remote are often all called `repo` or `src`.
             Err(Error::Data(prlake_datasets::Error::NameTaken(name))) if options.name.is_none() => {
                 let parent = clone.folder().parent().and_then(Path::file_name).unwrap_or_default();
                 options.name = Some(format!("{}/{name}", parent.to_string_lossy()));
-                self.ingest(clone, options).await?
+                ingest(options).await?
             }
             summary => summary?,
         };

@@ -19,6 +19,22 @@ impl Engine {
         options: IngestOptions,
         progress: impl Progress + Send + 'static,
     ) -> Result<IngestSummary> {
+        let (mut summary, progress) = self.ingest_if_moved(clone, options, progress).await?;
+        // With nothing new in git, the lake may still be an old one, or the settings new.
+        if !summary.is_changed {
+            summary.is_changed = self.refresh_ledger(&summary.repo, progress).await?;
+        }
+        Ok(summary)
+    }
+
+    /// The same, but it writes nothing unless git has something new. It hands `progress` back.
+    #[doc(hidden)]
+    pub async fn ingest_if_moved<P: Progress + Send + 'static>(
+        &self,
+        clone: &Path,
+        options: IngestOptions,
+        progress: P,
+    ) -> Result<(IngestSummary, P)> {
         self.refuse_writing()?;
         let (mirror, engine, runtime) = (Mirror::open(clone)?, self.clone(), Handle::current());
         let ingest = move || {
@@ -49,12 +65,7 @@ impl Engine {
             second.unread_files += first.unread_files;
             Ok::<_, Error>((second, progress))
         };
-        let (mut summary, progress) = tokio::task::spawn_blocking(ingest).await??;
-        // With nothing new in git, the lake may still be an old one, or the settings new.
-        if !summary.is_changed {
-            summary.is_changed = self.refresh_ledger(&summary.repo, progress).await?;
-        }
-        Ok(summary)
+        tokio::task::spawn_blocking(ingest).await?
     }
 }
 

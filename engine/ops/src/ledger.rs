@@ -101,6 +101,7 @@ pub fn of_own_files(state: &RepoState) -> String {
 pub fn update_inputs(target: &Target<'_>, stamps: &LedgerStamps) -> Result<Inputs> {
     // By their rows where that is known, so that two lakes of one history have the same stamps.
     let files = RECORDS.iter().chain([&Release::TABLE]).flat_map(|table| target.state.files(table));
+    let files = files.filter(|file| file.rows > 0);
     let records = files.fold(Stamp::default(), |stamp, file| {
         stamp.and(file.digest.as_ref().unwrap_or(&file.path).as_bytes())
     });

@@ -20,6 +20,9 @@ SET lines_per_weight = 100;
 -- The weight that is judged at once. Each batch plans the script and reads the branches again.
 SET batch_weight = 40000;
 
+-- An older change is judged on about this many branches: those that forked before it.
+SET older_branches = 2;
+
 -- The rest of a larger diff is mostly vendored or generated, and is not compared.
 SET most_weighed_lines = 5000;
 
@@ -40,7 +43,7 @@ shared AS (
     FROM branches b LEFT JOIN unread u ON u.branch = b.branch
 ),
 renames AS (SELECT sum(stamp(path, lineage)) AS stamp FROM path_aliases),
-backports AS (SELECT branch, sum(stamp(merge_sha)) AS stamp FROM links WHERE kind = 'backport_of' GROUP BY branch)
+backport_links AS (SELECT branch, sum(stamp(merge_sha)) AS stamp FROM links WHERE kind = 'backport_of' GROUP BY branch)
 SELECT
     p.*, m.unreleased_changes, m.unjudged_note,
     CASE WHEN p.is_trunk THEN r.since WHEN p.policy <> 'eol' THEN least(r.fully_judged_since, p.forked_at) END AS judged_since,
@@ -52,7 +55,7 @@ SELECT
 FROM ledger_range r CROSS JOIN shared s CROSS JOIN renames n CROSS JOIN policies p
 JOIN branches b ON b.branch = p.branch
 JOIN branch_remarks m ON m.branch = p.branch
-LEFT JOIN backports k ON k.branch = p.branch;
+LEFT JOIN backport_links k ON k.branch = p.branch;
 
 -- All but the trunk's own changes. When this differs, every row gets its tier again, though few are judged again.
 CREATE TEMP TABLE shared_stamp AS
@@ -78,13 +81,15 @@ SELECT stamp(sum(stamp), $records, $has_mirror) AS stamp FROM (
 CREATE TEMP TABLE own_stamps AS
 SELECT
     c.merge_sha, k.is_only_read, coalesce(g.fix_sha, c.merge_sha) AS fix_sha, g.relatives, c.merged_at,
-    1 + least(c.additions + c.deletions, $most_weighed_lines) / $lines_per_weight AS weight,
+    (1 + least(c.additions + c.deletions, $most_weighed_lines) / $lines_per_weight)
+        * CASE WHEN c.merged_at >= t.fully_judged_since THEN m.branches ELSE least(m.branches, $older_branches) END AS weight,
     stamp(r.stamp, f.stamp) AS evidence_stamp,
     stamp(
         r.stamp, f.stamp, c.ordinal, c.title, c.body, c.author, c.labels, c.linked_issues, c.merged_at >= t.since,
         c.merged_at >= t.fully_judged_since, c.merged_at >= t.reported_since, c.merged_at >= t.always_tried_since
     ) AS stamp
-FROM ledger_range t CROSS JOIN (considered_changes k JOIN pr_history c ON c.merge_sha = k.merge_sha)
+FROM ledger_range t CROSS JOIN (SELECT count(*) AS branches FROM policies WHERE policy <> 'eol') m
+CROSS JOIN (considered_changes k JOIN pr_history c ON c.merge_sha = k.merge_sha)
 JOIN record_stamps r ON r.merge_sha = c.merge_sha
 LEFT JOIN file_stamps f ON f.merge_sha = c.merge_sha
 LEFT JOIN fix_groups g ON g.merge_sha = c.merge_sha;
@@ -117,7 +122,7 @@ stale AS (
 SELECT
     merge_sha, stamp, evidence_stamp,
     CASE WHEN is_stale THEN
-        sum(CASE WHEN is_stale THEN weight * maintained END) OVER (ORDER BY fix_at DESC, fix_sha) / $batch_weight
+        sum(CASE WHEN is_stale THEN weight END) OVER (ORDER BY fix_at DESC, fix_sha) / $batch_weight
     END AS batch
-FROM (SELECT count(*) AS maintained FROM policies WHERE policy <> 'eol') CROSS JOIN stale
+FROM stale
 ORDER BY merge_sha;

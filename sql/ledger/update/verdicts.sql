@@ -1,7 +1,7 @@
 -- The second step of an update: makes the rows of `verdicts` for a batch of changes. Only the dirty pairs are judged.
 --
 -- needs: ledger_range, policies, signals, offers, new_judgements, clean_rows, pair_stamps, hunk_findings, dismissed_verdicts
--- needs: report, candidates, edits, unlocated_edits, replacing_changes, dependency_edits, $has_mirror, $no_texts
+-- needs: report, candidates, edits, unlocated_edits, replacing_changes, dependency_edits, $has_mirror
 -- gives: wanted_pairs (one row for each change and branch that the ledger answers for)
 -- gives: judgements (one row for each of those, and each pair that supports one)
 -- gives: listed_rows (the same, with their tiers)

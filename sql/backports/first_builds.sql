@@ -1,6 +1,6 @@
 -- Finds the first CI run and the first release tags that have a change, on each branch that has it.
 --
--- needs: policies, originals, named_verdicts, branch_tags
+-- needs: policies, originals, named_parts, named_verdicts, kept_on_trunk, branch_tags
 -- gives: result (one row each for the first run, release and pre-release, on each branch that has the change)
 
 -- include: backports/tags.sql
@@ -12,6 +12,9 @@ covered AS (
     SELECT v.branch, v.exact, v.backport_sha, f.source_branch, coalesce(v.backport_sha, v.part_sha, v.merge_sha) AS sha
     FROM (SELECT DISTINCT merge_sha, branch AS source_branch FROM originals) f JOIN named_verdicts v ON v.merge_sha = f.merge_sha
     WHERE v.verdict = 'covered' AND (v.is_ancestor OR v.backport_sha IS NOT NULL)
+    UNION ALL
+    SELECT k.branch, true, NULL, k.branch AS source_branch, coalesce(n.sha, k.merge_sha)
+    FROM kept_on_trunk k JOIN named_parts n ON n.merge_sha = k.merge_sha
 )
 SELECT c.*, b.age, m.ordinal, o.pr_number AS backport_pr
 FROM policies b JOIN covered c ON c.branch = b.branch JOIN commits m ON m.sha = c.sha

@@ -3,7 +3,8 @@
 -- lost some of its new code and gained none in its place.
 --
 -- needs: fixes, candidates, edits, tip_files, tip_presence, backport_records, edit_matches, $copied_share
--- gives: half_made_edits (one row for each such edit and branch)
+-- gives: uneven_edits (one row for each edit and branch that looks so)
+-- gives: half_made_edits (the same, unless the fix's own branch looks so too)
 
 -- A security fix is cut short if less than this share of its new code is there, and the place has no word of its own.
 SET cut_short_share = 0.7;
@@ -33,13 +34,13 @@ inexact AS (
 SELECT i.edit, i.branch, coalesce(i.is_cut_short, false) AS is_cut_short, hunk_blocks(e.hunk, b.text, i.line) AS blocks
 FROM inexact i JOIN edits e ON e.edit = i.edit JOIN blobs b ON b.blob_id = i.blob_id;
 
+CREATE TEMP TABLE uneven_edits AS
+SELECT edit, branch, is_cut_short FROM edit_blocks
+WHERE is_cut_short OR blocks['doubled'] > 0 OR (blocks['made'] > 0 AND blocks['unmade'] > 0);
+
 -- The fix's own branch may since have taken back the same part.
 CREATE TEMP TABLE half_made_edits AS
 WITH
-uneven_edits AS (
-    SELECT edit, branch, is_cut_short FROM edit_blocks
-    WHERE is_cut_short OR blocks['doubled'] > 0 OR (blocks['made'] > 0 AND blocks['unmade'] > 0)
-),
 found_on_source AS (
     SELECT e.edit, e.hunk, b.text, hunk_presence(e.hunk, b.text) AS found
     FROM (SELECT DISTINCT edit FROM uneven_edits) u JOIN edits e ON e.edit = u.edit JOIN fixes f ON f.merge_sha = e.merge_sha

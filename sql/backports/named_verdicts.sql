@@ -2,6 +2,7 @@
 --
 -- takes: rows (a stage with the columns of `judgements`)
 -- needs: {{rows}}, originals, $no_texts
+-- gives: named_parts (one row for each original, with the `sha` of the commit that was named alone)
 -- gives: named_verdicts (the row for each original and branch; `part_sha` is the commit that was named alone)
 
 CREATE TEMP TABLE named_parts AS

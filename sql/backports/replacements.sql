@@ -1,6 +1,7 @@
 -- Finds the fixes that a later change replaced with other code, where the branch has that later change.
 --
 -- needs: fixes, candidates, edits, findings, tip_files, branch_changes, $depth, $grace
+-- gives: sought_edits (one row for each edit whose replacement is sought, with the `branches` that lack it)
 -- gives: replacing_changes (one row for each edit, branch that lacks it, and later change that took it out again)
 -- gives: replacements (one row for each fix and branch where all the edits that the branch lacks are replaced)
 
@@ -24,6 +25,7 @@ edited_files AS (
 SELECT o.edit, f.merge_sha, f.source_branch, f.merged_at, array_agg(arrow_cast(o.branch, 'Utf8')) AS branches
 FROM edited_files x JOIN open_edits o ON o.branch = x.branch AND o.path = x.path JOIN fixes f ON f.merge_sha = o.merge_sha
 JOIN candidates c ON c.merge_sha = o.merge_sha AND c.branch = o.branch
+JOIN (SELECT edit FROM edits WHERE class = 'source') e ON e.edit = o.edit
 WHERE x.until >= f.merged_at - $grace AND x.ordinal > c.history_start
 GROUP BY 1, 2, 3, 4;
 

@@ -2,7 +2,8 @@
 -- It does so too for each edit of a fix that was made on a release branch, or that any branch says it reverted.
 --
 -- needs: fixes, candidates, edits, tip_files, tip_presence, edit_matches, reverted_fixes, $reverted_share
--- gives: source_presence (one row for each such edit and branch, if its file is still on the fix's own branch)
+-- gives: lost_edits (one row for each such edit and branch)
+-- gives: source_presence (the same, if its file is still on the fix's own branch)
 
 CREATE TEMP TABLE lost_edits AS
 SELECT edit, branch FROM edit_matches WHERE share_reverted >= $reverted_share

@@ -20,11 +20,11 @@ SET quoted_comment_characters = 160;
 CREATE TEMP TABLE changed_files AS
 SELECT path, class FROM ranked_files WHERE file_rank <= $max_changed_files;
 
+CREATE TEMP TABLE recent_touches AS SELECT ordinal, unnest(files) AS path FROM recent_changes;
+
 CREATE TEMP TABLE file_history AS
-SELECT c.*
-FROM changed_files f
-JOIN (SELECT merge_sha, pr_number, title, merged_at, ordinal, files, unnest(files) AS path FROM recent_changes) c
-    ON c.path = f.path;
+SELECT c.merge_sha, c.pr_number, c.title, c.merged_at, c.ordinal, c.files, t.path
+FROM changed_files f JOIN recent_touches t ON t.path = f.path JOIN recent_changes c ON c.ordinal = t.ordinal;
 
 CREATE TEMP TABLE change_rows AS
 WITH

@@ -23,7 +23,10 @@ SET file_b = 0.75;
 SET folder_term_weight = 0.5;
 
 CREATE TEMP TABLE searched_files AS
-SELECT CAST(row_number() OVER (ORDER BY path) AS BIGINT) AS file, path, class, blob_id
+SELECT
+    CAST(row_number() OVER (ORDER BY path) AS BIGINT) AS file, path, class, blob_id,
+    search_terms(regexp_replace(path, '\.[^./]*$', '')) AS path_terms,
+    search_terms(regexp_replace(path, '^.*/|\.[^./]*$', '', 'g')) AS file_name
 FROM tip_files WHERE class <> 'test';
 
 CREATE TEMP TABLE searched_passages AS
@@ -82,10 +85,7 @@ GROUP BY p.file;
 CREATE TEMP TABLE path_scores AS
 WITH
 path_hits AS (
-    SELECT file,
-        unnest(term_hits(search_terms(regexp_replace(path, '\.[^./]*$', '')), (SELECT terms FROM query_text))) AS hit,
-        search_terms(regexp_replace(path, '^.*/|\.[^./]*$', '', 'g')) AS file_name
-    FROM searched_files
+    SELECT file, file_name, unnest(term_hits(path_terms, (SELECT terms FROM query_text))) AS hit FROM searched_files
 ),
 counted AS (
     SELECT file, file_name, hit['term'] AS term, count(*) OVER (PARTITION BY hit['term']) AS frequency FROM path_hits

@@ -10,7 +10,7 @@
 -- include: context/query.sql
 -- include: context/code_search.sql
 
--- Messages are stemmed for each question, so these bound the work: how many are read, and how much of each.
+-- Messages are stemmed for each question, or once on a server, so these bound the work: how many are read, and how much of each.
 SET max_recent_changes = 5000;
 SET message_characters = 1500;
 -- How many of the best changes vote.
@@ -27,12 +27,13 @@ FROM (SELECT merge_sha FROM mainline ORDER BY ordinal DESC LIMIT $max_recent_cha
 JOIN pr_history c ON c.merge_sha = l.merge_sha
 WHERE c.touches_source AND cardinality(c.files) <= $mass_change;
 
+CREATE TEMP TABLE message_terms AS SELECT merge_sha, search_terms(concat(title, ' ', body)) AS terms FROM recent_changes;
+
 CREATE TEMP TABLE message_postings AS
 WITH
-messages AS (SELECT merge_sha, search_terms(concat(title, ' ', body)) AS terms FROM recent_changes),
 message_hits AS (
     SELECT merge_sha, length(terms) AS length, unnest(term_hits(terms, (SELECT terms FROM query_text))) AS hit
-    FROM messages
+    FROM message_terms
 )
 SELECT merge_sha, length, hit['term'] AS term, hit['count'] AS count FROM message_hits;
 

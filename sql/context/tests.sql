@@ -15,6 +15,10 @@ SET co_change_rank_factor = 3;
 -- One that only imports a file comes after all of those.
 SET importing_test_rank = 100;
 
+CREATE TEMP TABLE test_imports AS
+SELECT i.path, i.imported_path
+FROM (SELECT path FROM tip_files WHERE class = 'test') f JOIN (tip t JOIN import_edges i ON i.branch = t.branch) ON i.path = f.path;
+
 CREATE TEMP TABLE test_rows AS
 WITH
 co_changes AS (
@@ -30,8 +34,7 @@ candidates AS (
     FROM co_changes c JOIN ranked_files r ON r.path = c.hit_path JOIN tip_files f ON f.path = c.test AND f.class = 'test'
     UNION ALL
     SELECT i.path, NULL, NULL, NULL, concat('imports ', markdown_code(f.path)), $importing_test_rank
-    FROM changed_files f JOIN (tip t JOIN import_edges i ON i.branch = t.branch) ON i.imported_path = f.path
-    WHERE file_class(i.path) = 'test'
+    FROM changed_files f JOIN test_imports i ON i.imported_path = f.path
 )
 SELECT 'tests' AS section, row_number() OVER (ORDER BY preference, path, start_line) AS rank,
     path, start_line, end_line, symbol,

@@ -66,6 +66,8 @@ classified AS (
 SELECT p.*, coalesce(b.path, p.path) AS alias
 FROM classified p LEFT JOIN path_aliases a ON a.path = p.path LEFT JOIN path_aliases b ON b.lineage = a.lineage;
 
+CREATE TEMP TABLE pull_files AS SELECT id, unnest(files) AS path FROM pulls WHERE cardinality(files) <= $mass_change;
+
 -- `recency_rank` is 1 for the last pull that touched the file.
 CREATE TEMP TABLE path_matches AS
 SELECT id, path, is_main, row_number() OVER (PARTITION BY path ORDER BY id) AS recency_rank,
@@ -73,7 +75,7 @@ SELECT id, path, is_main, row_number() OVER (PARTITION BY path ORDER BY id) AS r
 FROM (
     SELECT DISTINCT f.id, d.path, d.is_main
     FROM draft_paths d
-    JOIN (SELECT id, unnest(files) AS path FROM pulls WHERE cardinality(files) <= $mass_change) f ON f.path = d.alias
+    JOIN pull_files f ON f.path = d.alias
 );
 
 -- Each part is an inner join with `draft_issues`, so the engine plans none of them if the draft closes nothing.

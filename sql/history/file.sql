@@ -7,22 +7,19 @@
 SET after_every_ordinal = 9223372036854775807;
 
 CREATE TEMP TABLE renames AS
-SELECT f.path, f.old_path, l.ordinal
+SELECT f.path, f.old_path, l.ordinal, lead(l.ordinal) OVER (PARTITION BY f.path ORDER BY l.ordinal) AS next_ordinal
 FROM (SELECT merge_sha, path, old_path FROM file_changes WHERE old_path IS NOT NULL) f
 JOIN mainline l ON l.merge_sha = f.merge_sha;
 
 -- Each name that the file has had, and the ordinals between which it had it.
 CREATE TEMP TABLE file_names AS
 WITH RECURSIVE
-periods AS (
-    SELECT path, old_path, ordinal, lead(ordinal) OVER (PARTITION BY path ORDER BY ordinal) AS next_ordinal FROM renames
-),
 earlier_names AS (
     SELECT CAST($path AS VARCHAR) AS path, $after_every_ordinal AS until
     UNION ALL
     SELECT CAST(s.old_path AS VARCHAR), s.ordinal
     FROM earlier_names e
-    JOIN periods s ON s.path = e.path AND s.ordinal < e.until AND coalesce(s.next_ordinal >= e.until, true)
+    JOIN renames s ON s.path = e.path AND s.ordinal < e.until AND coalesce(s.next_ordinal >= e.until, true)
 )
 SELECT e.path, e.until, coalesce(max(r.ordinal), -1) AS since
 FROM earlier_names e LEFT JOIN renames r ON r.path = e.path AND r.ordinal < e.until

@@ -20,13 +20,14 @@ UNION ALL
 SELECT f.merge_sha, $path, 'modified', f.additions, f.deletions
 FROM folder_touches f JOIN mainline l ON l.merge_sha = f.merge_sha
 UNION ALL
-SELECT merge_sha, NULL, NULL, additions, deletions FROM pr_history WHERE array_has($pr, pr_number);
+SELECT merge_sha, NULL, NULL, additions, deletions FROM pr_history WHERE cardinality($pr) > 0 AND array_has($pr, pr_number);
 
 CREATE TEMP TABLE refuse_unknown WITH (role = 'refusal') AS
 SELECT
     concat('no merged pull request #', a.number, ' is in the lake; check the number, or ingest again') AS message,
     'not_found' AS code
-FROM (SELECT unnest($pr) AS number) a LEFT ANTI JOIN pr_history c ON c.pr_number = a.number;
+FROM (SELECT unnest($pr) AS number) a LEFT ANTI JOIN pr_history c ON c.pr_number = a.number
+WHERE cardinality($pr) > 0;
 
 CREATE TEMP TABLE skipped WITH (role = 'skipped') AS
 SELECT DISTINCT 'older_changes' AS leg, 'diff_unread' AS cause

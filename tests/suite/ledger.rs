@@ -50,7 +50,7 @@ async fn duckdb_reads_the_matrix_with_its_evidence() {
     let query = format!(
         "SELECT string_agg(concat_ws(' ', pr_number, branch, verdict, evidence[1].finding), ', ' ORDER BY pr_number, branch) \
          FROM read_parquet('{}/verdicts/**/*.parquet', hive_partitioning = true) \
-         WHERE pr_number IS NOT NULL AND branch <> source_branch",
+         WHERE pr_number IS NOT NULL",
         repo.lake().display()
     );
     assert_eq!(
@@ -63,7 +63,9 @@ async fn duckdb_reads_the_matrix_with_its_evidence() {
 async fn an_ingest_judges_only_the_dirty_pairs() {
     let repo = two_fixes().await;
     repo.squash_pr(3, "Add a guide", [add("GUIDE.md", "Read this.\n")]);
-    assert_eq!(pairs_judged(&repo), 3, "its own, on the three branches");
+    assert_eq!(pairs_judged(&repo), 2, "its own, on the two release branches");
+    repo.squash_pr(4, "Reword", [edit("src/sum.rs", "trace_sorting", "log_sorting")]);
+    assert_eq!(pairs_judged(&repo), 2, "the verdicts on #1 do not rest on the trunk's file");
     repo.tag("1.x", "v1.0.1");
     assert_eq!(pairs_judged(&repo), 0);
     assert_eq!(
@@ -151,7 +153,7 @@ async fn a_caller_reads_only_the_verdicts_of_granted_branches() {
     let seen = async |globs: &[&str]| {
         lines(&repo.engine().with_branches(globs).sql(query).await.unwrap().rows().unwrap(), "branch why")
     };
-    assert_eq!(seen(&["*"]).await, "1.x security\n2.x security\nmain security");
-    assert_eq!(seen(&["main", "2.x"]).await, "2.x -\nmain -");
+    assert_eq!(seen(&["*"]).await, "1.x security\n2.x security");
+    assert_eq!(seen(&["main", "2.x"]).await, "2.x -");
     assert_eq!(seen(&["1.x", "2.x"]).await, "");
 }

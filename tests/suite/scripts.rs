@@ -219,3 +219,20 @@ async fn a_script_that_declares_nothing_is_refused() {
     let error = run_as_history(script).await.unwrap_err().to_string();
     assert!(error.starts_with("ops/history.sql has no `-- gives:` line"), "{error}");
 }
+
+#[tokio::test]
+async fn what_a_parameter_rules_out_is_not_planned_and_changes_no_row() {
+    // `history` is given a path, and no pull request.
+    let script = "-- gives: result (a row)\n\
+        CREATE TEMP TABLE unplanned WITH (role = 'notes') AS SELECT note FROM nowhere WHERE $path IS NULL;\n\
+        CREATE TEMP TABLE total WITH (role = 'notes') AS\n\
+            SELECT concat(count(*), ' rows') AS note FROM branches WHERE cardinality($pr) > 0;\n\
+        CREATE TEMP TABLE renamed AS SELECT 0 AS n WHERE $path IS NULL UNION ALL SELECT 1 AS other;\n\
+        CREATE TEMP TABLE untyped AS SELECT NULL AS list UNION ALL SELECT [1] WHERE $path IS NULL;\n\
+        CREATE TEMP TABLE once AS\n\
+            SELECT n FROM nowhere WHERE $path IS NULL AND n > 0 UNION SELECT n FROM (VALUES (2), (2)) AS t (n);\n\
+        SELECT * FROM (SELECT n FROM renamed UNION ALL SELECT n FROM once UNION ALL SELECT unnest(list) FROM untyped) ORDER BY n;";
+    let answer = run_as_history(script).await.unwrap();
+    assert_eq!(lines(&answer.rows().unwrap(), "n"), "1\n2");
+    assert_eq!(answer.parts[0].notes, ["0 rows"]);
+}

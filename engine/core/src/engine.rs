@@ -68,8 +68,8 @@ impl Engine {
     }
 
     /// Readies the engine and its clones for many callers. Their queries share `memory_bytes` and
-    /// never touch the disk beyond the lake, and they write nothing. Up to a quarter as much again
-    /// caches the stages of ops, for later questions with the same grant on the same snapshot.
+    /// never touch the disk beyond the lake, and they write nothing. Up to half as much again
+    /// caches small tables and the stages of ops, for later questions with the same grant.
     pub fn for_serving(self, memory_bytes: usize) -> Result<Self> {
         self.for_serving_with_disk(memory_bytes, 0)
     }

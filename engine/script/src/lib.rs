@@ -12,6 +12,7 @@ mod cache;
 mod digest;
 mod grant;
 mod guards;
+mod hints;
 mod inputs;
 mod parameter;
 mod read_only;

@@ -5,20 +5,17 @@ use std::sync::Arc;
 use datafusion::common::runtime::JoinSet;
 use datafusion::execution::FunctionRegistry;
 use datafusion::prelude::SessionContext;
-use prlake_datasets::tables;
 use prlake_error::{Error, Result};
 use tracing::Instrument;
 
 use crate::cache::RunCache;
 use crate::guards::Guards;
+use crate::hints::hints;
 use crate::inputs::Inputs;
 use crate::parameter::Parameter;
 use crate::script::{Script, Stage};
-use crate::session::EmptyTables;
+use crate::session::TableRows;
 use crate::stage::{Hints, StageResult};
-
-/// A row may be a hunk and a whole file, which take long to compare.
-const MAX_ROWS_FOR_ONE_THREAD: usize = 500;
 
 /// Each task gives its stage's position and its rows.
 type Running = JoinSet<(usize, Result<StageResult>)>;
@@ -62,8 +59,7 @@ async fn schedule(
     inspect: impl Fn(&StageResult) -> Result<()>,
     running: &mut Running,
 ) -> Result<Vec<StageResult>> {
-    let config = ctx.copied_config().get_extension::<EmptyTables>();
-    let empty_in_lake = config.as_ref().map_or(&[][..], |tables| &tables.0);
+    let in_lake = ctx.copied_config().get_extension::<TableRows>().unwrap_or_default();
     let mut waiting: Vec<usize> = (0..stages.len()).collect();
     let mut done: Vec<Option<StageResult>> = stages.iter().map(|_| None).collect();
     loop {
@@ -74,7 +70,7 @@ async fn schedule(
             let key = cache.and_then(|cache| cache.key(ctx, stage, &done));
             let cached = if let Some(cache) = cache { cache.get(key).await } else { None };
             let Some(rows) = cached else {
-                let mut hints = hints(stage, inputs, empty_in_lake, &done);
+                let mut hints = hints(stage, inputs, &in_lake, &done);
                 hints.kept_plan = cache
                     .filter(|_| key.is_some())
                     .and_then(|cache| cache.kept_plan(stage, &done, &hints.empty_inputs));
@@ -112,29 +108,6 @@ async fn schedule(
                 done[input].iter_mut().for_each(|result| result.release(ctx));
             }
         }
-    }
-}
-
-fn hints(stage: &Stage, inputs: &Inputs, empty_in_lake: &[&str], done: &[Option<StageResult>]) -> Hints {
-    let read = || stage.inputs.iter().flat_map(|&at| &done[at]);
-    let reads_lake = tables::all()
-        .any(|table| stage.relations.contains(table.name) && !empty_in_lake.contains(&table.name));
-    let supplied =
-        inputs.tables.iter().filter(|(_, rows)| rows.num_rows() == 0).map(|(name, _)| name.as_str());
-    let empty_tables =
-        supplied.chain(empty_in_lake.iter().copied()).filter(|&name| stage.relations.contains(name));
-    Hints {
-        time_limit: inputs.time_limits.iter().find(|limit| limit.0 == stage.name).map(|limit| limit.1),
-        is_small: !reads_lake
-            && read().map(|input| input.rows.count()).sum::<usize>() <= MAX_ROWS_FOR_ONE_THREAD,
-        empty_inputs: read()
-            .filter(|input| input.rows.count() == 0)
-            .map(|input| input.name.clone())
-            .chain(empty_tables.map(str::to_owned))
-            .collect(),
-        role: stage.role,
-        is_explained: inputs.is_explained,
-        kept_plan: None,
     }
 }
 

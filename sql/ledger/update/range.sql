@@ -6,8 +6,8 @@
 
 -- include: backports/followed_start.sql
 
--- A change this recent is judged on every maintained branch, even one that inherited it. It is a little over a year, so
--- that a year's report is covered however it counts.
+-- A change of the trunk this recent is judged on every maintained branch, even one that inherited it. It is a little over
+-- a year, so that a year's report is covered however it counts.
 SET fully_judged_age = INTERVAL '370 days';
 
 -- The cherry-pick of a change this recent is tried whatever its tier, since people ask about new changes one by one.

@@ -14,17 +14,17 @@
 -- include: ledger/update/record_stamps.sql
 -- include: ledger/update/file_stamps.sql
 
--- A change weighs 1, and 1 more for this many lines of its diff, on each branch. It stands for the memory that judging takes.
+-- A change weighs 1, and 1 more for this many lines of a diff with source, on each branch. It stands for the memory that judging takes.
 SET lines_per_weight = 100;
 
 -- The weight that is judged at once. Each batch plans the script and reads the branches again.
-SET batch_weight = 40000;
+SET batch_weight = 20000;
 
 -- An older change is judged on about this many branches: those that forked before it.
 SET older_branches = 2;
 
 -- The rest of a larger diff is mostly vendored or generated, and is not compared.
-SET most_weighed_lines = 5000;
+SET most_weighed_lines = 2000;
 
 CREATE TEMP TABLE chosen_changes AS
 SELECT c.merge_sha FROM ledger_range r JOIN all_changes c ON c.merged_at >= r.since WHERE NOT c.is_copy;
@@ -78,19 +78,26 @@ SELECT stamp(sum(stamp), $records, $has_mirror) AS stamp FROM (
     WHERE o.upstream_pr_number IS NOT NULL
 );
 
+-- A change's id fixes the commits before it. But GitHub may say later which of them were merged together, by rebase.
+CREATE TEMP TABLE earlier_rebases AS
+SELECT merge_sha, sum(CASE WHEN first_sha IS NOT NULL THEN stamp(first_sha, merge_sha) END)
+    OVER (PARTITION BY branch ORDER BY ordinal) AS stamp
+FROM pr_history;
+
 CREATE TEMP TABLE own_stamps AS
 SELECT
     c.merge_sha, k.is_only_read, coalesce(g.fix_sha, c.merge_sha) AS fix_sha, g.relatives, c.merged_at,
-    (1 + least(c.additions + c.deletions, $most_weighed_lines) / $lines_per_weight)
+    CASE WHEN c.touches_source THEN 1 + least(c.additions + c.deletions, $most_weighed_lines) / $lines_per_weight ELSE 1 END
         * CASE WHEN c.merged_at >= t.fully_judged_since THEN m.branches ELSE least(m.branches, $older_branches) END AS weight,
-    stamp(r.stamp, f.stamp) AS evidence_stamp,
+    stamp(r.stamp, e.stamp) AS evidence_stamp, f.stamp AS trunk_stamp,
     stamp(
-        r.stamp, f.stamp, c.ordinal, c.title, c.body, c.author, c.labels, c.linked_issues, c.merged_at >= t.since,
+        r.stamp, e.stamp, c.ordinal, c.title, c.body, c.author, c.labels, c.linked_issues, c.merged_at >= t.since,
         c.merged_at >= t.fully_judged_since, c.merged_at >= t.reported_since, c.merged_at >= t.always_tried_since
     ) AS stamp
 FROM ledger_range t CROSS JOIN (SELECT count(*) AS branches FROM policies WHERE policy <> 'eol') m
 CROSS JOIN (considered_changes k JOIN pr_history c ON c.merge_sha = k.merge_sha)
 JOIN record_stamps r ON r.merge_sha = c.merge_sha
+JOIN earlier_rebases e ON e.merge_sha = c.merge_sha
 LEFT JOIN file_stamps f ON f.merge_sha = c.merge_sha
 LEFT JOIN fix_groups g ON g.merge_sha = c.merge_sha;
 
@@ -102,25 +109,26 @@ relatives AS (
 ),
 changes AS (
     SELECT
-        c.merge_sha, c.fix_sha, c.weight, c.evidence_stamp, min(c.merged_at) OVER fix AS fix_at,
+        c.merge_sha, c.fix_sha, c.weight, c.evidence_stamp, c.trunk_stamp, min(c.merged_at) OVER fix AS fix_at,
         stamp(s.stamp, sum(stamp(c.stamp, r.stamp)) OVER fix) AS stamp
     FROM shared_stamp s CROSS JOIN (relatives r RIGHT JOIN own_stamps c ON c.merge_sha = r.merge_sha)
     WHERE NOT c.is_only_read
     WINDOW fix AS (PARTITION BY c.fix_sha)
 ),
 -- A verdict on the trunk that read all its files may change with any commit.
+stored AS (
+    SELECT v.merge_sha, bool_or(v.reads_source) AS reads_trunk, bool_or(v.reads_whole_branch AND b.is_trunk) AS reads_all
+    FROM (SELECT branch, is_trunk FROM policies) b JOIN verdicts v ON v.branch = b.branch GROUP BY v.merge_sha
+),
 stale AS (
-    SELECT c.*, bool_or((j.stamp IS DISTINCT FROM c.stamp) OR w.merge_sha IS NOT NULL) OVER (PARTITION BY c.fix_sha) AS is_stale
-    FROM changes c
-    LEFT JOIN judged_changes j ON j.merge_sha = c.merge_sha
-    LEFT JOIN (
-        SELECT v.merge_sha FROM (SELECT branch FROM policies WHERE is_trunk) b JOIN verdicts v ON v.branch = b.branch
-        WHERE v.reads_whole_branch
-    ) w ON w.merge_sha = c.merge_sha
+    SELECT c.*, bool_or(
+        (j.stamp IS DISTINCT FROM c.stamp) OR v.reads_all OR (v.reads_trunk AND (j.trunk_stamp IS DISTINCT FROM c.trunk_stamp))
+    ) OVER (PARTITION BY c.fix_sha) AS is_stale
+    FROM changes c LEFT JOIN judged_changes j ON j.merge_sha = c.merge_sha LEFT JOIN stored v ON v.merge_sha = c.merge_sha
 )
 -- The changes of one fix are peers in the window, so they stay together.
 SELECT
-    merge_sha, stamp, evidence_stamp,
+    merge_sha, stamp, trunk_stamp, evidence_stamp,
     CASE WHEN is_stale THEN
         sum(CASE WHEN is_stale THEN weight END) OVER (ORDER BY fix_at DESC, fix_sha) / $batch_weight
     END AS batch

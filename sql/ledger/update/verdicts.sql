@@ -1,7 +1,7 @@
 -- The second step of an update: makes the rows of `verdicts` for a batch of changes. Only the dirty pairs are judged.
 --
 -- needs: ledger_range, policies, signals, offers, new_judgements, clean_rows, pair_stamps, hunk_findings, dismissed_verdicts
--- needs: report, candidates, edits, unlocated_edits, replacing_changes, dependency_edits, $has_mirror
+-- needs: report, pair_reads, $has_mirror
 -- gives: wanted_pairs (one row for each change and branch that the ledger answers for)
 -- gives: judgements (one row for each of those, and each pair that supports one)
 -- gives: listed_rows (the same, with their tiers)
@@ -14,11 +14,15 @@
 -- include: backports/hints.sql
 -- include: backports/offers.sql
 
+-- A change that was made on a branch is for the others only if it is offered to them. While it is new, people ask anyway.
 CREATE TEMP TABLE wanted_pairs AS
 SELECT s.merge_sha, b.branch
-FROM (SELECT b.branch, b.policy, r.fully_judged_since FROM ledger_range r CROSS JOIN policies b) b
-JOIN (SELECT merge_sha, source_branch, merged_at FROM signals) s
-    ON s.merged_at >= b.fully_judged_since AND (b.policy <> 'eol' OR b.branch = s.source_branch)
+FROM (SELECT branch, policy, is_trunk FROM policies) b
+JOIN (
+    SELECT s.merge_sha, s.source_branch
+    FROM ledger_range r CROSS JOIN policies source JOIN signals s ON s.source_branch = source.branch
+    WHERE s.merged_at >= CASE WHEN source.is_trunk THEN r.fully_judged_since ELSE r.always_tried_since END
+) s ON CASE WHEN b.branch = s.source_branch THEN NOT b.is_trunk ELSE b.policy <> 'eol' END
 UNION
 SELECT o.merge_sha, o.branch FROM ledger_range r CROSS JOIN policies b JOIN offers o ON o.branch = b.branch
 WHERE o.is_followed OR o.merged_at >= CASE WHEN o.is_after_fork THEN r.since ELSE b.judged_since END;
@@ -37,20 +41,7 @@ SELECT
     is_rest_a_fix, has_security_commits, open_security_commits, is_taken_back, stated_trunk_revert_sha
 FROM clean_rows;
 
--- The pairs for which more was read of the branch than the fix's own files.
-CREATE TEMP TABLE widely_read_pairs AS
-SELECT merge_sha, branch FROM replacing_changes
-UNION
-SELECT * FROM (SELECT e.merge_sha, unnest(u.branches) AS branch FROM unlocated_edits u JOIN edits e ON e.edit = u.edit)
-UNION
-SELECT c.merge_sha, c.branch
-FROM (
-    SELECT merge_sha FROM edits WHERE hunk IS NULL AND status <> 'added'
-    UNION
-    SELECT merge_sha FROM dependency_edits WHERE is_security_update
-) f
-JOIN candidates c ON c.merge_sha = f.merge_sha;
-
+-- include: ledger/update/reads.sql
 -- include: backports/tiers.sql
 -- include: backports/scopes.sql
 -- include: backports/dismissals.sql (rows = scoped_verdicts)
@@ -80,11 +71,14 @@ SELECT
     v.hunks_lacking_exactly, v.is_ancestor, v.open_pr, v.old_lines_written_by, v.is_rest_a_fix, v.has_security_commits,
     v.open_security_commits, v.is_taken_back, v.stated_trunk_revert_sha,
     v.wants_pick AND (v.was_tried OR $has_mirror) AS is_tried,
-    coalesce(c.reads_whole_branch, w.branch IS NOT NULL) AS reads_whole_branch,
-    coalesce(c.stamp, CASE WHEN w.branch IS NULL THEN p.stamp ELSE p.whole_branch_stamp END) AS stamp
+    coalesce(c.reads_source, w.reads_source) AS reads_source,
+    coalesce(c.reads_whole_branch, w.reads_whole_branch) AS reads_whole_branch,
+    coalesce(c.stamp, stamp(
+        p.own_stamp, CASE WHEN w.reads_source THEN p.source_stamp END, CASE WHEN w.reads_whole_branch THEN p.tip_stamp END
+    )) AS stamp
 FROM report r
 JOIN listed_rows v ON v.merge_sha = r.merge_sha AND v.branch = r.branch
 JOIN pair_stamps p ON p.merge_sha = r.merge_sha AND p.branch = r.branch
 LEFT JOIN clean_rows c ON c.merge_sha = r.merge_sha AND c.branch = r.branch
 LEFT JOIN hunk_findings f ON f.merge_sha = r.merge_sha AND f.branch = r.branch
-LEFT JOIN widely_read_pairs w ON w.merge_sha = r.merge_sha AND w.branch = r.branch;
+LEFT JOIN pair_reads w ON w.merge_sha = r.merge_sha AND w.branch = r.branch;

@@ -24,8 +24,8 @@ record! {
 }
 
 table! {
-    /// A change and a branch that it was judged on. It has every change since each maintained branch
-    /// forked. Any change is called a fix here.
+    /// A change and a branch that it was judged on. It has every change of the trunk since each
+    /// maintained branch forked. Any change is called a fix here.
     Verdict in "verdicts" by Repo {
         /// The fix.
         merge_sha: String,
@@ -154,6 +154,8 @@ table! {
         stated_trunk_revert_sha: Option<String>,
         /// Whether `applies`, `conflicts` and `needs` were worked out.
         is_tried: bool,
+        /// Whether the row rests on what the fix's own branch, or the trunk, has done to its files since.
+        reads_source: bool,
         /// Whether the verdict rests on other files of the branch than the fix's own.
         reads_whole_branch: bool,
         /// A hash of all that the verdict rests on. While it is unchanged, the pair is not judged again.
@@ -168,8 +170,10 @@ table! {
         merge_sha: String,
     }
     and {
-        /// A hash of all that its rows of `verdicts` depend on.
+        /// A hash of all that its rows of `verdicts` depend on, but for the trunk's files.
         stamp: i64,
+        /// A hash of what the trunk has of its files. Only the rows that are `reads_source` depend on it.
+        trunk_stamp: Option<i64>,
     }
 }
 

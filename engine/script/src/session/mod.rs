@@ -28,8 +28,9 @@ pub use graph::load_graph;
 pub use mirror::mirror_functions;
 pub(crate) use mirror::{MIRROR_FUNCTIONS, RefReads, recording_mirror_functions};
 
-/// The names of a session's tables of the lake that have no rows.
-pub(crate) struct EmptyTables(pub Vec<&'static str>);
+/// How many rows each of a session's tables of the lake has.
+#[derive(Default)]
+pub(crate) struct TableRows(pub Vec<(&'static str, usize)>);
 
 /// The URL by which plans name a lake. It holds the location, so that a plan can be sent to a cluster.
 fn url_of_lake(lake: &Lake) -> Result<ObjectStoreUrl> {
@@ -84,11 +85,9 @@ pub(crate) fn context(
 ) -> Result<SessionContext> {
     let url = url_of_lake(lake)?;
     spill::fit(&mut config, &runtime);
-    let has_rows = |table: &tables::Table| {
-        repos.iter().any(|(_, state)| state.files(table).iter().any(|file| file.rows > 0))
-    };
-    let empty = tables::all().filter(|table| !has_rows(table)).map(|table| table.name);
-    config.set_extension(Arc::new(EmptyTables(empty.collect())));
+    let rows =
+        |table| repos.iter().flat_map(|(_, state)| state.files(table)).map(|file| file.rows as usize).sum();
+    config.set_extension(Arc::new(TableRows(tables::all().map(|table| (table.name, rows(table))).collect())));
     let has_views = config.options().execution.parquet.schema_force_view_types;
     runtime.register_object_store(url.as_ref(), lake.reader()?);
     let (mut whole, mut narrowings) = (Vec::new(), Vec::new());

@@ -159,3 +159,31 @@ async fn neither_a_server_nor_a_grant_writes() {
     engine.ingest(&repo.path(), Default::default(), ()).await.unwrap();
     assert_eq!(engine.snapshot().await.unwrap().number, 3);
 }
+
+#[tokio::test]
+async fn a_commit_leaves_the_stages_of_other_tables_held() {
+    let repo = Repo::with_releases(&[]);
+    repo.squash_pr(2, "Saturate\n\nFixes #9", [overflow_fix()]);
+    repo.ingest().await;
+    let engine = repo.engine().for_serving(MEMORY).unwrap();
+    let issues = async || {
+        let rows = ask(&engine, "history", json!({"path": "src/sum.rs"})).await.unwrap().rows().unwrap();
+        rows[0]["issues"][0]["title"].clone()
+    };
+    assert_eq!(issues().await, json!(null));
+
+    repo.link_tracker("key,title\n9,Sums wrap\n");
+    let (held, all) = held_stages(&engine, "src/sum.rs").await;
+    assert!((all / 2..all).contains(&held), "{held} of {all}");
+    assert_eq!(issues().await, "Sums wrap");
+}
+
+#[tokio::test]
+async fn callers_who_ask_at_once_run_each_stage_once() {
+    let repo = Repo::with_releases(&[]);
+    repo.ingest().await;
+    let engine = repo.engine().for_serving(MEMORY).unwrap();
+    let ((first, all), (second, _)) =
+        tokio::join!(held_stages(&engine, "src/sum.rs"), held_stages(&engine, "src/sum.rs"));
+    assert_eq!(first + second, all);
+}

@@ -9,7 +9,9 @@ UNION ALL
 SELECT coalesce(t.since, CASE WHEN f.is_asked THEN f.since END, $since) AS since, t.reach,
     f.is_asked AND t.since IS NULL AS is_fork
 FROM (
-    SELECT coalesce(min(CASE WHEN NOT is_trunk THEN forked_at END), max(as_of)) AS since, lower($since_name) = 'fork' AS is_asked
+    SELECT
+        coalesce(min(CASE WHEN NOT is_trunk THEN forked_at END), max(as_of)) AS since,
+        lower($since_name) = 'fork' AS is_asked
     FROM reported_branches
 ) f
 LEFT JOIN (

@@ -10,7 +10,8 @@ CREATE TEMP TABLE landed_commits AS
 WITH
 covered AS (
     SELECT v.branch, v.exact, v.backport_sha, f.source_branch, coalesce(v.backport_sha, v.part_sha, v.merge_sha) AS sha
-    FROM (SELECT DISTINCT merge_sha, branch AS source_branch FROM originals) f JOIN named_verdicts v ON v.merge_sha = f.merge_sha
+    FROM (SELECT DISTINCT merge_sha, branch AS source_branch FROM originals) f
+    JOIN named_verdicts v ON v.merge_sha = f.merge_sha
     WHERE v.verdict = 'covered' AND (v.is_ancestor OR v.backport_sha IS NOT NULL)
     UNION ALL
     SELECT k.branch, true, NULL, k.branch AS source_branch, coalesce(n.sha, k.merge_sha)

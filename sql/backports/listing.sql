@@ -19,18 +19,24 @@ listable AS (
     SELECT
         v.merge_sha, v.branch, v.verdict, v.reason, v.tier, v.twin_sha, v.dismissed IS NOT NULL AS is_dismissed, t.is_bound,
         v.tier = 'wanted' AND v.verdict IN ('gap', 'unknown', 'pending') AS is_wanted_and_open,
-        CASE WHEN t.is_fork THEN v.is_after_fork ELSE v.merged_at >= t.since AND NOT coalesce(reaches(t.reach, v.ordinal), false)
-        END AS is_after_start, t.is_fork,
+        CASE
+            WHEN t.is_fork THEN v.is_after_fork
+            ELSE v.merged_at >= t.since AND NOT coalesce(reaches(t.reach, v.ordinal), false)
+        END AS is_after_start,
+        t.is_fork,
         coalesce(array_has($listed_scopes, v.scope), false) AS is_in_scope,
         coalesce(array_has($listed_scopes, v.scope_with_source), false) AS lacks_source
     FROM time_range t CROSS JOIN (SELECT branch FROM reported_branches) b JOIN {{rows}} v ON v.branch = b.branch
-    WHERE v.is_followed OR (NOT v.is_followed AND v.merged_at >= CASE WHEN v.is_after_fork THEN t.since ELSE t.inherited_since END)
+    -- `is_followed` is null where the fix is not offered to the branch.
+    WHERE v.is_followed
+        OR (NOT v.is_followed AND v.merged_at >= CASE WHEN v.is_after_fork THEN t.since ELSE t.inherited_since END)
     -- One fix may have been made on several branches. Its copy on the newest stands for all.
     QUALIFY v.source_age = min(v.source_age) OVER (PARTITION BY v.fix_sha, v.branch)
 )
 -- A wanted fix from before the fork may have been undone since.
 SELECT *, is_after_start OR (is_fork AND is_wanted_and_open) AS is_in_range FROM listable;
 
+-- A fix that was made on a branch is left out where the trunk's own change for it is wanted.
 CREATE TEMP TABLE rows_in_scope AS
 SELECT v.* FROM (SELECT merge_sha, branch FROM listable_rows WHERE tier = 'wanted') twin
 RIGHT ANTI JOIN listable_rows v ON twin.merge_sha = v.twin_sha AND twin.branch = v.branch

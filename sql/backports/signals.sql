@@ -1,7 +1,8 @@
 -- Reads what each change's text says about it: whether it is a fix, and whether it is about security.
 --
--- needs: considered_changes, fix_groups, policies, $security_pattern, $security_label_pattern, $marker_pattern, $no_backport_pattern
--- needs: $chore_pattern, $fix_title_pattern, $fix_text_pattern, $fix_fragment_pattern, $feature_fragment_pattern
+-- needs: considered_changes, fix_groups, policies, $security_pattern, $security_label_pattern, $marker_pattern
+-- needs: $no_backport_pattern, $chore_pattern, $fix_title_pattern, $fix_text_pattern
+-- needs: $fix_fragment_pattern, $feature_fragment_pattern
 -- gives: signals (one row for each change of the chosen fixes; `fix_signal` says whether it reads like a fix)
 -- gives: contained_changes (one row for each of those and each branch that has its commits, or even `has_merge`)
 

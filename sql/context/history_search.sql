@@ -10,7 +10,8 @@
 -- include: context/query.sql
 -- include: context/code_search.sql
 
--- Messages are stemmed for each question, or once on a server, so these bound the work: how many are read, and how much of each.
+-- Messages are stemmed for each question, or once on a server, so these bound the work: how many are read, and how
+-- much of each.
 SET max_recent_changes = 5000;
 SET message_characters = 1500;
 -- How many of the best changes vote.

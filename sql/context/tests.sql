@@ -17,7 +17,8 @@ SET importing_test_rank = 100;
 
 CREATE TEMP TABLE test_imports AS
 SELECT i.path, i.imported_path
-FROM (SELECT path FROM tip_files WHERE class = 'test') f JOIN (tip t JOIN import_edges i ON i.branch = t.branch) ON i.path = f.path;
+FROM (SELECT path FROM tip_files WHERE class = 'test') f
+JOIN (tip t JOIN import_edges i ON i.branch = t.branch) ON i.path = f.path;
 
 CREATE TEMP TABLE test_rows AS
 WITH

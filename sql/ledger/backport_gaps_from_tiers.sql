@@ -7,7 +7,8 @@
 -- include: ledger/report_range.sql
 
 CREATE TEMP TABLE listable_pairs AS
-SELECT v.merge_sha, v.branch FROM time_range t CROSS JOIN (SELECT branch FROM reported_branches) b JOIN verdicts v ON v.branch = b.branch
+SELECT v.merge_sha, v.branch
+FROM time_range t CROSS JOIN (SELECT branch FROM reported_branches) b JOIN verdicts v ON v.branch = b.branch
 WHERE v.is_followed OR v.merged_at >= t.since;
 
 -- include: ledger/tiered_rows.sql (pairs = listable_pairs)

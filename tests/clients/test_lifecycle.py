@@ -32,6 +32,21 @@ def test_a_new_snapshot_is_served_without_a_restart(new_lake):
         assert server.metric("prlake_snapshot") > first
 
 
+def test_the_latest_question_is_asked_again_on_a_new_snapshot(new_lake):
+    lake = new_lake()
+    repository = Repository(lake.home / "notes")
+    repository.commit("main", "Start (#1)", {"a.py": "A = 1\n"})
+    lake.ingest(repository)
+    with lake.serve(RUST_LOG="prlake_serve=debug,prlake_script=debug") as server:
+        server.ask("code.history", {"path": "a.py"})
+        repository.commit("main", "Go on (#2)", {"a.py": "A = 2\n"})
+        lake.ingest(repository)
+        eventually(lambda: "is_warm=true" in server.log(), "the server has warmed its caches")
+        before = len(server.log())
+        assert server.ask("code.history", {"path": "a.py"})["items"][0]["pr_number"] == 2
+        assert "took the answer from the cache" in server.log()[before:]
+
+
 def wait_until_closed(server):
     def is_closed():
         with socket.socket() as probe:

@@ -22,8 +22,13 @@ SEED = 8
 class History:
     """A repository, a lake of its past, and the rows of its past and its present."""
 
-    def __init__(self, new_lake):
-        self.new_lake, self.past, fresh = new_lake, new_lake(), new_lake()
+    def __init__(self, new_lake, has_ledger):
+        def configured_lake():
+            lake = new_lake()
+            lake.environment["PRLAKE_LEDGER"] = str(has_ledger).lower()
+            return lake
+
+        self.new_lake, self.past, fresh = configured_lake, configured_lake(), configured_lake()
         self.repository = Repository(self.past.home / "tool")
         self.repository.commit("main", "Start", {"notes.txt": "start\n"})
         self.repository.fork("1.x", "v1.0.0")
@@ -53,11 +58,14 @@ class History:
 
 @pytest.fixture(scope="module")
 def history(new_lake):
-    return History(new_lake)
+    """With no ledger, since judging takes far longer than the rest of these ingests."""
+    return History(new_lake, has_ledger=False)
 
 
-def test_an_ingest_survives_50_kills(history):
+@pytest.mark.parametrize(("has_ledger", "kills"), [(False, 50), (True, 5)])
+def test_an_ingest_survives_kills(new_lake, has_ledger, kills):
     """Each is killed once it has made a random number of changes, so that speed does not move the places."""
+    history = History(new_lake, has_ledger)
 
     def changes(lake):
         return len(set(Reader(lake.path).paths()) ^ before)
@@ -65,7 +73,7 @@ def test_an_ingest_survives_50_kills(history):
     before, whole = set(Reader(history.past.path).paths()), history.copy_of_past()
     whole.ingest(history.repository)
     choose, most, outcomes = random.Random(SEED), changes(whole), []
-    while len(outcomes) < 50:
+    while len(outcomes) < kills:
         lake, wanted = history.copy_of_past(), choose.randint(1, most)
         with history.start_ingest(lake) as process:
             while process.poll() is None and changes(lake) < wanted:

@@ -64,7 +64,7 @@ async fn an_ingest_judges_only_the_dirty_pairs() {
     let repo = two_fixes().await;
     repo.squash_pr(3, "Add a guide", [add("GUIDE.md", "Read this.\n")]);
     assert_eq!(pairs_judged(&repo), 2, "its own, on the two release branches");
-    repo.squash_pr(4, "Reword", [edit("src/sum.rs", "trace_sorting", "log_sorting")]);
+    repo.squash_pr(4, "Log the sorting", [edit("src/sum.rs", "trace_sorting", "log_sorting")]);
     assert_eq!(pairs_judged(&repo), 2, "the verdicts on #1 do not rest on the trunk's file");
     repo.tag("1.x", "v1.0.1");
     assert_eq!(pairs_judged(&repo), 0);

@@ -55,7 +55,7 @@ fn a_report_is_the_same_in_little_memory() {
     std::fs::create_dir(&folder).unwrap();
     let report = |limit: &str, folder: &Path| {
         let arguments = ["backport-gaps", "--scope=all", "--format=json", "--max-memory-mib", limit];
-        Outcome::of(repo.program().env("TMPDIR", folder).args(arguments))
+        Outcome::of(repo.program().env("TMPDIR", folder).env("PRLAKE_LEDGER", "false").args(arguments))
     };
 
     let in_memory = report("1000", &absent).ok();

@@ -82,10 +82,13 @@ fn explain_shows_parquet_scans_and_the_udfs() {
     let (repo, total) = (Repo::with_releases(&["1.x"]), &SUM[..SUM.find("fn average").unwrap()]);
     repo.squash_pr(6, "Split", [edit("src/sum.rs", total, ""), add("src/total.rs", total)]);
     repo.squash_pr(7, "Fix overflow", [overflow_fix().at("src/total.rs")]);
-    let op = repo.run(&["explain", "backport-gaps"]).ok();
+    assert!(repo.run(&["explain", "backport-gaps"]).ok().contains("verdicts/repo=tool/"));
+    let anew =
+        |arguments: &[&str]| Outcome::of(repo.program().env("PRLAKE_LEDGER", "false").args(arguments)).ok();
+    let op = anew(&["explain", "backport-gaps"]);
     let (script, plans) = op.split_once("\nStage ").unwrap();
-    assert!(script.contains("CREATE TEMP TABLE verdicts AS"));
-    for plans in [plans, &repo.run(&["sql", "EXPLAIN SELECT * FROM backport_gaps()"]).ok()] {
+    assert!(script.contains("CREATE TEMP TABLE pair_verdicts AS"));
+    for plans in [plans, &anew(&["sql", "EXPLAIN SELECT * FROM backport_gaps()"])] {
         for word in ["file_type=parquet", "hunk_presence(", "reaches(", "rarity("] {
             assert!(plans.contains(word), "{word}");
         }

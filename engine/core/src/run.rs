@@ -68,6 +68,19 @@ impl Engine {
         Answer::joined(runs.iter().map(|run| run.answer(snapshot.number)).collect::<Result<_>>()?)
     }
 
+    /// Runs an op for what it leaves in a server's caches. One that has functions of its own is not run, since they may
+    /// call a paid API.
+    #[doc(hidden)]
+    pub async fn warm(&self, op: &dyn Op, repos: Repos) -> Result<()> {
+        let snapshot = self.snapshot().await?;
+        let (repo, state) = self.select(&snapshot, &repos)?[0];
+        let target = self.target(repo, state, &repos)?;
+        if op.plan(&target)?.inputs.functions.is_empty() {
+            self.run_once(op, &target, Purpose::Answer).await?;
+        }
+        Ok(())
+    }
+
     /// Runs an op from its arguments, as a surface receives them.
     pub async fn answer(&self, op: &Entry, arguments: Map<String, Value>, repos: Repos) -> Result<Answer> {
         self.run(op.with_arguments(arguments)?.as_ref(), repos).await

@@ -90,12 +90,21 @@ fn is_internal(cause: &DataFusionError) -> bool {
     }
 }
 
+/// A copy of the error of a table that read the lake itself.
+fn failed_read(cause: &DataFusionError) -> Option<prlake_datasets::Error> {
+    use prlake_datasets::Error::{LakeRead, LakeUnreachable};
+    let DataFusionError::External(source) = cause else { return None };
+    match source.downcast_ref()? {
+        LakeRead { file, cause } => Some(LakeRead { file: file.clone(), cause: cause.clone() }),
+        LakeUnreachable { lake, cause } => Some(LakeUnreachable { lake: lake.clone(), cause: cause.clone() }),
+        _ => None,
+    }
+}
+
 impl From<DataFusionError> for Error {
     fn from(error: DataFusionError) -> Self {
-        if let DataFusionError::External(source) = error.find_root()
-            && let Some(prlake_datasets::Error::LakeRead { file, cause }) = source.downcast_ref()
-        {
-            return prlake_datasets::Error::LakeRead { file: file.clone(), cause: cause.clone() }.into();
+        if let Some(failed_read) = failed_read(error.find_root()) {
+            return failed_read.into();
         }
         match error.find_root() {
             cause @ (DataFusionError::ParquetError(_) | DataFusionError::ObjectStore(_)) => {

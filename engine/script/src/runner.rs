@@ -36,8 +36,8 @@ pub enum Refusals {
 
 #[derive(Debug, Clone)]
 enum Mode {
-    /// For a single user. A query that runs out of memory is retried.
-    Embedded,
+    /// For a single user. A query that runs out of memory is retried, while the others wait.
+    Embedded(Arc<Retries>),
     /// For a server, whose callers share these caches.
     Serving(Arc<ServerCaches>),
 }
@@ -58,7 +58,7 @@ impl Runner {
             lake,
             runtime: spill::runtime(memory_bytes, MAX_SPILL_BYTES)?,
             grant: None,
-            mode: Mode::Embedded,
+            mode: Mode::Embedded(Arc::default()),
         })
     }
 
@@ -119,7 +119,7 @@ impl Runner {
 
     fn caches(&self) -> Option<&Arc<ServerCaches>> {
         match &self.mode {
-            Mode::Embedded => None,
+            Mode::Embedded(_) => None,
             Mode::Serving(caches) => Some(caches),
         }
     }
@@ -144,8 +144,8 @@ impl Runner {
         repos: &[(&str, &RepoState)],
         decoded: Option<&DecodedFiles>,
     ) -> Result<SessionContext> {
-        if !self.is_serving() {
-            config.set_extension(Arc::<Retries>::default());
+        if let Mode::Embedded(retries) = &self.mode {
+            config.set_extension(retries.clone());
         }
         session::context(config, &self.lake, self.runtime.clone(), self.grant(), repos, decoded)
     }
@@ -197,7 +197,9 @@ impl Runner {
             Some(caches) => caches.decoded.clone(),
             None => DecodedFiles::new(self.lake.clone(), spill::limit(&self.runtime)),
         };
-        let ctx = self.session_with(session::op_config(), &[repo], Some(&decoded))?;
+        // A plan that is to be shown scans the files themselves, so that it names them.
+        let decoded = Some(&decoded).filter(|_| !inputs.is_explained);
+        let ctx = self.session_with(session::op_config(), &[repo], decoded)?;
         let mirror_functions =
             session::recording_mirror_functions(inputs.mirror.clone(), &ref_reads).map(Into::into);
         for function in mirror_functions.into_iter().chain(inputs.functions.iter().cloned()) {

@@ -19,12 +19,9 @@ const POLL_PAUSE: Duration = Duration::from_secs(1);
 /// A server that has had no question for this long stops looking at the lake.
 const IDLE_TIME: Duration = Duration::from_secs(600);
 const MAX_QUESTIONS: u64 = 32;
-/// These may call a model's API, which nobody asked to pay for again.
-const COSTLY_OPS: [&str; 1] = ["bisect_candidates"];
 
 struct Question {
     engine: Engine,
-    op: &'static Entry,
     arguments: Map<String, Value>,
     /// The snapshot that answered it.
     snapshot: u64,
@@ -52,12 +49,7 @@ impl RecentQuestions {
             Repos::Named(name) => Some(name.clone()),
             _ => return,
         };
-        let Some(op) =
-            prlake_ops::all().iter().find(|known| known.name == op.name && !COSTLY_OPS.contains(&op.name))
-        else {
-            return;
-        };
-        let question = Question { engine: engine.clone(), op, arguments, snapshot };
+        let question = Question { engine: engine.clone(), arguments, snapshot };
         self.0.insert((op.name, repo, engine.runner().grant().cloned()), Arc::new(question)).await;
     }
 }
@@ -77,9 +69,12 @@ pub(crate) async fn keep_warm(service: Weak<Service>) {
         };
         for (key, question) in questions.into_iter().filter(|(_, question)| question.snapshot != newest) {
             let repos = key.1.clone().map_or(Repos::Only, Repos::Named);
-            let answer = question.engine.answer(question.op, question.arguments.clone(), repos);
-            let is_answered = matches!(tokio::time::timeout(service.limits.time(), answer).await, Ok(Ok(_)));
-            tracing::debug!(op = question.op.name, snapshot = newest, is_answered, "warmed the caches");
+            let warm = async {
+                let op = prlake_ops::find(key.0)?.with_arguments(question.arguments.clone())?;
+                question.engine.warm(op.as_ref(), repos).await
+            };
+            let is_warm = matches!(tokio::time::timeout(service.limits.time(), warm).await, Ok(Ok(())));
+            tracing::debug!(op = key.0, snapshot = newest, is_warm, "asked a question again");
         }
         warmed = newest;
     }

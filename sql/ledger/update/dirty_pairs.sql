@@ -37,7 +37,10 @@ LEFT JOIN open_backports o ON o.merge_sha = p.merge_sha AND o.branch = p.branch;
 
 CREATE TEMP TABLE clean_rows AS
 SELECT v.* FROM pair_stamps p JOIN verdicts v ON v.merge_sha = p.merge_sha AND v.branch = p.branch
-WHERE v.stamp = stamp(p.own_stamp, CASE WHEN v.reads_source THEN p.source_stamp END, CASE WHEN v.reads_whole_branch THEN p.tip_stamp END);
+WHERE v.stamp = stamp(
+    p.own_stamp, CASE WHEN v.reads_source THEN p.source_stamp END, CASE WHEN v.reads_whole_branch THEN p.tip_stamp END
+);
 
 CREATE TEMP TABLE pairs AS
-SELECT p.merge_sha, p.branch FROM clean_rows c RIGHT ANTI JOIN pair_stamps p ON c.merge_sha = p.merge_sha AND c.branch = p.branch;
+SELECT p.merge_sha, p.branch
+FROM clean_rows c RIGHT ANTI JOIN pair_stamps p ON c.merge_sha = p.merge_sha AND c.branch = p.branch;

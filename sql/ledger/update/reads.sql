@@ -13,7 +13,9 @@ edit_reads AS (
     UNION ALL SELECT edit, branch, true FROM replacing_changes
 ),
 by_pair AS (
-    SELECT e.merge_sha, r.branch, bool_or(NOT r.is_whole_branch) AS reads_source, bool_or(r.is_whole_branch) AS reads_whole_branch
+    SELECT
+        e.merge_sha, r.branch, bool_or(NOT r.is_whole_branch) AS reads_source,
+        bool_or(r.is_whole_branch) AS reads_whole_branch
     FROM (SELECT edit, merge_sha FROM edits) e JOIN edit_reads r ON r.edit = e.edit GROUP BY e.merge_sha, r.branch
 ),
 -- A file with no diff is compared with its other versions, and sought under other names. So is a manifest.

@@ -14,7 +14,8 @@
 -- include: ledger/update/record_stamps.sql
 -- include: ledger/update/file_stamps.sql
 
--- A change weighs 1, and 1 more for this many lines of a diff with source, on each branch. It stands for the memory that judging takes.
+-- A change weighs 1, and 1 more for this many lines of a diff with source, on each branch. The weight stands for
+-- the memory that judging takes.
 SET lines_per_weight = 100;
 
 -- The weight that is judged at once. Each batch plans the script and reads the branches again.

@@ -20,8 +20,8 @@ const RETRY_BATCH_ROWS: usize = 512;
 /// What each sort sets aside for its merge is at most this part of the limit.
 const MERGE_SHARE: usize = 256;
 
-/// Marks a session whose queries may be run again. A retry has the session's memory to itself.
-#[derive(Default)]
+/// Marks a session whose queries may be run again. A retry has the engine's memory to itself.
+#[derive(Debug, Default)]
 pub(crate) struct Retries(RwLock<()>);
 
 /// Queries spill up to `disk_bytes` to the temporary folder.

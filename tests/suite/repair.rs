@@ -21,7 +21,13 @@ fn filled() -> Repo {
 async fn everything(repo: &Repo) -> Vec<String> {
     let mut rows = Vec::new();
     for table in tables::all() {
-        rows.extend(sorted_rows(&repo.engine(), &format!("SELECT * FROM {}", table.name)).await);
+        // The ledger's stamps also cover the list of trackers, which only a snapshot has.
+        let names = table.columns.iter().chain(table.partition_columns()).map(|column| column.name);
+        let columns: Vec<String> =
+            names.filter(|name| !name.ends_with("stamp")).map(|name| format!("\"{name}\"")).collect();
+        rows.extend(
+            sorted_rows(&repo.engine(), &format!("SELECT {} FROM {}", columns.join(", "), table.name)).await,
+        );
     }
     rows
 }

@@ -27,8 +27,11 @@ struct Question {
     snapshot: u64,
 }
 
-/// The latest question for each op, repository and grant.
-pub(crate) struct RecentQuestions(Cache<(&'static str, Option<String>, Option<Grant>), Arc<Question>>);
+/// An op, the repository if one was named, and the caller's grant.
+type Topic = (&'static str, Option<String>, Option<Grant>);
+
+/// The latest question on each topic.
+pub(crate) struct RecentQuestions(Cache<Topic, Arc<Question>>);
 
 impl RecentQuestions {
     pub fn new() -> Self {

@@ -52,5 +52,5 @@ pub mod tables {
         Release, Review, Row, StoredGap, Symbol, Table, Timestamp, TrackerItem, all, is_derived,
     };
     #[doc(hidden)]
-    pub use prlake_lake::tables::{BranchPolicy, JudgedChange, LEDGER, Verdict};
+    pub use prlake_lake::tables::{BranchPolicy, CommitId, JudgedChange, LEDGER, Verdict};
 }

@@ -5,9 +5,18 @@
 -- gives: kept_on_trunk (one row for each named change of the trunk that nothing says it reverts, which needs none)
 
 CREATE TEMP TABLE kept_on_trunk AS
+WITH
+reverts AS (SELECT branch, target_merge_sha FROM links WHERE kind = 'reverts'),
+-- A revert that was made on a branch first, and then picked, names the branch's copy.
+reverted AS (
+    SELECT target_merge_sha FROM reverts
+    UNION ALL
+    SELECT copy.target_merge_sha
+    FROM reverts r JOIN links copy ON copy.merge_sha = r.target_merge_sha AND copy.kind = 'backport_of'
+)
 SELECT DISTINCT o.merge_sha, o.branch
 FROM (SELECT branch FROM policies WHERE is_trunk) b JOIN originals o ON o.branch = b.branch
-LEFT ANTI JOIN (SELECT target_merge_sha FROM links WHERE kind = 'reverts') l ON l.target_merge_sha = o.merge_sha;
+LEFT ANTI JOIN reverted r ON r.target_merge_sha = o.merge_sha;
 
 CREATE TEMP TABLE pairs AS
 SELECT DISTINCT c.merge_sha, b.branch

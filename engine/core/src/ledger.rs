@@ -9,7 +9,7 @@ use prlake_datasets::lake::{LedgerStamps, RepoState, Writer};
 use prlake_datasets::tables::{BranchPolicy, Cell, JudgedChange, Row, Verdict};
 use prlake_error::{Error, Result};
 use prlake_ops::{Outputs, ledger};
-use prlake_script::{Inputs, Refusals, Role, script_text};
+use prlake_script::{Inputs, Refusals, Role, Runner, script_text};
 use tokio::runtime::Handle;
 use tracing::{info, warn};
 
@@ -35,7 +35,7 @@ impl Engine {
     }
 
     /// Makes the ledger agree with what the writer is about to commit. If it cannot be made, the repository is left with
-    /// none, and its questions meet the cause themselves. Only a failure to write is an error.
+    /// none, and its questions meet the cause themselves. It is an error only if the lake cannot be reached or written.
     pub(crate) fn update_ledger(
         &self,
         writer: &mut Writer,
@@ -88,7 +88,8 @@ impl Engine {
         progress.begin("verdicts", 0);
         let inputs =
             ledger::update_inputs(&self.target(writer.repo(), &writer.state, &Repos::Only)?, stamps)?;
-        let found = self.run_update(writer, ledger::STALE_CHANGES, &inputs)?;
+        let runner = self.runner.clone().keeping_columns();
+        let found = self.run_update(&runner, writer, ledger::STALE_CHANGES, &inputs)?;
         let (changes, nothing) = (found.batch(Role::Rows)?, HashSet::new());
         // The next script reads the policies from the lake.
         writer.merge(BranchPolicy::TABLE, &nothing, &[found.batch(Role::Stored)?])?;
@@ -100,7 +101,7 @@ impl Engine {
         for rows in batches {
             let mut inputs = inputs.clone();
             inputs.tables.push((ledger::BATCH.into(), take_record_batch(&changes, &rows)?));
-            let judged = self.run_update(writer, ledger::VERDICTS, &inputs)?;
+            let judged = self.run_update(&runner, writer, ledger::VERDICTS, &inputs)?;
             info!(
                 changes = rows.len(),
                 pairs = judged.count_of("pairs"),
@@ -119,9 +120,9 @@ impl Engine {
         Ok(())
     }
 
-    fn run_update(&self, writer: &Writer, script: &str, inputs: &Inputs) -> Result<Outputs> {
+    fn run_update(&self, runner: &Runner, writer: &Writer, script: &str, inputs: &Inputs) -> Result<Outputs> {
         let sql = script_text(script, self.sql_folder.as_deref())?;
-        let run = self.runner.run((writer.repo(), &writer.state), &sql, inputs, Refusals::Raise);
+        let run = runner.run((writer.repo(), &writer.state), &sql, inputs, Refusals::Raise);
         Handle::current().block_on(run).map(Outputs)
     }
 }

@@ -40,19 +40,18 @@ impl Engine {
     /// The newest snapshot, perhaps without the repositories that `repos` cannot mean.
     #[doc(hidden)]
     pub async fn snapshot_for(&self, repos: &Repos) -> Result<Arc<Snapshot>> {
-        if let Repos::Named(wanted) = repos
-            && self.runner.is_unrestricted()
-        {
-            let matching = self.lake().snapshot_of(|name| matches_name(name, wanted)).await?;
+        if let Repos::Named(wanted) = repos {
+            let matching = self.runner.snapshot_of(|name| matches_name(name, wanted)).await?;
             if !matching.repos.is_empty() {
-                return Ok(Arc::new(matching));
+                return Ok(matching);
             }
         }
         self.snapshot().await
     }
 
     /// The name of the one repository that `repos` means, or of the first.
-    pub(crate) async fn name_of(&self, repos: &Repos) -> Result<String> {
+    #[doc(hidden)]
+    pub async fn name_of(&self, repos: &Repos) -> Result<String> {
         Ok(self.select(&*self.snapshot_for(repos).await?, repos)?[0].0.to_owned())
     }
 

@@ -72,7 +72,7 @@ impl Engine {
     /// call a paid API.
     #[doc(hidden)]
     pub async fn warm(&self, op: &dyn Op, repos: Repos) -> Result<()> {
-        let snapshot = self.snapshot().await?;
+        let snapshot = self.snapshot_for(&repos).await?;
         let (repo, state) = self.select(&snapshot, &repos)?[0];
         let target = self.target(repo, state, &repos)?;
         if op.plan(&target)?.inputs.functions.is_empty() {

@@ -2,11 +2,10 @@
 
 use prlake_error::{Error, Result};
 use prlake_layouts as layouts;
-use prlake_records::names::issue_key;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{Depth, SOURCES, check_commit, with_branches, with_report};
+use crate::backports::{Depth, SOURCES, check_commit, with_branches, with_named_change, with_report};
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
 
@@ -47,9 +46,7 @@ impl Op for BackportGap {
         let plan = Plan::new("ops/backport_gap.sql", layouts::backport_gap)
             .relying_on(target, &SOURCES)
             .or_from_ledger(self.depth, &FROM_LEDGER);
-        with_branches(with_report(plan, target, self.depth)?, target, &self.branch)?
-            .bind("pr", self.pr.map(i64::from))?
-            .bind("commit", self.commit.as_deref().map(|id| id.trim().to_owned()))?
-            .bind("issue", self.issue.as_deref().map(issue_key))
+        let plan = with_branches(with_report(plan, target, self.depth)?, target, &self.branch)?;
+        with_named_change(plan, target, self.pr, self.commit.as_deref(), self.issue.as_deref())
     }
 }

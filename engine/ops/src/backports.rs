@@ -2,7 +2,7 @@
 
 use prlake_answer::{Skipped, column};
 use prlake_error::{Error, Result};
-use prlake_records::names::glob_regex;
+use prlake_records::names::{glob_regex, issue_key};
 use prlake_settings::Dismissal;
 use prlake_settings::schema::word;
 use schemars::JsonSchema;
@@ -109,6 +109,20 @@ pub(super) fn with_dismissals(plan: Plan, target: &Target<'_>) -> Result<Plan> {
             ("reason", column(dismissals().map(|entry| entry.reason.clone()))),
         ],
     )
+}
+
+/// Binds the change that the caller names, for `sql/backports/named.sql`.
+pub(super) fn with_named_change(
+    plan: Plan,
+    target: &Target<'_>,
+    pr: Option<u32>,
+    commit: Option<&str>,
+    issue: Option<&str>,
+) -> Result<Plan> {
+    plan.bind("pr", pr.map(i64::from))?
+        .bind("commit", commit.map(|id| id.trim().to_owned()))?
+        .bind("issue", issue.map(issue_key))?
+        .bind("has_commit_ids", target.state.has_commit_ids())
 }
 
 pub(super) fn check_commit(id: Option<&str>) -> Result<()> {

@@ -1,12 +1,13 @@
 //! The scripts that keep the ledger up to date, and the stamps that say whether it is. `sql/ledger/README.md` explains both.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use prlake_datasets::lake::{LedgerStamps, RepoState};
 use prlake_datasets::tables::{self, Branch, ForgeItem, LEDGER, Release, Row, Table, TrackerItem};
 use prlake_error::Result;
 use prlake_layouts as layouts;
-use prlake_script::{Inputs, file_text};
+use prlake_script::{Inputs, file_text, script_text};
 use prlake_udfs::stamp::{self, Stamp};
 
 use crate::backports::{Depth, with_dismissals, with_tiers};
@@ -21,8 +22,6 @@ pub const BATCH: &str = "chosen_changes";
 
 /// Raise this when a function that the verdicts call gives other results. Ledgers are then made again.
 const FUNCTIONS_VERSION: u32 = 1;
-/// The folders of the SQL that makes a ledger.
-const SQL_FOLDERS: [&str; 3] = ["backports/", "ledger/update/", "shared/"];
 /// The tables beside git's that it reads.
 const RECORDS: [&Table; 2] = [ForgeItem::TABLE, TrackerItem::TABLE];
 
@@ -78,11 +77,7 @@ pub fn stamps(target: &Target<'_>, sql_folder: Option<&Path>) -> Result<LedgerSt
         source.reader_version,
         source.since
     );
-    let paths = prlake_sql::files().iter().map(|file| file.0);
-    let texts = paths.filter(|path| SQL_FOLDERS.iter().any(|folder| path.starts_with(folder)));
-    let texts = texts.filter_map(|path| file_text(path, sql_folder));
-    let rules =
-        texts.fold(Stamp::default().and(version.as_bytes()), |stamp, text| stamp.and(text.as_bytes()));
+    let rules = of_scripts(sql_folder)?.and(version.as_bytes());
 
     let mut stamps = LedgerStamps::default();
     stamps.rules = of_inputs(rules, &with_settings(target)?.inputs)?;
@@ -111,6 +106,18 @@ pub fn update_inputs(target: &Target<'_>, stamps: &LedgerStamps) -> Result<Input
         .bind("records", format!("{records} {}", stamps.dismissals))?;
     plan.inputs.functions.push(stamp::function());
     Ok(plan.inputs)
+}
+
+/// The stamp of the SQL that makes a ledger. A server needs it for each question.
+fn of_scripts(sql_folder: Option<&Path>) -> Result<Stamp> {
+    static OWN: OnceLock<Stamp> = OnceLock::new();
+    if let Some(&own) = OWN.get().filter(|_| sql_folder.is_none()) {
+        return Ok(own);
+    }
+    let and_script =
+        |stamp: Stamp, path| script_text(path, sql_folder).map(|text| stamp.and(text.as_bytes()));
+    let stamp = [STALE_CHANGES, VERDICTS].into_iter().try_fold(Stamp::default(), and_script)?;
+    Ok(if sql_folder.is_none() { *OWN.get_or_init(|| stamp) } else { stamp })
 }
 
 fn empty_plan() -> Plan {

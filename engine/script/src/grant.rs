@@ -35,6 +35,10 @@ impl Grant {
         Self { repos: RegexSet::empty(), branches: Vec::new() }
     }
 
+    pub(crate) fn has_repo(&self, repo: &str) -> bool {
+        self.repos.is_match(repo)
+    }
+
     /// A regular expression for the granted branches of `repo`. `None` if all are.
     pub(crate) fn branch_pattern(&self, repo: &str) -> Option<String> {
         let globs: Vec<&String> = self.repos.matches(repo).into_iter().map(|at| &self.branches[at]).collect();
@@ -44,7 +48,7 @@ impl Grant {
 
     /// The snapshot without the repositories and the branches' files that are not granted.
     pub(crate) fn narrow(&self, snapshot: &Snapshot) -> Snapshot {
-        let granted = snapshot.repos.iter().filter(|(repo, _)| self.repos.is_match(repo));
+        let granted = snapshot.repos.iter().filter(|(repo, _)| self.has_repo(repo));
         let repos = granted.filter_map(|(repo, state)| {
             let mut state = state.clone();
             if let Some(pattern) = self.branch_pattern(repo) {

@@ -35,7 +35,19 @@ impl Guards<'_> {
         }
     }
 
-    /// The query without the arms of its unions that are ruled out. `None` if there are none.
+    /// All that guards can tell of the parameters. Runs with the same have the same stages.
+    pub fn outcomes(&self) -> String {
+        let outcome = |value: &ScalarValue| match value {
+            _ if value.is_null() => "null",
+            ScalarValue::Boolean(Some(false)) => "false",
+            ScalarValue::List(lists) if lists.value(0).is_empty() => "empty",
+            _ => "given",
+        };
+        self.parameters.iter().flat_map(|(name, value)| [name, " ", outcome(value), " "]).collect()
+    }
+
+    /// The query without the arms of its unions that are ruled out, and with the result of each `$name IS NULL`, so that
+    /// its plan serves any value. `None` if it has neither.
     pub fn shorten(&self, query: &Query) -> Option<Query> {
         let (mut query, mut shortener) = (query.clone(), Shortener { guards: self, is_changed: false });
         let _ = query.visit(&mut shortener);
@@ -69,6 +81,7 @@ impl Guards<'_> {
             },
             Expr::IsNull(inner) => self.value(inner).is_some_and(|value| !value.is_null()),
             Expr::IsNotNull(inner) => self.value(inner).is_some_and(ScalarValue::is_null),
+            Expr::Value(literal) => literal.value == Value::Boolean(false),
             Expr::UnaryOp { op: UnaryOperator::Not, expr } => is(expr, true),
             other => is(other, false),
         }
@@ -102,6 +115,16 @@ impl VisitorMut for Shortener<'_> {
         // An `ORDER BY` reads other names after a union than after a `SELECT`.
         if query.order_by.is_none() {
             self.shorten(&mut query.body);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
+        if let Expr::IsNull(inner) | Expr::IsNotNull(inner) = &*expr
+            && let Some(value) = self.guards.value(inner)
+        {
+            let holds = value.is_null() == matches!(expr, Expr::IsNull(_));
+            (*expr, self.is_changed) = (Expr::value(Value::Boolean(holds)), true);
         }
         ControlFlow::Continue(())
     }

@@ -47,6 +47,6 @@ pub(crate) fn hints(
             .collect(),
         role: stage.role,
         is_explained: inputs.is_explained,
-        kept_plan: None,
+        plan_slot: None,
     }
 }

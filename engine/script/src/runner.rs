@@ -49,6 +49,8 @@ pub struct Runner {
     runtime: Arc<RuntimeEnv>,
     grant: Option<Grant>,
     mode: Mode,
+    /// Set if its scripts share the columns that they decode.
+    decoded: Option<DecodedFiles>,
 }
 
 impl Runner {
@@ -59,6 +61,7 @@ impl Runner {
             runtime: spill::runtime(memory_bytes, MAX_SPILL_BYTES)?,
             grant: None,
             mode: Mode::Embedded(Arc::default()),
+            decoded: None,
         })
     }
 
@@ -76,11 +79,17 @@ impl Runner {
     pub fn for_serving(self, memory_bytes: usize, spill_bytes: u64) -> Result<Self> {
         let runtime = spill::runtime(memory_bytes, spill_bytes)?;
         runtime.deregister_object_store(ObjectStoreUrl::local_filesystem().as_ref())?;
-        Ok(Self {
-            runtime,
-            mode: Mode::Serving(Arc::new(ServerCaches::new(self.lake.clone(), memory_bytes))),
-            ..self
-        })
+        let mode = Mode::Serving(Arc::new(ServerCaches::new(memory_bytes)));
+        Ok(Self { runtime, mode, ..self }.keeping_columns())
+    }
+
+    /// The same, but a script keeps the columns that it decodes for the next.
+    pub fn keeping_columns(self) -> Self {
+        Self { decoded: Some(self.new_decoded_files()), ..self }
+    }
+
+    fn new_decoded_files(&self) -> DecodedFiles {
+        DecodedFiles::new(self.lake.clone(), spill::limit(&self.runtime))
     }
 
     /// The lake.
@@ -113,6 +122,10 @@ impl Runner {
         self.runtime.memory_pool.reserved()
     }
 
+    fn grants(&self, repo: &str) -> bool {
+        self.grant.as_ref().is_none_or(|grant| grant.has_repo(repo))
+    }
+
     fn branch_pattern(&self, repo: &str) -> Option<String> {
         self.grant.as_ref()?.branch_pattern(repo)
     }
@@ -126,11 +139,23 @@ impl Runner {
 
     /// The newest snapshot, without what is not granted.
     pub async fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        self.snapshot_of(|_| true).await
+    }
+
+    /// The same with only some repositories. The state of no other is read.
+    pub async fn snapshot_of(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Arc<Snapshot>> {
+        let is_read = |name: &str| is_wanted(name) && self.grants(name);
         let whole = match self.caches() {
-            Some(caches) => caches.snapshot(&self.lake).await?,
-            None => Arc::new(self.lake.snapshot().await?),
+            Some(caches) => caches.snapshot_of(&self.lake, is_read).await?,
+            None => Arc::new(self.lake.snapshot_of(is_read).await?),
         };
         Ok(self.grant.as_ref().map_or(whole.clone(), |grant| Arc::new(grant.narrow(&whole))))
+    }
+
+    /// The number of the newest snapshot, and the names of its granted repositories.
+    pub async fn number_and_names(&self) -> Result<(u64, Vec<String>)> {
+        let newest = self.lake.newest().await?;
+        Ok((newest.number(), newest.names().filter(|name| self.grants(name)).map(str::to_owned).collect()))
     }
 
     /// A session with the granted rows of these repositories, and the functions that need no input.
@@ -193,10 +218,7 @@ impl Runner {
             tracing::debug!("took the answer from the cache");
             return stages.iter().try_for_each(inspect).map(|()| stages);
         }
-        let decoded = match self.caches() {
-            Some(caches) => caches.decoded.clone(),
-            None => DecodedFiles::new(self.lake.clone(), spill::limit(&self.runtime)),
-        };
+        let decoded = self.decoded.clone().unwrap_or_else(|| self.new_decoded_files());
         // A plan that is to be shown scans the files themselves, so that it names them.
         let decoded = Some(&decoded).filter(|_| !inputs.is_explained);
         let ctx = self.session_with(session::op_config(), &[repo], decoded)?;

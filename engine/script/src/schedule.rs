@@ -71,9 +71,9 @@ async fn schedule(
             let cached = if let Some(cache) = cache { cache.get(key).await } else { None };
             let Some(rows) = cached else {
                 let mut hints = hints(stage, inputs, &in_lake, &done);
-                hints.kept_plan = cache
+                hints.plan_slot = cache
                     .filter(|_| key.is_some())
-                    .and_then(|cache| cache.kept_plan(stage, &done, &hints.empty_inputs));
+                    .and_then(|cache| cache.plan_slot(stage, &done, &hints.empty_inputs));
                 let work = start(ctx.clone(), stage, hints);
                 let shared = cache.map(|cache| (cache.clone(), stage.clone()));
                 let task = async move {

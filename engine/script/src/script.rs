@@ -15,13 +15,18 @@ use crate::guards::Guards;
 use crate::parameter;
 use crate::role::Role;
 
+/// Callers choose the parameters, so the lists of stages that are kept need a bound.
+const MAX_CHOICES: usize = 64;
+
 /// A script, parsed.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Script {
     /// Its stages, in the order of its text. The final query is the stage `result`.
     pub stages: Vec<Stage>,
     /// The expression that each constant's `$name` stands for.
     pub constants: BTreeMap<String, Expr>,
+    /// The stages to run, by the outcomes of the guards.
+    chosen: Mutex<HashMap<String, Arc<[Stage]>>>,
 }
 
 /// One query of a script.
@@ -40,7 +45,8 @@ pub struct Stage {
     /// The functions that it calls.
     pub functions: BTreeSet<String>,
     pub(crate) query: Arc<Query>,
-    has_union: bool,
+    /// Whether it has a union, or tests a parameter for null.
+    may_be_shortened: bool,
     /// The positions of the stages that it reads.
     pub(crate) inputs: Vec<usize>,
     digest: Arc<OnceLock<Digest>>,
@@ -61,7 +67,7 @@ impl Script {
 
     /// Parses a script, or one file of it. Two stages or constants of one name are an error.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut script = Self { stages: Vec::new(), constants: BTreeMap::new() };
+        let mut script = Self::default();
         for statement in DFParser::parse_sql(text)? {
             let Statement::Statement(statement) = statement else { return Err(unknown_statement()) };
             script.add(*statement)?;
@@ -89,14 +95,19 @@ impl Script {
     }
 
     /// The stages that have to run, without what the parameters rule out.
-    pub(crate) fn stages_to_run(&self, guards: &Guards<'_>) -> Vec<Stage> {
+    pub(crate) fn stages_to_run(&self, guards: &Guards<'_>) -> Arc<[Stage]> {
+        let mut known = self.chosen.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.len() > MAX_CHOICES {
+            known.clear();
+        }
+        known.entry(guards.outcomes()).or_insert_with(|| self.choose_stages(guards).into()).clone()
+    }
+
+    fn choose_stages(&self, guards: &Guards<'_>) -> Vec<Stage> {
         let shortened = |stage: &Stage| {
-            let may_have_guards = stage.has_union && !stage.variables.is_empty();
-            let query = may_have_guards.then(|| guards.shorten(&stage.query))??;
-            Some(Stage {
-                variables: stage.variables.clone(),
-                ..Stage::new(stage.name.clone(), stage.role, query.into())
-            })
+            let query = (stage.may_be_shortened && !stage.variables.is_empty())
+                .then(|| guards.shorten(&stage.query))??;
+            Some(Stage::new(stage.name.clone(), stage.role, query.into()))
         };
         let mut stages: Vec<Stage> =
             self.stages.iter().map(|stage| shortened(stage).unwrap_or_else(|| stage.clone())).collect();
@@ -167,7 +178,7 @@ impl Stage {
     fn new(name: String, role: Option<Role>, query: Box<Query>) -> Self {
         let mut found = Names::default();
         let _ = query.visit(&mut found);
-        let Names { relations, ctes, variables, functions, has_union } = found;
+        let Names { relations, ctes, variables, functions, may_be_shortened } = found;
         let relations = &relations - &ctes;
         Self {
             name,
@@ -177,7 +188,7 @@ impl Stage {
             variables,
             functions,
             query: query.into(),
-            has_union,
+            may_be_shortened,
             inputs: Vec::new(),
             digest: Arc::default(),
         }
@@ -195,14 +206,14 @@ struct Names {
     ctes: BTreeSet<String>,
     variables: BTreeSet<String>,
     functions: BTreeSet<String>,
-    has_union: bool,
+    may_be_shortened: bool,
 }
 
 impl Visitor for Names {
     type Break = ();
 
     fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
-        self.has_union |= matches!(*query.body, SetExpr::SetOperation { .. });
+        self.may_be_shortened |= matches!(*query.body, SetExpr::SetOperation { .. });
         self.ctes.extend(
             query.with.iter().flat_map(|with| &with.cte_tables).map(|cte| cte.alias.name.to_string()),
         );
@@ -218,8 +229,16 @@ impl Visitor for Names {
     }
 
     fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
-        if let Expr::Function(function) = expr {
-            self.functions.insert(function.name.to_string().to_lowercase());
+        match expr {
+            Expr::Function(function) => {
+                let name = function.name.to_string().to_lowercase();
+                // A parameter that is bound is a call.
+                if name.starts_with('$') { &mut self.variables } else { &mut self.functions }.insert(name);
+            }
+            Expr::IsNull(inner) | Expr::IsNotNull(inner) => {
+                self.may_be_shortened |= parameter::variable(inner).is_some();
+            }
+            _ => {}
         }
         self.variables.extend(parameter::variable(expr).map(str::to_owned));
         ControlFlow::Continue(())

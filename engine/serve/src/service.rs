@@ -135,7 +135,7 @@ impl Service {
 
     /// The number of the newest snapshot, if the lake can be read.
     pub(super) async fn snapshot_number(&self) -> Served<u64> {
-        Ok(self.engine.snapshot().await?.number)
+        Ok(self.engine.runner().number_and_names().await?.0)
     }
 
     pub(super) async fn metrics(&self) -> String {

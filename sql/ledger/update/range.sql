@@ -19,5 +19,5 @@ CREATE TEMP TABLE ledger_range AS
 SELECT
     least(f.since, p.as_of - $fully_judged_age, p.as_of - $days) AS since,
     least(p.as_of - $fully_judged_age, p.as_of - $days) AS fully_judged_since,
-    p.as_of - $days AS reported_since, p.as_of - $always_tried_age AS always_tried_since, f.since AS followed_since
+    p.as_of - $days AS reported_since, p.as_of - $always_tried_age AS always_tried_since
 FROM followed_start f CROSS JOIN policies p WHERE p.is_trunk;

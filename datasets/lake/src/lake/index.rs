@@ -101,6 +101,28 @@ impl Index {
     }
 }
 
+/// What a snapshot's own file says. In a large lake that is not the repositories' states.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct UnreadSnapshot(Arc<Index>);
+
+impl UnreadSnapshot {
+    /// Changes whenever the file does. An empty lake's is empty.
+    pub fn version(&self) -> &str {
+        &self.0.version
+    }
+
+    /// The snapshot's number.
+    pub fn number(&self) -> u64 {
+        self.0.number
+    }
+
+    /// The names of the repositories.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.repos.keys().map(String::as_str)
+    }
+}
+
 impl Snapshot {
     /// Reads a snapshot's file. The repositories whose state is in a file of its own are left out.
     #[doc(hidden)]
@@ -134,24 +156,28 @@ impl Lake {
         Ok(Some((index.version.clone(), self.load(&index, |_| true).await?)))
     }
 
-    /// The version of the newest snapshot, unless that is `known`.
+    /// The newest snapshot, before any state is read.
     #[doc(hidden)]
-    pub async fn version_unless(&self, known: &str) -> Result<Option<String>> {
-        Ok(Some(self.index().await?.version.clone()).filter(|version| version != known))
+    pub async fn newest(&self) -> Result<UnreadSnapshot> {
+        self.index().await.map(UnreadSnapshot)
     }
 
-    /// The newest snapshot and its version. A state that `earlier` has too is not read again.
+    /// Some repositories of a snapshot. A state that `known` has too is not read again.
     #[doc(hidden)]
-    pub async fn snapshot_after(&self, earlier: &Snapshot) -> Result<(String, Snapshot)> {
-        let index = self.index().await?;
-        let is_current = |name: &str| {
-            let writer = earlier.repos.get(name).map(|state| state.writer.as_str());
+    pub async fn load_unless_known(
+        &self,
+        UnreadSnapshot(index): &UnreadSnapshot,
+        is_wanted: impl Fn(&str) -> bool,
+        known: &Snapshot,
+    ) -> Result<Snapshot> {
+        let is_known = |name: &str| {
+            let writer = known.repos.get(name).map(|state| state.writer.as_str());
             writer.is_some_and(|writer| !writer.is_empty() && writer == index.writer_of(name))
         };
-        let mut snapshot = self.load(&index, |name| !is_current(name)).await?;
-        let kept = earlier.repos.iter().filter(|(name, _)| is_current(name));
+        let mut snapshot = self.load(index, |name| is_wanted(name) && !is_known(name)).await?;
+        let kept = known.repos.iter().filter(|(name, _)| is_wanted(name) && is_known(name));
         snapshot.repos.extend(kept.map(|(name, state)| (name.clone(), state.clone())));
-        Ok((index.version.clone(), snapshot))
+        Ok(snapshot)
     }
 
     /// What the newest snapshot holds of one repository.

@@ -28,6 +28,7 @@ use std::time::Duration;
 
 use object_store::ObjectStore;
 
+pub use index::UnreadSnapshot;
 pub use layout::{Partition, check_name};
 pub use snapshot::{
     DataFile, FORMAT_VERSION, Holds, LedgerStamps, RepoState, ReportDetails, Snapshot, Source, Tracker,

@@ -105,6 +105,20 @@ table! {
 }
 
 table! {
+    /// An index of `commits`, sorted by id, so that a lookup reads one page.
+    CommitId in "commit_ids" by Repo {
+        /// The commit.
+        sha: String,
+        /// The change that first landed it.
+        merge_sha: String,
+        /// The branch that the commit is stored with.
+        branch: String,
+        /// The `year` of that change.
+        change_year: i64,
+    }
+}
+
+table! {
     /// A change: one first-parent commit of a branch, with all that it merged, or the commits of a
     /// pull request that GitHub says was merged by rebase. A change that several branches share
     /// is stored with the trunk, else with the oldest of them.

@@ -56,8 +56,14 @@ pub const FROM_GIT: &[&Table] = &[
 ];
 
 /// The tables that are made from other tables, to answer faster.
-const FROM_OTHERS: [&Table; 5] =
-    [ChangeTerms::TABLE, CommitTerms::TABLE, EditTerms::TABLE, ItemTerms::TABLE, ChangeVector::TABLE];
+const FROM_OTHERS: [&Table; 6] = [
+    CommitId::TABLE,
+    ChangeTerms::TABLE,
+    CommitTerms::TABLE,
+    EditTerms::TABLE,
+    ItemTerms::TABLE,
+    ChangeVector::TABLE,
+];
 
 /// The tables of the ledger. They are made from the others, and are valid only together.
 pub const LEDGER: [&Table; 3] = [Verdict::TABLE, JudgedChange::TABLE, BranchPolicy::TABLE];

@@ -22,7 +22,7 @@ use crate::inputs::Inputs;
 use crate::role::Role;
 use crate::script::Stage;
 use crate::session::{MIRROR_FUNCTIONS, RefReads};
-use crate::stage::{KeptPlan, StageResult, StageRows};
+use crate::stage::{PlanSlot, StageResult, StageRows};
 
 /// A stage of up to this many rows is identified by their values, since other arguments often give the same rows.
 const MAX_COMPARED_ROWS: usize = 64;
@@ -34,8 +34,8 @@ const GRAPH_FUNCTIONS: [&str; 2] = ["is_ancestor", "merge_base"];
 pub(crate) struct RunCache {
     caches: Arc<ServerCaches>,
     tables: TableVersions,
-    /// Whether the script reads the clone, and whether it reads the graph of `commits`.
-    reads: (bool, bool),
+    has_mirror: bool,
+    has_graph: bool,
     /// The digest of each `$parameter` and of each table that the op supplied.
     inputs: BTreeMap<String, Digest>,
     /// The names of the functions that the op supplied.
@@ -62,11 +62,11 @@ impl RunCache {
             digests.insert(name.clone(), Digest::default().and_batches([batch])?);
         }
         let functions = inputs.functions.iter().map(|function| function.name().to_owned()).collect();
-        let reads = (inputs.mirror.is_some(), inputs.needs_graph);
         Ok(Self {
             caches,
             tables,
-            reads,
+            has_mirror: inputs.mirror.is_some(),
+            has_graph: inputs.needs_graph,
             inputs: digests,
             functions,
             ref_reads,
@@ -76,7 +76,9 @@ impl RunCache {
     }
 
     fn answer_key(&self, script: &str) -> Digest {
-        self.inputs.values().fold(self.tables.of_all().and([u8::from(self.reads.0)]).and(script), Digest::and)
+        self.inputs
+            .values()
+            .fold(self.tables.of_all().and([u8::from(self.has_mirror)]).and(script), Digest::and)
     }
 
     /// The stages with a role, from an earlier run with the same inputs.
@@ -103,21 +105,20 @@ impl RunCache {
         let supplied =
             stage.variables.iter().chain(&stage.relations).filter_map(|name| self.inputs.get(name));
         let read = stage.inputs.iter().flat_map(|&at| &done[at]).map(|input| &input.rows.digest);
-        let (has_mirror, has_graph) = self.reads;
-        let graph = (has_graph && GRAPH_FUNCTIONS.iter().any(|&name| stage.functions.contains(name)))
+        let graph = (self.has_graph && GRAPH_FUNCTIONS.iter().any(|&name| stage.functions.contains(name)))
             .then_some(Commit::TABLE.name);
         let tables = self.tables.of(stage.relations.iter().map(String::as_str).chain(graph));
-        let own = tables.and([u8::from(has_mirror)]).and(stage.digest());
+        let own = tables.and([u8::from(self.has_mirror)]).and(stage.digest());
         (!stage.functions.iter().any(varies)).then(|| supplied.chain(read).fold(own, Digest::and))
     }
 
     /// Where the stage's plan is kept. `None` if it calls a function that belongs to this run.
-    pub fn kept_plan(
+    pub fn plan_slot(
         &self,
         stage: &Stage,
         done: &[Option<StageResult>],
         empty_inputs: &[String],
-    ) -> Option<KeptPlan> {
+    ) -> Option<PlanSlot> {
         let mut own = MIRROR_FUNCTIONS
             .into_iter()
             .chain(GRAPH_FUNCTIONS)
@@ -129,9 +130,9 @@ impl RunCache {
             stage.variables.iter().chain(&stage.relations).filter_map(|name| self.inputs.get(name));
         let columns =
             stage.inputs.iter().flat_map(|&at| &done[at]).map(|input| input.rows.schema.to_string());
-        let key = supplied.fold(stage.digest().and([u8::from(self.reads.0)]), Digest::and);
+        let key = supplied.fold(stage.digest().and([u8::from(self.has_mirror)]), Digest::and);
         let key = columns.fold(key, Digest::and).and(empty_inputs.join(" "));
-        Some(KeptPlan { plans: self.caches.plans.clone(), key })
+        Some(PlanSlot { plans: self.caches.plans.clone(), key })
     }
 
     /// At the run's first miss, this waits until the server has room for another op.

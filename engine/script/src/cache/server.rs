@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use datafusion::logical_expr::LogicalPlan;
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 use prlake_datasets::lake::{Lake, Snapshot};
@@ -13,8 +12,7 @@ use tokio::sync::{Mutex as TurnLock, OwnedMutexGuard, Semaphore};
 
 use crate::digest::Digest;
 use crate::role::Role;
-use crate::session::DecodedFiles;
-use crate::stage::StageRows;
+use crate::stage::{KeptPlan, StageRows};
 
 /// Cached stages may take a fifth as much memory as queries, and cached answers a twentieth.
 const STAGE_SHARE: usize = 5;
@@ -22,11 +20,13 @@ const ANSWER_SHARE: usize = 20;
 const OPS_PER_CORE: usize = 2;
 const MAX_GRAPHS: usize = 8;
 const MAX_PLANS: usize = 512;
+const MAX_SNAPSHOTS: usize = 128;
 /// What an entry costs beside its rows.
 const ENTRY_BYTES: usize = 1024;
 
 /// The name, role and rows of each stage that an answer is read from.
 type AnswerStages = Vec<(String, Option<Role>, StageRows)>;
+type VersionedSnapshot = (String, Arc<Snapshot>);
 
 #[derive(Debug)]
 pub(crate) struct ServerCaches {
@@ -38,12 +38,11 @@ pub(crate) struct ServerCaches {
     /// Limits concurrent ops, so that they reuse cached stages and use less memory, and so that a costly
     /// op is not slowed by every cheap one that comes after it.
     pub running_ops: Arc<Semaphore>,
-    /// Optimised plans, with no tables.
-    pub plans: Cache<Digest, Arc<LogicalPlan>>,
-    pub decoded: DecodedFiles,
+    pub plans: Cache<Digest, Arc<KeptPlan>>,
     /// A lock for each entry that is being made.
     turns: Mutex<HashMap<Digest, Weak<TurnLock<()>>>>,
-    snapshot: TurnLock<(String, Arc<Snapshot>)>,
+    /// By the names of the repositories that were asked for.
+    snapshots: Cache<Digest, Arc<TurnLock<VersionedSnapshot>>>,
 }
 
 /// A new snapshot makes the most used entries useless, so evict the least recent, not the least frequent.
@@ -53,7 +52,7 @@ fn cache<V: Clone + Send + Sync + 'static>(capacity: usize, weight: fn(&V) -> us
 }
 
 impl ServerCaches {
-    pub fn new(lake: Lake, memory_bytes: usize) -> Self {
+    pub fn new(memory_bytes: usize) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let running_ops = Arc::new(Semaphore::new(OPS_PER_CORE * cores));
         Self {
@@ -64,9 +63,8 @@ impl ServerCaches {
             graphs: cache(MAX_GRAPHS, |_| 1),
             running_ops,
             plans: cache(MAX_PLANS, |_| 1),
-            decoded: DecodedFiles::new(lake, memory_bytes),
             turns: Mutex::default(),
-            snapshot: TurnLock::default(),
+            snapshots: cache(MAX_SNAPSHOTS, |_| 1),
         }
     }
 
@@ -82,14 +80,15 @@ impl ServerCaches {
         lock.lock_owned().await
     }
 
-    /// The newest snapshot, which is parsed only once. Only the states that have changed are read.
-    pub async fn snapshot(&self, lake: &Lake) -> Result<Arc<Snapshot>> {
-        let (version, known) = self.snapshot.lock().await.clone();
-        let Some(newer) = lake.version_unless(&version).await? else { return Ok(known) };
-        let mut known = self.snapshot.lock().await;
-        if known.0 != newer {
-            let (version, snapshot) = lake.snapshot_after(&known.1).await?;
-            *known = (version, Arc::new(snapshot));
+    /// Some repositories of the newest snapshot. Their states are parsed once, and again only when they change.
+    pub async fn snapshot_of(&self, lake: &Lake, is_wanted: impl Fn(&str) -> bool) -> Result<Arc<Snapshot>> {
+        let newest = lake.newest().await?;
+        let key = newest.names().filter(|name| is_wanted(name)).fold(Digest::default(), Digest::and);
+        let known = self.snapshots.entry(key).or_default().await.into_value();
+        let mut known = known.lock().await;
+        if known.0 != newest.version() {
+            let snapshot = lake.load_unless_known(&newest, is_wanted, &known.1).await?;
+            *known = (newest.version().to_owned(), Arc::new(snapshot));
         }
         Ok(known.1.clone())
     }

@@ -14,11 +14,12 @@ use datafusion::common::{DataFusionError, Result, ScalarValue};
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
 use prlake_datasets::lake::{DataFile, Lake};
+use prlake_datasets::tables::{CommitId, Row};
 use tokio::sync::Mutex;
 
 /// A larger table is scanned as Parquet, whose pages a filter can skip.
 const MAX_TABLE_BYTES: u64 = 16 << 20;
-/// So is one with these columns, of which a question reads only a little.
+/// So is one with these columns, of which a question reads only a little, and one that is an index.
 const LONG_COLUMNS: [&str; 2] = ["hunk", "text"];
 /// About how much larger a file's columns are in memory.
 const EXPANSION: u64 = 6;
@@ -57,19 +58,20 @@ impl DecodedFiles {
     }
 
     /// Whether these columns of a table with these files are kept.
-    pub(super) fn takes(&self, files: &[LocatedFile], schema: &SchemaRef) -> bool {
-        files.iter().map(|located| located.file.bytes).sum::<u64>() <= self.max_table_bytes
+    pub(super) fn takes(&self, table: &str, files: &[LocatedFile], schema: &SchemaRef) -> bool {
+        table != CommitId::TABLE.name
+            && files.iter().map(|located| located.file.bytes).sum::<u64>() <= self.max_table_bytes
             && schema.fields().iter().all(|field| !LONG_COLUMNS.contains(&field.name().as_str()))
     }
 
     /// One batch for each file. What is not kept yet is read on all cores.
     pub(super) async fn batches(
         &self,
-        files: &[LocatedFile],
+        files: &[&LocatedFile],
         schema: &SchemaRef,
     ) -> Result<Vec<RecordBatch>> {
         let (mut kept, mut reading) = (Vec::new(), JoinSet::new());
-        for located in files {
+        for &located in files {
             let weight = u32::try_from(located.file.bytes).unwrap_or(u32::MAX);
             let new = async { Arc::new(FileColumns { weight, by_name: Mutex::default() }) };
             let columns = self.files.get_with_by_ref(&located.file.path, new).await;

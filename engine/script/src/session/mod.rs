@@ -1,6 +1,7 @@
 //! A DataFusion session over some of a lake's repositories. It can read nothing else.
 
 mod decoded;
+mod decoded_scan;
 mod graph;
 mod mirror;
 mod narrowed;
@@ -24,6 +25,7 @@ use narrowed::{NarrowedTable, Narrowing};
 use table::LakeTable;
 
 pub(crate) use decoded::DecodedFiles;
+pub(crate) use decoded_scan::DecodedScan;
 pub use graph::load_graph;
 pub use mirror::mirror_functions;
 pub(crate) use mirror::{MIRROR_FUNCTIONS, RefReads, recording_mirror_functions};

@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::common::stats::Precision;
 use datafusion::common::{DataFusionError, Result, ScalarValue, Statistics, project_schema};
 use datafusion::datasource::listing::PartitionedFile;
-use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::datasource::physical_plan::parquet::CachedParquetFileReaderFactory;
 use datafusion::datasource::physical_plan::{FileGroup, FileScanConfigBuilder, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
@@ -23,15 +21,17 @@ use prlake_datasets::lake::RepoState;
 use prlake_datasets::tables::{Column, Table};
 
 use super::decoded::{DecodedFiles, LocatedFile};
+use super::decoded_scan::DecodedScan;
 
 /// Enough for a footer and its page index, so that one read gets both.
 const FOOTER_BYTES: usize = 64 << 10;
 
 #[derive(Debug)]
 pub(super) struct LakeTable {
+    name: &'static str,
     schema: TableSchema,
     url: ObjectStoreUrl,
-    files: Vec<LocatedFile>,
+    files: Arc<[LocatedFile]>,
     decoded: Option<DecodedFiles>,
 }
 
@@ -72,11 +72,14 @@ impl LakeTable {
             }
         }
         let schema = TableSchema::builder(Arc::new(stored)).with_table_partition_cols(partitions).build();
-        Self { schema, url, files, decoded }
+        Self { name: table.name, schema, url, files: files.into(), decoded }
     }
 }
 
-fn partitioned_file(LocatedFile { file, partition }: &LocatedFile) -> Result<PartitionedFile> {
+fn partitioned_file(
+    LocatedFile { file, partition }: &LocatedFile,
+    unknown: &Arc<Statistics>,
+) -> Result<PartitionedFile> {
     let meta = ObjectMeta {
         location: file.reading_path().map_err(|cause| DataFusionError::External(cause.into()))?,
         last_modified: chrono::DateTime::UNIX_EPOCH,
@@ -85,23 +88,8 @@ fn partitioned_file(LocatedFile { file, partition }: &LocatedFile) -> Result<Par
         version: None,
     };
     let values = partition.iter().map(|(_, value)| value.clone()).collect();
-    Ok(PartitionedFile::new_from_meta(meta).with_partition_values(values))
-}
-
-/// Deals out batches of at most `batch_rows` to the threads. Fewer rows than that go to one.
-fn deal(batches: Vec<RecordBatch>, threads: usize, batch_rows: usize) -> Vec<Vec<RecordBatch>> {
-    let rows: usize = batches.iter().map(RecordBatch::num_rows).sum();
-    let mut partitions = vec![(0, Vec::new()); threads.min(rows.div_ceil(batch_rows)).max(1)];
-    for batch in batches {
-        for start in (0..batch.num_rows()).step_by(batch_rows) {
-            let part = batch.slice(start, batch_rows.min(batch.num_rows() - start));
-            if let Some((rows, parts)) = partitions.iter_mut().min_by_key(|(rows, _)| *rows) {
-                *rows += part.num_rows();
-                parts.push(part);
-            }
-        }
-    }
-    partitions.into_iter().map(|(_, parts)| parts).collect()
+    // A file with statistics gets those of its folders too, so a filter can skip it unopened.
+    Ok(PartitionedFile::new_from_meta(meta).with_partition_values(values).with_statistics(unknown.clone()))
 }
 
 #[async_trait]
@@ -126,13 +114,16 @@ impl TableProvider for LakeTable {
             return Ok(Arc::new(EmptyExec::new(schema)));
         }
         let threads = state.config().target_partitions();
-        if let Some(decoded) = self.decoded.as_ref().filter(|decoded| decoded.takes(&self.files, &schema)) {
-            let partitions =
-                deal(decoded.batches(&self.files, &schema).await?, threads, state.config().batch_size());
-            return Ok(MemorySourceConfig::try_new_exec(&partitions, schema, None)?);
+        if let Some(decoded) =
+            self.decoded.clone().filter(|decoded| decoded.takes(self.name, &self.files, &schema))
+        {
+            let scan =
+                DecodedScan::new(decoded, self.files.clone(), schema, threads, state.config().batch_size());
+            return Ok(DataSourceExec::from_data_source(scan));
         }
         let rows = self.files.iter().map(|located| located.file.rows as usize).sum();
-        let files = self.files.iter().map(partitioned_file).collect::<Result<_>>()?;
+        let unknown = Arc::new(Statistics::new_unknown(self.schema.file_schema()));
+        let files = self.files.iter().map(|file| partitioned_file(file, &unknown)).collect::<Result<_>>()?;
         let runtime = state.runtime_env();
         let footers = runtime.cache_manager.get_file_metadata_cache();
         let readers = CachedParquetFileReaderFactory::new(runtime.object_store(&self.url)?, footers);

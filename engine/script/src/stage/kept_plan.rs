@@ -1,54 +1,91 @@
-//! Keeps a stage's optimised plan, so that a server can run it on other rows. That is about half the cost of planning.
+//! Keeps a stage's plans, so that a server can run them on other rows. Planning is most of what a small stage costs.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use datafusion::catalog::TableProvider;
 use datafusion::common::tree_node::{Transformed, TreeNodeRecursion};
-use datafusion::common::{Result, plan_datafusion_err};
+use datafusion::common::{Result, TableReference, plan_datafusion_err};
 use datafusion::datasource::empty::EmptyTable;
 use datafusion::datasource::provider_as_source;
 use datafusion::execution::SessionState;
-use datafusion::logical_expr::{LogicalPlan, TableScan, TableSource, TableType};
+use datafusion::logical_expr::{LogicalPlan, TableScan, TableType};
+use datafusion::physical_plan::ExecutionPlan;
 use moka::future::Cache;
 
+use super::pruning;
+use super::replay::{self, Replay, Replays};
 use crate::digest::Digest;
 
 /// The place of one plan in the server's cache. The key covers the query, its parameters, and the columns of its inputs.
-pub(crate) struct KeptPlan {
-    pub plans: Cache<Digest, Arc<LogicalPlan>>,
+pub(crate) struct PlanSlot {
+    pub plans: Cache<Digest, Arc<KeptPlan>>,
     pub key: Digest,
 }
 
+/// An optimised plan without its tables, which hold one caller's rows.
+#[derive(Debug)]
+pub(crate) struct KeptPlan {
+    logical: LogicalPlan,
+    /// Each table that it scans, and which of its columns.
+    scans: Vec<(TableReference, Option<Vec<usize>>)>,
+    /// DataFusion cannot run the physical plan of a recursive query twice.
+    is_recursive: bool,
+    replays: Replays,
+}
+
 impl KeptPlan {
-    /// The plan, on the tables of this session.
-    pub(super) async fn get(&self, state: &SessionState) -> Result<Option<LogicalPlan>> {
-        let Some(plan) = self.plans.get(&self.key).await else { return Ok(None) };
-        let mut names = Vec::new();
+    pub(super) fn new(plan: LogicalPlan) -> Result<Self> {
+        let (mut scans, mut is_recursive) = (Vec::new(), false);
         plan.apply_with_subqueries(|node| {
-            names.extend(scan_of(node).map(|scan| scan.table_name.clone()));
+            is_recursive |= matches!(node, LogicalPlan::RecursiveQuery(_));
+            scans.extend(scan_of(node).map(|scan| (scan.table_name.clone(), scan.projection.clone())));
             Ok(TreeNodeRecursion::Continue)
         })?;
-        let mut sources = HashMap::new();
-        for name in names {
-            let table = state.schema_for_ref(name.clone())?.table(name.table()).await?;
-            sources.extend(table.map(|table| (name, provider_as_source(table))));
-        }
-        let source = |scan: &TableScan| {
-            sources
-                .get(&scan.table_name)
-                .cloned()
-                .ok_or_else(|| plan_datafusion_err!("no table {}", scan.table_name))
-        };
-        with_sources((*plan).clone(), source).map(Some)
+        let logical = with_scans(plan, |scan| {
+            Ok(TableScan {
+                source: provider_as_source(Arc::new(EmptyTable::new(scan.source.schema()))),
+                ..scan
+            })
+        })?;
+        Ok(Self { logical, scans, is_recursive, replays: Replays::default() })
     }
 
-    /// Keeps the plan without its tables, which hold one caller's rows.
-    pub(super) async fn put(&self, plan: LogicalPlan) -> Result<()> {
-        let bare = with_sources(plan, |scan| {
-            Ok(provider_as_source(Arc::new(EmptyTable::new(scan.source.schema()))))
+    /// A physical plan on the tables of `state`. With a [`Replay`], it must run in that state's context.
+    pub(super) async fn physical(
+        &self,
+        state: &mut SessionState,
+        may_replay: bool,
+    ) -> Result<(Arc<dyn ExecutionPlan>, Option<Replay<'_>>)> {
+        let mut tables: Vec<Arc<dyn TableProvider>> = Vec::new();
+        for (name, _) in &self.scans {
+            let table = state.schema_for_ref(name.clone())?.table(name.table()).await?;
+            tables.push(table.ok_or_else(|| plan_datafusion_err!("no table {name}"))?);
+        }
+        if may_replay && !self.is_recursive {
+            let mut sources = Vec::new();
+            for (table, (_, projection)) in tables.iter().zip(&self.scans) {
+                sources.push(table.scan(state, projection.as_ref(), &[], None).await?);
+            }
+            if sources.iter().all(replay::is_in_memory) {
+                let logical = |inputs: Vec<Arc<dyn TableProvider>>| {
+                    with_scans(self.logical.clone(), |scan| {
+                        let source = provider_as_source(inputs[self.position(&scan)?].clone());
+                        Ok(TableScan { source, projection: None, ..scan })
+                    })
+                };
+                let replay = self.replays.take(state, sources, logical).await?;
+                return Ok((replay.fresh_plan()?, Some(replay)));
+            }
+        }
+        let logical = with_scans(self.logical.clone(), |scan| {
+            Ok(TableScan { source: provider_as_source(tables[self.position(&scan)?].clone()), ..scan })
         })?;
-        self.plans.insert(self.key, Arc::new(bare)).await;
-        Ok(())
+        Ok((pruning::physical(state, &logical).await?, None))
+    }
+
+    fn position(&self, scan: &TableScan) -> Result<usize> {
+        let at = self.scans.iter().position(|own| (&own.0, &own.1) == (&scan.table_name, &scan.projection));
+        at.ok_or_else(|| plan_datafusion_err!("no scan of {}", scan.table_name))
     }
 }
 
@@ -58,14 +95,9 @@ fn scan_of(node: &LogicalPlan) -> Option<&TableScan> {
     (scan.source.table_type() != TableType::Temporary).then_some(scan)
 }
 
-fn with_sources(
-    plan: LogicalPlan,
-    source: impl Fn(&TableScan) -> Result<Arc<dyn TableSource>>,
-) -> Result<LogicalPlan> {
+fn with_scans(plan: LogicalPlan, replace: impl Fn(TableScan) -> Result<TableScan>) -> Result<LogicalPlan> {
     let replaced = plan.transform_up_with_subqueries(|node| match scan_of(&node) {
-        Some(scan) => {
-            Ok(Transformed::yes(LogicalPlan::TableScan(TableScan { source: source(scan)?, ..scan.clone() })))
-        }
+        Some(scan) => Ok(Transformed::yes(LogicalPlan::TableScan(replace(scan.clone())?))),
         None => Ok(Transformed::no(node)),
     });
     Ok(replaced?.data)

@@ -2,10 +2,11 @@
 
 mod kept_plan;
 mod pruning;
+mod replay;
 mod result;
 mod rows;
 
-pub(crate) use kept_plan::KeptPlan;
+pub(crate) use kept_plan::{KeptPlan, PlanSlot};
 pub(crate) use result::Hints;
 pub use result::{StagePlan, StageResult};
 pub use rows::StageRows;

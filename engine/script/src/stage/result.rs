@@ -14,8 +14,9 @@ use datafusion::sql::sqlparser::ast::{self, Query};
 use futures::future::OptionFuture;
 use prlake_error::Result;
 
-use super::kept_plan::KeptPlan;
+use super::kept_plan::{KeptPlan, PlanSlot};
 use super::pruning;
+use super::replay::Replay;
 use super::rows::StageRows;
 use crate::read_only::refuse_writes;
 use crate::role::Role;
@@ -49,7 +50,7 @@ pub(crate) struct Hints {
     /// A plan that has run still holds its hash tables, so it is kept only to be shown.
     pub is_explained: bool,
     /// Set on a server, unless the plan would hold one of this run's own functions.
-    pub kept_plan: Option<KeptPlan>,
+    pub plan_slot: Option<PlanSlot>,
 }
 
 /// A statement that has run.
@@ -89,45 +90,47 @@ impl StageResult {
         if hints.is_small {
             state.config_mut().options_mut().execution.target_partitions = 1;
         }
-        let kept = OptionFuture::from(hints.kept_plan.as_ref().map(|kept| kept.get(&state)))
-            .await
-            .transpose()?
-            .flatten();
-        let is_optimized = kept.is_some();
-        let logical = match kept {
-            Some(plan) => plan,
-            None => {
-                let query = ast::Statement::Query(Box::new((*query).clone()));
-                state.statement_to_plan(Statement::Statement(Box::new(query))).await?
-            }
-        };
+        let slot = hints.plan_slot.as_ref();
+        if let Some(kept) = OptionFuture::from(slot.map(|slot| slot.plans.get(&slot.key))).await.flatten() {
+            let (plan, replay) = kept.physical(&mut state, !hints.is_explained).await?;
+            let result = Self::execute(&state, &name, plan, &hints, began).await?;
+            replay.filter(|_| !result.timed_out).into_iter().for_each(Replay::give_back);
+            return Ok(result);
+        }
+        let query = ast::Statement::Query(Box::new((*query).clone()));
+        let logical = state.statement_to_plan(Statement::Statement(Box::new(query))).await?;
         refuse_writes(&logical)?;
-        let may_spill = hints.role.is_none() && state.config().get_extension::<Retries>().is_some();
         let (name, logical, hints) = (&name, &logical, &hints);
         let attempt = |state: SessionState| async move {
-            let plan = if is_optimized {
-                pruning::physical(&state, logical).await?
-            } else {
-                let (optimized, plan) = pruning::plan(&state, logical, &hints.empty_inputs).await?;
-                if let Some(kept) = &hints.kept_plan {
-                    kept.put(optimized).await?;
-                }
-                plan
-            };
-            let planning = began.elapsed();
-            let collected = StageRows::collect(plan.clone(), state.task_ctx(), may_spill);
-            let in_time = match hints.time_limit {
-                Some(limit) if limit.is_zero() => None,
-                Some(limit) => tokio::time::timeout(limit, collected).await.ok(),
-                None => Some(collected.await),
-            };
-            let timed_out = in_time.is_none();
-            let rows = in_time.transpose()?.unwrap_or_else(|| StageRows::of(plan.schema(), Vec::new()));
-            let (plan, running) = (hints.is_explained.then_some(plan), began.elapsed() - planning);
-            tracing::debug!(stage = name, rows = rows.count(), ?planning, ?running, timed_out, "ran a stage");
-            Ok(Self { name: name.clone(), role: hints.role, rows, timed_out, plan, planning, running })
+            let (optimized, plan) = pruning::plan(&state, logical, &hints.empty_inputs).await?;
+            if let Some(slot) = slot {
+                slot.plans.insert(slot.key, Arc::new(KeptPlan::new(optimized)?)).await;
+            }
+            Self::execute(&state, name, plan, hints, began).await
         };
         Ok(spill::retry_with_less_memory(state, attempt).await?)
+    }
+
+    async fn execute(
+        state: &SessionState,
+        name: &str,
+        plan: Arc<dyn ExecutionPlan>,
+        hints: &Hints,
+        began: Instant,
+    ) -> datafusion::common::Result<Self> {
+        let planning = began.elapsed();
+        let may_spill = hints.role.is_none() && state.config().get_extension::<Retries>().is_some();
+        let collected = StageRows::collect(plan.clone(), state.task_ctx(), may_spill);
+        let in_time = match hints.time_limit {
+            Some(limit) if limit.is_zero() => None,
+            Some(limit) => tokio::time::timeout(limit, collected).await.ok(),
+            None => Some(collected.await),
+        };
+        let timed_out = in_time.is_none();
+        let rows = in_time.transpose()?.unwrap_or_else(|| StageRows::of(plan.schema(), Vec::new()));
+        let (plan, running) = (hints.is_explained.then_some(plan), began.elapsed() - planning);
+        tracing::debug!(stage = name, rows = rows.count(), ?planning, ?running, timed_out, "ran a stage");
+        Ok(Self { name: name.to_owned(), role: hints.role, rows, timed_out, plan, planning, running })
     }
 
     pub(crate) fn register(&self, ctx: &SessionContext) -> Result<()> {

@@ -61,11 +61,11 @@ pub(super) async fn mcp(caller: Caller, budget: Budget, request: Request) -> Ser
 pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Json<Value>> {
     let wanted = parameters(&uri, "repo").find(|name| !name.is_empty());
     let wanted = wanted.map_or(caller.service.repos.clone(), Repos::Named);
-    let snapshot = caller.engine.snapshot().await?;
-    let repos: Vec<&str> = snapshot.repos.keys().map(String::as_str).collect();
+    let (number, names) = caller.engine.runner().number_and_names().await?;
+    let repos: Vec<&str> = names.iter().map(String::as_str).collect();
     let repo = match wanted {
-        Repos::Named(_) => Some(caller.engine.select(&snapshot, &wanted)?[0].0),
-        _ => repos.first().copied(),
+        Repos::Named(_) => Some(caller.engine.name_of(&wanted).await?),
+        _ => names.first().cloned(),
     };
     let ask = async |wanted: dashboard::Panel| match caller
         .run("dashboard", |caller| panel(caller, Repos::Named(wanted.repo), wanted.sql))
@@ -74,7 +74,7 @@ pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Json<Value>> {
         Err(fault) if fault.code == Code::Busy => Err(fault),
         rows => Ok(rows.map_err(|fault| fault.message)),
     };
-    dashboard::data(repo, &repos, snapshot.number, ask).await.map(Json)
+    dashboard::data(repo.as_deref(), &repos, number, ask).await.map(Json)
 }
 
 async fn panel(caller: Caller, repos: Repos, sql: &'static str) -> Served<Value> {

@@ -2,6 +2,7 @@
 
 mod bundles;
 mod cleanup;
+mod commit_ids;
 mod edit;
 mod merge;
 mod terms;
@@ -89,6 +90,7 @@ impl Writer {
     /// Publishes [`Writer::state`], and returns the number of the snapshot that has it.
     pub fn commit(mut self) -> Result<u64> {
         self.derive_terms()?;
+        self.index_commits()?;
         if self.lake.bucket.is_some() {
             self.bundle_small_files()?;
         }

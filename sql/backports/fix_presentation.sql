@@ -15,10 +15,14 @@ CREATE TEMP TABLE notes_eol WITH (role = 'notes') AS
 SELECT concat('Left out as end-of-life: ', string_agg(branch, ', ' ORDER BY age), '. Ask for one with --branch.') AS note
 FROM policies WHERE policy = 'eol' AND cardinality($branch) = 0 HAVING count(*) > 0;
 
+-- With the branch, the year and the path, the scan skips most files and pages.
+CREATE TEMP TABLE shown_files AS
+SELECT DISTINCT o.merge_sha, o.branch, o.year, f.e['path'] AS path
+FROM originals o JOIN (SELECT merge_sha, unnest(evidence) AS e FROM {{findings}}) f ON f.merge_sha = o.merge_sha;
+
 CREATE TEMP TABLE fix_hunks AS
 SELECT h.merge_sha, h.path, h.new_start, h.hunk
-FROM (SELECT DISTINCT merge_sha, branch, year FROM originals) f
-JOIN hunks h ON h.branch = f.branch AND h.year = f.year AND h.merge_sha = f.merge_sha;
+FROM shown_files f JOIN hunks h ON h.branch = f.branch AND h.year = f.year AND h.path = f.path AND h.merge_sha = f.merge_sha;
 
 WITH
 shown AS (

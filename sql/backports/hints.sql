@@ -1,8 +1,10 @@
 -- Finds cheaply which branches may have done something about each change, so that only those pairs need judging.
 --
--- needs: signals, policies, $idle
+-- needs: signals, policies, exact_copies, $idle
 -- gives: recorded_hints (one row for each record or patch id that ties another change to one of `signals`)
 -- gives: hints (one row for each change and other branch that may have copied it, undone it or got its cause)
+
+-- include: backports/exact_copies.sql
 
 -- A branch's change resembles a hunk if it has this share of the hunk's phrases, and is its opposite if it has this
 -- share of them reversed. Both are as lax as the rules that decide later.
@@ -32,17 +34,6 @@ UNION ALL
 SELECT s.merge_sha, b.merge_sha, false, false
 FROM signals s JOIN links l ON l.merge_sha = s.merge_sha AND l.kind IN ('fixes', 'follows_up')
 JOIN backport_links b ON b.target_merge_sha = l.target_merge_sha;
-
--- The changes of release branches that have the patch id of a change of the trunk.
-CREATE TEMP TABLE exact_copies AS
-SELECT DISTINCT copy.merge_sha AS sha
-FROM (
-    SELECT m.merge_sha, m.patch_id FROM (SELECT branch FROM policies WHERE NOT is_trunk) b JOIN commits m ON m.branch = b.branch
-) copy
-JOIN (
-    SELECT m.merge_sha, m.patch_id FROM (SELECT branch FROM policies WHERE is_trunk) b JOIN commits m ON m.branch = b.branch
-    WHERE m.sha = m.merge_sha
-) original ON original.patch_id = copy.patch_id AND original.merge_sha <> copy.merge_sha;
 
 CREATE TEMP TABLE recent_branch_changes AS
 SELECT c.merge_sha, c.ordinal, c.merged_at, r.sha IS NOT NULL AS is_recorded

@@ -40,20 +40,23 @@ JOIN commits m ON left(m.sha, $fixer_prefix_length) = left(f.fixer, $fixer_prefi
 JOIN pr_history c ON c.merge_sha = m.merge_sha
 WHERE $issue IS NOT NULL;
 
+-- With the values in a stage, the refusal keeps its plan from one question to the next.
+CREATE TEMP TABLE asked_change AS SELECT $pr AS pr, $commit AS sha, $issue AS issue;
+
 CREATE TEMP TABLE refuse_fix WITH (role = 'refusal') AS
 SELECT
     CASE
-        WHEN $pr IS NOT NULL THEN concat(
-            'no merged pull request #', $pr, ' is in the lake; check the number, ingest again, or give --commit')
-        WHEN $issue IS NOT NULL THEN concat(
-            'no change in the lake says that it closes issue ', regexp_replace($issue, '^([0-9])', '#\1'),
+        WHEN pr IS NOT NULL THEN concat(
+            'no merged pull request #', pr, ' is in the lake; check the number, ingest again, or give --commit')
+        WHEN issue IS NOT NULL THEN concat(
+            'no change in the lake says that it closes issue ', regexp_replace(issue, '^([0-9])', '#\1'),
             '; give --pr or --commit')
-        WHEN matches = 0 THEN concat('no ingested branch has a commit ', $commit, '; check the id, or ingest again')
-        ELSE concat(matches, ' commits start with ', $commit, '; give more of the id')
+        WHEN matches = 0 THEN concat('no ingested branch has a commit ', sha, '; check the id, or ingest again')
+        ELSE concat(matches, ' commits start with ', sha, '; give more of the id')
     END AS message,
     CASE WHEN matches = 0 THEN 'not_found' ELSE 'bad_request' END AS code
-FROM (SELECT count(*) AS matches FROM named_changes)
-WHERE matches = 0 OR (matches > 1 AND $commit IS NOT NULL);
+FROM asked_change CROSS JOIN (SELECT count(*) AS matches FROM named_changes)
+WHERE matches = 0 OR (matches > 1 AND sha IS NOT NULL);
 
 -- Naming a backport is a way to ask about the trunk change that it copies. `sha` is the commit of it that was named,
 -- itself or by its copy.

@@ -2,18 +2,18 @@
 --
 -- The weights were tuned on real issues (docs/figures.md).
 --
--- needs: mainline, query_terms, query_text, searched_files, $mass_change
+-- needs: mainline, query_terms, query_text, searched_files, $mass_change, $has_terms, $stemmed_body_characters
 -- gives: recent_changes (one row for each recent change to source that is not a mass change)
 -- gives: history_scores (one row for each file that got a vote)
 
 -- include: shared/tip.sql
+-- include: shared/constants/stemmed_body.sql
 -- include: context/query.sql
 -- include: context/code_search.sql
 
--- Messages are stemmed for each question, or once on a server, so these bound the work: how many are read, and how
--- much of each.
+-- These bound the work: how many messages are read, and how many characters of the terms of each.
 SET max_recent_changes = 5000;
-SET message_characters = 1500;
+SET message_term_characters = 1000;
 -- How many of the best changes vote.
 SET max_voting_changes = 30;
 -- BM25's k1 and b for a message, and the length of terms, in characters, that stands for the average.
@@ -22,13 +22,21 @@ SET message_b = 0.5;
 SET usual_message_length = 120.0;
 
 CREATE TEMP TABLE recent_changes AS
-SELECT c.merge_sha, c.pr_number, c.title, c.merged_at, c.ordinal, c.year, c.files,
-    left(c.body, $message_characters) AS body
+SELECT c.merge_sha, c.pr_number, c.title, c.merged_at, c.ordinal, c.year, c.files
 FROM (SELECT merge_sha FROM mainline ORDER BY ordinal DESC LIMIT $max_recent_changes) l
 JOIN pr_history c ON c.merge_sha = l.merge_sha
 WHERE c.touches_source AND cardinality(c.files) <= $mass_change;
 
-CREATE TEMP TABLE message_terms AS SELECT merge_sha, search_terms(concat(title, ' ', body)) AS terms FROM recent_changes;
+CREATE TEMP TABLE message_terms AS
+SELECT merge_sha, rtrim(concat(title_terms, ' ', left(body_terms, $message_term_characters))) AS terms
+FROM (
+    SELECT t.merge_sha, t.title_terms, t.body_terms
+    FROM recent_changes c JOIN change_terms t ON t.year = c.year AND t.merge_sha = c.merge_sha WHERE $has_terms
+    UNION ALL
+    -- A lake that an earlier release wrote has no stored terms until its next ingest.
+    SELECT c.merge_sha, search_terms(c.title), search_terms(left(c.body, $stemmed_body_characters))
+    FROM recent_changes r JOIN pr_history c ON c.merge_sha = r.merge_sha WHERE NOT $has_terms
+);
 
 CREATE TEMP TABLE message_postings AS
 WITH

@@ -46,6 +46,9 @@ UNION ALL
 SELECT h.path, h.hunk FROM draft_record p JOIN hunks h ON h.year = p.year AND h.merge_sha = p.merge_sha
 WHERE $diff IS NULL AND $commit IS NULL;
 
+-- With the values in a stage, the next one keeps its plan from one question to the next.
+CREATE TEMP TABLE typed_draft AS SELECT $title AS title, $symbol AS symbols, $path AS paths;
+
 -- With no other title, the subject of the first commit is used, as GitHub would.
 CREATE TEMP TABLE draft AS
 WITH
@@ -56,18 +59,18 @@ messages AS (
 all_paths AS (
     SELECT array_agg(DISTINCT path) AS paths
     FROM (
-        SELECT unnest($path) AS path
+        SELECT unnest(paths) AS path FROM typed_draft
         UNION ALL SELECT path FROM draft_hunks
         UNION ALL SELECT unnest(files) FROM draft_record
     )
     WHERE path <> ''
 )
 SELECT
-    coalesce($title, p.title, m.subject) AS title, $symbol AS symbols, paths, m.text, p.linked_issues, $pr AS pr_number,
+    coalesce(a.title, p.title, m.subject) AS title, a.symbols, f.paths, m.text, p.linked_issues, $pr AS pr_number,
     coalesce(
         $branch IS NULL AND p.branch <> t.branch AND ltrim(p.branch, 'v') <> coalesce(t.version, ''), false
     ) AS is_for_other_branch
-FROM messages m CROSS JOIN all_paths LEFT JOIN draft_record p ON true LEFT JOIN tip t ON true;
+FROM typed_draft a CROSS JOIN messages m CROSS JOIN all_paths f LEFT JOIN draft_record p ON true LEFT JOIN tip t ON true;
 
 CREATE TEMP TABLE draft_issues AS
 WITH

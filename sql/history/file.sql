@@ -1,10 +1,13 @@
 -- The changes of `mainline` that touched the file `$path`, under any name that it has had.
 --
 -- needs: mainline, $path
+-- gives: asked_path (one row; the stages that read it keep their plans from one path to the next)
 -- gives: file_touches (one row for each change that touched the file)
 
 -- The largest BIGINT. It ends the period of the file's present name.
 SET after_every_ordinal = 9223372036854775807;
+
+CREATE TEMP TABLE asked_path AS SELECT CAST($path AS VARCHAR) AS path;
 
 CREATE TEMP TABLE renames AS
 SELECT f.path, f.old_path, l.ordinal, lead(l.ordinal) OVER (PARTITION BY f.path ORDER BY l.ordinal) AS next_ordinal
@@ -15,7 +18,7 @@ JOIN mainline l ON l.merge_sha = f.merge_sha;
 CREATE TEMP TABLE file_names AS
 WITH RECURSIVE
 earlier_names AS (
-    SELECT CAST($path AS VARCHAR) AS path, $after_every_ordinal AS until
+    SELECT path, $after_every_ordinal AS until FROM asked_path
     UNION ALL
     SELECT CAST(s.old_path AS VARCHAR), s.ordinal
     FROM earlier_names e

@@ -1,6 +1,6 @@
 -- The changes that last touched a path, across renames, or the given pull requests.
 --
--- needs: file_touches, mainline, tip, $path, $pr
+-- needs: asked_path, file_touches, mainline, tip, $path, $pr
 -- gives: touches (one row for each change that could be listed)
 -- gives: skipped (one row for each part of the history that could not be read)
 
@@ -13,12 +13,13 @@ CREATE TEMP TABLE touches AS
 WITH
 folder_touches AS (
     SELECT merge_sha, sum(additions) AS additions, sum(deletions) AS deletions
-    FROM file_changes WHERE $path IS NOT NULL AND starts_with(path, concat($path, '/')) GROUP BY merge_sha
+    FROM file_changes WHERE $path IS NOT NULL AND starts_with(path, (SELECT concat(path, '/') FROM asked_path))
+    GROUP BY merge_sha
 )
 SELECT merge_sha, path, status, additions, deletions FROM file_touches
 UNION ALL
-SELECT f.merge_sha, $path, 'modified', f.additions, f.deletions
-FROM folder_touches f JOIN mainline l ON l.merge_sha = f.merge_sha
+SELECT f.merge_sha, a.path, 'modified', f.additions, f.deletions
+FROM asked_path a CROSS JOIN folder_touches f JOIN mainline l ON l.merge_sha = f.merge_sha
 UNION ALL
 SELECT merge_sha, NULL, NULL, additions, deletions FROM pr_history WHERE cardinality($pr) > 0 AND array_has($pr, pr_number);
 
@@ -38,7 +39,7 @@ FROM (SELECT count(*) AS trunks FROM branches WHERE is_trunk) WHERE trunks = 0;
 
 CREATE TEMP TABLE notes WITH (role = 'notes') AS
 SELECT
-    concat('No change on ', branch, ' touched "', $path, '". Paths are relative to the root of the repository.') AS note
-FROM tip WHERE $path IS NOT NULL AND (SELECT count(*) FROM touches) = 0;
+    concat('No change on ', branch, ' touched "', path, '". Paths are relative to the root of the repository.') AS note
+FROM tip CROSS JOIN asked_path WHERE $path IS NOT NULL AND (SELECT count(*) FROM touches) = 0;
 
 -- include: history/rows.sql

@@ -77,6 +77,7 @@ impl Op for ContextPack {
         with_convention_settings(Plan::of_markdown("ops/context_pack.sql"), target)?
             .relying_on(target, &["issues", "reviews"])
             .with_tracker_precedence(target)?
+            .bind("has_terms", target.state.has_terms())?
             .bind("task", task)?
             .bind("is_task_cut", is_truncated)?
             .bind("issue", self.issue.as_deref().map(issue_key))?

@@ -2,7 +2,7 @@
 -- A stamp is a hash of all that some rows depend on. README.md explains them.
 --
 -- needs: policies, branch_remarks, ledger_range, all_changes, fix_groups, considered_changes, change_stamps, patch_stamps
--- needs: record_stamps, file_stamps, $rules, $records, $grace, $has_mirror
+-- needs: record_stamps, file_stamps, exact_copies, $rules, $records, $grace, $has_mirror
 -- gives: chosen_changes (one row for each change in the ledger's time range)
 -- gives: stamped_pairs (one row for each change that is read, with the trunk)
 -- gives: result (one row for each change of the ledger; `batch` is null if its rows are up to date)
@@ -10,6 +10,7 @@
 -- include: backports/policies.sql
 -- include: backports/remarks.sql
 -- include: backports/related_changes.sql
+-- include: backports/exact_copies.sql
 -- include: ledger/update/range.sql
 -- include: ledger/update/record_stamps.sql
 -- include: ledger/update/file_stamps.sql
@@ -21,7 +22,7 @@ SET lines_per_weight = 100;
 -- The weight that is judged at once. Each batch plans the script and reads the branches again.
 SET batch_weight = 20000;
 
--- An older change is judged on about this many branches: those that forked before it.
+-- An older change is judged on about this many branches: those that forked before it. A copy is judged on no more.
 SET older_branches = 2;
 
 -- The rest of a larger diff is mostly vendored or generated, and is not compared.
@@ -89,7 +90,9 @@ CREATE TEMP TABLE own_stamps AS
 SELECT
     c.merge_sha, k.is_only_read, coalesce(g.fix_sha, c.merge_sha) AS fix_sha, g.relatives, c.merged_at,
     CASE WHEN c.touches_source THEN 1 + least(c.additions + c.deletions, $most_weighed_lines) / $lines_per_weight ELSE 1 END
-        * CASE WHEN c.merged_at >= t.fully_judged_since THEN m.branches ELSE least(m.branches, $older_branches) END AS weight,
+        * CASE
+            WHEN c.merged_at >= t.fully_judged_since AND x.sha IS NULL THEN m.branches ELSE least(m.branches, $older_branches)
+        END AS weight,
     stamp(r.stamp, e.stamp) AS evidence_stamp, f.stamp AS trunk_stamp,
     stamp(
         r.stamp, e.stamp, c.ordinal, c.title, c.body, c.author, c.labels, c.linked_issues, c.merged_at >= t.since,
@@ -100,6 +103,7 @@ CROSS JOIN (considered_changes k JOIN pr_history c ON c.merge_sha = k.merge_sha)
 JOIN record_stamps r ON r.merge_sha = c.merge_sha
 JOIN earlier_rebases e ON e.merge_sha = c.merge_sha
 LEFT JOIN file_stamps f ON f.merge_sha = c.merge_sha
+LEFT JOIN exact_copies x ON x.sha = c.merge_sha
 LEFT JOIN fix_groups g ON g.merge_sha = c.merge_sha;
 
 WITH

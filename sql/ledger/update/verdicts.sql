@@ -1,7 +1,7 @@
 -- The second step of an update: makes the rows of `verdicts` for a batch of changes. Only the dirty pairs are judged.
 --
 -- needs: ledger_range, policies, signals, offers, new_judgements, clean_rows, pair_stamps, hunk_findings, dismissed_verdicts
--- needs: report, pair_reads, $has_mirror
+-- needs: report, pair_reads, exact_copies, $has_mirror
 -- gives: wanted_pairs (one row for each change and branch that the ledger answers for)
 -- gives: judgements (one row for each of those, and each pair that supports one)
 -- gives: listed_rows (the same, with their tiers)
@@ -14,13 +14,15 @@
 -- include: backports/hints.sql
 -- include: backports/offers.sql
 
--- A change that was made on a branch is for the others only if it is offered to them. While it is new, people ask anyway.
+-- A change that was made on a branch is for the others only if it is offered to them. While it is new, people ask anyway,
+-- unless it only copies a change of the trunk.
 CREATE TEMP TABLE wanted_pairs AS
 SELECT s.merge_sha, b.branch
 FROM (SELECT branch, policy, is_trunk FROM policies) b
 JOIN (
     SELECT s.merge_sha, s.source_branch
     FROM ledger_range r CROSS JOIN policies source JOIN signals s ON s.source_branch = source.branch
+    LEFT ANTI JOIN exact_copies c ON c.sha = s.merge_sha
     WHERE s.merged_at >= CASE WHEN source.is_trunk THEN r.fully_judged_since ELSE r.always_tried_since END
 ) s ON CASE WHEN b.branch = s.source_branch THEN NOT b.is_trunk ELSE b.policy <> 'eol' END
 UNION

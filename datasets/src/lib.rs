@@ -46,10 +46,10 @@ pub mod lake {
 /// Every table of the lake: its row type, its columns with their descriptions, and its partitions.
 pub mod tables {
     pub use prlake_lake::tables::{
-        Blob, Branch, Build, Call, CallEdge, Cell, Change, ChangeTerms, ChangeVector, Column, Commit,
-        CommitFile, CommitTerms, Day, Decision, EditTerms, FROM_GIT, File, FileChange, FileStats, ForgeItem,
-        Hunk, Import, ImportEdge, ItemTerms, Link, OtherBranch, Outline, Partitioning, Passage, PathAlias,
-        Release, Review, Row, StoredGap, Symbol, Table, Timestamp, TrackerItem, all, is_derived,
+        Advisory, Blob, Branch, Build, Call, CallEdge, Cell, Change, ChangeTerms, ChangeVector, Column,
+        Commit, CommitFile, CommitTerms, Day, Decision, EditTerms, FROM_GIT, File, FileChange, FileStats,
+        ForgeItem, Hunk, Import, ImportEdge, ItemTerms, Link, OtherBranch, Outline, Partitioning, Passage,
+        PathAlias, Release, Review, Row, StoredGap, Symbol, Table, Timestamp, TrackerItem, all, is_derived,
     };
     #[doc(hidden)]
     pub use prlake_lake::tables::{BranchPolicy, CommitId, JudgedChange, LEDGER, Verdict};

@@ -34,6 +34,12 @@ pub use prlake_script::{Grant, StagePlan};
 pub use prlake_settings::Date;
 pub use prlake_udfs as udfs;
 
+/// Security advisories that are imported from OSV files.
+pub mod advisories {
+    pub use prlake_datasets::tables::Advisory;
+    pub use prlake_records::advisories::Imported;
+}
+
 /// The decisions and constraints that `review_brief` and `context_pack` show.
 pub mod decisions {
     pub use prlake_datasets::tables::Decision;
@@ -48,9 +54,9 @@ pub mod demo {
 /// The ops. Each is a SQL script and a struct of arguments.
 pub mod ops {
     pub use prlake_ops::{
-        BackportGap, BackportGaps, BisectCandidates, BlameRange, Branches, ContextPack, Conventions, Depth,
-        DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History, Op, PrCheck, ReviewBrief, Rule, Scope,
-        Section, Stage, SymbolHistory, Tier, Widener, all, find,
+        AffectedReleases, BackportGap, BackportGaps, BisectCandidates, BlameRange, Branches, ContextPack,
+        Conventions, Depth, DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History, Op, PrCheck,
+        ReviewBrief, Rule, Scope, Section, Stage, SymbolHistory, Tier, Widener, all, find,
     };
 }
 

@@ -5,6 +5,8 @@
 -- gives: candidates (one row for each fix and branch to judge)
 -- gives: branch_changes (one row for each branch to judge and each change that it made itself)
 
+-- include: backports/contained.sql
+
 CREATE TEMP TABLE fixes AS
 SELECT s.*, b.is_trunk AS is_from_trunk, b.fork_ordinal AS source_fork_ordinal
 FROM policies b JOIN signals s ON s.source_branch = b.branch WHERE s.merge_sha IN (SELECT merge_sha FROM pairs);

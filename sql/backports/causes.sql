@@ -1,29 +1,73 @@
--- Finds the branches that have the change which a fix names as its cause, or as its first part.
+-- Finds the cause of each fix that a branch lacks, and says whether the branch lacks the cause too.
 --
--- needs: signals, policies
--- gives: named_causes (one row for each such fix and branch; `follows_sha` is the backport that brought the cause)
+-- needs: policies, fixes, candidates, edits, findings, finding_counts, backport_records, fixes_named_causes, open_fix_origins
+-- needs: held_causes, $depth
+-- gives: traced_pairs (one row for each fix and branch where the fix's lines may be newer than the branch)
+-- gives: open_fix_hunks (one row for each hunk of those fixes)
+-- gives: open_fix_history (one row for each change of the trunk since the oldest of those branches forked)
+-- gives: asked_causes (one row for each fix, branch and change that may be the cause)
+-- gives: cause_findings (one row for each fix and branch of those)
 
-CREATE TEMP TABLE named_causes AS
+-- include: causes/named.sql (fixes = fixes)
+-- include: causes/trace.sql (name = open_fix)
+-- include: backports/held_causes.sql
+
+-- A change of more hunks than this does not repair one thing.
+SET most_traced_hunks = 40;
+
+-- With no cause named, a branch lacks the cause if this share of the lines to repair came with changes that it lacks.
+SET newer_lines_share = 0.6;
+
+-- A security fix is not cleared on a guess, so its lines are not traced.
+CREATE TEMP TABLE traced_pairs AS
+SELECT c.merge_sha, c.branch, c.fork_ordinal
+FROM fixes f JOIN candidates c ON c.merge_sha = f.merge_sha
+JOIN finding_counts t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
+LEFT ANTI JOIN backport_records r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
+WHERE $depth = 'history' AND f.is_from_trunk AND f.touches_source AND NOT (f.is_security OR f.is_bundle OR c.is_ancestor)
+    AND t.lacking + t.diverged > 0 AND t.applied = 0 AND t.lacking_exactly < t.hunks AND t.hunks <= $most_traced_hunks;
+
+CREATE TEMP TABLE open_fix_hunks AS
+SELECT e.edit, e.merge_sha, f.ordinal, coalesce(e.old_path, e.path) AS old_path, e.old_blob_id, e.hunk
+FROM (SELECT DISTINCT merge_sha FROM traced_pairs) p JOIN fixes f ON f.merge_sha = p.merge_sha
+JOIN edits e ON e.merge_sha = p.merge_sha;
+
+CREATE TEMP TABLE open_fix_history AS
+SELECT c.merge_sha, c.ordinal
+FROM (SELECT min(fork_ordinal) AS ordinal FROM traced_pairs) oldest CROSS JOIN (SELECT branch FROM policies WHERE is_trunk) b
+JOIN pr_history c ON c.branch = b.branch WHERE c.ordinal > oldest.ordinal;
+
+-- `share` is that of the fix's lines which the change wrote. Those of a hunk that stands whole on the branch do not count.
+CREATE TEMP TABLE asked_causes AS
+WITH
+shares AS (
+    SELECT edit, merge_sha, ordinal, wrote_it, weight / sum(weight) OVER (PARTITION BY merge_sha) AS share FROM open_fix_origins
+)
+SELECT c.merge_sha, c.branch, n.cause_sha, n.named_sha, n.basis, n.is_complete, CAST(NULL AS DOUBLE) AS share
+FROM fixes_named_causes n JOIN candidates c ON c.merge_sha = n.merge_sha WHERE NOT c.is_ancestor
+UNION ALL
+SELECT p.merge_sha, p.branch, h.merge_sha AS cause_sha, h.merge_sha AS named_sha, 'lines', true, sum(s.share)
+FROM traced_pairs p JOIN shares s ON s.merge_sha = p.merge_sha AND s.wrote_it AND s.ordinal > p.fork_ordinal
+JOIN open_fix_history h ON h.ordinal = s.ordinal
+LEFT ANTI JOIN (SELECT edit, branch FROM findings WHERE finding = 'lacking' AND exact) x
+    ON x.edit = s.edit AND x.branch = p.branch
+GROUP BY p.merge_sha, p.branch, h.merge_sha;
+
+-- `evidence.sql` says what each column means. Sums are rounded, so that their order does not decide.
+CREATE TEMP TABLE cause_findings AS
 WITH
 causes AS (
-    SELECT l.merge_sha, l.target_merge_sha, l.kind = 'fixes' AND l.evidence = 'trailer' AS is_trailer
-    FROM signals f JOIN links l ON l.merge_sha = f.merge_sha AND l.kind IN ('fixes', 'follows_up')
+    SELECT a.*, a.basis <> 'lines' AS is_named, h.merge_sha IS NOT NULL AS is_held
+    FROM held_causes h
+    RIGHT JOIN asked_causes a ON a.merge_sha = h.merge_sha AND a.branch = h.branch AND a.named_sha = h.named_sha
 )
-SELECT merge_sha, branch, max(follows_sha) AS follows_sha FROM (
-    SELECT c.merge_sha, b.branch, c.follows_sha
-    FROM policies b JOIN (
-        SELECT c.merge_sha, o.merge_sha AS follows_sha, o.ordinal
-        FROM causes c
-        JOIN links backport ON backport.target_merge_sha = c.target_merge_sha
-            AND backport.kind = 'backport_of' AND backport.evidence <> 'same_subject'
-        JOIN pr_history o ON o.merge_sha = backport.merge_sha
-        WHERE o.branch IN (SELECT branch FROM policies WHERE NOT is_trunk)
-    ) c ON reaches(b.reach, c.ordinal)
-    UNION ALL
-    SELECT c.merge_sha, b.branch, NULL
-    FROM policies b JOIN (
-        SELECT c.merge_sha, cause.ordinal FROM causes c JOIN pr_history cause ON cause.merge_sha = c.target_merge_sha
-        WHERE c.is_trailer
-    ) c ON reaches(b.reach, c.ordinal)
-)
-GROUP BY merge_sha, branch;
+SELECT
+    merge_sha, branch,
+    first_value(cause_sha ORDER BY is_held DESC, basis DESC, cause_sha) FILTER (WHERE is_named) AS named_cause,
+    first_value(basis ORDER BY is_held DESC, basis DESC, cause_sha) FILTER (WHERE is_named) AS named_in,
+    bool_or(is_named AND is_held) AS has_named_cause,
+    coalesce(bool_and(is_complete AND NOT is_held) FILTER (WHERE is_named), false) AS lacks_named_cause,
+    CASE WHEN round(sum(share) FILTER (WHERE NOT is_held), 6) >= $newer_lines_share AND NOT bool_or(is_named AND is_held)
+        THEN first_value(cause_sha ORDER BY round(share, 6) DESC, cause_sha) FILTER (WHERE NOT is_named AND NOT is_held)
+    END AS absent_traced_cause
+FROM causes GROUP BY merge_sha, branch;

@@ -3,7 +3,7 @@
 -- A column that has no default below is null where the fix has no record on the branch, or no edits.
 --
 -- needs: fixes, candidates, branch_changes, backport_records, reverted_fixes, fix_versions, finding_counts
--- needs: commit_findings, replacements, branch_versions, $grace
+-- needs: commit_findings, replacements, branch_versions, cause_findings, $grace
 -- gives: evidence (one row for each fix and branch)
 
 -- include: backports/ancestry.sql
@@ -25,6 +25,7 @@
 -- include: backports/commit_findings.sql
 -- include: backports/stray_edits.sql
 -- include: backports/finding_counts.sql
+-- include: backports/causes.sql
 
 CREATE TEMP TABLE evidence AS
 WITH
@@ -64,6 +65,7 @@ same_advisories AS (
 SELECT
     c.merge_sha, c.branch,
     c.is_ancestor,                                  -- the branch contains the fix's own commits
+    f.is_security,
     f.diff_read,                                    -- 'hunks' if the fix's diff is in the lake
     -- The branch has a change that is recent enough to be a backport, and whose diff is not in the lake.
     coalesce(u.until >= f.merged_at - $grace, false) AS has_unread_history,
@@ -113,7 +115,14 @@ SELECT
     t.was_applied,                                  -- and the branch had copied such a hunk before
     p.replaced_by,                                  -- the later change that replaced the fix, which the branch has
     t.old_lines_written_by,                         -- the branch's recent change that wrote the lines to repair
-    t.introduced_by                                 -- the trunk's change that wrote them, after the fork
+    t.introduced_by,                                -- the trunk's change that wrote them, after the fork
+
+    -- What is known of the cause.
+    y.named_cause,                                  -- a change that the fix names: one that the branch has, if any
+    y.named_in,                                     -- `trailer` or `text`
+    coalesce(y.has_named_cause, false) AS has_named_cause,
+    coalesce(y.lacks_named_cause, false) AS lacks_named_cause, -- it names all its causes, and the branch has none
+    y.absent_traced_cause                           -- the change that wrote most of its lines, if the branch lacks most
 FROM fixes f
 JOIN candidates c ON c.merge_sha = f.merge_sha
 LEFT JOIN finding_counts t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
@@ -123,4 +132,5 @@ LEFT JOIN fix_versions x ON x.merge_sha = c.merge_sha AND x.branch = c.branch
 LEFT JOIN commit_counts k ON k.merge_sha = c.merge_sha AND k.branch = c.branch
 LEFT JOIN replacements p ON p.merge_sha = c.merge_sha AND p.branch = c.branch
 LEFT JOIN same_advisories a ON a.merge_sha = c.merge_sha AND a.branch = c.branch
+LEFT JOIN cause_findings y ON y.merge_sha = c.merge_sha AND y.branch = c.branch
 LEFT JOIN unread_history u ON u.branch = c.branch AND u.history_start = c.history_start;

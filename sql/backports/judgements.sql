@@ -31,7 +31,8 @@ trunk_reverts AS (SELECT r.merge_sha, r.revert_sha FROM policies b JOIN reverted
 SELECT
     v.merge_sha, v.branch, v.verdict, v.reason, v.rule, v.exact, v.depth, v.hunks, v.applied AS hunks_applied,
     v.lacking AS hunks_lacking, v.lacking_exactly AS hunks_lacking_exactly, v.is_ancestor, v.backport_sha, v.open_pr,
-    v.revert_sha, v.replaced_by, v.introduced_by, v.old_lines_written_by, c.commits,
+    v.revert_sha, v.replaced_by, v.introduced_by, v.old_lines_written_by, v.cause_sha, v.cause_basis, v.has_named_cause,
+    c.commits,
     -- A commit that no record names is not missing if its lines are there, or its code is not.
     CASE WHEN cardinality(array_except(v.missing_commits, c.settled_commits)) > 0
         THEN array_except(v.missing_commits, c.settled_commits) ELSE coalesce(v.missing_commits, $no_texts)

@@ -1,9 +1,11 @@
 -- Chooses the rows that a report lists, by its scope, its branches and its time range.
 --
 -- takes: rows (the table `verdicts`, or a stage with the columns of it that are read here)
--- needs: {{rows}}, time_range, reported_branches, $scope, $branch
+-- needs: {{rows}}, time_range, reported_branches, changes_in_paths, $scope, $branch, $path
 -- gives: listed_pairs (one row for each fix and branch to list)
 -- gives: branches_in_report (one row for each branch that the report covers, with the counts of what it does not list)
+
+-- include: backports/asked_paths.sql
 
 -- A caller who names branches gets their unmarked fixes too.
 SET listed_scopes = CASE
@@ -34,7 +36,12 @@ listable AS (
     QUALIFY v.source_age = min(v.source_age) OVER (PARTITION BY v.fix_sha, v.branch)
 )
 -- A wanted fix from before the fork may have been undone since.
-SELECT *, is_after_start OR (is_fork AND is_wanted_and_open) AS is_in_range FROM listable;
+SELECT *, is_after_start OR (is_fork AND is_wanted_and_open) AS is_in_range
+FROM (
+    SELECT * FROM listable WHERE cardinality($path) = 0
+    UNION ALL
+    SELECT * FROM listable WHERE cardinality($path) > 0 AND merge_sha IN (SELECT merge_sha FROM changes_in_paths)
+);
 
 -- A fix that was made on a branch is left out where the trunk's own change for it is wanted.
 CREATE TEMP TABLE rows_in_scope AS

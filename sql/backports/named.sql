@@ -1,7 +1,7 @@
 -- Finds the fix that the caller names by pull request, commit or issue.
 --
--- needs: policies, $pr, $commit, $issue, $has_commit_ids
--- gives: originals (one row for each change to judge: a named change, or the trunk change that it backports)
+-- needs: $pr, $commit, $issue, $has_commit_ids
+-- gives: named_changes (one row for each change and its `sha`; `is_commit` if that commit is meant alone)
 
 -- A tracker may abbreviate a commit id. Git's abbreviations have at least this many digits, and an equal prefix
 -- lets the lookup be a hash join.
@@ -17,28 +17,31 @@ SELECT CAST(number AS VARCHAR) FROM tracker_items WHERE kind = 'pr' AND array_ha
 -- `shared/closings.sql` goes the other way, from given changes to their issues. It cannot serve here, because it
 -- knows a key only if a tracker has it, and does not say which commit a record names.
 CREATE TEMP TABLE named_changes AS
-SELECT merge_sha, merge_sha AS sha, year FROM pr_history WHERE $pr IS NOT NULL AND pr_number = $pr
-UNION
-SELECT merge_sha, sha, change_year AS year FROM commit_ids
-WHERE $commit IS NOT NULL AND $has_commit_ids AND starts_with(sha, lower($commit))
-UNION
-SELECT m.merge_sha, m.sha, c.year FROM commits m JOIN pr_history c ON c.merge_sha = m.merge_sha
-WHERE $commit IS NOT NULL AND NOT $has_commit_ids AND starts_with(m.sha, lower($commit))
-UNION
-SELECT merge_sha, merge_sha AS sha, year FROM pr_history
-WHERE $issue IS NOT NULL AND (array_has(linked_issues, TRY_CAST($issue AS BIGINT))
-    OR (regexp_like($issue, '^[A-Z][A-Z0-9_]+-[0-9]+$') AND regexp_like(
-        concat_ws(' ', upper(title), body), concat('\b', regexp_replace($issue, '[^A-Z0-9_-]', '', 'g'), '\b'))))
-UNION
-SELECT c.merge_sha, c.merge_sha AS sha, c.year
-FROM recorded_fixers f JOIN pr_history c ON CAST(c.pr_number AS VARCHAR) = f.fixer
-WHERE $issue IS NOT NULL
-UNION
-SELECT m.merge_sha, m.sha, c.year
-FROM recorded_fixers f
-JOIN commits m ON left(m.sha, $fixer_prefix_length) = left(f.fixer, $fixer_prefix_length) AND starts_with(m.sha, f.fixer)
-JOIN pr_history c ON c.merge_sha = m.merge_sha
-WHERE $issue IS NOT NULL;
+WITH found AS (
+    SELECT merge_sha, merge_sha AS sha, year FROM pr_history WHERE $pr IS NOT NULL AND pr_number = $pr
+    UNION
+    SELECT merge_sha, sha, change_year AS year FROM commit_ids
+    WHERE $commit IS NOT NULL AND $has_commit_ids AND starts_with(sha, lower($commit))
+    UNION
+    SELECT m.merge_sha, m.sha, c.year FROM commits m JOIN pr_history c ON c.merge_sha = m.merge_sha
+    WHERE $commit IS NOT NULL AND NOT $has_commit_ids AND starts_with(m.sha, lower($commit))
+    UNION
+    SELECT merge_sha, merge_sha AS sha, year FROM pr_history
+    WHERE $issue IS NOT NULL AND (array_has(linked_issues, TRY_CAST($issue AS BIGINT))
+        OR (regexp_like($issue, '^[A-Z][A-Z0-9_]+-[0-9]+$') AND regexp_like(
+            concat_ws(' ', upper(title), body), concat('\b', regexp_replace($issue, '[^A-Z0-9_-]', '', 'g'), '\b'))))
+    UNION
+    SELECT c.merge_sha, c.merge_sha AS sha, c.year
+    FROM recorded_fixers f JOIN pr_history c ON CAST(c.pr_number AS VARCHAR) = f.fixer
+    WHERE $issue IS NOT NULL
+    UNION
+    SELECT m.merge_sha, m.sha, c.year
+    FROM recorded_fixers f
+    JOIN commits m ON left(m.sha, $fixer_prefix_length) = left(f.fixer, $fixer_prefix_length) AND starts_with(m.sha, f.fixer)
+    JOIN pr_history c ON c.merge_sha = m.merge_sha
+    WHERE $issue IS NOT NULL
+)
+SELECT *, $commit IS NOT NULL AS is_commit FROM found;
 
 -- With the values in a stage, the refusal keeps its plan from one question to the next.
 CREATE TEMP TABLE asked_change AS SELECT $pr AS pr, $commit AS sha, $issue AS issue;
@@ -56,28 +59,4 @@ SELECT
     END AS message,
     CASE WHEN matches = 0 THEN 'not_found' ELSE 'bad_request' END AS code
 FROM asked_change CROSS JOIN (SELECT count(*) AS matches FROM named_changes)
-WHERE matches = 0 OR (matches > 1 AND sha IS NOT NULL);
-
--- Naming a backport is a way to ask about the trunk change that it copies. `sha` is the commit of it that was named,
--- itself or by its copy.
-CREATE TEMP TABLE originals AS
-WITH
-trunk AS (SELECT branch FROM policies WHERE is_trunk),
-backport_links AS (
-    SELECT l.sha, l.merge_sha, l.target_sha, l.target_merge_sha, c.year
-    FROM trunk t CROSS JOIN (SELECT DISTINCT merge_sha FROM named_changes) n JOIN links l ON l.merge_sha = n.merge_sha
-    JOIN pr_history c ON c.merge_sha = l.target_merge_sha AND c.branch = t.branch
-    WHERE l.kind = 'backport_of' AND l.evidence <> 'same_subject' AND l.branch <> t.branch
-)
-SELECT o.*, c.branch, c.ordinal, c.merged_at
-FROM (
-    SELECT DISTINCT
-        coalesce(b.target_merge_sha, n.merge_sha) AS merge_sha, b.target_merge_sha IS NOT NULL AS is_by_backport,
-        coalesce(b.year, n.year) AS year,
-        CASE WHEN $commit IS NOT NULL AND coalesce(b.sha = n.sha, true) THEN coalesce(b.target_sha, n.sha) END AS sha
-    FROM named_changes n LEFT JOIN backport_links b ON b.merge_sha = n.merge_sha AND (b.sha = n.sha OR n.sha = n.merge_sha)
-) o
-JOIN pr_history c ON c.year = o.year AND c.merge_sha = o.merge_sha;
-
-CREATE TEMP TABLE notes_original WITH (role = 'notes') AS
-SELECT DISTINCT 'What was named is a backport, so this is about its original.' AS note FROM originals WHERE is_by_backport;
+WHERE (matches = 0 AND concat(pr, sha, issue) <> '') OR (matches > 1 AND sha IS NOT NULL);

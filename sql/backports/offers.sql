@@ -6,6 +6,7 @@
 -- gives: offers (one row for each change and reported branch that a report may list)
 
 -- include: backports/followed_start.sql
+-- include: backports/contained.sql
 
 CREATE TEMP TABLE offers AS
 WITH

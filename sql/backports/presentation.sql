@@ -36,4 +36,4 @@ ORDER BY
     array_position(['gap', 'unknown', 'pending', 'covered', 'not_affected'], r.verdict),
     r.dismissed IS NOT NULL,
     array_position(['wanted', 'unmarked', 'other'], r.tier),
-    r.is_security DESC, r.merged_at DESC, r.merge_sha, p.age;
+    r.is_security DESC, CASE WHEN r.tier <> 'wanted' THEN r.likelihood END DESC NULLS LAST, r.merged_at DESC, r.merge_sha, p.age;

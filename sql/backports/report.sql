@@ -83,9 +83,11 @@ SELECT
     END AS cherry_pick,
     o.applies, coalesce(o.conflicts, $no_texts) AS conflicts, coalesce(p.needs, $no_texts) AS needs, w.dismissed,
     w.fix_sha, w.advisories, e.pr_number AS follows_pr, e.title AS follows_title, w.replaced_by,
-    t.prerelease AS first_prerelease, w.commits
+    t.prerelease AS first_prerelease, w.commits, w.cause_sha, y.pr_number AS cause_pr, w.cause_basis, w.likelihood,
+    w.likelihood_why
 FROM (SELECT *, coalesce(open_security_commits, missing_commits) AS commits_to_pick FROM with_backport) w
 LEFT JOIN pr_history e ON e.merge_sha = w.follows_sha
+LEFT JOIN pr_history y ON y.merge_sha = w.cause_sha
 LEFT JOIN first_tags t ON t.merge_sha = w.merge_sha AND t.branch = w.branch
 LEFT JOIN pick_outcomes o ON o.merge_sha = w.merge_sha AND o.branch = w.branch
 LEFT JOIN prerequisites p ON p.merge_sha = w.merge_sha AND p.branch = w.branch;

@@ -27,7 +27,7 @@ SELECT *,
         WHEN tier = 'wanted' THEN 'wanted'
         -- A warning: the branch still has a fix that the trunk has reverted.
         WHEN trunk_revert_sha IS NOT NULL AND verdict = 'covered' THEN 'default'
-        WHEN tier = 'unmarked' AND ((is_newest AND is_offered) OR (has_named_cause AND is_open)) THEN 'default'
+        WHEN tier = 'unmarked' AND ((is_newest AND is_offered) OR (has_cause AND is_open)) THEN 'default'
         WHEN tier = 'unmarked' THEN 'fixes'
         ELSE 'all'
     END AS scope,

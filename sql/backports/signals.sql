@@ -1,16 +1,12 @@
 -- Reads what each change's text says about it: whether it is a fix, and whether it is about security.
 --
--- needs: considered_changes, fix_groups, policies, $security_pattern, $security_label_pattern, $marker_pattern
--- needs: $no_backport_pattern, $chore_pattern, $fix_title_pattern, $fix_text_pattern
--- needs: $fix_fragment_pattern, $feature_fragment_pattern
+-- needs: considered_changes, fix_groups, $security_pattern, $security_label_pattern, $marker_pattern
+-- needs: $no_backport_pattern, $chore_pattern, $fix_title_pattern, considered_changes_fix_signals, advised_commits
 -- gives: signals (one row for each change of the chosen fixes; `fix_signal` says whether it reads like a fix)
--- gives: contained_changes (one row for each of those and each branch that has its commits, or even `has_merge`)
 
 -- include: backports/related_changes.sql
-
--- The share of a change's source commits whose subjects must read like fixes. In a long series, one "fix lint" says
--- nothing about the whole.
-SET fix_commit_share = 0.5;
+-- include: backports/fix_signals.sql (changes = considered_changes)
+-- include: backports/advisories.sql
 
 -- A change of more commits than this is a bundle of unrelated work, such as a merge of a long-lived branch.
 SET most_commits_of_fix = 20;
@@ -55,20 +51,17 @@ commit_signals AS (
         ) AS is_security,
         regexp_like(m.subject, $chore_pattern) AND NOT coalesce(m.touches_source, true)
             AND NOT regexp_like(m.subject, $security_pattern) AND regexp_like(m.message, $quotation_pattern) AS is_routine,
-        regexp_like(m.message, $no_backport_pattern) AS declines
+        regexp_like(m.message, $no_backport_pattern) AS declines, a.sha IS NOT NULL AS is_advised
     FROM spent_commits x RIGHT JOIN (considered_changes p JOIN commits m ON m.merge_sha = p.merge_sha) ON x.sha = m.sha
+    LEFT JOIN (SELECT DISTINCT sha FROM advised_commits) a ON a.sha = m.sha
 ),
+advised_changes AS (SELECT merge_sha, flatten(array_agg(ids)) AS ids FROM advised_commits GROUP BY merge_sha),
 messages AS (
     SELECT
         merge_sha,
         string_agg(message, chr(10)) FILTER (WHERE is_security AND NOT is_routine) AS security_text,
-        array_agg(arrow_cast(sha, 'Utf8')) FILTER (WHERE is_security AND NOT is_routine) AS security_commits,
-        bool_or(regexp_like(message, $fix_text_pattern)) AS has_fix_text,
+        array_agg(arrow_cast(sha, 'Utf8')) FILTER (WHERE (is_security AND NOT is_routine) OR is_advised) AS security_commits,
         bool_or(regexp_like(subject, $fix_title_pattern)) AS has_fix_subject,
-        avg(CASE
-            WHEN regexp_like(subject, $fix_title_pattern) AND NOT regexp_like(subject, $chore_pattern) THEN 1.0
-            ELSE 0.0
-        END) FILTER (WHERE is_source_commit) >= $fix_commit_share AS has_fix_commits,
         string_agg(message, chr(10)) FILTER (WHERE regexp_like(message, $marker_pattern)) AS marked_text,
         -- One commit of a series cannot decline for the others.
         CASE WHEN bool_or(declines AND sha = merge_sha AND NOT is_source_commit)
@@ -92,8 +85,6 @@ backport_messages AS (
 file_signals AS (
     SELECT
         f.merge_sha,
-        bool_or(is_fragment AND regexp_like(path, $fix_fragment_pattern)) AS has_fix_fragment,
-        bool_or(is_fragment AND regexp_like(path, $feature_fragment_pattern)) AS has_feature_fragment,
         string_agg(path, chr(10)) FILTER (WHERE is_fragment AND regexp_like(path, $security_pattern)) AS security_text,
         bool_and(class = 'test' OR (class = 'docs' AND regexp_like(path, '(?i)\.(md|rst|adoc|txt)$|(^|/)[a-z]+$')))
             AS is_tests_and_prose,
@@ -113,7 +104,9 @@ SELECT
         OR array_has(t.security_commits, c.merge_sha)
         OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern)) THEN t.security_commits
     END AS security_commits,
-    advisory_ids(concat_ws(chr(10), c.title, t.security_text, b.security_text, g.security_text)) AS advisories,
+    advisory_ids(concat_ws(chr(10), c.title, t.security_text, b.security_text, g.security_text, array_to_string(a.ids, ' ')))
+        AS advisories,
+    a.merge_sha IS NOT NULL OR
     NOT coalesce(g.is_tests_and_prose, false) AND (c.touches_source OR NOT regexp_like(c.title, $suppression_pattern)) AND (
         regexp_like(c.title, $security_pattern) OR g.security_text IS NOT NULL
         OR regexp_like(array_to_string(c.labels, chr(10)), $security_label_pattern)
@@ -122,14 +115,11 @@ SELECT
     ) AS is_security,
     regexp_like(c.title, $chore_pattern) AS is_chore,
     coalesce(g.is_scripts, false) AS is_scripts, coalesce(g.is_scripts AND g.is_in_tooling, false) AS is_tooling,
-    CASE
-        WHEN g.has_fix_fragment THEN 'fix_fragment'
-        WHEN g.has_feature_fragment OR regexp_like(c.title, $chore_pattern) THEN NULL
-        WHEN regexp_like(c.title, $fix_title_pattern) THEN 'fix_title'
-        WHEN t.has_fix_commits OR t.has_fix_text THEN 'fix_text'
-    END AS fix_signal
+    x.fix_signal
 FROM changes c
 JOIN messages t ON t.merge_sha = c.merge_sha
+JOIN considered_changes_fix_signals x ON x.merge_sha = c.merge_sha
+LEFT JOIN advised_changes a ON a.merge_sha = c.merge_sha
 LEFT JOIN backport_messages b ON b.merge_sha = c.merge_sha
 LEFT JOIN file_signals g ON g.merge_sha = c.merge_sha;
 
@@ -153,13 +143,3 @@ SELECT
     ),
     coalesce(g.fix_sha, s.merge_sha) AS fix_sha
 FROM shared g RIGHT JOIN own_signals s ON s.merge_sha = g.merge_sha WHERE NOT s.is_only_read;
-
--- A branch's `reach` is long where branches merge into each other, so it is tested here once and not copied into rows.
-CREATE TEMP TABLE contained_changes AS
-SELECT merge_sha, branch, bool_or(is_merge) AS has_merge
-FROM policies b JOIN (
-    SELECT merge_sha, ordinal, true AS is_merge FROM signals
-    UNION ALL
-    SELECT merge_sha, head_ordinal, false FROM signals WHERE head_ordinal IS NOT NULL
-) s ON reaches(b.reach, s.ordinal)
-GROUP BY merge_sha, branch;

@@ -1,10 +1,10 @@
 -- Says why each fix matters to each branch, and so which tier of the report it is in: `wanted`, `unmarked` or `other`.
 --
--- needs: judgements, signals, policies, hints, marked_branches, declined_branches, named_causes
+-- needs: judgements, signals, policies, hints, marked_branches, declined_branches, follow_ups, likelihoods
 -- gives: tiered_verdicts (one row for each of `judgements`)
 
 -- include: backports/marks.sql
--- include: backports/causes.sql
+-- include: backports/follow_ups.sql
 
 -- A branch's own change is often for that branch alone, or an adapted backport that says nothing. It is wanted on the
 -- trunk and on newer branches only if they have this share of its old code, line for line.
@@ -73,7 +73,8 @@ facts AS (
         (p.branch IS NOT NULL AND v.verdict <> 'covered') OR (v.reason = 'partial' AND v.hunks_applied > 0
             AND (cardinality(v.missing_commits) > 0 OR v.hunks_lacking_exactly >= $left_out_share * v.hunks))
             AS is_partly_backported,
-        u.branch IS NOT NULL AS has_named_cause,
+        v.has_named_cause OR u.branch IS NOT NULL AS has_cause, l.likelihood, l.likelihood_why,
+        coalesce(l.is_likely AND NOT (b.is_trunk OR f.is_chore OR f.is_scripts OR f.is_bundle), false) AS is_likely,
         CASE
             WHEN b.is_trunk THEN NULL
             WHEN f.fix_signal IN ('fix_title', 'fix_fragment') THEN coalesce(u.follows_sha, v.old_lines_written_by)
@@ -88,7 +89,8 @@ facts AS (
     LEFT JOIN marked_branches m ON m.merge_sha = v.merge_sha AND m.branch = v.branch
     LEFT JOIN seen_elsewhere o ON o.merge_sha = v.merge_sha AND o.branch = v.branch
     LEFT JOIN backported_parts p ON p.fix_sha = f.fix_sha AND p.branch = v.branch
-    LEFT JOIN named_causes u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
+    LEFT JOIN likelihoods l ON l.merge_sha = v.merge_sha
+    LEFT JOIN follow_ups u ON u.merge_sha = v.merge_sha AND u.branch = v.branch
     LEFT JOIN on_trunk k ON k.merge_sha = v.merge_sha
     LEFT JOIN declined_branches d ON d.merge_sha = v.merge_sha AND d.branch = v.branch
 ),
@@ -104,7 +106,10 @@ with_why AS (
             WHEN follows_sha IS NOT NULL THEN 'follow_up'
             WHEN is_partly_backported AND fix_signal IS NOT NULL AND (fix_signal <> 'fix_text' OR is_rest_a_fix)
                 THEN 'partly_backported'
-            ELSE coalesce(fix_signal, 'change')
+            WHEN fix_signal IS NOT NULL THEN fix_signal
+            WHEN has_named_cause THEN 'fix_text'
+            WHEN is_likely THEN 'likely'
+            ELSE 'change'
         END AS why
     FROM facts
 )
@@ -125,7 +130,7 @@ SELECT *,
         WHEN (is_chore AND fix_signal IS NULL) OR (is_bundle AND fix_signal IS DISTINCT FROM 'fix_title') THEN 'other'
         WHEN why = 'on_older_branch' AND reason = 'partial' AND fix_signal IS NULL THEN 'other'
         WHEN why IN ('on_older_branch', 'follow_up', 'branch_only', 'partly_backported') THEN 'wanted'
-        WHEN fix_signal IS NOT NULL THEN 'unmarked'
+        WHEN fix_signal IS NOT NULL OR has_named_cause OR is_likely THEN 'unmarked'
         ELSE 'other'
     END AS tier
 FROM with_why;

@@ -49,6 +49,8 @@ SELECT * FROM (VALUES
     ('similar_change_in_part',   'partial',            'gap'),
     ('subject_and_lines',        'same_subject',       'covered'),
     ('same_advisories',          'same_advisory',      'covered'),
+    ('named_cause_absent',       'cause_absent',       'not_affected'),
+    ('traced_cause_absent',      'introduced_later',   'not_affected'),
     ('old_lines_present',        'fix_absent',         'gap'),
     ('unreadable_file',          'file_unreadable',    'unknown'),
     ('branch_diff_unread',       'diff_unread',        'unknown'),
@@ -135,6 +137,10 @@ first_rules AS (
             WHEN has_subject AND record_has_code AND lacking + unreadable + missing_new_code = 0
                 AND (applied > 0 OR (diverged > 0 AND closest_sha = recorded_sha)) THEN 'subject_and_lines'
             WHEN advisory_sha IS NOT NULL AND lacking_exactly = 0 AND lacking + diverged > 0 THEN 'same_advisories'
+            -- A name may be wrong, so it does not outweigh the old lines of a security fix.
+            WHEN lacks_named_cause AND $depth = 'history' AND NOT (has_unread_history OR tip_has_fix)
+                AND NOT (is_security AND lacking + unreadable > 0) THEN 'named_cause_absent'
+            WHEN absent_traced_cause IS NOT NULL AND NOT has_unread_history THEN 'traced_cause_absent'
             WHEN lacking > 0 THEN 'old_lines_present'
             WHEN unreadable > 0 THEN 'unreadable_file'
             WHEN diverged > 0 AND has_unread_history THEN 'branch_diff_unread'
@@ -164,6 +170,11 @@ with_fix_version AS (
 -- the row still names the partial backport or the revert that it is to repair.
 with_open_backport AS (
     SELECT f.*, r.reason AS merged_reason, p.number AS open_pr,
+        CASE f.merged_rule
+            WHEN 'named_cause_absent' THEN f.named_cause
+            WHEN 'traced_cause_absent' THEN f.absent_traced_cause
+            WHEN 'code_newer_than_fork' THEN f.introduced_by
+        END AS absent_cause,
         CASE
             WHEN p.number IS NOT NULL THEN 'open_pull_request'
             WHEN p.branch IS NOT NULL THEN 'bot_branch'
@@ -202,6 +213,7 @@ SELECT
     END AS backport_sha,
     CASE WHEN f.merged_reason = 'backport_reverted' THEN coalesce(f.revert_sha, f.reverted_by) END AS revert_sha,
     CASE WHEN f.merged_reason = 'fix_replaced' THEN f.replaced_by END AS replaced_by,
-    CASE WHEN f.merged_reason = 'introduced_later' THEN f.introduced_by END AS introduced_by,
+    f.absent_cause AS introduced_by, coalesce(f.absent_cause, f.named_cause) AS cause_sha, f.has_named_cause,
+    CASE WHEN f.merged_reason = 'introduced_later' THEN 'lines' ELSE f.named_in END AS cause_basis,
     CASE WHEN f.merged_reason = 'partial' AND NOT f.is_whole THEN f.missing_commits END AS missing_commits
 FROM verdict_rules r RIGHT JOIN with_open_backport f ON r.rule = f.rule;

@@ -5,6 +5,7 @@
 
 -- include: ledger/policies.sql
 -- include: backports/named.sql
+-- include: backports/originals.sql (named = named_changes)
 -- include: backports/build_pairs.sql
 
 CREATE TEMP TABLE stored_rows AS

@@ -7,6 +7,7 @@
 -- include: backports/branch_names.sql
 -- include: backports/reported_branches.sql
 -- include: backports/named.sql
+-- include: backports/originals.sql (named = named_changes)
 -- include: backports/fix_pairs.sql
 
 CREATE TEMP TABLE listed_pairs AS

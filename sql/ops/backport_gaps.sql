@@ -22,6 +22,7 @@ WHERE o.is_followed OR o.merged_at >= CASE WHEN o.is_after_fork THEN t.since ELS
 
 -- include: backports/supporting_pairs.sql (all_pairs = pairs)
 -- include: backports/judgements.sql (judgements = judgements)
+-- include: backports/likelihoods.sql
 -- include: backports/tiers.sql
 -- include: backports/scopes.sql
 -- include: backports/dismissals.sql (rows = scoped_verdicts)

@@ -1,13 +1,14 @@
 -- The latest stored report, in the shape of a fresh one.
 --
 -- needs: policies, asked_branches, reported_branches, asked_start, stored_branches
--- needs: $stored_day, $stored_since, $branch, $scope, $asked_scope, $check
+-- needs: $stored_day, $stored_since, $branch, $scope, $asked_scope, $check, $path, changes_in_paths
 -- gives: report (one row for each stored fix and branch in the scope)
 -- gives: branches_in_report (one row for each branch that the report covers, with the counts of what it does not list)
 
 -- include: backports/policies.sql
 -- include: backports/reported_branches.sql
 -- include: backports/asked_start.sql
+-- include: backports/asked_paths.sql
 -- include: backports/remarks.sql
 
 CREATE TEMP TABLE refuse_no_report WITH (role = 'refusal') AS
@@ -37,6 +38,7 @@ SELECT
 FROM asked_start a CROSS JOIN backport_gaps r
 WHERE r.day = $stored_day
     AND (cardinality($branch) = 0 OR r.branch IN (SELECT branch FROM asked_branches))
+    AND (cardinality($path) = 0 OR r.merge_sha IN (SELECT merge_sha FROM changes_in_paths))
     AND CASE $asked_scope WHEN 'wanted' THEN r.tier = 'wanted' WHEN 'fixes' THEN r.tier <> 'other' ELSE true END;
 
 CREATE TEMP TABLE report AS SELECT * EXCLUDE (is_in_range) FROM stored_rows WHERE is_in_range;

@@ -6,6 +6,7 @@
 
 -- include: backports/policies.sql
 -- include: backports/named.sql
+-- include: backports/originals.sql (named = named_changes)
 
 CREATE TEMP TABLE chosen_changes AS SELECT DISTINCT merge_sha FROM originals;
 

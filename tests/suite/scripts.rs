@@ -44,7 +44,9 @@ fn script_groups() -> Vec<(Vec<&'static str>, Vec<String>)> {
     let of_op = |(op, arguments): (&str, Value)| {
         let op = ops::find(op).unwrap().with_arguments(arguments.as_object().unwrap().clone()).unwrap();
         let plan = on_nothing(|target| op.plan(target)).unwrap();
-        let scripts = plan.ledger_scripts.iter().map(|script| script.path).chain([plan.script]);
+        // With release branches, this op has another script.
+        let other = (plan.script == "ops/affected_releases_of_trunk.sql").then_some("ops/affected_releases.sql");
+        let scripts = plan.ledger_scripts.iter().map(|script| script.path).chain([plan.script]).chain(other);
         (scripts.collect(), names(&plan.inputs))
     };
     let update = on_nothing(|target| ledger::update_inputs(target, &Default::default())).unwrap();

@@ -4,8 +4,10 @@
 //!
 //! - A **tracker** is a file of issues, pull requests or CI runs that is linked to a repository.
 //! - A **decision** is a design decision or a constraint, attached to files and symbols.
+//! - An **advisory** is a published vulnerability, with the commits that fix it.
 //! - A **record file** is a table of such records, in any of the formats that `import` reads.
 
+pub mod advisories;
 pub mod dates;
 pub mod decisions;
 mod edit;

@@ -3,8 +3,9 @@
 use clap::Command;
 use clap::builder::StyledStr;
 
-const GROUPS: [(&str, &[&str]); 7] = [
+const GROUPS: [(&str, &[&str]); 8] = [
     ("Backports", &["backport-gaps", "backport-gap", "first-build", "branches", "dismiss", "report"]),
+    ("Security", &["affected-releases", "advisory"]),
     (
         "Code and its history",
         &["history", "symbol-history", "blame-range", "context-pack", "bisect-candidates"],

@@ -1,5 +1,6 @@
 //! The command line. Each file is one command; the ops' commands come from their registry.
 
+mod advisory;
 mod backfill;
 mod cluster;
 mod common;
@@ -58,6 +59,8 @@ enum Command {
     Dismiss(dismiss::Dismiss),
     #[command(subcommand)]
     Decision(decision::DecisionCommand),
+    #[command(subcommand)]
+    Advisory(advisory::AdvisoryCommand),
     Report(report::Report),
     Serve(serve::Serve),
     Mcp(mcp::Mcp),
@@ -106,6 +109,7 @@ async fn run() -> Result<ExitCode> {
             Command::Tables(tables) => tables.run(&common).await?,
             Command::Dismiss(dismiss) => dismiss.run(&common).await?,
             Command::Decision(decision) => decision.run(&common).await?,
+            Command::Advisory(advisory) => advisory.run(&common).await?,
             Command::Report(report) => report.run(&common).await?,
             Command::Serve(serve) => serve.run(&common).await?,
             Command::Mcp(mcp) => mcp.run(&common).await?,

@@ -10,6 +10,7 @@
 //! | `trackers`, `decisions`, `write` | keep people's records |
 //! | `status`, `repair` | check and repair the lake |
 
+mod advisories;
 mod decisions;
 #[cfg(feature = "embeddings")]
 mod embed;

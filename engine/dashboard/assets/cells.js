@@ -32,6 +32,7 @@ const REASONS = {
   merge_dropped: "A merge brought the fix's commits, but not its edits.",
   symbol_present: "The function or file is on the branch.",
   code_absent: "The code is not on the branch, after following renames and moves.",
+  cause_absent: "It names its cause, and the branch never got that change.",
   introduced_later: "The lines that it repairs came after the fork, and the branch never got them.",
   patch_present: "The branch has the fixed lines, with no backport to name.",
   fix_replaced: "A later change replaced the fix, and the branch has that one.",

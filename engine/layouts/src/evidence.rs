@@ -25,7 +25,9 @@ pub fn backport_gap(part: &Part, rows: &[Row]) -> Document {
             revert.map(|sha| format!("Warning: the trunk has since reverted it, in {}.", short(sha)));
         let advisories = texts(fix, "advisories").join(", ");
         let advisories = (!advisories.is_empty()).then(|| format!("Advisories: {advisories}."));
-        document.lines([origin].into_iter().chain(advisories).chain(warning));
+        let named = rows.iter().find(|row| row["cause_sha"].is_string() && row["cause_basis"] != "lines");
+        let named = named.map(|row| format!("It names its cause: {}.", change(row, "cause_pr", "cause_sha")));
+        document.lines([origin].into_iter().chain(advisories).chain(named).chain(warning));
         let lines = rows.iter().map(|row| {
             vec![
                 text(row, "branch").into(),
@@ -75,7 +77,10 @@ fn details(row: &Row) -> Vec<String> {
         (row["reason"] == "record_conflicts")
             .then(|| "a record says it is fixed, but the old code stands".into()),
         sha("revert_sha").map(|sha| format!("reverted by {sha}")),
-        sha("introduced_by").map(|sha| format!("it repairs {sha}, which the branch lacks")),
+        sha("introduced_by").map(|sha| match text(row, "cause_basis") {
+            "trailer" | "text" => format!("it names {sha} as its cause, which the branch lacks"),
+            _ => format!("it repairs {sha}, which the branch lacks"),
+        }),
         sha("replaced_by").map(|sha| format!("the branch has {sha}, which replaced it")),
         follows,
         has("missing_commits").then(|| format!("left out: {}", shas("missing_commits"))),

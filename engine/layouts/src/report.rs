@@ -5,6 +5,7 @@ use prlake_answer::{Document, Part, Row, Style, text};
 use crate::values::{change, day, group_by, is_not_tried, items, short, texts};
 
 const NAMED_EOL_BRANCHES: usize = 4;
+const SHOWN_UNMARKED_FIXES: usize = 15;
 
 #[derive(Clone, Copy, PartialEq)]
 enum ReportSection {
@@ -49,22 +50,28 @@ fn section(row: &Row) -> ReportSection {
     }
 }
 
-/// Lists what there is to do, and counts the rest.
+/// Lists what there is to do, with as many unmarked fixes as fit a screen, and counts the rest.
 pub fn backport_gaps(part: &Part, rows: &[Row]) -> Document {
-    report(
-        part,
-        rows.iter()
-            .filter(|row| ![ReportSection::Covered, ReportSection::NotAffected].contains(&section(row)))
-            .collect(),
-    )
+    report(part, to_do(rows), SHOWN_UNMARKED_FIXES)
 }
 
-/// The same report, with the covered and unaffected rows listed too.
+/// The same report, with every unmarked fix.
+pub fn every_gap(part: &Part, rows: &[Row]) -> Document {
+    report(part, to_do(rows), usize::MAX)
+}
+
+/// The same, with the covered and unaffected rows listed too.
 pub fn every_backport(part: &Part, rows: &[Row]) -> Document {
-    report(part, rows.iter().collect())
+    report(part, rows.iter().collect(), usize::MAX)
 }
 
-fn report(part: &Part, rows: Vec<&Row>) -> Document {
+fn to_do(rows: &[Row]) -> Vec<&Row> {
+    rows.iter()
+        .filter(|row| ![ReportSection::Covered, ReportSection::NotAffected].contains(&section(row)))
+        .collect()
+}
+
+fn report(part: &Part, rows: Vec<&Row>, most_unmarked: usize) -> Document {
     let mut document = Document::default();
     document.title(format!("Backport gaps in {}", part.repo));
     let has_branches = summary(&mut document, part);
@@ -76,10 +83,18 @@ fn report(part: &Part, rows: Vec<&Row>) -> Document {
                 ("Fix", Style::Plain),
                 ("Title", Style::Clipped),
                 (branches_title, Style::Wrapped),
+                ("Likelihood", Style::Number),
                 ("Why", Style::Wrapped),
                 ("Command", Style::Code),
             ];
-            document.sparse_table(&columns, fixes.iter().map(|rows| line(part, wanted, rows)).collect());
+            let shown =
+                if wanted == ReportSection::Unmarked { most_unmarked.min(fixes.len()) } else { fixes.len() };
+            document
+                .sparse_table(&columns, fixes[..shown].iter().map(|rows| line(part, wanted, rows)).collect());
+            let rest = fixes.len() - shown;
+            document.lines(
+                (rest > 0).then(|| format!("And {rest} less likely ones; --scope fixes lists them all.")),
+            );
         }
     }
     let mut remarks = Vec::new();
@@ -198,6 +213,8 @@ fn line(part: &Part, section: ReportSection, rows: &[&Row]) -> Vec<String> {
         };
         format!("{}{mark}", branch_label(part, text(row, "branch")))
     });
+    let is_ranked = [ReportSection::Unmarked, ReportSection::Other].contains(&section);
+    let likelihood = rows[0]["likelihood"].as_f64().filter(|_| is_ranked);
     let why = |row: &&Row| match section {
         ReportSection::Dismissed => text(row, "dismissed").into(),
         ReportSection::Pending => {
@@ -205,12 +222,16 @@ fn line(part: &Part, section: ReportSection, rows: &[&Row]) -> Vec<String> {
         }
         ReportSection::Withdrawn => format!("reverted by {}", short(text(row, "trunk_revert_sha"))),
         ReportSection::NotOnTrunk => format!("made on {}", text(row, "source_branch")),
+        ReportSection::NotAffected if row["introduced_by"].is_string() => {
+            format!("lacks its cause {}", change(row, "cause_pr", "introduced_by"))
+        }
         ReportSection::Covered | ReportSection::NotAffected | ReportSection::Unknown => {
             text(row, "reason").replace('_', " ")
         }
         _ if !row["trunk_revert_sha"].is_null() => "reverted on the trunk".into(),
         _ if row["why"] == "security" && items(row, "advisories").next().is_some() => advisories(row),
         _ if row["why"] == "follow_up" => format!("follows up {}", change(row, "follows_pr", "follows_sha")),
+        _ if is_ranked && row["likelihood_why"].is_string() => text(row, "likelihood_why").into(),
         _ => text(row, "why").replace('_', " "),
     };
     let warning = |row: &&Row| match text(row, "reason") {
@@ -239,6 +260,7 @@ fn line(part: &Part, section: ReportSection, rows: &[&Row]) -> Vec<String> {
         change(rows[0], "pr_number", "merge_sha"),
         text(rows[0], "title").into(),
         distinct(branches).join(" "),
+        likelihood.map(|share| format!("{share:.2}")).unwrap_or_default(),
         distinct(rows.iter().map(why).chain(rows.iter().map(warning))).join(", "),
         command,
     ]

@@ -2,6 +2,7 @@
 
 use prlake_error::{Error, Result};
 use prlake_layouts as layouts;
+use prlake_records::names::repo_path;
 use prlake_settings::Date;
 use prlake_settings::schema::word;
 use schemars::JsonSchema;
@@ -46,7 +47,7 @@ pub enum Failing {
 /// Show which release branches lack which fixes.
 ///
 /// By default the report has two tiers: the wanted fixes on each maintained branch, then the
-/// unmarked fixes on the newest one.
+/// unmarked fixes on the newest one, the likeliest to be backported first.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -65,6 +66,8 @@ pub struct BackportGaps {
     pub days: Option<u32>,
     /// Report on these branches or versions, whatever their policy.
     pub branch: Vec<String>,
+    /// Report only on the changes that touch one of these files or folders.
+    pub path: Vec<String>,
     /// How far the code is compared. The default is `history`.
     pub depth: Option<Depth>,
     /// Fail, with exit code 1, if a wanted fix is `gap`, `pending` or `unknown` and not dismissed.
@@ -94,6 +97,10 @@ impl Op for BackportGaps {
                 "a stored report covers every branch; drop --branch or --store",
             ),
             (
+                self.store && !self.path.is_empty(),
+                "a stored report covers every file; drop --path or --store",
+            ),
+            (
                 self.stored && (self.depth.is_some() || self.days.is_some()),
                 "a stored report is not made again; drop --depth and --days",
             ),
@@ -103,10 +110,13 @@ impl Op for BackportGaps {
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
         let script = if self.stored { "ops/backport_gaps_stored.sql" } else { "ops/backport_gaps.sql" };
-        let lists_all = self.new || self.scope == Some(Scope::All);
-        let plan =
-            Plan::new(script, if lists_all { layouts::every_backport } else { layouts::backport_gaps })
-                .relying_on(target, &SOURCES);
+        let layout = match self.scope {
+            _ if self.new => layouts::every_backport,
+            Some(Scope::All) => layouts::every_backport,
+            Some(_) => layouts::every_gap,
+            None => layouts::backport_gaps,
+        };
+        let plan = Plan::new(script, layout).relying_on(target, &SOURCES);
         let reports = &target.state.reports;
         let store_day = self.store.then(|| chrono::Utc::now().date_naive());
         let report_day = if self.stored { reports.keys().next_back().copied() } else { store_day };
@@ -130,6 +140,7 @@ impl Op for BackportGaps {
         let date = self.start.as_deref().map(str::parse::<Date>);
         let since = date.as_ref().and_then(|date| date.as_ref().ok()).or(self.since.as_ref());
         with_other_trunks(with_branches(plan, target, &self.branch)?, target)?
+            .bind("path", self.path.iter().map(|path| repo_path(path.trim())).collect::<Vec<_>>())?
             .bind("since", since.map(|date| date.0))?
             .bind("since_name", self.start.as_deref().map(|name| name.trim().to_owned()))?
             .bind("since_error", date.and_then(|date| Some(date.err()?.to_string())))?

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use prlake_datasets::lake::{LedgerStamps, RepoState};
-use prlake_datasets::tables::{self, Branch, ForgeItem, LEDGER, Release, Row, Table, TrackerItem};
+use prlake_datasets::tables::{self, Advisory, ForgeItem, LEDGER, Release, Row, Table, TrackerItem};
 use prlake_error::Result;
 use prlake_layouts as layouts;
 use prlake_script::{Inputs, file_text, script_text};
@@ -23,7 +23,7 @@ pub const BATCH: &str = "chosen_changes";
 /// Raise this when a function that the verdicts call gives other results. Ledgers are then made again.
 const FUNCTIONS_VERSION: u32 = 1;
 /// The tables beside git's that it reads.
-const RECORDS: [&Table; 2] = [ForgeItem::TABLE, TrackerItem::TABLE];
+const RECORDS: [&Table; 3] = [ForgeItem::TABLE, TrackerItem::TABLE, Advisory::TABLE];
 
 /// A script that answers from the ledger.
 #[derive(Debug, Clone, Copy)]
@@ -64,8 +64,7 @@ impl Plan {
 
 /// Whether a repository should have a ledger. With no release branch there is nothing to judge.
 pub fn is_wanted(target: &Target<'_>) -> bool {
-    let branches: u64 = target.state.files(Branch::TABLE).iter().map(|file| file.rows).sum();
-    target.settings.ledger && !target.is_narrowed && branches > 1
+    target.settings.ledger && !target.is_narrowed && target.has_release_branches()
 }
 
 /// The stamps that its ledger has if it is up to date.

@@ -4,6 +4,7 @@
 //!
 //! An op turns its arguments into a [`Plan`]: the script, and the values that it binds. The logic is in the script.
 
+mod affected_releases;
 mod arguments;
 mod backport_gap;
 mod backport_gaps;
@@ -18,6 +19,7 @@ mod duplicates;
 mod first_build;
 mod history;
 pub mod ledger;
+mod osv;
 mod outputs;
 mod plan;
 mod registry;
@@ -25,6 +27,7 @@ mod review_brief;
 mod sources;
 mod stored_report;
 
+pub use affected_releases::AffectedReleases;
 pub use backport_gap::BackportGap;
 pub use backport_gaps::{BackportGaps, Failing, Scope};
 pub use backports::Depth;

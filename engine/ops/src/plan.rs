@@ -4,7 +4,7 @@ use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::common::ScalarValue;
 use prlake_answer::{Layout, Part, Skipped, column};
 use prlake_datasets::lake::{RepoState, Writer};
-use prlake_datasets::tables::Cell;
+use prlake_datasets::tables::{Branch, Cell, Row};
 use prlake_error::Result;
 use prlake_layouts as layouts;
 use prlake_script::Inputs;
@@ -43,6 +43,11 @@ pub struct Target<'a> {
 }
 
 impl Target<'_> {
+    /// Whether the lake has another of its branches than the trunk, granted or not.
+    pub(crate) fn has_release_branches(&self) -> bool {
+        self.state.files(Branch::TABLE).iter().map(|file| file.rows).sum::<u64>() > 1
+    }
+
     /// The ingested branch that `remote/branch` stands for. Any other name is left as it is.
     pub(crate) fn branch(&self, name: impl AsRef<str>) -> String {
         let name = name.as_ref();

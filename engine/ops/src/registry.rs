@@ -11,8 +11,8 @@ use serde_json::{Map, Value};
 
 use crate::plan::Op;
 use crate::{
-    BackportGap, BackportGaps, BisectCandidates, BlameRange, Branches, ContextPack, Conventions,
-    DuplicateCheck, FirstBuild, History, PrCheck, ReviewBrief, SymbolHistory,
+    AffectedReleases, BackportGap, BackportGaps, BisectCandidates, BlameRange, Branches, ContextPack,
+    Conventions, DuplicateCheck, FirstBuild, History, PrCheck, ReviewBrief, SymbolHistory,
 };
 
 type Reader = fn(&Shape, Map<String, Value>) -> Result<Box<dyn Op>, String>;
@@ -63,6 +63,7 @@ pub fn all() -> &'static [Entry] {
             Entry::of::<BackportGaps>("backport_gaps", "https://github.com/pytest-dev/pytest --check"),
             Entry::of::<BackportGap>("backport_gap", "--pr 1234 --branch 2.1"),
             Entry::of::<FirstBuild>("first_build", "--pr 1234"),
+            Entry::of::<AffectedReleases>("affected_releases", "--advisory CVE-2025-1234"),
             Entry::of::<Branches>("branches", "https://github.com/helm/helm"),
             Entry::of::<History>("history", "--path src/main.rs --limit 5"),
             Entry::of::<SymbolHistory>("symbol_history", "--symbol Pool.take"),

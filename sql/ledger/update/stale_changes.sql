@@ -2,7 +2,7 @@
 -- A stamp is a hash of all that some rows depend on. README.md explains them.
 --
 -- needs: policies, branch_remarks, ledger_range, all_changes, fix_groups, considered_changes, change_stamps, patch_stamps
--- needs: record_stamps, file_stamps, exact_copies, $rules, $records, $grace, $has_mirror
+-- needs: record_stamps, file_stamps, exact_copies, likelihoods, $rules, $records, $grace, $has_mirror
 -- gives: chosen_changes (one row for each change in the ledger's time range)
 -- gives: stamped_pairs (one row for each change that is read, with the trunk)
 -- gives: result (one row for each change of the ledger; `batch` is null if its rows are up to date)
@@ -11,6 +11,7 @@
 -- include: backports/remarks.sql
 -- include: backports/related_changes.sql
 -- include: backports/exact_copies.sql
+-- include: backports/likelihoods.sql
 -- include: ledger/update/range.sql
 -- include: ledger/update/record_stamps.sql
 -- include: ledger/update/file_stamps.sql
@@ -96,11 +97,13 @@ SELECT
     stamp(r.stamp, e.stamp) AS evidence_stamp, f.stamp AS trunk_stamp,
     stamp(
         r.stamp, e.stamp, c.ordinal, c.title, c.body, c.author, c.labels, c.linked_issues, c.merged_at >= t.since,
-        c.merged_at >= t.fully_judged_since, c.merged_at >= t.reported_since, c.merged_at >= t.always_tried_since
+        c.merged_at >= t.fully_judged_since, c.merged_at >= t.reported_since, c.merged_at >= t.always_tried_since,
+        l.likelihood, l.likelihood_why, l.is_likely
     ) AS stamp
 FROM ledger_range t CROSS JOIN (SELECT count(*) AS branches FROM policies WHERE policy <> 'eol') m
 CROSS JOIN (considered_changes k JOIN pr_history c ON c.merge_sha = k.merge_sha)
 JOIN record_stamps r ON r.merge_sha = c.merge_sha
+LEFT JOIN likelihoods l ON l.merge_sha = c.merge_sha
 JOIN earlier_rebases e ON e.merge_sha = c.merge_sha
 LEFT JOIN file_stamps f ON f.merge_sha = c.merge_sha
 LEFT JOIN exact_copies x ON x.sha = c.merge_sha
@@ -133,9 +136,9 @@ stale AS (
 )
 -- The changes of one fix are peers in the window, so they stay together.
 SELECT
-    merge_sha, stamp, trunk_stamp, evidence_stamp,
+    s.merge_sha, stamp, trunk_stamp, evidence_stamp, l.likelihood, l.likelihood_why, l.is_likely,
     CASE WHEN is_stale THEN
         sum(CASE WHEN is_stale THEN weight END) OVER (ORDER BY fix_at DESC, fix_sha) / $batch_weight
     END AS batch
-FROM stale
-ORDER BY merge_sha;
+FROM stale s LEFT JOIN likelihoods l ON l.merge_sha = s.merge_sha
+ORDER BY s.merge_sha;

@@ -1,9 +1,10 @@
 -- The second step of an update: makes the rows of `verdicts` for a batch of changes. Only the dirty pairs are judged.
 --
 -- needs: ledger_range, policies, signals, offers, new_judgements, clean_rows, pair_stamps, hunk_findings, dismissed_verdicts
--- needs: report, pair_reads, exact_copies, $has_mirror
+-- needs: report, pair_reads, exact_copies, chosen_changes, $has_mirror
 -- gives: wanted_pairs (one row for each change and branch that the ledger answers for)
 -- gives: judgements (one row for each of those, and each pair that supports one)
+-- gives: likelihoods (one row for each change, as the first step scored it)
 -- gives: listed_rows (the same, with their tiers)
 -- gives: result (the rows of `verdicts`, with the `file` that each goes to)
 
@@ -39,9 +40,12 @@ SELECT * FROM new_judgements
 UNION ALL
 SELECT
     merge_sha, branch, verdict, reason, rule, exact, depth, hunks, hunks_applied, hunks_lacking, hunks_lacking_exactly,
-    is_ancestor, backport_sha, open_pr, revert_sha, replaced_by, introduced_by, old_lines_written_by, commits, missing_commits,
-    is_rest_a_fix, has_security_commits, open_security_commits, is_taken_back, stated_trunk_revert_sha
+    is_ancestor, backport_sha, open_pr, revert_sha, replaced_by, introduced_by, old_lines_written_by, cause_sha, cause_basis,
+    has_named_cause, commits, missing_commits, is_rest_a_fix, has_security_commits, open_security_commits, is_taken_back,
+    stated_trunk_revert_sha
 FROM clean_rows;
+
+CREATE TEMP TABLE likelihoods AS SELECT merge_sha, likelihood, likelihood_why, is_likely FROM chosen_changes;
 
 -- include: ledger/update/reads.sql
 -- include: backports/tiers.sql
@@ -71,7 +75,7 @@ SELECT
     to_char(r.merged_at, '%Y') AS file, coalesce(c.evidence, f.evidence) AS evidence,
     v.rule, v.scope, v.scope_with_source, v.is_followed, v.is_after_fork, v.ordinal, v.source_age, v.twin_sha, v.declined,
     v.hunks_lacking_exactly, v.is_ancestor, v.open_pr, v.old_lines_written_by, v.is_rest_a_fix, v.has_security_commits,
-    v.open_security_commits, v.is_taken_back, v.stated_trunk_revert_sha,
+    v.open_security_commits, v.is_taken_back, v.stated_trunk_revert_sha, v.has_named_cause,
     v.wants_pick AND (v.was_tried OR $has_mirror) AS is_tried,
     coalesce(c.reads_source, w.reads_source) AS reads_source,
     coalesce(c.reads_whole_branch, w.reads_whole_branch) AS reads_whole_branch,

@@ -1,7 +1,7 @@
 //! Functions that say which files, definitions and lines a diff edits.
 
 use datafusion::arrow::datatypes::DataType::{Int64, Utf8View};
-use prlake_text::diff::{self, FileEdit, Hunk};
+use prlake_text::diff::{self, FileEdit, Hunk, LineTrail};
 
 use crate::{Cell, Function, Manual};
 
@@ -39,5 +39,30 @@ pub fn trace_lines() -> Function {
     Function::per_row(manual, [Utf8View, Utf8View, Int64, Int64, Vec::<FileEdit>::data_type()], |call| {
         let line = |at| Some(call.value::<i64>(at)?.clamp(1, u32::MAX.into()));
         Some(diff::trace(call.text(0)?, call.text(1)?, line(2)?, line(3)?, call.value(4)?))
+    })
+}
+
+pub fn repaired_lines() -> Function {
+    let manual = Manual {
+        syntax: "repaired_lines(hunk)",
+        about: "The old lines of code in a hunk, each with its `line`, its `role` (`removed`, `kept` if it is only moved \
+                or indented, or `context`), its `distance` from the edit, its number of `words`, and the `removed_keys` \
+                and `added_keys` that `line_origins` takes.",
+        example: r"SELECT repaired_lines(E'@@ -7,2 +7,2 @@\n size = len(items)\n-if at <= size:\n+if at < size:')[2]['line'] AS line",
+    };
+    Function::per_row(manual, [Utf8View], |call| Some(diff::repaired_lines(call.text(0)?)))
+}
+
+pub fn line_origins() -> Function {
+    let manual = Manual {
+        syntax: "line_origins(lines, edits)",
+        about: "Follows single lines back through `edits`, which are as for `trace_lines`, past moves, reformatting and \
+                edits of other words. `lines` and the result are structs of `id`, `path`, `blob_id`, `line`, `ordinal`, \
+                `state`, `removed_keys` and `added_keys`. An `open` line is older than `ordinal`. Else that is the change \
+                by which it was `added`, or `written` as the fix found it, or whose diff is `unread`.",
+        example: r"SELECT line_origins([named_struct('id', 1, 'path', 'x.c', 'blob_id', 'b2', 'line', 2, 'ordinal', 9, 'state', 'open', 'removed_keys', [0], 'added_keys', [0])], [named_struct('ordinal', 7, 'path', 'x.c', 'old_path', NULL, 'blob_id', 'b2', 'old_blob_id', 'b1', 'content', 'text', 'hunk', E'@@ -1,1 +1,2 @@\n a\n+b')])[1]['ordinal'] AS ordinal",
+    };
+    Function::per_row(manual, [Vec::<LineTrail>::data_type(), Vec::<FileEdit>::data_type()], |call| {
+        Some(diff::follow_lines(call.value(0)?, call.value(1).unwrap_or_default()))
     })
 }

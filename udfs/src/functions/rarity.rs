@@ -8,8 +8,9 @@ use datafusion::arrow::datatypes::DataType::{Float64, Utf8View};
 use datafusion::arrow::datatypes::Float64Type;
 use datafusion::common::{Result, exec_err};
 use foldhash::HashSet;
+use prlake_text::likelihood::{PastChange, likelihoods};
 
-use crate::{Function, Manual, list_of, text_list};
+use crate::{Cell, Function, Manual, list_of, text_list};
 
 pub fn tokens() -> Function {
     let manual = Manual {
@@ -57,6 +58,18 @@ pub fn rarity_score() -> Function {
         });
         Ok(Arc::new(scores.collect::<Result<Float64Array>>()?))
     })
+}
+
+pub fn backport_likelihoods() -> Function {
+    let manual = Manual {
+        syntax: "backport_likelihoods(changes)",
+        about: "Learns from the earlier changes how likely each is to be backported. `changes` are structs of `position`, \
+                `merged_at`, `backported_at`, `pattern_score`, `features` (a text of words for each kind) and `is_scored`. \
+                Each scored one gets its `position`, its `likelihood`, the number of earlier `backports` and their `usual` \
+                share, what was `learned` (as a log of odds), and the `kind` and `feature` that add most to that.",
+        example: "SELECT round(backport_likelihoods([named_struct('position', 1, 'merged_at', TIMESTAMP '2025-01-31', 'backported_at', NULL, 'pattern_score', 1.5, 'features', ['fix leak'], 'is_scored', true)])[1]['likelihood'], 2) AS likelihood",
+    };
+    Function::per_row(manual, [Vec::<PastChange>::data_type()], |call| Some(likelihoods(call.value(0)?)))
 }
 
 fn score(query: &dyn Array, weights: &dyn Array, document: &dyn Array) -> Result<f64> {

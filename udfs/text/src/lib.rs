@@ -15,6 +15,7 @@ mod cell;
 pub mod dependencies;
 pub mod diff;
 mod file_class;
+pub mod likelihood;
 pub mod markdown;
 mod rarity;
 mod release_name;

@@ -54,7 +54,7 @@ table! {
         /// `wanted` (the gate checks it), `unmarked` (it looks like a fix) or `other`.
         tier: String,
         /// Why the fix matters to the branch: `security`, `marked`, `on_older_branch`, `follow_up`,
-        /// `branch_only`, `partly_backported`, `fix_title`, `fix_fragment`, `fix_text` or `change`.
+        /// `branch_only`, `partly_backported`, `fix_title`, `fix_fragment`, `fix_text`, `likely` or `change`.
         why: String,
         /// What makes the change look like a fix, whatever else puts it in scope: `fix_title`,
         /// `fix_fragment` or `fix_text`.
@@ -113,6 +113,16 @@ table! {
         /// For a change of several commits, each one's `sha`, `subject`, `verdict`, `reason`, `backport_sha` and
         /// `first_tag`, oldest first. Commits that decide nothing, such as those of tests, are left out.
         commits: Vec<CommitVerdict>,
+        /// The change that brought the bug, if the fix names one or the branch is cleared by it.
+        cause_sha: Option<String>,
+        /// That change's pull request.
+        cause_pr: Option<i64>,
+        /// How the cause is known: the fix names it in a `trailer` or in its `text`, or its `lines` trace back to it.
+        cause_basis: Option<String>,
+        /// How like the change is to those that were backported before it, from 0 to 1.
+        likelihood: f64,
+        /// What raises or lowers that most, in a few words.
+        likelihood_why: String,
         /// For each deciding hunk, its `finding` on the branch and where that is. Its `path` and `line` are the `path`
         /// and `new_start` of a row of `hunks`.
         evidence: Vec<HunkFinding>,
@@ -152,6 +162,8 @@ table! {
         is_taken_back: bool,
         /// The change on the trunk that says it reverts the fix, if none of the fix is left.
         stated_trunk_revert_sha: Option<String>,
+        /// Whether the branch has a change that the fix names as its cause.
+        has_named_cause: bool,
         /// Whether `applies`, `conflicts` and `needs` were worked out.
         is_tried: bool,
         /// Whether the row rests on what the fix's own branch, or the trunk, has done to its files since.

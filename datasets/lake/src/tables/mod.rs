@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod table;
+mod advisories;
 mod code;
 mod decisions;
 mod forge;
@@ -14,6 +15,7 @@ mod tracker;
 
 use arrow::array::RecordBatch;
 
+pub use advisories::*;
 pub use code::*;
 pub use decisions::*;
 pub use forge::*;
@@ -81,6 +83,7 @@ pub fn all() -> impl Iterator<Item = &'static Table> {
         TrackerItem::TABLE,
         Build::TABLE,
         Decision::TABLE,
+        Advisory::TABLE,
         StoredGap::TABLE,
     ];
     FROM_GIT.iter().copied().chain(others).chain(LEDGER).chain(FROM_OTHERS)

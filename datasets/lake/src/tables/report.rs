@@ -47,7 +47,7 @@ table! {
         /// `wanted` (the gate checks it), `unmarked` (it looks like a fix) or `other`.
         tier: String,
         /// Why the row is in scope: `security`, `marked`, `on_older_branch`, `follow_up`,
-        /// `branch_only`, `partly_backported`, `fix_title`, `fix_fragment`, `fix_text` or `change`.
+        /// `branch_only`, `partly_backported`, `fix_title`, `fix_fragment`, `fix_text`, `likely` or `change`.
         why: String,
         /// What makes the change look like a fix, whatever else puts it in scope: `fix_title`,
         /// `fix_fragment` or `fix_text`.
@@ -109,5 +109,15 @@ table! {
         /// For a change of several commits, each one's `sha`, `subject`, `verdict`, `reason`, `backport_sha` and
         /// `first_tag`, oldest first. Commits that decide nothing, such as those of tests, are left out.
         commits: Vec<CommitVerdict>,
+        /// The change that brought the bug, if the fix names one or the branch is cleared by it.
+        cause_sha: Option<String>,
+        /// That change's pull request.
+        cause_pr: Option<i64>,
+        /// How the cause is known: the fix names it in a `trailer` or in its `text`, or its `lines` trace back to it.
+        cause_basis: Option<String>,
+        /// How like the change is to those that were backported before it, from 0 to 1.
+        likelihood: Option<f64>,
+        /// What raises or lowers that most, in a few words.
+        likelihood_why: Option<String>,
     }
 }

@@ -15,8 +15,9 @@
 -- A change of more hunks than this does not repair one thing.
 SET most_traced_hunks = 40;
 
--- With no cause named, a branch lacks the cause if this share of the lines to repair came with changes that it lacks.
-SET newer_lines_share = 0.6;
+-- With no cause named, a branch lacks the cause if more than this share of the lines to repair came with changes that it
+-- lacks.
+SET newer_lines_share = 0.5;
 
 -- A security fix is not cleared on a guess, so its lines are not traced.
 CREATE TEMP TABLE traced_pairs AS
@@ -67,7 +68,7 @@ SELECT
     first_value(basis ORDER BY is_held DESC, basis DESC, cause_sha) FILTER (WHERE is_named) AS named_in,
     bool_or(is_named AND is_held) AS has_named_cause,
     coalesce(bool_and(is_complete AND NOT is_held) FILTER (WHERE is_named), false) AS lacks_named_cause,
-    CASE WHEN round(sum(share) FILTER (WHERE NOT is_held), 6) >= $newer_lines_share AND NOT bool_or(is_named AND is_held)
+    CASE WHEN round(sum(share) FILTER (WHERE NOT is_held), 6) > $newer_lines_share AND NOT bool_or(is_named AND is_held)
         THEN first_value(cause_sha ORDER BY round(share, 6) DESC, cause_sha) FILTER (WHERE NOT is_named AND NOT is_held)
     END AS absent_traced_cause
 FROM causes GROUP BY merge_sha, branch;

@@ -117,14 +117,14 @@ SELECT
         CASE WHEN NOT f.touches_source THEN 'no source' END,
         CASE WHEN s.backports >= $fewest_explaining_backports AND abs(s.learned) >= $least_explained_shift THEN concat(
             CASE s.kind
-                WHEN 1 THEN concat('"', rtrim(s.feature, '!'), '"')
+                WHEN 1 THEN 'wording'
                 WHEN 2 THEN concat('folder ', coalesce(nullif(ltrim(s.feature, '/'), ''), '/'))
-                WHEN 3 THEN 'this size'
-                WHEN 4 THEN 'this author'
+                WHEN 3 THEN 'size'
+                WHEN 4 THEN 'author'
                 WHEN 5 THEN concat('"', s.feature, ':"')
                 ELSE concat(replace(s.feature, '_', ' '), ' files')
             END,
-            CASE WHEN s.learned > 0 THEN ' often picked' ELSE ' seldom picked' END
+            CASE WHEN s.learned > 0 THEN ' like' ELSE ' unlike' END, ' past backports'
         ) END
     ), ''), 'no sign of a fix'), 'Utf8View') AS likelihood_why,
     s.backports >= $fewest_teaching_backports AND s.learned > 0

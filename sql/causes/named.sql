@@ -10,6 +10,8 @@ WITH
 statements AS (
     SELECT l.merge_sha, l.sha, l.target_sha, l.target_merge_sha, l.evidence = 'trailer' AS is_trailer
     FROM (SELECT merge_sha FROM {{fixes}}) f JOIN links l ON l.merge_sha = f.merge_sha AND l.kind = 'fixes'
+    -- Beside a trailer, the prose only tells the story.
+    QUALIFY is_trailer OR NOT bool_or(l.evidence = 'trailer') OVER (PARTITION BY l.sha)
 ),
 by_commit AS (
     SELECT

@@ -21,7 +21,7 @@ SELECT concat('(?i)(^|[^\w])(', string_agg(regexp_replace(id, '[^\w:-]', '.', 'g
 FROM (SELECT $advisory AS id UNION ALL SELECT unnest(array_prepend(id, aliases)) FROM asked_advisories)
 WHERE id <> '' HAVING count(*) > 0;
 
--- `preference` is 2 for a change of source, 4 for another that may be a fix, and null for one that only tells of it.
+-- `preference` is 2 for a change of source, 4 for another that may be a fix, and null for one that only mentions it.
 CREATE TEMP TABLE advisory_mentions AS
 WITH
 mentions AS (
@@ -76,15 +76,20 @@ found AS (
     FROM (SELECT word FROM entry_words WHERE length(word) >= $sha_prefix_length) w
     JOIN commits m ON left(m.sha, $sha_prefix_length) = left(w.word, $sha_prefix_length) AND starts_with(m.sha, w.word)
 )
-SELECT DISTINCT f.merge_sha, f.sha, c.year, true AS is_commit
-FROM (SELECT * FROM found QUALIFY preference = min(preference) OVER ()) f JOIN pr_history c ON c.merge_sha = f.merge_sha;
+-- A backport may bring along what the fix needs, so it counts only if no change that is not one has the id.
+SELECT DISTINCT merge_sha, sha, year, true AS is_commit FROM (
+    SELECT f.merge_sha, f.sha, c.year
+    FROM (SELECT DISTINCT merge_sha FROM links WHERE kind = 'backport_of' AND evidence <> 'same_subject') b
+    RIGHT JOIN (found f JOIN pr_history c ON c.merge_sha = f.merge_sha) ON b.merge_sha = f.merge_sha
+    QUALIFY rank() OVER (ORDER BY f.preference, b.merge_sha IS NOT NULL) = 1
+);
 
 CREATE TEMP TABLE refuse_advisory WITH (role = 'refusal') AS
 SELECT
     concat(
         CASE
             WHEN imported > 0 THEN concat('the imported advisory ', $advisory, ' names no fix commit that the lake has')
-            WHEN mention IS NOT NULL THEN concat($advisory, ' is only told of in "', mention, '", which names no fix')
+            WHEN mention IS NOT NULL THEN concat($advisory, ' is only mentioned in "', mention, '", which names no fix')
             ELSE concat('no imported advisory, message or changelog has the id ', $advisory)
         END,
         CASE WHEN imported > 0 THEN '; ingest again' ELSE '; import its OSV file with `prlake advisory import`' END,

@@ -16,7 +16,7 @@
 
 -- With no cause named, the bug is taken to have come once this share of the lines to repair was written. The share is
 -- low, since a release that is wrongly called safe costs more than one that is wrongly called affected.
-SET cause_share = 0.22;
+SET cause_share = 0.24;
 
 CREATE TEMP TABLE named_fixes AS
 SELECT * FROM named_changes WHERE $advisory IS NULL
@@ -24,9 +24,11 @@ UNION ALL
 SELECT * FROM advisory_fixes WHERE $advisory IS NOT NULL;
 
 CREATE TEMP TABLE asked_fixes AS
-SELECT c.merge_sha, coalesce(n.sha, c.merge_sha) AS sha, c.branch, c.year, c.ordinal, c.merged_at, c.pr_number, c.title
+SELECT c.merge_sha, coalesce(n.sha, c.merge_sha) AS sha, c.branch, c.year, c.ordinal, c.merged_at, c.pr_number,
+    coalesce(m.subject, c.title) AS title
 FROM named_parts n JOIN (SELECT DISTINCT merge_sha, year FROM originals) o ON o.merge_sha = n.merge_sha
-JOIN pr_history c ON c.year = o.year AND c.merge_sha = o.merge_sha;
+JOIN pr_history c ON c.year = o.year AND c.merge_sha = o.merge_sha
+LEFT JOIN (named_parts p JOIN commits m ON m.sha = p.sha) ON m.merge_sha = c.merge_sha;
 
 -- A fix with no source, such as an update of a dependency, has no lines that say when the bug came.
 CREATE TEMP TABLE asked_fix_hunks AS

@@ -26,6 +26,7 @@ OP_QUESTIONS = {
     "code.backport_gaps": [IN_VAULT | {"scope": "fixes"}, {"stored": True, "all_repos": True}],
     "code.backport_gap": [IN_VAULT | {"pr": SHARED_FIX}],
     "code.first_build": [IN_VAULT | {"pr": SHARED_FIX}],
+    "code.affected_releases": [IN_VAULT | {"pr": SHARED_FIX, "osv": True}],
     "code.branches": [IN_VAULT],
     "code.history": [
         {"path": "src", "all_repos": True},

@@ -157,3 +157,43 @@ async fn a_caller_reads_only_the_verdicts_of_granted_branches() {
     assert_eq!(seen(&["main", "2.x"]).await, "2.x -");
     assert_eq!(seen(&["1.x", "2.x"]).await, "");
 }
+
+#[tokio::test]
+async fn a_commit_is_looked_up_in_the_index_unless_that_is_out_of_date() {
+    let repo = two_fixes().await;
+    let of_commits = "SELECT m.sha, m.merge_sha, m.branch, c.year FROM commits m JOIN pr_history c USING (merge_sha) ORDER BY 1";
+    assert_eq!(
+        repo.sql("SELECT sha, merge_sha, branch, change_year FROM commit_ids").await,
+        repo.sql(of_commits).await
+    );
+    let (engine, fix) = (repo.engine(), json!({"commit": &repo.git(&["rev-parse", "main"])[..8]}));
+    let (commits, aside) = (repo.lake().join("commits"), repo.home().join("aside"));
+    std::fs::rename(&commits, &aside).unwrap();
+    let indexed = rows(&engine, "backport_gap", fix.clone()).await;
+    std::fs::rename(&aside, &commits).unwrap();
+
+    // An earlier release writes other files of commits, and leaves the index as it was.
+    for file in files_below(&repo.lake().join("_snapshots")) {
+        let mut snapshot: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+        if let Some(digest) = snapshot.pointer_mut("/repos/tool/tables/commit_ids/0/digest") {
+            *digest = "of other files".into();
+            std::fs::write(file, snapshot.to_string()).unwrap();
+        }
+    }
+    std::fs::remove_dir_all(repo.lake().join("commit_ids")).unwrap();
+    assert_eq!(rows(&repo.engine(), "backport_gap", fix).await, indexed);
+}
+
+#[tokio::test]
+async fn a_question_about_one_year_opens_no_file_of_another() {
+    let repo = Repo::with_releases(&["1.x"]);
+    repo.wait_days(366);
+    repo.commit("1.x", "Add a guide", [add("GUIDE.md", "Read this.\n")]);
+    let fix = json!({"commit": repo.squash_pr(1, "Fix an overflow", [overflow_fix()])});
+    repo.ingest().await;
+    let whole = rows(&repo.engine(), "backport_gap", fix.clone()).await;
+    for table in ["hunks", "pr_history"] {
+        std::fs::remove_dir_all(repo.lake().join(table).join("repo=tool/branch=main/year=2025")).unwrap();
+    }
+    assert_eq!(rows(&repo.engine(), "backport_gap", fix).await, whole);
+}

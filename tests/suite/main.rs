@@ -1,6 +1,9 @@
 //! The integration tests. They are one program, because each program links all of DataFusion.
 
+mod advisories;
+mod affected_releases;
 mod backport_bundles;
+mod backport_causes;
 mod backport_code;
 mod backport_contradictions;
 mod backport_false_gaps;
@@ -28,6 +31,7 @@ mod ingest;
 mod lake;
 mod ledger;
 mod ledger_property;
+mod likelihood;
 mod manual;
 mod output;
 mod pr_check;

@@ -45,7 +45,8 @@ fn script_groups() -> Vec<(Vec<&'static str>, Vec<String>)> {
         let op = ops::find(op).unwrap().with_arguments(arguments.as_object().unwrap().clone()).unwrap();
         let plan = on_nothing(|target| op.plan(target)).unwrap();
         // With release branches, this op has another script.
-        let other = (plan.script == "ops/affected_releases_of_trunk.sql").then_some("ops/affected_releases.sql");
+        let other =
+            (plan.script == "ops/affected_releases_of_trunk.sql").then_some("ops/affected_releases.sql");
         let scripts = plan.ledger_scripts.iter().map(|script| script.path).chain([plan.script]).chain(other);
         (scripts.collect(), names(&plan.inputs))
     };

@@ -187,3 +187,34 @@ async fn callers_who_ask_at_once_run_each_stage_once() {
         tokio::join!(held_stages(&engine, "src/sum.rs"), held_stages(&engine, "src/sum.rs"));
     assert_eq!(first + second, all);
 }
+
+#[tokio::test]
+async fn a_kept_plan_gives_each_question_and_each_snapshot_its_own_rows() {
+    let repo = Repo::with_releases(&["1.x"]);
+    let engine = repo.engine().for_serving(MEMORY).unwrap();
+    let fixes = [
+        ("overflow in total", overflow_fix()),
+        ("division in average", division_fix()),
+        ("index in largest", index_fix()),
+    ];
+    for ((title, fix), number) in fixes.into_iter().zip(1..) {
+        let path = format!("src/part{number}.rs");
+        let sha = repo.squash_pr(number, &format!("Fix the {title}"), [fix, add(&path, SUM)]);
+        if number == 2 {
+            repo.cherry_pick("1.x", &sha);
+        }
+        repo.ingest().await;
+        let questions = [
+            ("history", json!({"path": path})),
+            ("backport_gap", json!({"commit": sha})),
+            ("backport_gaps", json!({"scope": "all"})),
+            ("pr_check", json!({"title": title, "path": path})),
+            ("context_pack", json!({"task": title})),
+            ("affected_releases", json!({"commit": sha})),
+        ];
+        for (op, arguments) in questions {
+            let answer = async |engine| ask(engine, op, arguments.clone()).await.unwrap().envelope().unwrap();
+            assert_eq!(answer(&engine).await, answer(&repo.engine()).await, "{op} {number}");
+        }
+    }
+}

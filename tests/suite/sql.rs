@@ -36,6 +36,7 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
         ),
         ("branches", json!({}), "repo => 'tool'", "--repo tool"),
         ("first_build", json!({"pr": 7}), "pr => 7", "--pr 7"),
+        ("affected_releases", json!({"pr": 7}), "pr => 7", "--pr 7"),
         ("symbol_history", json!({"symbol": "total"}), "symbol => 'total'", "--symbol total"),
         (
             "blame_range",
@@ -50,6 +51,7 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
         ("duplicate_check", json!({"title": "wraps"}), "title => 'wraps'", "--title wraps"),
         ("bisect_candidates", json!({"symbol": "total"}), "symbol => 'total'", "--symbol total"),
     ];
+    repo.tag("main", "v2.0.0");
     repo.link_tracker("key,title\nAPP-1,The total wraps\n");
     assert_eq!(cases.len(), prlake::ops::all().len());
     for (op, arguments, in_sql, flags) in cases {

@@ -69,7 +69,7 @@ fn ranges(tags: &[&Row]) -> Vec<String> {
     let no_fix = if affected.is_empty() { "" } else { "none yet" };
     vec![
         tags[0]["branch"].as_str().unwrap_or("(not ingested)").into(),
-        affected.first().copied().unwrap_or("none").into(),
+        affected.first().copied().unwrap_or(if unknown.is_empty() { "none" } else { "none known" }).into(),
         affected.last().copied().unwrap_or_default().into(),
         lasting.copied().unwrap_or(no_fix).into(),
         match unknown[..] {

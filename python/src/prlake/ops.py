@@ -24,6 +24,7 @@ class Ops(ABC, Generic[Reply]):
         since: str | None = None,
         days: int | None = None,
         branch: Sequence[str] | None = None,
+        path: Sequence[str] | None = None,
         depth: Literal["symbol", "exact", "history"] | None = None,
         check: bool | None = None,
         fail_on: Sequence[Literal["gap", "pending", "unknown"]] | None = None,
@@ -35,7 +36,7 @@ class Ops(ABC, Generic[Reply]):
         """Show which release branches lack which fixes.
 
         By default the report has two tiers: the wanted fixes on each maintained branch, then the unmarked fixes on the
-        newest one.
+        newest one, the likeliest to be backported first.
 
         Args:
             scope: `wanted`: security fixes, and changes marked for backport or already on an older branch. `fixes`:
@@ -44,6 +45,7 @@ class Ops(ABC, Generic[Reply]):
             days: Report only on this many days before the newest change. The default is the setting `days`, and any
                 older wanted fix that is still open.
             branch: Report on these branches or versions, whatever their policy.
+            path: Report only on the changes that touch one of these files or folders.
             depth: How far the code is compared. The default is `history`.
             check: Fail, with exit code 1, if a wanted fix is `gap`, `pending` or `unknown` and not dismissed.
             fail_on: Like `check`, but fail only on these verdicts.
@@ -58,6 +60,7 @@ class Ops(ABC, Generic[Reply]):
             since=since,
             days=days,
             branch=branch,
+            path=path,
             depth=depth,
             check=check,
             fail_on=fail_on,
@@ -121,6 +124,45 @@ class Ops(ABC, Generic[Reply]):
             "code.first_build",
             pr=pr,
             commit=commit,
+            repo=repo,
+            all_repos=all_repos,
+        )
+
+    def affected_releases(
+        self,
+        *,
+        pr: int | None = None,
+        commit: str | None = None,
+        issue: str | int | None = None,
+        advisory: str | None = None,
+        osv: bool | None = None,
+        url: str | None = None,
+        repo: str | None = None,
+        all_repos: bool | None = None,
+    ) -> Reply:
+        """Show which releases have the bug that a fix repairs, and which have the fix.
+
+        There is a row for each release tag. Its `status` is `affected`, `fixed`, `not_affected` or `unknown`.
+
+        Args:
+            pr: The fix's pull request, or that of one of its backports.
+            commit: The id of one of the fix's commits, or its first digits.
+            issue: The number or key of an issue that the fix closes.
+            advisory: The id of a security advisory. It is sought among those that were imported, and in messages and
+                changelogs.
+            osv: Write an OSV record in place of the table. In JSON, it is the `osv` of the first row of `summary`.
+            url: The repository's URL in that record. The default is its address on GitHub, if that is known.
+            repo: The repository's name, if the lake has several.
+            all_repos: Answer for every repository.
+        """
+        return self.call(
+            "code.affected_releases",
+            pr=pr,
+            commit=commit,
+            issue=issue,
+            advisory=advisory,
+            osv=osv,
+            url=url,
             repo=repo,
             all_repos=all_repos,
         )

@@ -4,6 +4,7 @@ EXAMPLES = {
     "code.backport_gaps": {"scope": "fixes", "since": "2025-01-01", "branch": ["1.0", "1.1"]},
     "code.backport_gap": {"pr": 12},
     "code.first_build": {"pr": 11},
+    "code.affected_releases": {"pr": 11},
     "code.branches": {},
     "code.history": {"path": "src", "limit": 10},
     "code.symbol_history": {"symbol": "Pool.take"},

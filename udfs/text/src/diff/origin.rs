@@ -14,7 +14,7 @@ use super::vocabulary::Vocabulary;
 use crate::record;
 
 /// An added line is an edit of a line that it replaced if they are this alike.
-const EDITED_LIKENESS: f64 = 0.5;
+const EDITED_LIKENESS: f64 = 0.4;
 /// A line from elsewhere must be more alike, and have a few words.
 const MOVED_LIKENESS: f64 = 0.75;
 const FEWEST_MOVED_WORDS: usize = 4;

@@ -1,7 +1,7 @@
 -- Finds the cause of each fix that a branch lacks, and says whether the branch lacks the cause too.
 --
 -- needs: policies, fixes, candidates, edits, findings, finding_counts, backport_records, fixes_named_causes, open_fix_origins
--- needs: held_causes, $depth
+-- needs: held_causes, $depth, $same_place_context
 -- gives: traced_pairs (one row for each fix and branch where the fix's lines may be newer than the branch)
 -- gives: open_fix_hunks (one row for each hunk of those fixes)
 -- gives: open_fix_history (one row for each change of the trunk since the oldest of those branches forked)
@@ -18,6 +18,9 @@ SET most_traced_hunks = 40;
 -- With no cause named, a branch lacks the cause if more than this share of the lines to repair came with changes that it
 -- lacks.
 SET newer_lines_share = 0.5;
+
+-- However much is newer, the branch may have a bug of its own if it has a line to repair of this weight: three words.
+SET standing_line_weight = 0.5;
 
 -- A security fix is not cleared on a guess, so its lines are not traced.
 CREATE TEMP TABLE traced_pairs AS
@@ -38,21 +41,34 @@ SELECT c.merge_sha, c.ordinal
 FROM (SELECT min(fork_ordinal) AS ordinal FROM traced_pairs) oldest CROSS JOIN (SELECT branch FROM policies WHERE is_trunk) b
 JOIN pr_history c ON c.branch = b.branch WHERE c.ordinal > oldest.ordinal;
 
--- `share` is that of the fix's lines which the change wrote. Those of a hunk that stands whole on the branch do not count.
+-- The lines of each traced pair. A hunk `stands` on the branch if it is there line for line, or if its place has an older
+-- form of it: all the words that the fix takes out, or other words where the fix takes out none.
+CREATE TEMP TABLE traced_lines AS
+SELECT
+    p.merge_sha, p.branch, o.ordinal, o.is_removed, o.weight, o.wrote_it AND o.ordinal > p.fork_ordinal AS is_newer,
+    coalesce((f.finding = 'lacking' AND f.exact) OR (
+        f.finding IN ('lacking', 'diverged') AND f.removed IS NOT NULL AND f.context >= $same_place_context
+        AND coalesce(f.words = 1, f.other_words > 0)
+    ), false) AS stands
+FROM traced_pairs p JOIN findings f ON f.merge_sha = p.merge_sha AND f.branch = p.branch
+JOIN open_fix_origins o ON o.edit = f.edit;
+
+-- `share` is that of the fix's lines which the change wrote.
 CREATE TEMP TABLE asked_causes AS
 WITH
 shares AS (
-    SELECT edit, merge_sha, ordinal, wrote_it, weight / sum(weight) OVER (PARTITION BY merge_sha) AS share FROM open_fix_origins
+    SELECT
+        merge_sha, branch, ordinal, is_newer, stands, weight / sum(weight) OVER pair AS share,
+        sum(CASE WHEN stands AND is_removed THEN weight ELSE 0 END) OVER pair AS standing_weight
+    FROM traced_lines WINDOW pair AS (PARTITION BY merge_sha, branch)
 )
 SELECT c.merge_sha, c.branch, n.cause_sha, n.named_sha, n.basis, n.is_complete, CAST(NULL AS DOUBLE) AS share
 FROM fixes_named_causes n JOIN candidates c ON c.merge_sha = n.merge_sha WHERE NOT c.is_ancestor
 UNION ALL
-SELECT p.merge_sha, p.branch, h.merge_sha AS cause_sha, h.merge_sha AS named_sha, 'lines', true, sum(s.share)
-FROM traced_pairs p JOIN shares s ON s.merge_sha = p.merge_sha AND s.wrote_it AND s.ordinal > p.fork_ordinal
-JOIN open_fix_history h ON h.ordinal = s.ordinal
-LEFT ANTI JOIN (SELECT edit, branch FROM findings WHERE finding = 'lacking' AND exact) x
-    ON x.edit = s.edit AND x.branch = p.branch
-GROUP BY p.merge_sha, p.branch, h.merge_sha;
+SELECT s.merge_sha, s.branch, h.merge_sha AS cause_sha, h.merge_sha AS named_sha, 'lines', true, sum(s.share)
+FROM open_fix_history h JOIN shares s ON s.ordinal = h.ordinal
+WHERE s.is_newer AND NOT s.stands AND round(s.standing_weight, 6) < $standing_line_weight
+GROUP BY s.merge_sha, s.branch, h.merge_sha;
 
 -- `evidence.sql` says what each column means. Sums are rounded, so that their order does not decide.
 CREATE TEMP TABLE cause_findings AS

@@ -61,7 +61,12 @@ async fn an_id_is_found_in_a_message_or_in_a_changelog() {
     repo.write("../far.json", record("CVE-2025-5555", &"5".repeat(40)).to_string());
     assert!(repo.run(&["advisory", "import", "../far.json"]).err.starts_with("These name no fix commit"));
     let refusal = |id| repo.run(&["affected-releases", "--advisory", id]).error();
-    insta::assert_snapshot!(["CVE-2025-111", "CVE-2025-4444", "CVE-2025-5555", "a crash"].map(refusal).concat(), @"");
+    insta::assert_snapshot!(["CVE-2025-111", "CVE-2025-4444", "CVE-2025-5555", "a crash"].map(refusal).join("\n"), @r#"
+    no imported advisory, message or changelog has the id CVE-2025-111; import its OSV file with `prlake advisory import`, or name the fix with --commit or --pr
+    CVE-2025-4444 is only mentioned in "Write the news", which names no fix; import its OSV file with `prlake advisory import`, or name the fix with --commit or --pr
+    the imported advisory CVE-2025-5555 names no fix commit that the lake has; ingest again, or name the fix with --commit or --pr
+    "a crash" is not the id of an advisory; write it like CVE-2025-1234
+    "#);
 }
 
 #[tokio::test]
@@ -79,6 +84,12 @@ async fn a_malformed_file_is_named_and_nothing_is_imported() {
         repo.write("bad.json", text);
         repo.run(&["advisory", "import", "good.json", "bad.json"]).error()
     };
-    insta::assert_snapshot!(files.map(refusal).concat(), @"");
+    insta::assert_snapshot!(files.map(refusal).join("\n"), @r#"
+    bad.json: it is not valid JSON (EOF while parsing a value at line 2 column 0); give a file in the OSV format
+    bad.json: it has no record; give a file in the OSV format
+    bad.json: record 1 is not valid OSV: missing field `id`; mend it, or download it again
+    bad.json: the record "CVE-2025-2" is not valid OSV: invalid type: string "all", expected a sequence; mend it, or download it again
+    bad.json: the record "CVE-2025-2" is not valid OSV: a GIT range has "v1.2.3", which is not a commit id; mend it, or download it again
+    "#);
     assert_eq!(repo.sql("SELECT count(*) FROM advisories").await, "0");
 }

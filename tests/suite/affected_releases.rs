@@ -47,7 +47,17 @@ async fn each_release_is_judged_by_the_cause_and_the_fix_and_their_backports() {
     for arguments in [json!({"pr": 2}), json!({"issue": 9}), json!({"commit": backport})] {
         assert_eq!(statuses(&repo, arguments).await, expected);
     }
-    insta::assert_snapshot!(repo.run(&["affected-releases", "--pr", "2"]).ok(), @"");
+    insta::assert_snapshot!(repo.run(&["affected-releases", "--pr", "2"]).ok(), @r#"
+    #2 Check the offset
+
+    Cause: #1 "Skip the header", of 2025-01-01. The lines that the fix repairs trace back to it.
+
+    Branch  First affected  Last affected  First fixed
+    ------  --------------  -------------  -----------
+    1.0.x   v1.0.1          v1.0.1         none yet
+    2.0.x   v2.0.0          v2.0.0         v2.0.1
+    main    none                           v3.0.0
+    "#);
 
     // It needs no clone, and a branch that is end-of-life is judged too.
     let engine = repo.engine();

@@ -111,6 +111,25 @@ async fn lines_that_came_after_the_fork_clear_a_branch_unless_it_took_them() {
     assert_eq!(verdicts(&repo).await, "2.x gap fix_absent - -\n1.x not_affected introduced_later 1 lines");
 }
 
+#[tokio::test]
+async fn newer_lines_do_not_clear_a_branch_that_has_another_line_to_repair() {
+    let repo = Repo::with_releases(&["1.x"]);
+    let steps = |call: &str| {
+        (0..4).map(|at| format!("    {call}(bucket_table, offset_{at}, length_{at});\n")).collect::<String>()
+    };
+    repo.squash_pr(
+        1,
+        "Keep buckets",
+        [add("src/buckets.rs", format!("fn fill() {{\n{}}}\n", steps("copy_bytes")))],
+    );
+    repo.squash_pr(
+        2,
+        "Fix overflows",
+        [edit("src/buckets.rs", &steps("copy_bytes"), &steps("copy_checked")), overflow_fix()],
+    );
+    assert_eq!(verdicts(&repo).await, "1.x gap fix_absent - -");
+}
+
 /// The trunk's revert counts only if it leaves nothing of the fix, and a branch's revert is not the trunk's.
 #[tokio::test]
 async fn a_fix_stays_wanted_if_it_is_reverted_in_part_or_only_on_a_branch() {

@@ -34,10 +34,10 @@ async fn each_row_says_why_it_is_in_scope_and_security_leads() {
     3 2.x gap wanted on_older_branch
     2 2.x gap wanted marked
     2 1.x gap wanted marked
-    7 2.x gap unmarked fix_text
     6 2.x gap unmarked fix_fragment
     5 2.x gap unmarked fix_title
     4 2.x gap unmarked fix_title
+    7 2.x gap unmarked fix_text
     ");
     assert_eq!(
         lines(&answer.parts[0].summary, "branch wanted_gaps unmarked_gaps no_source"),

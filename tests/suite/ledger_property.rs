@@ -76,7 +76,12 @@ impl Play {
             "{}(request.checked_part_{number}(), session.budget_{number});",
             old.split('(').next().unwrap()
         );
-        let message = format!("Fix a limit in {path} (#{number})\n\n{}", self.choose(&MARKS));
+        let cause = self.fixes.last().filter(|_| number % 3 == 0).map(|sha| format!("\nFixes: {sha}"));
+        let message = format!(
+            "Fix a limit in {path} (#{number})\n\n{}{}",
+            self.choose(&MARKS),
+            cause.unwrap_or_default()
+        );
         self.fixes.push(self.repo.commit(branch, &message, [edit(&path, old, &new)]));
     }
 

@@ -41,17 +41,24 @@ SELECT c.merge_sha, c.ordinal
 FROM (SELECT min(fork_ordinal) AS ordinal FROM traced_pairs) oldest CROSS JOIN (SELECT branch FROM policies WHERE is_trunk) b
 JOIN pr_history c ON c.branch = b.branch WHERE c.ordinal > oldest.ordinal;
 
--- The lines of each traced pair. A hunk `stands` on the branch if it is there line for line, or if its place has an older
--- form of it: all the words that the fix takes out, or other words where the fix takes out none.
+-- The lines of each traced pair. A line `stands` on the branch if its hunk is there line for line, or if its place has an
+-- older form of it: all the words that the fix takes out, or other words where the fix takes out none.
 CREATE TEMP TABLE traced_lines AS
 SELECT
-    p.merge_sha, p.branch, o.ordinal, o.is_removed, o.weight, o.wrote_it AND o.ordinal > p.fork_ordinal AS is_newer,
-    coalesce((f.finding = 'lacking' AND f.exact) OR (
-        f.finding IN ('lacking', 'diverged') AND f.removed IS NOT NULL AND f.context >= $same_place_context
-        AND coalesce(f.words = 1, f.other_words > 0)
-    ), false) AS stands
-FROM traced_pairs p JOIN findings f ON f.merge_sha = p.merge_sha AND f.branch = p.branch
-JOIN open_fix_origins o ON o.edit = f.edit;
+    merge_sha, branch, ordinal, weight, is_newer, is_exact OR has_older_form AS stands,
+    is_removed AND (is_exact OR (has_older_form AND has_all_words)) AS is_still_faulty
+FROM (
+    SELECT
+        p.merge_sha, p.branch, o.ordinal, o.is_removed, o.weight, o.wrote_it AND o.ordinal > p.fork_ordinal AS is_newer,
+        coalesce(f.finding = 'lacking' AND f.exact, false) AS is_exact, coalesce(f.words = 1, false) AS has_all_words,
+        coalesce(
+            f.finding IN ('lacking', 'diverged') AND f.removed IS NOT NULL AND f.context >= $same_place_context
+                AND coalesce(f.words = 1, f.other_words > 0) AND NOT (o.replaced_nothing AND o.ordinal > p.fork_ordinal),
+            false
+        ) AS has_older_form
+    FROM traced_pairs p JOIN findings f ON f.merge_sha = p.merge_sha AND f.branch = p.branch
+    JOIN open_fix_origins o ON o.edit = f.edit
+);
 
 -- `share` is that of the fix's lines which the change wrote.
 CREATE TEMP TABLE asked_causes AS
@@ -59,7 +66,7 @@ WITH
 shares AS (
     SELECT
         merge_sha, branch, ordinal, is_newer, stands, weight / sum(weight) OVER pair AS share,
-        sum(CASE WHEN stands AND is_removed THEN weight ELSE 0 END) OVER pair AS standing_weight
+        sum(CASE WHEN is_still_faulty THEN weight ELSE 0 END) OVER pair AS standing_weight
     FROM traced_lines WINDOW pair AS (PARTITION BY merge_sha, branch)
 )
 SELECT c.merge_sha, c.branch, n.cause_sha, n.named_sha, n.basis, n.is_complete, CAST(NULL AS DOUBLE) AS share

@@ -30,7 +30,7 @@ JOIN {{history}} c ON c.merge_sha = f.merge_sha AND c.ordinal < p.until;
 
 CREATE TEMP TABLE {{to}}_change_groups AS
 SELECT trail['ordinal'] AS key, array_agg(trail) AS trails, array_distinct(array_agg(trail['path'])) AS paths
-FROM {{to}}_file_trails WHERE trail['state'] = 'added' GROUP BY 1;
+FROM {{to}}_file_trails WHERE trail['state'] IN ('added', 'replaced') GROUP BY 1;
 
 CREATE TEMP TABLE {{to}}_change_versions AS
 SELECT g.key, c.ordinal, f.merge_sha, f.year, f.path, f.old_path, f.blob_id, f.old_blob_id, f.content
@@ -39,7 +39,7 @@ WHERE (f.class = 'source' AND f.deletions > 0) OR array_has(g.paths, f.path);
 
 CREATE TEMP TABLE {{to}}_ended AS
 SELECT trail['id'] AS id, trail['ordinal'] AS ordinal, trail['state'] AS state
-FROM {{to}}_file_trails WHERE trail['state'] <> 'added'
+FROM {{to}}_file_trails WHERE trail['state'] NOT IN ('added', 'replaced')
 UNION ALL
 SELECT trail['id'], trail['ordinal'], trail['state'] FROM {{to}}_change_trails WHERE trail['state'] <> 'open';
 

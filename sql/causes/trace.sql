@@ -29,7 +29,9 @@ FROM (
 -- include: causes/round.sql (history = {{name}}_history, from = {{name}}_round2_moved, to = {{name}}_round3)
 
 CREATE TEMP TABLE {{name}}_origins AS
-SELECT l.edit, l.merge_sha, l.is_removed, l.weight, t.ordinal, t.state IN ('added', 'written') AS wrote_it
+SELECT
+    l.edit, l.merge_sha, l.is_removed, l.weight, t.ordinal, t.state IN ('added', 'replaced', 'written') AS wrote_it,
+    t.state = 'added' AS replaced_nothing
 FROM (
     SELECT * FROM {{name}}_round1_ended
     UNION ALL SELECT * FROM {{name}}_round2_ended

@@ -84,6 +84,12 @@ SELECT DISTINCT merge_sha, sha, year, true AS is_commit FROM (
     QUALIFY rank() OVER (ORDER BY f.preference, b.merge_sha IS NOT NULL) = 1
 );
 
+CREATE TEMP TABLE unknown_advisory_fixes WITH (role = 'skipped') AS
+SELECT DISTINCT 'some_fixes' AS leg, 'not_in_lake' AS cause
+FROM (SELECT unnest(fixed_by) AS sha FROM asked_advisories) a
+LEFT JOIN commits m ON left(m.sha, $sha_prefix_length) = left(a.sha, $sha_prefix_length) AND starts_with(m.sha, a.sha)
+WHERE $advisory IS NOT NULL AND m.sha IS NULL;
+
 CREATE TEMP TABLE refuse_advisory WITH (role = 'refusal') AS
 SELECT
     concat(

@@ -47,6 +47,22 @@ async fn an_imported_fix_is_a_security_fix_until_its_advisory_is_removed_or_with
 }
 
 #[tokio::test]
+async fn a_fix_commit_that_the_lake_lacks_is_reported_as_not_checked() {
+    let repo = Repo::with_releases(&[]);
+    let fix = repo.squash_pr(2, "Saturate", [overflow_fix()]);
+    repo.ingest().await;
+    let mut advisory = record("CVE-2025-1234", &fix);
+    for (other, cause) in [(&fix[..12], ""), ("0123456789abcdef", "not_in_lake")] {
+        advisory["references"] =
+            json!([{"type": "FIX", "url": format!("https://example.org/commit/{other}")}]);
+        repo.write("../one.json", advisory.to_string());
+        repo.run(&["advisory", "import", "../one.json"]).ok();
+        let answer = repo.try_op("affected_releases", json!({"advisory": "CVE-2025-1234"})).await.unwrap();
+        assert_eq!(causes(&answer, "some_fixes"), cause);
+    }
+}
+
+#[tokio::test]
 async fn an_id_is_found_in_a_message_or_in_a_changelog() {
     let repo = Repo::with_releases(&[]);
     repo.commit("main", "Saturate (#2)\n\nThis is CVE-2025-1111.", [overflow_fix()]);

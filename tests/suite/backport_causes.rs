@@ -130,6 +130,21 @@ async fn newer_lines_do_not_clear_a_branch_that_has_another_line_to_repair() {
     assert_eq!(verdicts(&repo).await, "1.x gap fix_absent - -");
 }
 
+#[tokio::test]
+async fn a_line_that_replaced_nothing_has_no_older_form_among_its_neighbours() {
+    let repo = Repo::with_releases(&[]);
+    let file = |middle: &str| {
+        format!("fn start(queue: &Queue) {{\n    queue.lock_all();\n{middle}    queue.ring_doorbell();\n}}\n")
+    };
+    let (own, new) = ("    trace_event(started);\n", "    poll_entries(table, first_slot, last_slot);\n");
+    repo.commit("main", "Add a queue", [add("src/queue.rs", file(""))]);
+    repo.fork("1.x");
+    repo.commit("1.x", "Trace the start", [add("src/queue.rs", file(own))]);
+    repo.squash_pr(1, "Poll", [add("src/queue.rs", file(new))]);
+    repo.squash_pr(2, "Fix the last slot", [edit("src/queue.rs", "last_slot)", "last_slot + 1)")]);
+    assert_eq!(verdicts(&repo).await, "1.x not_affected introduced_later 1 lines");
+}
+
 /// The trunk's revert counts only if it leaves nothing of the fix, and a branch's revert is not the trunk's.
 #[tokio::test]
 async fn a_fix_stays_wanted_if_it_is_reverted_in_part_or_only_on_a_branch() {

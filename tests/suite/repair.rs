@@ -227,6 +227,13 @@ async fn a_large_lake_keeps_each_state_in_a_file_and_a_question_reads_only_its_o
     truncate(&file_in(&repo, "_states/repo=large"));
     repo.squash_pr(8, "Fix division", [division_fix()]);
     assert!(repo.run(&["backport-gaps"]).ok().contains("Fix division"));
+    let server = repo.engine().for_serving(256 << 20).unwrap();
+    let report = prlake::ops::BackportGaps::default();
+    let granted = server.clone().with_grant(prlake::Grant::new([("tool", "*")]).unwrap());
+    for (engine, repos) in [(server, prlake::Repos::Named("tool".into())), (granted, prlake::Repos::All)] {
+        let rows = engine.run(&report, repos).await.unwrap().rows().unwrap();
+        assert!(lines(&rows, "title").contains("Fix division"));
+    }
     assert!(repo.run(&["sql", "SELECT 1"]).error().starts_with("could not read _states/repo=large/"));
     assert_eq!(damage(&repo, &["verify"]), "- corrupt");
     assert_eq!(damage(&repo, &["repair"]), "");

@@ -27,6 +27,7 @@ impl Part {
                 "not_granted" => "only some branches may be read",
                 "not_indexed" => "the code is not indexed; ingest again",
                 "not_ingested" => "only the clone has them",
+                "not_in_lake" => "the advisory names a commit that the lake lacks; ingest its branch",
                 "no_title" => "the change has none; give --title",
                 "no_paths" => "the change has no list of files",
                 "paths_maybe_cut" => "the list of files is at the forge's cap",

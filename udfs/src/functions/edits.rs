@@ -59,7 +59,8 @@ pub fn line_origins() -> Function {
         about: "Follows single lines back through `edits`, which are as for `trace_lines`, past moves, reformatting and \
                 edits of other words. `lines` and the result are structs of `id`, `path`, `blob_id`, `line`, `ordinal`, \
                 `state`, `removed_keys` and `added_keys`. An `open` line is older than `ordinal`. Else that is the change \
-                by which it was `added`, or `written` as the fix found it, or whose diff is `unread`.",
+                by which it was `added`, or `replaced` lines unlike it, or was `written` as the fix found it, or whose diff \
+                is `unread`.",
         example: r"SELECT line_origins([named_struct('id', 1, 'path', 'x.c', 'blob_id', 'b2', 'line', 2, 'ordinal', 9, 'state', 'open', 'removed_keys', [0], 'added_keys', [0])], [named_struct('ordinal', 7, 'path', 'x.c', 'old_path', NULL, 'blob_id', 'b2', 'old_blob_id', 'b1', 'content', 'text', 'hunk', E'@@ -1,1 +1,2 @@\n a\n+b')])[1]['ordinal'] AS ordinal",
     };
     Function::per_row(manual, [Vec::<LineTrail>::data_type(), Vec::<FileEdit>::data_type()], |call| {

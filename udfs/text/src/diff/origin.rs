@@ -44,7 +44,8 @@ record! {
         pub line: i64,
         /// While it is `open`, the oldest change that it is known to be older than. Else the change that ended the trail.
         pub ordinal: i64,
-        /// `open`, `added` (unless it came from a file that was not given), `written`, or `unread` if the trail is lost.
+        /// `open`, `written`, or `unread` if the trail is lost. Or else the line is new, unless it came from a file that was
+        /// not given: it was `added`, or `replaced` lines that were unlike it.
         pub state: String,
         /// As in [`super::RepairedLine`].
         pub removed_keys: Vec<i64>,
@@ -216,7 +217,8 @@ fn step<'a>(trail: &mut LineTrail, change: &[Version<'a>], own: &Version<'a>) {
             Some(replacement) => {
                 let (block, offset) = (&replacement.block, trail.line - replacement.block.new_start);
                 let Some((source, old)) = earlier_form(change, own, block, offset) else {
-                    return "added".clone_into(&mut trail.state);
+                    return if block.removed.is_empty() { "added" } else { "replaced" }
+                        .clone_into(&mut trail.state);
                 };
                 if own.brings_in(replacement, block.added[offset as usize], old.text, &trail.removed_keys) {
                     return "written".clone_into(&mut trail.state);
@@ -228,7 +230,7 @@ fn step<'a>(trail: &mut LineTrail, change: &[Version<'a>], own: &Version<'a>) {
     (trail.blob_id, trail.line) = (file.old_blob_id.clone(), line);
 }
 
-/// Follows each `open` or `added` trail as far back as `edits` go. Edits of other versions are skipped.
+/// Follows each `open`, `added` or `replaced` trail as far back as `edits` go. Edits of other versions are skipped.
 pub fn follow_lines(mut trails: Vec<LineTrail>, mut edits: Vec<FileEdit>) -> Vec<LineTrail> {
     edits.sort_by(|a, b| (b.ordinal, &b.path).cmp(&(a.ordinal, &a.path)));
     let version = |edits| Version { edits, blocks: OnceCell::new(), removed: OnceCell::new() };
@@ -247,7 +249,7 @@ pub fn follow_lines(mut trails: Vec<LineTrail>, mut edits: Vec<FileEdit>) -> Vec
     }
     for trail in &mut trails {
         // The change that seemed to add a line is read again, since more of its files may be given now.
-        let mut is_retried = trail.state == "added";
+        let mut is_retried = matches!(trail.state.as_str(), "added" | "replaced");
         while is_retried || trail.state == "open" {
             let is_next = |file: &FileEdit| {
                 file.path == trail.path

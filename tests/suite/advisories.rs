@@ -95,6 +95,7 @@ async fn a_malformed_file_is_named_and_nothing_is_imported() {
         json!([{"summary": "No id"}]).to_string(),
         json!({"id": "CVE-2025-2", "affected": "all"}).to_string(),
         record("CVE-2025-2", "v1.2.3").to_string(),
+        record("CVE-2025-2", "1234567").to_string().replace("GIT", "GIT."),
     ];
     let refusal = |text| {
         repo.write("bad.json", text);
@@ -106,6 +107,7 @@ async fn a_malformed_file_is_named_and_nothing_is_imported() {
     bad.json: record 1 is not valid OSV: missing field `id`; mend it, or download it again
     bad.json: the record "CVE-2025-2" is not valid OSV: invalid type: string "all", expected a sequence; mend it, or download it again
     bad.json: the record "CVE-2025-2" is not valid OSV: a GIT range has "v1.2.3", which is not a commit id; mend it, or download it again
+    bad.json: the record "CVE-2025-2" is not valid OSV: a range has the type "GIT.", not GIT, SEMVER or ECOSYSTEM; mend it, or download it again
     "#);
     assert_eq!(repo.sql("SELECT count(*) FROM advisories").await, "0");
 }

@@ -89,8 +89,19 @@ impl Record {
             return Ok(());
         }
         let ranges = self.affected.iter().flatten().flat_map(|affected| affected.ranges.iter().flatten());
-        let events =
-            ranges.filter(|range| range.r#type.eq_ignore_ascii_case("GIT")).flat_map(|range| &range.events);
+        let mut events = Vec::new();
+        for range in ranges {
+            match range.r#type.trim().to_uppercase().as_str() {
+                "GIT" => events.extend(&range.events),
+                "SEMVER" | "ECOSYSTEM" => {}
+                _ => {
+                    return Err(format!(
+                        "a range has the type {:?}, not GIT, SEMVER or ECOSYSTEM",
+                        range.r#type
+                    ));
+                }
+            }
+        }
         let (mut fixed_by, mut introduced_by) = (self.linked_commits("FIX"), Vec::new());
         for event in events {
             fixed_by.extend(event.fixed.as_deref().map(commit).transpose()?);
@@ -116,7 +127,8 @@ impl Record {
         static COMMIT: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i)/(?:commits?/(?:\?id=)?|c/|\+/)([0-9a-f]{7,64})\b").expect("a valid pattern")
         });
-        let links = self.references.iter().flatten().filter(|link| link.r#type.eq_ignore_ascii_case(kind));
+        let links =
+            self.references.iter().flatten().filter(|link| link.r#type.trim().eq_ignore_ascii_case(kind));
         links.filter_map(|link| Some(COMMIT.captures(&link.url)?[1].to_lowercase())).collect()
     }
 }

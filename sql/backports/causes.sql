@@ -22,14 +22,14 @@ SET newer_lines_share = 0.5;
 -- However much is newer, the branch may have a bug of its own if it has a line to repair of this weight: three words.
 SET standing_line_weight = 0.5;
 
--- A security fix is not cleared on a guess, so its lines are not traced.
+-- A security fix is not cleared on a guess, so its lines are not traced. Nor are they if most hunks fit the branch as they are.
 CREATE TEMP TABLE traced_pairs AS
 SELECT c.merge_sha, c.branch, c.fork_ordinal
 FROM fixes f JOIN candidates c ON c.merge_sha = f.merge_sha
 JOIN finding_counts t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
 LEFT ANTI JOIN backport_records r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
 WHERE $depth = 'history' AND f.is_from_trunk AND f.touches_source AND NOT (f.is_security OR f.is_bundle OR c.is_ancestor)
-    AND t.lacking + t.diverged > 0 AND t.applied = 0 AND t.lacking_exactly < t.hunks AND t.hunks <= $most_traced_hunks;
+    AND t.lacking + t.diverged > 0 AND t.applied = 0 AND 2 * t.lacking_exactly <= t.hunks AND t.hunks <= $most_traced_hunks;
 
 CREATE TEMP TABLE open_fix_hunks AS
 SELECT e.edit, e.merge_sha, f.ordinal, coalesce(e.old_path, e.path) AS old_path, e.old_blob_id, e.hunk

@@ -131,6 +131,23 @@ async fn newer_lines_do_not_clear_a_branch_that_has_another_line_to_repair() {
 }
 
 #[tokio::test]
+async fn newer_lines_do_not_clear_a_branch_that_most_hunks_fit() {
+    let repo = Repo::with_releases(&[]);
+    let file = |check: &str| {
+        format!("fn open(name: &str) {{\n    lock_table();\n{check}    read_entry(name);\n}}\n")
+    };
+    let older = |check: &str| [add("src/files.rs", file(check)), add("src/folders.rs", file(check))];
+    let newer =
+        |call: &str| add("src/buckets.rs", format!("fn fill() {{\n    {call}(table, offset, length);\n}}\n"));
+    repo.commit("main", "Open files", older(""));
+    repo.fork("1.x");
+    repo.squash_pr(1, "Keep buckets", [newer("copy_bytes")]);
+    let [files, folders] = older("    check_length(name);\n");
+    repo.squash_pr(2, "Fix overflows", [files, folders, newer("copy_checked")]);
+    assert_eq!(verdicts(&repo).await, "1.x gap fix_absent - -");
+}
+
+#[tokio::test]
 async fn a_line_that_replaced_nothing_has_no_older_form_among_its_neighbours() {
     let repo = Repo::with_releases(&[]);
     let file = |middle: &str| {

@@ -1,11 +1,9 @@
 -- Finds the fix that the caller names by pull request, commit or issue.
 --
--- needs: $pr, $commit, $issue, $has_commit_ids
+-- needs: $pr, $commit, $issue, $has_commit_ids, $sha_prefix_length
 -- gives: named_changes (one row for each change and its `sha`; `is_commit` if that commit is meant alone)
 
--- A tracker may abbreviate a commit id. Git's abbreviations have at least this many digits, and an equal prefix
--- lets the lookup be a hash join.
-SET fixer_prefix_length = 7;
+-- include: shared/constants/sha_prefix.sql
 
 -- The pull request numbers and commit ids that a tracker records as the issue's fix.
 CREATE TEMP TABLE recorded_fixers AS
@@ -37,7 +35,7 @@ WITH found AS (
     UNION
     SELECT m.merge_sha, m.sha, c.year
     FROM recorded_fixers f
-    JOIN commits m ON left(m.sha, $fixer_prefix_length) = left(f.fixer, $fixer_prefix_length) AND starts_with(m.sha, f.fixer)
+    JOIN commits m ON left(m.sha, $sha_prefix_length) = left(f.fixer, $sha_prefix_length) AND starts_with(m.sha, f.fixer)
     JOIN pr_history c ON c.merge_sha = m.merge_sha
     WHERE $issue IS NOT NULL
 )

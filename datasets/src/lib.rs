@@ -17,6 +17,8 @@ pub mod git {
     pub use prlake_git::repository::{
         Blamed, Edit, Mirror, Pick, Trial, fetch, fetch_until, is_url, name_from_url, without_credentials,
     };
+    #[doc(hidden)]
+    pub use prlake_git::repository::{Candidate, PlannedPick, cache_folder, web_address};
 }
 
 /// Reads issues, pull requests, review comments and CI runs from GitHub.
@@ -39,7 +41,7 @@ pub mod ingest {
 pub mod lake {
     pub use prlake_lake::lake::{
         Damage, DataFile, FORMAT_VERSION, Harm, Holds, Lake, LedgerStamps, Partition, RepoState,
-        ReportDetails, Snapshot, Source, Tracker, Verified, Writer,
+        ReportDetails, Snapshot, Source, Tracker, Upstream, Verified, Writer,
     };
 }
 

@@ -54,9 +54,10 @@ pub mod demo {
 /// The ops. Each is a SQL script and a struct of arguments.
 pub mod ops {
     pub use prlake_ops::{
-        AffectedReleases, BackportGap, BackportGaps, BisectCandidates, BlameRange, Branches, ContextPack,
-        Conventions, Depth, DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History, Op, PrCheck,
-        ReviewBrief, Rule, Scope, Section, Stage, SymbolHistory, Tier, Widener, all, find,
+        AffectedReleases, BackportGap, BackportGaps, BackportPlan, BisectCandidates, BlameRange, Branches,
+        ContextPack, Conventions, Depth, DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History, Op,
+        PrCheck, ReleaseNotes, ReviewBrief, Rule, Scope, Section, Stage, SymbolHistory, Tier, Widener, all,
+        find,
     };
 }
 

@@ -10,7 +10,7 @@ SELECT coalesce(t.since, CASE WHEN f.is_asked THEN f.since END, $since) AS since
     f.is_asked AND t.since IS NULL AS is_fork
 FROM (
     SELECT
-        coalesce(min(CASE WHEN NOT is_trunk THEN forked_at END), max(as_of)) AS since,
+        coalesce(min(CASE WHEN is_release THEN forked_at END), max(as_of)) AS since,
         lower($since_name) = 'fork' AS is_asked
     FROM reported_branches
 ) f

@@ -20,5 +20,5 @@ LEFT ANTI JOIN reverted r ON r.target_merge_sha = o.merge_sha;
 
 CREATE TEMP TABLE pairs AS
 SELECT DISTINCT c.merge_sha, b.branch
-FROM policies b JOIN originals c ON b.tip_at >= c.merged_at - $grace OR reaches(b.reach, c.ordinal)
+FROM policies b JOIN originals c ON NOT b.is_upstream AND (b.tip_at >= c.merged_at - $grace OR reaches(b.reach, c.ordinal))
 LEFT ANTI JOIN kept_on_trunk k ON k.merge_sha = c.merge_sha AND k.branch = b.branch;

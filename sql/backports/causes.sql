@@ -1,15 +1,13 @@
 -- Finds the cause of each fix that a branch lacks, and says whether the branch lacks the cause too.
 --
--- needs: policies, fixes, candidates, edits, findings, finding_counts, backport_records, fixes_named_causes, open_fix_origins
+-- needs: fixes, candidates, findings, finding_counts, backport_records, fixes_named_causes, traced_origins, traced_history
 -- needs: held_causes, $depth, $same_place_context
 -- gives: traced_pairs (one row for each fix and branch where the fix's lines may be newer than the branch)
--- gives: open_fix_hunks (one row for each hunk of those fixes)
--- gives: open_fix_history (one row for each change of the trunk since the oldest of those branches forked)
 -- gives: asked_causes (one row for each fix, branch and change that may be the cause)
 -- gives: cause_findings (one row for each fix and branch of those)
 
 -- include: causes/named.sql (fixes = fixes)
--- include: causes/trace.sql (name = open_fix)
+-- include: backports/traces.sql
 -- include: backports/held_causes.sql
 
 -- A change of more hunks than this does not repair one thing.
@@ -24,22 +22,13 @@ SET standing_line_weight = 0.5;
 
 -- A security fix is not cleared on a guess, so its lines are not traced. Nor are they if most hunks fit the branch as they are.
 CREATE TEMP TABLE traced_pairs AS
-SELECT c.merge_sha, c.branch, c.fork_ordinal
+SELECT c.merge_sha, c.branch, c.fork_ordinal, f.is_from_upstream
 FROM fixes f JOIN candidates c ON c.merge_sha = f.merge_sha
 JOIN finding_counts t ON t.merge_sha = c.merge_sha AND t.branch = c.branch
 LEFT ANTI JOIN backport_records r ON r.merge_sha = c.merge_sha AND r.branch = c.branch
-WHERE $depth = 'history' AND f.is_from_trunk AND f.touches_source AND NOT (f.is_security OR f.is_bundle OR c.is_ancestor)
+WHERE $depth = 'history' AND (f.is_from_trunk OR f.is_from_upstream) AND f.touches_source
+    AND NOT (f.is_security OR f.is_bundle OR c.is_ancestor)
     AND t.lacking + t.diverged > 0 AND t.applied = 0 AND 2 * t.lacking_exactly <= t.hunks AND t.hunks <= $most_traced_hunks;
-
-CREATE TEMP TABLE open_fix_hunks AS
-SELECT e.edit, e.merge_sha, f.ordinal, coalesce(e.old_path, e.path) AS old_path, e.old_blob_id, e.hunk
-FROM (SELECT DISTINCT merge_sha FROM traced_pairs) p JOIN fixes f ON f.merge_sha = p.merge_sha
-JOIN edits e ON e.merge_sha = p.merge_sha;
-
-CREATE TEMP TABLE open_fix_history AS
-SELECT c.merge_sha, c.ordinal
-FROM (SELECT min(fork_ordinal) AS ordinal FROM traced_pairs) oldest CROSS JOIN (SELECT branch FROM policies WHERE is_trunk) b
-JOIN pr_history c ON c.branch = b.branch WHERE c.ordinal > oldest.ordinal;
 
 -- The lines of each traced pair. A line `stands` on the branch if its hunk is there line for line, or if its place has an
 -- older form of it: all the words that the fix takes out, or other words where the fix takes out none.
@@ -57,7 +46,7 @@ FROM (
             false
         ) AS has_older_form
     FROM traced_pairs p JOIN findings f ON f.merge_sha = p.merge_sha AND f.branch = p.branch
-    JOIN open_fix_origins o ON o.edit = f.edit
+    JOIN traced_origins o ON o.edit = f.edit
 );
 
 -- `share` is that of the fix's lines which the change wrote.
@@ -73,7 +62,7 @@ SELECT c.merge_sha, c.branch, n.cause_sha, n.named_sha, n.basis, n.is_complete, 
 FROM fixes_named_causes n JOIN candidates c ON c.merge_sha = n.merge_sha WHERE NOT c.is_ancestor
 UNION ALL
 SELECT s.merge_sha, s.branch, h.merge_sha AS cause_sha, h.merge_sha AS named_sha, 'lines', true, sum(s.share)
-FROM open_fix_history h JOIN shares s ON s.ordinal = h.ordinal
+FROM traced_history h JOIN shares s ON s.ordinal = h.ordinal
 WHERE s.is_newer AND NOT s.stands AND round(s.standing_weight, 6) < $standing_line_weight
 GROUP BY s.merge_sha, s.branch, h.merge_sha;
 

@@ -1,10 +1,11 @@
 -- Applies the entries of `.prlake/dismissals.toml`, and the marks that decline a backport.
 --
--- takes: rows (a stage with rows of `tiered_verdicts`)
+-- takes: rows (a stage with the `merge_sha`, `pr_number`, `merged_at`, `branch` and `declined` of each)
+-- takes: to (the name of the stage to make)
 -- needs: {{rows}}, policies, dismissals
--- gives: dismissed_verdicts (each of those rows, with the reason in `dismissed` if there is one)
+-- gives: {{to}} (each of those rows, with the reason in `dismissed` if there is one)
 
-CREATE TEMP TABLE dismissed_verdicts AS
+CREATE TEMP TABLE {{to}} AS
 WITH
 changes AS (SELECT DISTINCT merge_sha, pr_number, merged_at FROM {{rows}}),
 -- Tests and docs count only in a change that has nothing else.

@@ -47,6 +47,7 @@ undone_updates AS (
         SELECT v.merge_sha, v.branch, v.name, v.version, o.merge_sha AS sha, unnest(dependency_updates(h.path, h.hunk)) AS u
         FROM (SELECT * FROM branch_versions WHERE is_security_update) v
         JOIN hunks h ON h.path = v.path JOIN branch_changes o ON o.merge_sha = h.merge_sha AND o.branch = v.branch
+        WHERE o.ordinal > v.history_start
     )
     WHERE u['name'] = name AND compare_versions(version, u['new_version']) < 0
 ),

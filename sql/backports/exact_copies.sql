@@ -6,7 +6,7 @@
 CREATE TEMP TABLE exact_copies AS
 SELECT DISTINCT copy.merge_sha AS sha
 FROM (
-    SELECT m.merge_sha, m.patch_id FROM (SELECT branch FROM policies WHERE NOT is_trunk) b JOIN commits m ON m.branch = b.branch
+    SELECT m.merge_sha, m.patch_id FROM (SELECT branch FROM policies WHERE is_release) b JOIN commits m ON m.branch = b.branch
 ) copy
 JOIN (
     SELECT m.merge_sha, m.patch_id FROM (SELECT branch FROM policies WHERE is_trunk) b JOIN commits m ON m.branch = b.branch

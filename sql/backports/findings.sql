@@ -82,6 +82,8 @@ SELECT
             NOT coalesce(h.is_reverted, false)
             OR (NOT s.is_kept_on_source AND (s.is_reverted_on_source OR NOT t.exact OR b.merge_sha IS NOT NULL))
         ) THEN 'rewritten'
+        -- A release gathers the changelog's fragments, and deletes them.
+        WHEN e.class = 'docs' AND e.status = 'added' AND t.state = 'missing' AND h.is_copied THEN 'rewritten'
         WHEN o.introduced_by IS NOT NULL THEN 'newer_code'
         -- Any branch has room for a new file or top-level declaration, so its absence does not show the bug.
         WHEN e.adds_declaration AND t.removed IS NULL AND t.state IN ('absent', 'diverged') THEN 'new_code'

@@ -4,7 +4,7 @@
 -- needs: wanted_pairs, named_verdicts
 -- gives: listed_rows (one row for each of `wanted_pairs`)
 
--- include: backports/dismissals.sql (rows = {{rows}})
+-- include: backports/dismissals.sql (rows = {{rows}}, to = dismissed_verdicts)
 -- include: backports/named_verdicts.sql (rows = dismissed_verdicts)
 
 CREATE TEMP TABLE listed_rows AS

@@ -10,7 +10,7 @@
 -- A closing date with no time is read as the start of its day, so a change from later that day is still in time.
 SET closing_margin = INTERVAL '1 day';
 
-CREATE TEMP TABLE asked_changes AS SELECT merge_sha, pr_number, title, body, linked_issues FROM signals;
+CREATE TEMP TABLE asked_changes AS SELECT merge_sha, pr_number, title, body, linked_issues FROM signals WHERE NOT is_from_upstream;
 
 CREATE TEMP TABLE fix_versions AS
 WITH
@@ -38,7 +38,7 @@ best_branches AS (
         v.version, min(r.released_at) AS released_at,
         min(coalesce(branch_for(v.version, n.names), branch_for(v.numbers, n.names), r.branch)) AS branch
     FROM branch_names n CROSS JOIN product_versions v
-    LEFT JOIN (policies b JOIN releases r ON r.branch = b.branch AND NOT b.is_trunk)
+    LEFT JOIN (policies b JOIN releases r ON r.branch = b.branch AND b.is_release)
         ON r.tag = v.version OR (r.is_primary AND r.version = v.numbers AND NOT r.is_prerelease)
     GROUP BY v.version
 )

@@ -11,6 +11,7 @@ FROM policies b JOIN (
     JOIN links backport ON backport.target_merge_sha = l.target_merge_sha
         AND backport.kind = 'backport_of' AND backport.evidence <> 'same_subject'
     JOIN pr_history o ON o.merge_sha = backport.merge_sha
-    WHERE o.branch IN (SELECT branch FROM policies WHERE NOT is_trunk)
+    JOIN (SELECT branch, is_release FROM policies) b ON b.branch = o.branch
+    WHERE b.is_release OR f.is_from_upstream
 ) c ON reaches(b.reach, c.ordinal)
 GROUP BY c.merge_sha, b.branch;

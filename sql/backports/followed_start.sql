@@ -6,4 +6,4 @@
 CREATE TEMP TABLE followed_start AS
 SELECT min(b.cut_at) - $days AS since
 FROM reported_branches r RIGHT JOIN policies b ON b.branch = r.branch
-WHERE NOT b.is_trunk AND (b.policy <> 'eol' OR r.branch IS NOT NULL);
+WHERE b.is_release AND (b.policy <> 'eol' OR r.branch IS NOT NULL);

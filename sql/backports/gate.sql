@@ -10,7 +10,10 @@ SELECT
     'there is no release branch to check; name them with `prlake ingest --branch GLOB`, or set a policy other than eol'
         AS message,
     'bad_request' AS code
-FROM (SELECT count(*) AS branches FROM reported_branches WHERE NOT (is_trunk OR is_development) OR cardinality($branch) > 0)
+FROM (
+    SELECT count(*) AS branches FROM reported_branches
+    WHERE (is_release AND NOT is_development) OR parent_basis = 'upstream' OR cardinality($branch) > 0
+)
 WHERE $check AND branches = 0 AND NOT $is_one_of_all;
 
 CREATE TEMP TABLE refuse_guessed_trunk WITH (role = 'refusal') AS

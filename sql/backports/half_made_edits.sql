@@ -21,7 +21,7 @@ copied AS (SELECT DISTINCT edit, branch FROM edit_matches WHERE share_applied >=
 inexact AS (
     SELECT
         t.edit, t.branch, t.blob_id, t.line,
-        f.is_security AND f.is_from_trunk AND t.state = 'diverged' AND t.context = 1 AND (
+        f.is_security AND (f.is_from_trunk OR f.is_from_upstream) AND t.state = 'diverged' AND t.context = 1 AND (
             (t.added < $cut_short_share AND t.other_words = 0)
             OR (t.added = 0 AND t.other_words <= $most_own_words AND k.edit IS NOT NULL)
         ) AS is_cut_short

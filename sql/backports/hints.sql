@@ -38,7 +38,7 @@ JOIN backport_links b ON b.target_merge_sha = l.target_merge_sha;
 CREATE TEMP TABLE recent_branch_changes AS
 SELECT c.merge_sha, c.ordinal, c.merged_at, r.sha IS NOT NULL AS is_recorded
 FROM (SELECT min(merged_at) - $idle AS since FROM signals) s
-CROSS JOIN (SELECT branch FROM policies WHERE NOT is_trunk) b
+CROSS JOIN (SELECT branch FROM policies WHERE is_release) b
 JOIN pr_history c ON c.branch = b.branch
 LEFT JOIN exact_copies r ON r.sha = c.merge_sha
 WHERE c.merged_at >= s.since;
@@ -100,7 +100,7 @@ FROM matching_sizes WHERE greatest(same, opposite) >= least_size;
 -- A pair `is_settled` if the branch has an exact copy, and nothing there speaks against it.
 CREATE TEMP TABLE hints AS
 SELECT h.merge_sha, b.branch, bool_or(h.is_copy) AS has_copy, bool_or(h.is_identical) AND bool_and(h.is_copy) AS is_settled
-FROM policies b JOIN recent_branch_changes c ON NOT b.is_trunk AND reaches(b.reach, c.ordinal)
+FROM policies b JOIN recent_branch_changes c ON b.is_release AND reaches(b.reach, c.ordinal)
 JOIN (SELECT * FROM recorded_hints UNION ALL SELECT merge_sha, sha, is_copy, false FROM resembling_changes) h
     ON h.sha = c.merge_sha
 JOIN signals s ON s.merge_sha = h.merge_sha AND c.merged_at >= s.merged_at - $idle

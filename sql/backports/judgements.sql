@@ -2,7 +2,8 @@
 -- other pairs are judged with it, so the ledger can store it. The table `verdicts` describes the columns.
 --
 -- takes: judgements (the name of the stage to make)
--- needs: policies, pair_verdicts, commit_verdicts, findings, reverted_fixes, security_bundles, open_commits, $no_texts
+-- needs: policies, fixes, pair_verdicts, commit_verdicts, findings, reverted_fixes, security_bundles, open_commits
+-- needs: $no_texts
 -- gives: {{judgements}} (one row for each fix and branch)
 
 -- include: backports/evidence.sql
@@ -27,7 +28,12 @@ on_source AS (
     SELECT merge_sha, branch, bool_or(is_kept_on_source) AS is_kept, bool_and(is_taken_back) AS is_taken_back
     FROM findings GROUP BY merge_sha, branch
 ),
-trunk_reverts AS (SELECT r.merge_sha, r.revert_sha FROM policies b JOIN reverted_fixes r ON r.branch = b.branch AND b.is_trunk)
+-- For an upstream's fix, the upstream stands in the place of the trunk.
+trunk_reverts AS (
+    SELECT r.merge_sha, r.revert_sha
+    FROM policies b JOIN reverted_fixes r ON r.branch = b.branch JOIN fixes f ON f.merge_sha = r.merge_sha
+    WHERE CASE WHEN f.is_from_upstream THEN b.is_upstream ELSE b.is_trunk END
+)
 SELECT
     v.merge_sha, v.branch, v.verdict, v.reason, v.rule, v.exact, v.depth, v.hunks, v.applied AS hunks_applied,
     v.lacking AS hunks_lacking, v.lacking_exactly AS hunks_lacking_exactly, v.is_ancestor, v.backport_sha, v.open_pr,

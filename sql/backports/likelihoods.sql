@@ -42,12 +42,12 @@ GROUP BY merge_sha;
 
 CREATE TEMP TABLE first_backports AS
 SELECT k.original_sha AS merge_sha, min(c.merged_at) AS backported_at
-FROM ((SELECT branch FROM policies WHERE NOT is_trunk) b JOIN pr_history c ON c.branch = b.branch)
+FROM ((SELECT branch FROM policies WHERE is_release) b JOIN pr_history c ON c.branch = b.branch)
 JOIN (
     SELECT merge_sha, target_merge_sha AS original_sha FROM links WHERE kind = 'backport_of'
     UNION ALL
     SELECT copy.merge_sha, m.merge_sha
-    FROM ((SELECT branch FROM policies WHERE NOT is_trunk) b JOIN commits copy ON copy.branch = b.branch)
+    FROM ((SELECT branch FROM policies WHERE is_release) b JOIN commits copy ON copy.branch = b.branch)
     JOIN commits m ON m.patch_id = copy.patch_id
 ) k ON k.merge_sha = c.merge_sha
 GROUP BY k.original_sha;

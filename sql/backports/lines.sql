@@ -2,7 +2,7 @@
 -- Ancestry and tags decide, names only hint, and the setting `[parents]` overrides.
 --
 -- needs: branch_names, line_tags, parent_overrides, $is_narrowed
--- gives: branch_lines (one row for each branch, the trunk included; `package` is '' for the project itself)
+-- gives: branch_lines (one row for each of the project's branches, the trunk included; `package` is '' for the project itself)
 -- gives: branch_packages (one row for each branch, with its `package`)
 
 -- include: backports/branch_names.sql
@@ -15,7 +15,7 @@ SET open_end = '.99999999';
 -- `nm-1-56`, if such a branch has tags that name no package.
 CREATE TEMP TABLE branch_packages AS
 WITH
-named AS (SELECT *, package_name(branch) AS word FROM branches),
+named AS (SELECT *, package_name(branch) AS word FROM branches WHERE is_upstream IS NOT TRUE),
 tags AS (SELECT *, package_name(tag) AS word FROM releases),
 own_names AS (
     SELECT lower(regexp_replace(repo, '^.*/', '')) AS word FROM branches

@@ -22,7 +22,8 @@ listable AS (
         v.merge_sha, v.branch, v.verdict, v.reason, v.tier, v.twin_sha, v.dismissed IS NOT NULL AS is_dismissed, t.is_bound,
         v.tier = 'wanted' AND v.verdict IN ('gap', 'unknown', 'pending') AS is_wanted_and_open,
         CASE
-            WHEN t.is_fork THEN v.is_after_fork
+            -- By default, an upstream's fixes are listed since the fork.
+            WHEN t.is_fork OR (v.source_age < 0 AND NOT t.is_bound) THEN v.is_after_fork
             ELSE v.merged_at >= t.since AND NOT coalesce(reaches(t.reach, v.ordinal), false)
         END AS is_after_start,
         t.is_fork,
@@ -61,8 +62,8 @@ WHERE is_in_scope AND (is_in_range OR (NOT is_bound AND is_wanted_and_open));
 CREATE TEMP TABLE branches_in_report AS
 SELECT
     b.branch, t.since,
-    bool_or(b.policy = 'active' AND NOT b.is_trunk AND coalesce($scope <> 'wanted', b.is_newest OR cardinality($branch) > 0))
-        AS lists_unmarked,
+    bool_or(b.policy = 'active' AND b.parent IS NOT NULL
+        AND coalesce($scope <> 'wanted', b.is_newest OR b.is_trunk OR cardinality($branch) > 0)) AS lists_unmarked,
     count(*) FILTER (WHERE r.is_in_range AND r.lacks_source AND NOT r.is_in_scope) AS no_source,
     count(*) FILTER (WHERE r.is_bound AND NOT r.is_in_range AND r.is_in_scope AND r.is_wanted_and_open AND NOT r.is_dismissed)
         AS before_range

@@ -10,13 +10,14 @@
 CREATE TEMP TABLE marks AS
 WITH
 texts AS (
-    SELECT merge_sha, unnest(labels) AS mark, true AS is_label FROM signals
+    SELECT merge_sha, unnest(labels) AS mark, true AS is_label, is_from_upstream FROM signals
     UNION ALL
-    SELECT merge_sha, unnest(string_to_array(concat_ws(chr(10), marked_text, declining_text), chr(10))), false
+    SELECT merge_sha, unnest(string_to_array(concat_ws(chr(10), marked_text, declining_text), chr(10))), false, is_from_upstream
     FROM signals WHERE coalesce(marked_text, declining_text) IS NOT NULL
 ),
 matching AS (
-    SELECT DISTINCT merge_sha, trim(mark) AS mark, is_label, regexp_like(mark, $no_backport_pattern) AS declines
+    SELECT DISTINCT merge_sha, trim(mark) AS mark, is_label, is_from_upstream,
+        regexp_like(mark, $no_backport_pattern) AS declines
     FROM texts
     WHERE regexp_like(mark, $no_backport_pattern)
         OR (is_label AND regexp_like(mark, $label_pattern)) OR (NOT is_label AND regexp_like(mark, $marker_pattern))
@@ -51,10 +52,12 @@ resolved AS (
     LEFT JOIN (SELECT DISTINCT package FROM policies) p ON p.package = package_name(v.word)
     WHERE v.numbers IS NOT NULL
 )
+-- An upstream's marks are about its own branches. For a fork, a request names no version, and a decline does not count.
 SELECT m.merge_sha, m.mark, m.declines, r.version, r.package, coalesce(r.branch, b.branch) AS branch
 FROM matching m
-LEFT JOIN resolved r ON r.merge_sha = m.merge_sha AND r.mark = m.mark
-LEFT JOIN policies b ON m.is_label AND b.version IS NULL AND NOT b.is_trunk AND ends_with(m.mark, b.branch);
+LEFT JOIN resolved r ON r.merge_sha = m.merge_sha AND r.mark = m.mark AND NOT m.is_from_upstream
+LEFT JOIN policies b ON m.is_label AND b.version IS NULL AND b.is_release AND ends_with(m.mark, b.branch)
+WHERE NOT (m.declines AND m.is_from_upstream);
 
 CREATE TEMP TABLE marked_branches AS
 WITH

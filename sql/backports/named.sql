@@ -1,9 +1,11 @@
 -- Finds the fix that the caller names by pull request, commit or issue.
 --
--- needs: $pr, $commit, $issue, $has_commit_ids, $sha_prefix_length
+-- needs: numbered_changes, $pr, $is_upstream_pr, $commit, $issue, $has_commit_ids, $has_upstream, $sha_prefix_length
+-- gives: asked_numbers (one row, with the `number` of the pull request)
 -- gives: named_changes (one row for each change and its `sha`; `is_commit` if that commit is meant alone)
 
 -- include: shared/constants/sha_prefix.sql
+-- include: backports/numbered.sql (numbers = asked_numbers)
 
 -- The pull request numbers and commit ids that a tracker records as the issue's fix.
 CREATE TEMP TABLE recorded_fixers AS
@@ -11,12 +13,17 @@ SELECT unnest(fixed_by) AS fixer FROM tracker_items WHERE kind = 'issue' AND key
 UNION
 SELECT CAST(number AS VARCHAR) FROM tracker_items WHERE kind = 'pr' AND array_has(fixes, $issue);
 
+CREATE TEMP TABLE asked_numbers AS SELECT $pr AS number, $is_upstream_pr AS is_upstreams;
+
 -- A change closes an issue if its messages say so, if its text has the issue's key, or if a tracker records it.
 -- `shared/closings.sql` goes the other way, from given changes to their issues. It cannot serve here, because it
 -- knows a key only if a tracker has it, and does not say which commit a record names.
 CREATE TEMP TABLE named_changes AS
 WITH found AS (
-    SELECT merge_sha, merge_sha AS sha, year FROM pr_history WHERE $pr IS NOT NULL AND pr_number = $pr
+    SELECT merge_sha, merge_sha AS sha, year FROM pr_history
+    WHERE $pr IS NOT NULL AND NOT $has_upstream AND NOT $is_upstream_pr AND pr_number = $pr
+    UNION
+    SELECT merge_sha, merge_sha AS sha, year FROM numbered_changes WHERE $pr IS NOT NULL AND $has_upstream
     UNION
     SELECT merge_sha, sha, change_year AS year FROM commit_ids
     WHERE $commit IS NOT NULL AND $has_commit_ids AND starts_with(sha, lower($commit))

@@ -26,14 +26,18 @@ copied_to_trunk AS (
 facts AS (
     SELECT
         s.merge_sha, s.fix_sha, b.branch, s.merged_at, s.touches_source,
-        coalesce(s.merged_at >= t.since, false) AS may_be_followed, s.ordinal > b.fork_ordinal AS is_after_fork,
+        coalesce(s.merged_at >= t.since, false) OR source.is_upstream AS may_be_followed,
+        -- A fork is told of all that it has not merged from its upstream, however old.
+        source.is_upstream AND k.branch IS NULL AS is_new_upstream,
+        s.ordinal > b.fork_ordinal AS is_after_fork,
         s.is_security OR m.branch IS NOT NULL AS is_asked_for,
         -- An inherited fix can be lost only to a revert or a merge, so it is checked only from the branch's cut on.
-        k.branch IS NULL OR b.is_trunk OR s.merged_at >= b.cut_at - $days AS may_be_lacking,
-        NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
+        k.branch IS NULL OR (b.is_trunk AND NOT source.is_upstream) OR s.merged_at >= b.cut_at - $days AS may_be_lacking,
+        source.is_upstream OR (NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch))
+            AS is_downstream,
         -- A fix that was made on a branch is for the trunk and the newer branches too.
         b.age < source.age AND (b.is_trunk OR b.package = source.package) AND NOT source.is_development
-            AND s.touches_source AND s.has_fix_subject AND c.merge_sha IS NULL AS is_upstream,
+            AND s.touches_source AND s.has_fix_subject AND c.merge_sha IS NULL AS is_for_newer,
         source.policy <> 'eol' AS is_source_maintained,
         coalesce(h.is_settled, false) AS is_settled,
         h.branch IS NOT NULL OR coalesce(o.age > b.age AND k.branch IS NULL, false) AS has_hint
@@ -47,11 +51,11 @@ facts AS (
     LEFT JOIN oldest_copies o ON o.merge_sha = s.merge_sha
 )
 SELECT
-    merge_sha, branch, merged_at, is_after_fork,
-    coalesce(may_be_followed AND CASE
+    merge_sha, branch, merged_at, is_after_fork OR is_new_upstream AS is_after_fork,
+    is_new_upstream OR coalesce(may_be_followed AND CASE
         WHEN is_asked_for AND (is_downstream OR touches_source) THEN may_be_lacking OR has_hint
         WHEN is_downstream THEN touches_source AND fix_has_hint AND NOT is_settled
         ELSE is_source_maintained AND NOT is_settled
     END, false) AS is_followed
 FROM (SELECT *, bool_or(has_hint) OVER (PARTITION BY fix_sha, branch) AS fix_has_hint FROM facts)
-WHERE (is_asked_for AND touches_source) OR is_downstream OR is_upstream;
+WHERE (is_asked_for AND touches_source) OR is_downstream OR is_for_newer;

@@ -9,7 +9,7 @@ CREATE TEMP TABLE open_backports AS
 WITH
 open_branch_prs AS (
     SELECT * FROM gh_items
-    WHERE kind = 'pr' AND state = 'open' AND base_branch IN (SELECT branch FROM policies WHERE NOT is_trunk)
+    WHERE kind = 'pr' AND state = 'open' AND base_branch IN (SELECT branch FROM policies WHERE is_release OR parent_basis = 'upstream')
 ),
 stated_originals AS (
     SELECT number, base_branch, upstream_pr_number AS upstream FROM gh_items WHERE kind = 'pr' AND state = 'open'

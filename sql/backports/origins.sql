@@ -15,7 +15,8 @@ SET introduced_share = 0.6;
 CREATE TEMP TABLE without_old_lines AS
 SELECT
     t.edit, t.branch, c.fork_ordinal, c.ordinal, f.source_branch,
-    CASE WHEN b.is_trunk THEN source.cut_at ELSE b.forked_at END AS since,
+    CASE WHEN b.is_trunk THEN source.cut_at WHEN f.is_from_upstream THEN least(source.cut_at, b.forked_at) ELSE b.forked_at END
+        AS since,
     -- A fix that was made on a branch may also repair what that branch inherited from the trunk.
     CASE WHEN NOT b.is_trunk AND NOT f.is_from_trunk THEN f.source_fork_ordinal END AS last_inherited
 FROM (SELECT branch, cut_at FROM policies) source JOIN fixes f ON f.source_branch = source.branch

@@ -1,7 +1,7 @@
 -- Decides which fixes each branch still takes: all (`active`), `security` fixes only, or none (`eol`).
 --
--- needs: branch_lines, line_tags, policy_overrides, $idle, $grace, $security_pattern
--- gives: policies (one row for each branch, the trunk included)
+-- needs: branch_lines, line_tags, policy_overrides, $idle, $grace, $security_pattern, $has_upstream
+-- gives: policies (one row for each branch, the trunk and a fork's upstream included)
 
 -- include: backports/lines.sql
 -- include: backports/skipped_trunk.sql
@@ -134,13 +134,23 @@ with_policy AS (
             ELSE 'security'
         END AS policy
     FROM with_basis
-)
+),
+upstream AS (SELECT branch AS name FROM branches WHERE $has_upstream AND is_upstream)
 SELECT
-    branch, is_trunk, version, package, parent, parent_basis, is_parent, is_development, age, policy, basis,
+    branch, is_trunk, false AS is_upstream, NOT is_trunk AS is_release, version, package, coalesce(parent, u.name) AS parent,
+    coalesce(parent_basis, CASE WHEN u.name IS NOT NULL THEN 'upstream' END) AS parent_basis, is_parent, is_development, age, policy, basis,
     active_at, as_of, tip_sha, tip_at, cut_at, forked_at, reach, coalesce(fork_ordinal, -1) AS fork_ordinal,
     -- While the newest sibling has no final release, users still run the one before it, so both count as newest.
     policy = 'active' AND NOT is_trunk AND age <= coalesce(
         min(CASE WHEN policy = 'active' AND NOT is_preview THEN age END) OVER (PARTITION BY parent, package, is_development),
         age
     ) AS is_newest
-FROM with_policy;
+FROM with_policy LEFT JOIN upstream u ON is_trunk
+UNION ALL
+-- Fixes only come from an upstream. It is newer than all of the fork's branches.
+SELECT
+    branch, false AS is_trunk, true AS is_upstream, false AS is_release, NULL AS version, '' AS package, NULL AS parent,
+    NULL AS parent_basis, false AS is_parent, false AS is_development, -1 AS age, 'upstream' AS policy, 'upstream' AS basis,
+    tip_at AS active_at, as_of, tip_sha, tip_at, coalesce(forked_at, tip_at) AS cut_at, forked_at, reach,
+    coalesce(fork_ordinal, -1) AS fork_ordinal, false AS is_newest
+FROM branches WHERE $has_upstream AND is_upstream;

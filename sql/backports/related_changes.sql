@@ -10,13 +10,15 @@ CREATE TEMP TABLE all_changes AS
 WITH
 copies AS (
     SELECT DISTINCT l.merge_sha
-    FROM (SELECT branch FROM policies WHERE NOT is_trunk) b JOIN links l ON l.branch = b.branch
+    FROM (SELECT branch FROM policies WHERE is_release) b JOIN links l ON l.branch = b.branch
     WHERE l.kind IN ('backport_of', 'reverts') AND l.evidence <> 'same_subject' AND l.target_merge_sha IS NOT NULL
 )
 SELECT
-    c.merge_sha, c.ordinal, c.pr_number, c.branch, c.merged_at, o.merge_sha IS NOT NULL AS is_copy,
-    CASE WHEN NOT b.is_trunk THEN c.title END AS branch_title
-FROM copies o RIGHT JOIN ((SELECT branch, is_trunk FROM policies) b JOIN pr_history c ON c.branch = b.branch)
+    c.merge_sha, c.ordinal, c.branch, c.merged_at, o.merge_sha IS NOT NULL AS is_copy, b.is_upstream,
+    -- An upstream's numbers are negative here, so that none equals one of the fork's.
+    CASE WHEN b.is_upstream THEN -c.upstream_pr ELSE c.pr_number END AS pr_number,
+    CASE WHEN b.is_release THEN c.title END AS branch_title
+FROM copies o RIGHT JOIN ((SELECT branch, is_release, is_upstream FROM policies) b JOIN pr_history c ON c.branch = b.branch)
     ON c.merge_sha = o.merge_sha;
 
 CREATE TEMP TABLE fix_groups AS

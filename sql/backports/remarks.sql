@@ -12,7 +12,7 @@ SET most_named_refs = 8;
 CREATE TEMP TABLE branch_remarks AS
 WITH
 own_changes AS (
-    SELECT c.branch, c.ordinal FROM (SELECT branch FROM policies WHERE NOT is_trunk) b JOIN pr_history c ON c.branch = b.branch
+    SELECT c.branch, c.ordinal FROM (SELECT branch FROM policies WHERE is_release) b JOIN pr_history c ON c.branch = b.branch
 ),
 unreleased AS (
     SELECT c.branch, count(*) AS changes

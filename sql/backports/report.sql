@@ -2,7 +2,7 @@
 -- `listed_rows` has the rows of `dismissed_verdicts` to report, and two more columns: `tries_pick`, whether to try the
 -- cherry-pick, and `traces_conflicts`, whether to look for the earlier changes that it needs.
 --
--- needs: listed_rows, branch_tags, trial_picks, $no_texts
+-- needs: listed_rows, branch_tags, trial_picks, rename_conflicts, $no_texts
 -- gives: report (one row for each listed fix and branch, with the columns of the table `backport_gaps`)
 
 -- include: backports/trial_picks.sql
@@ -81,13 +81,15 @@ SELECT
             'git cherry-pick -x ', CASE WHEN w.is_merge THEN '-m 1 ' END,
             left(w.first_sha, $command_sha_length) || '~..', left(w.merge_sha, $command_sha_length))
     END AS cherry_pick,
-    o.applies, coalesce(o.conflicts, $no_texts) AS conflicts, coalesce(p.needs, $no_texts) AS needs, w.dismissed,
+    CASE WHEN cardinality(x.paths) > 0 THEN 'conflict' ELSE o.applies END AS applies,
+    coalesce(o.conflicts, x.paths, $no_texts) AS conflicts, coalesce(p.needs, $no_texts) AS needs, w.dismissed,
     w.fix_sha, w.advisories, e.pr_number AS follows_pr, e.title AS follows_title, w.replaced_by,
     t.prerelease AS first_prerelease, w.commits, w.cause_sha, y.pr_number AS cause_pr, w.cause_basis, w.likelihood,
-    w.likelihood_why
+    w.likelihood_why, w.upstream_pr
 FROM (SELECT *, coalesce(open_security_commits, missing_commits) AS commits_to_pick FROM with_backport) w
 LEFT JOIN pr_history e ON e.merge_sha = w.follows_sha
 LEFT JOIN pr_history y ON y.merge_sha = w.cause_sha
 LEFT JOIN first_tags t ON t.merge_sha = w.merge_sha AND t.branch = w.branch
 LEFT JOIN pick_outcomes o ON o.merge_sha = w.merge_sha AND o.branch = w.branch
+LEFT JOIN rename_conflicts x ON x.merge_sha = w.merge_sha AND x.branch = w.branch
 LEFT JOIN prerequisites p ON p.merge_sha = w.merge_sha AND p.branch = w.branch;

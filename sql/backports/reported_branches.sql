@@ -12,15 +12,22 @@ LEFT JOIN line_tags t ON t.tag = a.name AND t.package = '';
 
 CREATE TEMP TABLE refuse_branch WITH (role = 'refusal') AS
 SELECT
-    concat(
-        'no ingested branch matches "', a.name, '"; the lake has ', k.known,
-        ' (add one with `prlake ingest --branch`)') AS message,
+    CASE
+        WHEN a.name = k.upstream THEN concat(a.name, ' is the upstream, which only gives fixes; name one of ', k.known)
+        ELSE concat(
+            'no ingested branch matches "', a.name, '"; the lake has ', k.known, ' (add one with `prlake ingest --branch`)')
+    END AS message,
     'not_found' AS code
 FROM asked_branches a
-CROSS JOIN (SELECT string_agg(branch, ', ' ORDER BY age) AS known FROM policies) k
+CROSS JOIN (
+    SELECT
+        string_agg(CASE WHEN NOT is_upstream THEN branch END, ', ' ORDER BY age) AS known,
+        max(CASE WHEN is_upstream THEN branch END) AS upstream
+    FROM policies
+) k
 WHERE cardinality($branch) > 0 AND a.branch IS NULL;
 
 CREATE TEMP TABLE reported_branches AS
-SELECT * FROM policies WHERE cardinality($branch) = 0 AND policy <> 'eol'
+SELECT * FROM policies WHERE cardinality($branch) = 0 AND policy IN ('active', 'security')
 UNION ALL
 SELECT * FROM policies WHERE cardinality($branch) > 0 AND branch IN (SELECT branch FROM asked_branches);

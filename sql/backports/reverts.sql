@@ -25,7 +25,7 @@ events AS (
     FROM policies b JOIN (
         SELECT c.*, m.ordinal AS commit_ordinal, o.is_trunk
         FROM policies o JOIN copies c ON c.made_on = o.branch JOIN commits m ON m.sha = c.sha
-    ) c ON CASE WHEN c.is_trunk = b.is_trunk THEN reaches(b.reach, c.ordinal) END
+    ) c ON CASE WHEN c.is_trunk OR NOT b.is_trunk THEN reaches(b.reach, c.ordinal) END
 ),
 latest AS (
     SELECT *, row_number() OVER (PARTITION BY merge_sha, branch ORDER BY ordinal DESC, is_revert DESC) AS recency

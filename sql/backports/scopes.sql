@@ -11,13 +11,16 @@ facts AS (
         v.verdict IN ('gap', 'unknown', 'pending') AS is_open,
         -- If the trunk has its own change for a fix that was made on a branch, that change's rows are listed instead.
         NOT v.is_from_trunk AND NOT v.is_open_on_trunk AS is_settled_on_trunk,
-        CASE WHEN NOT v.is_from_trunk AND NOT v.is_open_on_trunk THEN v.twin_sha END AS twin_sha
+        v.is_from_upstream AND NOT v.is_trunk AND NOT v.is_open_on_trunk AND v.twin_sha IS NOT NULL AS is_in_fork,
+        CASE WHEN NOT (v.is_from_trunk OR v.is_open_on_trunk OR (v.is_from_upstream AND v.verdict = 'covered')) THEN v.twin_sha END
+            AS twin_sha
     FROM offers o RIGHT JOIN tiered_verdicts v ON v.merge_sha = o.merge_sha AND v.branch = o.branch
 )
 SELECT *,
     CASE
         WHEN NOT is_listable THEN NULL
-        WHEN is_settled_on_trunk THEN
+        WHEN is_in_fork AND tier <> 'wanted' THEN 'all'
+        WHEN is_settled_on_trunk AND NOT is_from_upstream THEN
             CASE WHEN why IN ('security', 'marked') AND tier = 'wanted' AND hunks_lacking > 0 AND is_open THEN 'wanted' END
         WHEN NOT is_downstream THEN
             CASE

@@ -1,6 +1,6 @@
 -- Reads what each change's text says about it: whether it is a fix, and whether it is about security.
 --
--- needs: considered_changes, fix_groups, $security_pattern, $security_label_pattern, $marker_pattern
+-- needs: policies, considered_changes, fix_groups, $security_pattern, $security_label_pattern, $marker_pattern
 -- needs: $no_backport_pattern, $chore_pattern, $fix_title_pattern, considered_changes_fix_signals, advised_commits
 -- gives: signals (one row for each change of the chosen fixes; `fix_signal` says whether it reads like a fix)
 
@@ -95,7 +95,7 @@ file_signals AS (
     GROUP BY f.merge_sha
 )
 SELECT
-    c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.title, c.author,
+    c.merge_sha, c.ordinal, c.head_ordinal, c.branch AS source_branch, c.pr_number, c.upstream_pr, c.title, c.author,
     c.merged_at, c.is_merge, c.touches_source, c.diff_read, c.labels, c.files, t.marked_text, t.declining_text,
     c.first_sha, c.range_patch_id, c.body, c.linked_issues, t.has_fix_subject, c.is_only_read,
     c.commit_count > $most_commits_of_fix AS is_bundle,
@@ -141,5 +141,7 @@ SELECT
         coalesce(CASE WHEN s.touches_source THEN g.marked_text END, s.marked_text) AS marked_text,
         coalesce(advisory_ids(g.ids), s.advisories) AS advisories
     ),
-    coalesce(g.fix_sha, s.merge_sha) AS fix_sha
-FROM shared g RIGHT JOIN own_signals s ON s.merge_sha = g.merge_sha WHERE NOT s.is_only_read;
+    coalesce(g.fix_sha, s.merge_sha) AS fix_sha, b.is_upstream AS is_from_upstream
+FROM shared g RIGHT JOIN ((SELECT branch, is_upstream FROM policies) b JOIN own_signals s ON s.source_branch = b.branch)
+    ON s.merge_sha = g.merge_sha
+WHERE NOT s.is_only_read;

@@ -56,14 +56,18 @@ backported_parts AS (
 ),
 facts AS (
     SELECT
-        v.*, f.ordinal, f.pr_number, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
+        v.*, f.ordinal, f.pr_number, f.upstream_pr, f.title, f.author, f.merged_at, f.source_branch, f.is_merge, f.first_sha, f.fix_sha,
         f.is_bundle, f.advisories, f.touches_source, f.fix_signal, f.is_chore, source.is_trunk AS is_from_trunk,
+        f.is_from_upstream,
         f.is_tooling OR (f.is_scripts AND f.fix_signal IS NULL) AS is_tooling,
         f.is_security AND NOT v.has_security_commits AS is_security,
         v.hunks_applied = 0 AND v.hunks_lacking_exactly >= $same_code_share * v.hunks AS has_same_code,
-        b.policy, b.basis <> 'setting' AS is_policy_inferred, b.is_trunk, b.is_newest,
+        b.policy, b.basis <> 'setting' AS is_policy_inferred, b.is_trunk,
+        -- A fork takes its upstream's fixes on its trunk first.
+        CASE WHEN source.is_upstream THEN b.is_trunk ELSE b.is_newest END AS is_newest,
         -- The branch takes its fixes from the one that this fix was made on.
-        NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch) AS is_downstream,
+        source.is_upstream OR (NOT b.is_trunk AND (source.is_trunk OR source.is_development OR b.parent = source.branch))
+            AS is_downstream,
         -- A branch with another parent than the trunk is offered only the unmarked fixes that its parent took.
         NOT source.is_trunk OR b.parent_basis = 'trunk' OR b.parent = source.branch OR coalesce(o.is_on_parent, false)
             AS is_offered,
@@ -76,12 +80,13 @@ facts AS (
         v.has_named_cause OR u.branch IS NOT NULL AS has_cause, l.likelihood, l.likelihood_why,
         coalesce(l.is_likely AND NOT (b.is_trunk OR f.is_chore OR f.is_scripts OR f.is_bundle), false) AS is_likely,
         CASE
-            WHEN b.is_trunk THEN NULL
+            WHEN b.is_trunk AND NOT source.is_upstream THEN NULL
             WHEN f.fix_signal IN ('fix_title', 'fix_fragment') THEN coalesce(u.follows_sha, v.old_lines_written_by)
             ELSE u.follows_sha
         END AS follows_sha,
         coalesce(
-            CASE WHEN NOT b.is_trunk THEN v.stated_trunk_revert_sha END, CASE WHEN NOT source.is_trunk THEN k.revert_sha END
+            CASE WHEN NOT b.is_trunk OR source.is_upstream THEN v.stated_trunk_revert_sha END,
+            CASE WHEN source.is_release THEN k.revert_sha END
         ) AS trunk_revert_sha,
         d.mark AS declined, coalesce(k.is_open, false) AS is_open_on_trunk, k.twin_sha
     FROM (policies source JOIN signals f ON f.source_branch = source.branch)
@@ -98,8 +103,8 @@ with_why AS (
     SELECT *,
         CASE
             WHEN is_security THEN 'security'
-            WHEN is_trunk AND NOT is_from_development THEN 'branch_only'
-            WHEN is_trunk THEN coalesce(fix_signal, 'change')
+            WHEN is_trunk AND NOT (is_from_development OR is_from_upstream) THEN 'branch_only'
+            WHEN is_trunk AND is_from_development THEN coalesce(fix_signal, 'change')
             WHEN is_marked THEN 'marked'
             -- A branch that inherited a change and took it out has made up its mind.
             WHEN is_on_older AND NOT (is_ancestor AND reason = 'backport_reverted') THEN 'on_older_branch'

@@ -11,5 +11,6 @@ SELECT v.merge_sha FROM listed_pairs p JOIN verdicts v ON v.merge_sha = p.merge_
 WHERE $has_mirror AND p.tries_pick AND p.verdict = 'gap' AND NOT v.is_tried;
 
 -- include: ledger/report.sql
+-- include: ledger/remarks.sql
 -- include: backports/skipped.sql (rows = listed_pairs)
 -- include: backports/presentation.sql

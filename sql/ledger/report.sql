@@ -17,5 +17,6 @@ SELECT
     CASE WHEN $has_mirror AND p.tries_pick THEN v.conflicts ELSE $no_texts END AS conflicts,
     CASE WHEN $has_mirror AND p.tries_pick AND p.traces_conflicts THEN v.needs ELSE $no_texts END AS needs,
     v.dismissed, v.fix_sha, v.advisories, v.follows_pr, v.follows_title, v.replaced_by, v.first_prerelease, v.commits,
-    v.cause_sha, v.cause_pr, arrow_cast(v.cause_basis, 'Utf8') AS cause_basis, v.likelihood, v.likelihood_why
+    v.cause_sha, v.cause_pr, arrow_cast(v.cause_basis, 'Utf8') AS cause_basis, v.likelihood, v.likelihood_why,
+    v.upstream_pr
 FROM listed_pairs p JOIN verdicts v ON v.merge_sha = p.merge_sha AND v.branch = p.branch;

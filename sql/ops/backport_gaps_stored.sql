@@ -52,7 +52,7 @@ cut_off AS (
 )
 SELECT
     b.branch, greatest(a.since, $stored_since) AS since,
-    b.policy = 'active' AND NOT b.is_trunk AND coalesce($scope <> 'wanted', b.is_newest) AS lists_unmarked,
+    b.policy = 'active' AND b.parent IS NOT NULL AND coalesce($scope <> 'wanted', b.is_newest OR b.is_trunk) AS lists_unmarked,
     coalesce(s.no_source, 0) AS no_source, coalesce(s.before_range, 0) + coalesce(c.open_rows, 0) AS before_range
 FROM asked_start a CROSS JOIN policies b
 JOIN stored_branches s ON s.branch = b.branch LEFT JOIN cut_off c ON c.branch = b.branch

@@ -22,6 +22,7 @@ ingested AS (
         concat_ws(' ',
             CASE basis
                 WHEN 'trunk' THEN 'It is the trunk.'
+                WHEN 'upstream' THEN 'It is the upstream: fixes come from it, and none is asked of it.'
                 WHEN 'setting' THEN 'The setting policies says so.'
                 WHEN 'named' THEN 'It was named with --branch.'
                 WHEN 'idle' THEN 'It has long had no commit or tag.'

@@ -12,7 +12,7 @@ subjects AS (
     LEFT JOIN (SELECT DISTINCT target_merge_sha AS merge_sha FROM links WHERE kind = 'reverts') r ON r.merge_sha = s.merge_sha
 )
 SELECT DISTINCT s.merge_sha, b.branch
-FROM policies b JOIN subjects s ON b.branch <> s.branch AND CASE
+FROM policies b JOIN subjects s ON b.branch <> s.branch AND NOT b.is_upstream AND CASE
     WHEN reaches(b.reach, s.ordinal) THEN s.is_fix OR s.is_reverted
     ELSE b.tip_at >= s.merged_at - $grace
 END;

@@ -25,6 +25,8 @@ def on_both(arguments, branch_argument):
 OP_QUESTIONS = {
     "code.backport_gaps": [IN_VAULT | {"scope": "fixes"}, {"stored": True, "all_repos": True}],
     "code.backport_gap": [IN_VAULT | {"pr": SHARED_FIX}],
+    "code.backport_plan": [IN_VAULT | {"branch": "1.0"}, IN_VAULT | {"branch": "2.0", "pr": [NUMBERS["trunk"]]}],
+    "code.release_notes": [IN_VAULT, IN_VAULT | {"since": "v1.0.0", "tag": "v1.0.1"}, IN_VAULT | {"since": "v1.0.0"}],
     "code.first_build": [IN_VAULT | {"pr": SHARED_FIX}],
     "code.affected_releases": [IN_VAULT | {"pr": SHARED_FIX, "osv": True}],
     "code.branches": [IN_VAULT],

@@ -41,7 +41,7 @@ fn help_lists_every_command_in_a_group() {
         names.filter(|name| !name.is_empty()).fold(heading.to_owned(), |line, name| line + " " + name)
     });
     insta::assert_snapshot!(groups.collect::<Vec<_>>().join("\n"), @r"
-    Backports: backport-gaps backport-gap first-build branches dismiss report
+    Backports: backport-gaps backport-gap backport-plan release-notes first-build branches dismiss report
     Security: affected-releases advisory
     Code and its history: history symbol-history blame-range context-pack bisect-candidates
     Reviews and duplicates: review-brief conventions pr-check duplicate-check decision

@@ -40,7 +40,11 @@ fn script_groups() -> Vec<(Vec<&'static str>, Vec<String>)> {
     };
     // Most ops make a plan with no arguments.
     let arguments = |op| if op == "blame_range" { json!({"path": "a", "lines": "1"}) } else { json!({}) };
-    let other_scripts = [("backport_gaps", json!({"stored": true})), ("history", json!({"symbol": "take"}))];
+    let other_scripts = [
+        ("backport_gaps", json!({"stored": true})),
+        ("history", json!({"symbol": "take"})),
+        ("backport_plan", json!({"pr": 1})),
+    ];
     let of_op = |(op, arguments): (&str, Value)| {
         let op = ops::find(op).unwrap().with_arguments(arguments.as_object().unwrap().clone()).unwrap();
         let plan = on_nothing(|target| op.plan(target)).unwrap();

@@ -35,6 +35,13 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
             "--path src/sum.rs",
         ),
         ("branches", json!({}), "repo => 'tool'", "--repo tool"),
+        (
+            "backport_plan",
+            json!({"branch": "1.x", "pr": 7}),
+            "branch => '1.x', pr => [7]",
+            "--branch 1.x --pr 7",
+        ),
+        ("release_notes", json!({"tag": "v2.0.0"}), "tag => 'v2.0.0'", "--tag v2.0.0"),
         ("first_build", json!({"pr": 7}), "pr => 7", "--pr 7"),
         ("affected_releases", json!({"pr": 7}), "pr => 7", "--pr 7"),
         ("symbol_history", json!({"symbol": "total"}), "symbol => 'total'", "--symbol total"),

@@ -5,6 +5,7 @@
 //!
 //! - The **mirror** is the local git repository that is read.
 //! - The **trunk** is the default branch. A **release branch** receives backports from it.
+//! - The **upstream** of a fork is the branch of another project that it takes fixes from.
 //! - A **change** is one first-parent commit of a branch, with all that it merged.
 //! - A **statement** is what a message says of another commit or issue, such as "Fixes #7". A
 //!   **link** is a statement as a row.

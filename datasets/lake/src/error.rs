@@ -27,6 +27,18 @@ pub enum Error {
     UnsupportedRepository { path: PathBuf, format: &'static str, remedy: &'static str },
     #[error("no branch matches {wanted:?}; the repository has {known}")]
     UnknownBranch { wanted: String, known: String },
+    #[error(
+        "the upstream {wanted:?} is no remote, branch, folder or URL; the clone's remotes are: {remotes}. Add one with `git remote add -f NAME URL`, or give the URL"
+    )]
+    UnknownUpstream { wanted: String, remotes: String },
+    #[error("the clone has no {wanted} of its remote {remote}; run `git fetch {remote}`, or check the name")]
+    UnfetchedUpstream { wanted: String, remote: String },
+    #[error(
+        "{0} is the trunk itself; give --upstream another project's branch, or name the fork's own trunk with `prlake ingest --trunk`"
+    )]
+    UpstreamIsTrunk(String),
+    #[error("{upstream} has no history in common with {trunk}, so this is no fork of it; check --upstream")]
+    NoCommonHistory { upstream: String, trunk: String },
     #[error("the branch pattern {pattern:?} is not a valid glob: {cause}")]
     BadPattern { pattern: String, cause: String },
     #[error("{0:?} cannot name a repository; give 1 to 80 printable characters with --name")]

@@ -90,6 +90,12 @@ impl Document {
         self.0.extend((!markdown.is_empty()).then_some(Block::Markdown(markdown)));
     }
 
+    /// Whether it is only code or ready Markdown, which is copied whole and so has no room for remarks.
+    #[doc(hidden)]
+    pub fn is_verbatim(&self) -> bool {
+        self.0.iter().all(|block| matches!(block, Block::Markdown(_) | Block::Code { .. }))
+    }
+
     /// Adds another document.
     pub fn append(&mut self, other: Self) {
         self.0.extend(other.0);

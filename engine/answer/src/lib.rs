@@ -12,6 +12,7 @@ mod records;
 mod remarks;
 mod rows;
 mod terminal;
+pub mod wording;
 mod write;
 
 pub use answer::{Answer, Epistemic, Layout, Part, Skipped};

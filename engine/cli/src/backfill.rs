@@ -31,7 +31,7 @@ impl BackfillPrs {
             (self.github.as_deref().map(str::parse).transpose()?, Some(self.months));
         let clone = find_clone(&self.source)?;
         let workspace = common.open(Some(&clone))?;
-        let repo = workspace.refresh(&clone, common.repo.clone()).await?;
+        let repo = workspace.refresh(&clone, common.repo.clone(), None).await?;
         workspace.sync_github(&repo, &clone, options).await
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use prlake_answer::{Answer, Document, Format, Terminal};
 use prlake_core::{Engine, Repos};
+pub use prlake_datasets::git::cache_folder;
 use prlake_datasets::git::{self, Mirror};
 use prlake_datasets::lake::Lake;
 use prlake_error::{Error, Result};
@@ -42,10 +43,6 @@ pub struct Common {
     /// Log each step on standard error. -vv adds detail and the libraries' messages, and RUST_LOG overrides both
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     pub verbose: u8,
-}
-
-pub fn cache_folder() -> PathBuf {
-    dirs::cache_dir().unwrap_or_else(env::temp_dir).join("prlake")
 }
 
 pub fn open_lake(location: &Path, settings: &Settings) -> Result<Engine> {
@@ -140,9 +137,20 @@ impl Common {
     /// Opens the lake, and finds the repositories that an op is about. It first ingests `source`, or the
     /// clone that the command runs in if no flag names a lake or repository.
     pub async fn prepare(&self, source: Option<&Path>) -> Result<(Workspace, Repos)> {
+        self.prepare_fork(source, None).await
+    }
+
+    /// The same, but it ingests in any case if it is given an upstream.
+    pub async fn prepare_fork(
+        &self,
+        source: Option<&Path>,
+        upstream: Option<String>,
+    ) -> Result<(Workspace, Repos)> {
         let here = || Mirror::open(Path::new(".")).ok().filter(|_| self.repos() == Repos::Only);
         let clone = match source {
             Some(source) => Some(find_clone(source)?),
+            None if upstream.is_some() && here().is_none() => return self.with_upstream(upstream).await,
+            None if upstream.is_some() => here(),
             None => here().filter(|_| self.lake.is_none()),
         };
         let workspace = self.open(clone.as_ref())?;
@@ -153,12 +161,30 @@ impl Common {
             };
             return Ok((workspace, name_in_lake.map_or(self.repos(), Repos::Named)));
         };
-        let repo = workspace.refresh(&clone, self.repo.clone()).await?;
+        let repo = workspace.refresh(&clone, self.repo.clone(), upstream).await?;
         // A tracker that fails is named in the answer.
         if let Err(error) = workspace.engine.refresh_trackers(&repo).await {
             stderr::line(&format!("The trackers were not read again: {error}"));
         }
         Ok((workspace, if self.all_repos { Repos::All } else { Repos::Named(repo) }))
+    }
+
+    /// Gives an upstream to a repository that the lake has, from outside its clone.
+    async fn with_upstream(&self, upstream: Option<String>) -> Result<(Workspace, Repos)> {
+        let no_clone = || {
+            Error::Argument(
+                "--upstream needs the fork's clone; run this in it, or give its path or URL".into(),
+            )
+        };
+        let workspace = self.open(None)?;
+        if self.all_repos || workspace.engine.snapshot().await?.repos.is_empty() {
+            return Err(no_clone());
+        }
+        let repo = workspace.engine.name_of(&self.repos()).await?;
+        let clone =
+            Mirror::open(&workspace.engine.state_of(&repo).await?.source.mirror).map_err(|_| no_clone())?;
+        let repo = workspace.refresh(&clone, Some(repo), upstream).await?;
+        Ok((workspace, Repos::Named(repo)))
     }
 
     pub fn print(&self, answer: &Answer) -> Result<()> {

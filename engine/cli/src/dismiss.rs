@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 /// A dismissed row keeps its verdict, and no longer fails the gate.
 #[derive(clap::Args)]
 #[command(
-    group = clap::ArgGroup::new("fixes").args(["pr", "commit", "before", "path"]).required(true).multiple(true),
+    group = clap::ArgGroup::new("fixes").args(["pr", "upstream_pr", "commit", "before", "path"]).required(true).multiple(true),
     after_help = "Example:\n  prlake dismiss --pr 1234 --branch 1.7 --reason 'Changes the wire format'\n  \
                   prlake dismiss --before 2026-01-01 --reason 'From before we used the gate'"
 )]
@@ -22,6 +22,9 @@ pub struct Dismiss {
     /// The fix's pull request
     #[arg(long, value_name = "N", conflicts_with_all = ["commit", "before", "path"])]
     pr: Option<u32>,
+    /// In a fork, the fix's pull request in the upstream project
+    #[arg(long, value_name = "N", conflicts_with_all = ["pr", "commit", "before", "path"])]
+    upstream_pr: Option<u32>,
     /// The id of one of the fix's commits
     #[arg(long, conflicts_with_all = ["before", "path"])]
     commit: Option<String>,
@@ -47,7 +50,7 @@ impl Dismiss {
         dismissal.before = before.map(|date| date.0.format("%FT%TZ").to_string().replace("T00:00:00Z", ""));
         dismissal.paths = self.path.clone();
         let (workspace, repos) = common.prepare(None).await?;
-        if self.pr.is_some() || self.commit.is_some() {
+        if self.pr.or(self.upstream_pr).is_some() || self.commit.is_some() {
             self.one_fix(dismissal, &workspace, repos).await
         } else {
             self.in_bulk(dismissal, &workspace, repos).await
@@ -57,10 +60,14 @@ impl Dismiss {
     async fn one_fix(self, mut dismissal: Dismissal, workspace: &Workspace, repos: Repos) -> Result<()> {
         let mut fix = BackportGap::default();
         (fix.pr, fix.commit, fix.branch) = (self.pr, self.commit, self.branch);
-        let rows = workspace.engine.run(&fix, repos).await?.rows()?;
+        fix.upstream_pr = self.upstream_pr;
+        let rows = workspace.engine.run(&fix, repos.clone()).await?.rows()?;
         let row = rows.first().ok_or(Error::NotFound(
             "no release branch is maintained, so there is nothing to dismiss".into(),
         ))?;
+        if let Some(number) = fix.pr.filter(|_| row["pr_number"].is_i64()) {
+            refuse_two_meanings(number, row, workspace, repos).await?;
+        }
         dismissal.pr =
             row["pr_number"].as_u64().and_then(|number| number.try_into().ok()).filter(|_| fix.pr.is_some());
         dismissal.commit = dismissal.pr.is_none().then(|| text(row, "merge_sha").to_owned());
@@ -94,6 +101,20 @@ impl Dismiss {
         ));
         Ok(())
     }
+}
+
+/// To dismiss the wrong fix would hide it, so in a fork a number that both projects gave out is not guessed at.
+async fn refuse_two_meanings(number: u32, own: &Row, workspace: &Workspace, repos: Repos) -> Result<()> {
+    let query = format!(
+        "SELECT 1 FROM branches b JOIN pr_history c USING (branch) WHERE is_upstream AND upstream_pr = {number}"
+    );
+    if workspace.engine.query(repos, &query).await?.items.num_rows() == 0 {
+        return Ok(());
+    }
+    Err(Error::Argument(format!(
+        "both the fork and its upstream have a #{number}; give --upstream-pr {number}, or --commit {} for the fork's",
+        text(own, "merge_sha")
+    )))
 }
 
 fn branches<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<String> {

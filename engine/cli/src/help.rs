@@ -4,7 +4,19 @@ use clap::Command;
 use clap::builder::StyledStr;
 
 const GROUPS: [(&str, &[&str]); 8] = [
-    ("Backports", &["backport-gaps", "backport-gap", "first-build", "branches", "dismiss", "report"]),
+    (
+        "Backports",
+        &[
+            "backport-gaps",
+            "backport-gap",
+            "backport-plan",
+            "release-notes",
+            "first-build",
+            "branches",
+            "dismiss",
+            "report",
+        ],
+    ),
     ("Security", &["affected-releases", "advisory"]),
     (
         "Code and its history",

@@ -8,6 +8,9 @@ use prlake_error::Result;
 use crate::common::{Common, find_clone};
 use crate::stderr;
 
+pub const UPSTREAM_VALUE: &str = "REMOTE/BRANCH|PATH|URL";
+pub const UPSTREAM_HELP: &str = "For a fork, the project that it takes fixes from. Add #BRANCH to a path or URL for another than its trunk. It is remembered";
+
 /// Read a git repository into the lake, or bring it up to date
 ///
 /// The trunk and the release branches are found by their names. Later runs read only what is new,
@@ -27,10 +30,12 @@ pub struct Ingest {
     /// Also take these as release branches, and report on them however old. They are remembered
     #[arg(long, value_name = "GLOB")]
     branch: Vec<String>,
+    #[arg(long, value_name = UPSTREAM_VALUE, help = UPSTREAM_HELP)]
+    upstream: Option<String>,
     /// Read only the diffs from this date on. What the lake already has is kept
     #[arg(long, value_name = "DATE")]
     since: Option<String>,
-    /// Read everything again, and forget the --trunk, --branch and --since of earlier runs
+    /// Read everything again, and forget the --trunk, --branch, --upstream and --since of earlier runs
     #[arg(long)]
     rebuild: bool,
     /// Do not read GitHub, even if `backfill-prs` has
@@ -45,6 +50,7 @@ impl Ingest {
             self.since.map(|text| text.parse::<prlake_settings::Date>()).transpose()?.map(|date| date.0);
         options.name = self.name.or(common.repo.clone());
         (options.trunk, options.branches, options.rebuild) = (self.trunk, self.branch, self.rebuild);
+        options.upstream = self.upstream;
         let began = Instant::now();
         let clone = find_clone(&self.source)?;
         let workspace = common.open(Some(&clone))?;
@@ -54,12 +60,13 @@ impl Ingest {
         stderr::line(&match summary.is_changed {
             false => format!("{repo} is up to date in {lake}."),
             true => format!(
-                "Ingested {repo} into {lake} in {:.1} s. Commits: {}, new diffs: {}, trunk: {}, release branches: {}.",
+                "Ingested {repo} into {lake} in {:.1} s. Commits: {}, new diffs: {}, trunk: {}, release branches: {}{}.",
                 began.elapsed().as_secs_f64(),
                 summary.commits,
                 summary.diffs_read,
                 summary.branches[0],
                 summary.branches.len() - 1,
+                summary.upstream.as_ref().map(|name| format!(", upstream: {name}")).unwrap_or_default(),
             ),
         });
         if summary.unread_files > 0 {

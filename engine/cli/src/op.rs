@@ -14,9 +14,13 @@ use prlake_settings::schema::{Field, Kind};
 use serde_json::{Map, Value};
 
 use crate::common::{Common, is_closed_pipe};
+use crate::ingest::{UPSTREAM_HELP, UPSTREAM_VALUE};
 use crate::stderr;
 
 const SOURCE: &str = "source";
+const UPSTREAM: &str = "upstream";
+/// The commands that take `--upstream`. It is no argument of their ops, since it ingests.
+const FORK_OPS: [&str; 3] = ["backport_gaps", "backport_gap", "backport_plan"];
 const LARGEST_DOCUMENT_MIB: u64 = 64;
 
 fn flag(field: &Field) -> Arg {
@@ -26,6 +30,7 @@ fn flag(field: &Field) -> Arg {
     let value_name = match &field.kind {
         Kind::Switch => return flag.action(ArgAction::SetTrue),
         Kind::Number => "N".into(),
+        Kind::Fraction => "0..1".into(),
         Kind::Date => "DATE".into(),
         Kind::Choice(words) => words.join("|"),
         _ => field.name.to_uppercase(),
@@ -64,6 +69,11 @@ pub fn command(entry: &Entry) -> Command {
         ))
         .args(
             entry.shape.fields.iter().flat_map(|field| std::iter::once(flag(field)).chain(file_flag(field))),
+        )
+        .args(
+            FORK_OPS
+                .contains(&entry.name)
+                .then(|| Arg::new(UPSTREAM).long(UPSTREAM).value_name(UPSTREAM_VALUE).help(UPSTREAM_HELP)),
         )
 }
 
@@ -109,13 +119,16 @@ pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result
     let op = parse(entry, matches)?;
     op.check()?;
     common.refuse_binary_on_terminal()?;
-    let (workspace, repos) = common.prepare(source(matches)).await?;
+    let (workspace, repos) =
+        common.prepare_fork(source(matches), matches.try_get_one(UPSTREAM).ok().flatten().cloned()).await?;
     let answer = workspace.engine.run(op.as_ref(), repos).await?;
     match common.print(&answer) {
         // A gate piped into `head` must still fail.
         Err(error) if is_closed_pipe(&error) => {}
         Err(error) => return Err(error),
-        Ok(()) if common.format.is_records() || (common.is_for_people() && answer.tokens().is_some()) => {
+        Ok(())
+            if common.format.is_records() || (common.is_for_people() && answer.document()?.is_verbatim()) =>
+        {
             stderr::remarks(&answer.parts)
         }
         Ok(()) => {}

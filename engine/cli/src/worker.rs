@@ -96,7 +96,7 @@ async fn refresh(
     } else {
         Mirror::open(Path::new(source))?
     };
-    let repo = workspace.refresh(&clone, None).await?;
+    let repo = workspace.refresh(&clone, None, None).await?;
     pass.repo = Some(repo.clone());
     let mut errors = stop
         .run_until_cancelled(workspace.engine.refresh_trackers(&repo))

@@ -26,9 +26,14 @@ impl Workspace {
 
     /// Ingests with the options of last time, and returns the repository's name. Settings that hold for one question
     /// only must not make the ledger again, so it writes nothing unless git has something new.
-    pub async fn refresh(&self, clone: &Mirror, name: Option<String>) -> Result<String> {
+    pub async fn refresh(
+        &self,
+        clone: &Mirror,
+        name: Option<String>,
+        upstream: Option<String>,
+    ) -> Result<String> {
         let mut options = IngestOptions::default();
-        (options.name, options.keep_since) = (name, true);
+        (options.name, options.upstream, options.keep_since) = (name, upstream, true);
         let ingest = async |options| self.engine.ingest_if_moved(clone.git_dir(), options, Bar::new()).await;
         let (summary, _) = match ingest(options.clone()).await {
             // Clones with no remote are often all called `repo` or `src`.

@@ -34,8 +34,7 @@ impl Engine {
         progress: &dyn Progress,
     ) -> Result<github::Summary> {
         let state = self.state_of(repo).await?;
-        let (settings, mirror) =
-            (self.sources.settings_of(repo, &state)?, Mirror::open(&state.source.mirror).ok());
+        let (settings, mirror) = (self.sources.settings_of(repo, &state)?, Mirror::of_source(&state.source));
         if settings.github_api_url != self.sources.user_settings()?.github_api_url {
             return Err(Error::Settings {
                 origin: format!("the prlake.toml of {repo}"),

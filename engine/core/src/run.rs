@@ -44,6 +44,7 @@ pub(crate) struct Run {
     sql: String,
     plan: Plan,
     outputs: Outputs,
+    is_narrowed: bool,
 }
 
 impl Run {
@@ -54,6 +55,9 @@ impl Run {
     pub fn answer(&self, snapshot: u64) -> Result<Answer> {
         let mut part = self.outputs.part(&self.repo, &self.plan.skipped)?;
         (self.plan.add_extras)(&self.outputs, &mut part)?;
+        if self.is_narrowed {
+            part.attribute_to_grant();
+        }
         let items = self.outputs.batch_after(Role::Rows, "repo", self.repo.clone())?;
         Ok(Answer::of_op(items, part, snapshot, self.plan.layout))
     }
@@ -159,7 +163,8 @@ impl Engine {
             error
         })?;
         tracing::info!(script, time = ?began.elapsed(), "ran an op");
-        Ok(Run { repo: target.repo.to_owned(), sql, plan, outputs: Outputs(stages) })
+        let (repo, is_narrowed) = (target.repo.to_owned(), target.is_narrowed);
+        Ok(Run { repo, sql, plan, outputs: Outputs(stages), is_narrowed })
     }
 
     /// Runs the first of a plan's scripts that can answer, and returns its path, its text and its stages.

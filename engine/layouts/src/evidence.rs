@@ -1,5 +1,6 @@
 //! The layout of one fix: a verdict per branch, then each hunk and what each branch has in its place.
 
+use prlake_answer::wording::{FINDINGS, REASONS};
 use prlake_answer::{Document, Part, Row, Style, text};
 
 use crate::values::{change, day, group_by, is_not_tried, items, short, texts};
@@ -71,11 +72,10 @@ fn details(row: &Row) -> Vec<String> {
     let lines = [
         backport,
         (row["reason"] == "backport_open").then(|| format!("backport {}is open", number.unwrap_or_default())),
-        (row["reason"] == "backport_branch").then(|| "a bot has pushed a branch with its backport".into()),
+        ["backport_branch", "fix_version", "record_conflicts"]
+            .contains(&text(row, "reason"))
+            .then(|| REASONS.of(text(row, "reason")).into()),
         (row["verdict"] == "covered" && row["reason"] != "fix_version").then_some(release),
-        (row["reason"] == "fix_version").then(|| "only its issue's fix version says so".into()),
-        (row["reason"] == "record_conflicts")
-            .then(|| "a record says it is fixed, but the old code stands".into()),
         sha("revert_sha").map(|sha| format!("reverted by {sha}")),
         sha("introduced_by").map(|sha| match text(row, "cause_basis") {
             "trailer" | "text" => format!("it names {sha} as its cause, which the branch lacks"),
@@ -163,15 +163,14 @@ fn location(found: &Row, path: &str, line: &str) -> String {
 
 fn finding(row: &Row, found: &Row) -> Vec<String> {
     let by = |column| found[column].as_str().map(|sha| format!(" by {}", short(sha))).unwrap_or_default();
-    let words = match text(found, "finding") {
-        "applied" => format!("applied{}", by("made_by")),
-        "rewritten" => format!("applied{}, then rewritten", by("made_by")),
-        "lacking" => "the old code is there".into(),
-        "diverged" => "the place holds other code".into(),
-        "newer_code" => format!("its code was written later{}", by("introduced_by")),
-        "new_code" => "the new file or declaration is not there".into(),
-        "no_code" => "no such code".into(),
-        other => other.into(),
+    let name = text(found, "finding");
+    let clause = FINDINGS.of(name);
+    // The change is named before any "then".
+    let (first, rest) = clause.split_at(clause.find(',').unwrap_or(clause.len()));
+    let words = match name {
+        "applied" | "rewritten" => format!("{first}{}{rest}", by("made_by")),
+        "newer_code" => format!("{clause}{}", by("introduced_by")),
+        _ => clause.into(),
     };
     let has_location = found["finding"] != "no_code";
     let share = |column| {

@@ -14,6 +14,7 @@ enum ReportSection {
     Pending,
     NotOnTrunk,
     Withdrawn,
+    Upstream,
     Unmarked,
     Other,
     Dismissed,
@@ -22,12 +23,13 @@ enum ReportSection {
 }
 
 /// Each section with its heading, and the title of its column of branches.
-const SECTIONS: [(ReportSection, &str, &str); 10] = [
+const SECTIONS: [(ReportSection, &str, &str); 11] = [
     (ReportSection::Wanted, "Wanted fixes", "Lacking on"),
     (ReportSection::Unknown, "Could not be checked", "On"),
     (ReportSection::Pending, "Backport still open", "For"),
     (ReportSection::NotOnTrunk, "Fixed on a branch, but not on the trunk", "Lacking on"),
     (ReportSection::Withdrawn, "Backported, but since reverted on the trunk", "Still on"),
+    (ReportSection::Upstream, "Unmarked fixes of the upstream", "Lacking on"),
     (ReportSection::Unmarked, "Unmarked fixes", "Lacking on"),
     (ReportSection::Other, "Other changes", "Lacking on"),
     (ReportSection::Dismissed, "Dismissed", "For"),
@@ -35,7 +37,9 @@ const SECTIONS: [(ReportSection, &str, &str); 10] = [
     (ReportSection::NotAffected, "Not affected", "On"),
 ];
 
-fn section(row: &Row) -> ReportSection {
+fn section(part: &Part, row: &Row) -> ReportSection {
+    let is_its_upstream =
+        |branch: &Row| branch["policy"] == "upstream" && branch["branch"] == row["source_branch"];
     match (text(row, "verdict"), text(row, "tier")) {
         ("covered", _) if !row["trunk_revert_sha"].is_null() => ReportSection::Withdrawn,
         ("covered", _) => ReportSection::Covered,
@@ -45,6 +49,7 @@ fn section(row: &Row) -> ReportSection {
         ("pending", _) => ReportSection::Pending,
         _ if row["why"] == "branch_only" => ReportSection::NotOnTrunk,
         (_, "wanted") => ReportSection::Wanted,
+        (_, "unmarked") if part.summary.iter().any(is_its_upstream) => ReportSection::Upstream,
         (_, "unmarked") => ReportSection::Unmarked,
         _ => ReportSection::Other,
     }
@@ -52,12 +57,12 @@ fn section(row: &Row) -> ReportSection {
 
 /// Lists what there is to do, with as many unmarked fixes as fit a screen, and counts the rest.
 pub fn backport_gaps(part: &Part, rows: &[Row]) -> Document {
-    report(part, to_do(rows), SHOWN_UNMARKED_FIXES)
+    report(part, to_do(part, rows), SHOWN_UNMARKED_FIXES)
 }
 
 /// The same report, with every unmarked fix.
 pub fn every_gap(part: &Part, rows: &[Row]) -> Document {
-    report(part, to_do(rows), usize::MAX)
+    report(part, to_do(part, rows), usize::MAX)
 }
 
 /// The same, with the covered and unaffected rows listed too.
@@ -65,9 +70,9 @@ pub fn every_backport(part: &Part, rows: &[Row]) -> Document {
     report(part, rows.iter().collect(), usize::MAX)
 }
 
-fn to_do(rows: &[Row]) -> Vec<&Row> {
+fn to_do<'a>(part: &Part, rows: &'a [Row]) -> Vec<&'a Row> {
     rows.iter()
-        .filter(|row| ![ReportSection::Covered, ReportSection::NotAffected].contains(&section(row)))
+        .filter(|row| ![ReportSection::Covered, ReportSection::NotAffected].contains(&section(part, row)))
         .collect()
 }
 
@@ -76,7 +81,7 @@ fn report(part: &Part, rows: Vec<&Row>, most_unmarked: usize) -> Document {
     document.title(format!("Backport gaps in {}", part.repo));
     let has_branches = summary(&mut document, part);
     for (wanted, heading, branches_title) in SECTIONS {
-        let fixes = group_by(rows.iter().copied().filter(|row| section(row) == wanted), "fix_sha");
+        let fixes = group_by(rows.iter().copied().filter(|row| section(part, row) == wanted), "fix_sha");
         if !fixes.is_empty() {
             document.heading(format!("{heading} ({})", fixes.len()));
             let columns = [
@@ -105,7 +110,7 @@ fn report(part: &Part, rows: Vec<&Row>, most_unmarked: usize) -> Document {
     }
     if rows.iter().any(|row| row["applies"] == "conflict") {
         remarks.push(
-            "A ! marks a cherry-pick that conflicts. `prlake backport-gap` names the files and what has to go first."
+            "A ! marks a cherry-pick that conflicts. `prlake backport-gap` names the files, and `prlake backport-plan` finds what has to go first."
                 .into(),
         );
     }
@@ -136,8 +141,10 @@ fn summary(document: &mut Document, part: &Part) -> bool {
         ("Unreleased", "merged_unreleased"),
     ];
     let has_any = |branch: &Row| counts.iter().any(|count| branch[count.1].as_i64() > Some(0));
-    let is_listed =
-        |branch: &&Row| branch["is_reported"] == true && (branch["is_trunk"] == false || has_any(branch));
+    let is_listed = |branch: &&Row| {
+        branch["is_reported"] == true
+            && (branch["is_trunk"] == false || branch["parent"].is_string() || has_any(branch))
+    };
     let listed: Vec<&Row> = part.summary.iter().filter(is_listed).collect();
     let is_used = |column: &str| {
         column == "wanted_gaps" || listed.iter().any(|branch| branch[column].as_i64() > Some(0))

@@ -12,6 +12,9 @@ pub(crate) fn day<'a>(row: &'a Row, column: &str) -> &'a str {
 
 /// The pull request in one column, or else the commit in another.
 pub(crate) fn change(row: &Row, number: &str, sha: &str) -> String {
+    if let Some(number) = row["upstream_pr"].as_i64().filter(|_| number == "pr_number") {
+        return format!("upstream#{number}");
+    }
     row[number].as_i64().map_or_else(|| short(text(row, sha)).to_owned(), |number| format!("#{number}"))
 }
 

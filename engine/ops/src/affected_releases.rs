@@ -6,7 +6,7 @@ use prlake_layouts as layouts;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{SOURCES, check_commit, with_named_change, with_verdicts};
+use crate::backports::{Number, SOURCES, check_commit, with_named_change, with_verdicts};
 use crate::ledger::LedgerScript;
 use crate::osv;
 use crate::plan::{Op, Plan, Target};
@@ -70,15 +70,21 @@ impl Op for AffectedReleases {
             plan.add_extras = osv::add_record;
         }
         let (commit, issue) = (self.commit.as_deref(), self.issue.as_deref());
-        with_named_change(with_verdicts(plan, target, None)?, target, self.pr, commit, issue)?
-            .bind("advisory", self.advisory.as_deref().map(|id| id.trim().to_owned()))?
-            .bind("osv", self.osv)?
-            .bind("url", self.url.clone().or_else(|| address(target).filter(|_| self.osv)))
+        with_named_change(
+            with_verdicts(plan, target, None)?,
+            target,
+            self.pr.map(Number::Any),
+            commit,
+            issue,
+        )?
+        .bind("advisory", self.advisory.as_deref().map(|id| id.trim().to_owned()))?
+        .bind("osv", self.osv)?
+        .bind("url", self.url.clone().or_else(|| address(target).filter(|_| self.osv)))
     }
 }
 
 fn address(target: &Target<'_>) -> Option<String> {
     let synced = target.state.forge.as_ref().map(|forge| forge.slug.clone());
-    let of_clone = || Slug::of_mirror(&prlake_datasets::git::Mirror::open(&target.state.source.mirror).ok()?);
+    let of_clone = || Slug::of_mirror(&prlake_datasets::git::Mirror::of_source(&target.state.source)?);
     synced.or_else(of_clone).map(|slug| format!("https://{slug}"))
 }

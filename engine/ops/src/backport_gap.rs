@@ -5,7 +5,7 @@ use prlake_layouts as layouts;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{Depth, SOURCES, check_commit, with_branches, with_named_change, with_report};
+use crate::backports::{Depth, Number, SOURCES, check_commit, with_branches, with_named_change, with_report};
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
 
@@ -31,11 +31,14 @@ pub struct BackportGap {
     pub branch: Vec<String>,
     /// How far the code is compared. The default is `history`.
     pub depth: Option<Depth>,
+    /// In a fork, the fix's pull request in the upstream project.
+    pub upstream_pr: Option<u32>,
 }
 
 impl Op for BackportGap {
     fn check(&self) -> Result<()> {
-        let named = [self.pr.is_some(), self.commit.is_some(), self.issue.is_some()];
+        let named =
+            [self.pr.is_some(), self.commit.is_some(), self.issue.is_some(), self.upstream_pr.is_some()];
         if named.iter().filter(|&&is_given| is_given).count() != 1 {
             return Err(Error::Argument("name the fix with one of --pr, --commit and --issue".into()));
         }
@@ -47,6 +50,7 @@ impl Op for BackportGap {
             .relying_on(target, &SOURCES)
             .or_from_ledger(self.depth, &FROM_LEDGER);
         let plan = with_branches(with_report(plan, target, self.depth)?, target, &self.branch)?;
-        with_named_change(plan, target, self.pr, self.commit.as_deref(), self.issue.as_deref())
+        let number = self.upstream_pr.map(Number::Upstream).or(self.pr.map(Number::Any));
+        with_named_change(plan, target, number, self.commit.as_deref(), self.issue.as_deref())
     }
 }

@@ -8,7 +8,9 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::backports::{Depth, SOURCES, with_branches, with_other_trunks, with_policies, with_report};
+use crate::backports::{
+    Depth, SOURCES, with_branches, with_other_trunks, with_policies, with_report, with_start,
+};
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
 use crate::stored_report;
@@ -47,7 +49,8 @@ pub enum Failing {
 /// Show which release branches lack which fixes.
 ///
 /// By default the report has two tiers: the wanted fixes on each maintained branch, then the
-/// unmarked fixes on the newest one, the likeliest to be backported first.
+/// unmarked fixes on the newest one, the likeliest to be backported first. In a fork, it also has the fixes of the
+/// upstream.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -136,14 +139,9 @@ impl Op for BackportGaps {
         };
         plan.store = store_day.map(|day| stored_report::store(day, self, plan.skipped.clone()));
 
-        // A calendar version reads as a date too, so the script looks for a tag first.
-        let date = self.start.as_deref().map(str::parse::<Date>);
-        let since = date.as_ref().and_then(|date| date.as_ref().ok()).or(self.since.as_ref());
+        let plan = with_start(plan, self.start.as_deref(), self.since.as_ref())?;
         with_other_trunks(with_branches(plan, target, &self.branch)?, target)?
             .bind("path", self.path.iter().map(|path| repo_path(path.trim())).collect::<Vec<_>>())?
-            .bind("since", since.map(|date| date.0))?
-            .bind("since_name", self.start.as_deref().map(|name| name.trim().to_owned()))?
-            .bind("since_error", date.and_then(|date| Some(date.err()?.to_string())))?
             .bind("check", self.check || !self.fail_on.is_empty())?
             .bind("fail_on", fail_on.iter().map(word).collect::<Vec<_>>())?
             .bind("is_one_of_all", target.is_one_of_all)?

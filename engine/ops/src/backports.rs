@@ -3,8 +3,8 @@
 use prlake_answer::{Skipped, column};
 use prlake_error::{Error, Result};
 use prlake_records::names::{glob_regex, issue_key};
-use prlake_settings::Dismissal;
 use prlake_settings::schema::word;
+use prlake_settings::{Date, Dismissal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +37,7 @@ pub(super) fn with_policies(mut plan: Plan, target: &Target<'_>) -> Result<Plan>
     let pattern = |glob: &String| target.branch_pattern(glob_regex(glob));
     plan.bind("security_pattern", settings.security_pattern.clone())?
         .bind("is_narrowed", target.is_narrowed)?
+        .bind("has_upstream", target.state.source.upstream.is_some())?
         .bind_days("idle", settings.idle_days)
         .bind_days("grace", settings.grace_days)
         .with_table(
@@ -70,12 +71,16 @@ pub(super) fn with_other_trunks(plan: Plan, target: &Target<'_>) -> Result<Plan>
 
 /// Binds what a script reads to reach verdicts.
 pub(super) fn with_verdicts(plan: Plan, target: &Target<'_>, depth: Option<Depth>) -> Result<Plan> {
-    let settings = &target.settings;
-    with_policies(plan, target)?
+    with_signals(with_policies(plan, target)?, target)?
         .with_tracker_precedence(target)?
         .bind("depth", word(depth.unwrap_or_default()))?
-        .bind("no_texts", Vec::<String>::new())?
-        .bind("security_label_pattern", settings.security_label_pattern.clone())?
+        .bind("no_texts", Vec::<String>::new())
+}
+
+/// Binds the patterns by which a change reads like a fix, but for that of security.
+pub(super) fn with_signals(plan: Plan, target: &Target<'_>) -> Result<Plan> {
+    let settings = &target.settings;
+    plan.bind("security_label_pattern", settings.security_label_pattern.clone())?
         .bind("marker_pattern", settings.marker_pattern.clone())?
         .bind("no_backport_pattern", settings.no_backport_pattern.clone())?
         .bind("fix_title_pattern", settings.fix_title_pattern.clone())?
@@ -111,15 +116,24 @@ pub(super) fn with_dismissals(plan: Plan, target: &Target<'_>) -> Result<Plan> {
     )
 }
 
+/// The number of a pull request.
+#[derive(Clone, Copy)]
+pub(super) enum Number {
+    /// The project's own, or else its upstream's.
+    Any(u32),
+    Upstream(u32),
+}
+
 /// Binds the change that the caller names, for `sql/backports/named.sql`.
 pub(super) fn with_named_change(
     plan: Plan,
     target: &Target<'_>,
-    pr: Option<u32>,
+    pr: Option<Number>,
     commit: Option<&str>,
     issue: Option<&str>,
 ) -> Result<Plan> {
-    plan.bind("pr", pr.map(i64::from))?
+    plan.bind("pr", pr.map(|(Number::Any(number) | Number::Upstream(number))| i64::from(number)))?
+        .bind("is_upstream_pr", matches!(pr, Some(Number::Upstream(_))))?
         .bind("commit", commit.map(|id| id.trim().to_owned()))?
         .bind("issue", issue.map(issue_key))?
         .bind("has_commit_ids", target.state.has_commit_ids())
@@ -132,4 +146,14 @@ pub(super) fn check_commit(id: Option<&str>) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Binds where a report starts, for `sql/backports/asked_start.sql`.
+pub(super) fn with_start(plan: Plan, name: Option<&str>, since: Option<&Date>) -> Result<Plan> {
+    // A calendar version reads as a date too, so the script looks for a tag first.
+    let date = name.map(str::parse::<Date>);
+    let since = date.as_ref().and_then(|date| date.as_ref().ok()).or(since);
+    plan.bind("since", since.map(|date| date.0))?
+        .bind("since_name", name.map(|name| name.trim().to_owned()))?
+        .bind("since_error", date.and_then(|date| Some(date.err()?.to_string())))
 }

@@ -5,7 +5,7 @@ use prlake_layouts as layouts;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backports::{SOURCES, check_commit, with_named_change, with_verdicts};
+use crate::backports::{Number, SOURCES, check_commit, with_named_change, with_verdicts};
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
 
@@ -37,6 +37,12 @@ impl Op for FirstBuild {
             .relying_on(target, &sources)
             .or_from_ledger(None, &FROM_LEDGER);
         plan.inputs.needs_graph = true;
-        with_named_change(with_verdicts(plan, target, None)?, target, self.pr, self.commit.as_deref(), None)
+        with_named_change(
+            with_verdicts(plan, target, None)?,
+            target,
+            self.pr.map(Number::Any),
+            self.commit.as_deref(),
+            None,
+        )
     }
 }

@@ -21,7 +21,7 @@ pub const VERDICTS: &str = "ledger/update/verdicts.sql";
 pub const BATCH: &str = "chosen_changes";
 
 /// Raise this when a function that the verdicts call gives other results. Ledgers are then made again.
-const FUNCTIONS_VERSION: u32 = 1;
+const FUNCTIONS_VERSION: u32 = 2;
 /// The tables beside git's that it reads.
 const RECORDS: [&Table; 3] = [ForgeItem::TABLE, TrackerItem::TABLE, Advisory::TABLE];
 

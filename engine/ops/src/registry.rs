@@ -11,8 +11,9 @@ use serde_json::{Map, Value};
 
 use crate::plan::Op;
 use crate::{
-    AffectedReleases, BackportGap, BackportGaps, BisectCandidates, BlameRange, Branches, ContextPack,
-    Conventions, DuplicateCheck, FirstBuild, History, PrCheck, ReviewBrief, SymbolHistory,
+    AffectedReleases, BackportGap, BackportGaps, BackportPlan, BisectCandidates, BlameRange, Branches,
+    ContextPack, Conventions, DuplicateCheck, FirstBuild, History, PrCheck, ReleaseNotes, ReviewBrief,
+    SymbolHistory,
 };
 
 type Reader = fn(&Shape, Map<String, Value>) -> Result<Box<dyn Op>, String>;
@@ -62,6 +63,8 @@ pub fn all() -> &'static [Entry] {
         vec![
             Entry::of::<BackportGaps>("backport_gaps", "https://github.com/pytest-dev/pytest --check"),
             Entry::of::<BackportGap>("backport_gap", "--pr 1234 --branch 2.1"),
+            Entry::of::<BackportPlan>("backport_plan", "--branch 2.1 --script > picks.sh"),
+            Entry::of::<ReleaseNotes>("release_notes", "--since v2.1.3 --tag v2.1.4"),
             Entry::of::<FirstBuild>("first_build", "--pr 1234"),
             Entry::of::<AffectedReleases>("affected_releases", "--advisory CVE-2025-1234"),
             Entry::of::<Branches>("branches", "https://github.com/helm/helm"),

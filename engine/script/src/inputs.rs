@@ -30,8 +30,7 @@ pub struct Inputs {
 impl Inputs {
     /// Lets the script read the clone of a repository, if it is on this machine. `$has_mirror` says whether it is.
     pub fn open_mirror(&mut self, state: &RepoState) {
-        let git_dir = state.source.mirror.as_path();
-        self.mirror = Mirror::open(git_dir).ok().filter(|mirror| mirror.git_dir() == git_dir);
+        self.mirror = Mirror::of_source(&state.source);
     }
 
     /// The parameters, and `$has_mirror`, which every script has.

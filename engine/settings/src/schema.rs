@@ -24,6 +24,8 @@ pub enum Kind {
     Choice(Vec<String>),
     /// Names, each with one of these words, or with any text if there are none.
     Map(Vec<String>),
+    /// A number from 0 to 1.
+    Fraction,
 }
 
 /// One field of a struct.
@@ -124,6 +126,7 @@ impl Field {
         let item = match &self.kind {
             Kind::Switch => json!({"type": "boolean"}),
             Kind::Number => json!({"type": "integer", "minimum": 0, "maximum": u32::MAX}),
+            Kind::Fraction => json!({"type": "number", "minimum": 0, "maximum": 1}),
             Kind::Text if self.is_key => json!({"type": ["string", "integer"]}),
             Kind::Text | Kind::Date => json!({"type": "string"}),
             Kind::Choice(words) => json!({"type": "string", "enum": words}),
@@ -184,6 +187,15 @@ impl Field {
                 .parse::<u32>()
                 .map(Value::from)
                 .map_err(|_| invalid("a whole number")),
+            (Kind::Fraction, _) => {
+                let share = text
+                    .trim()
+                    .replace(',', ".")
+                    .parse::<f64>()
+                    .ok()
+                    .filter(|share| (0.0..=1.0).contains(share));
+                share.map(Value::from).ok_or_else(|| invalid("a number from 0 to 1"))
+            }
             (Kind::Choice(words), _) if words.contains(&word) => Ok(word.into()),
             (Kind::Choice(words), _) => Err(invalid(&format!("one of {}", words.join(", ")))),
             // As a number, the version 3.10 would be 3.1.
@@ -222,6 +234,7 @@ fn kind_of(schema: &Value) -> Kind {
         words if !words.is_empty() => Kind::Choice(words),
         _ if has_type(schema, "boolean") => Kind::Switch,
         _ if has_type(schema, "integer") => Kind::Number,
+        _ if has_type(schema, "number") => Kind::Fraction,
         _ if has_type(schema, "object") => Kind::Map(choices(&schema["additionalProperties"])),
         _ if schema["format"] == "date" => Kind::Date,
         _ => Kind::Text,

@@ -36,7 +36,7 @@ class Ops(ABC, Generic[Reply]):
         """Show which release branches lack which fixes.
 
         By default the report has two tiers: the wanted fixes on each maintained branch, then the unmarked fixes on the
-        newest one, the likeliest to be backported first.
+        newest one, the likeliest to be backported first. In a fork, it also has the fixes of the upstream.
 
         Args:
             scope: `wanted`: security fixes, and changes marked for backport or already on an older branch. `fixes`:
@@ -78,6 +78,7 @@ class Ops(ABC, Generic[Reply]):
         issue: str | int | None = None,
         branch: Sequence[str] | None = None,
         depth: Literal["symbol", "exact", "history"] | None = None,
+        upstream_pr: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
     ) -> Reply:
@@ -90,6 +91,7 @@ class Ops(ABC, Generic[Reply]):
             issue: The number or key of an issue that the fix closes.
             branch: Answer for these branches or versions. The default is those that are maintained.
             depth: How far the code is compared. The default is `history`.
+            upstream_pr: In a fork, the fix's pull request in the upstream project.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
         """
@@ -100,6 +102,90 @@ class Ops(ABC, Generic[Reply]):
             issue=issue,
             branch=branch,
             depth=depth,
+            upstream_pr=upstream_pr,
+            repo=repo,
+            all_repos=all_repos,
+        )
+
+    def backport_plan(
+        self,
+        *,
+        branch: str | None = None,
+        pr: Sequence[int] | None = None,
+        commit: Sequence[str] | None = None,
+        upstream_pr: Sequence[int] | None = None,
+        likelihood: float | None = None,
+        since: str | None = None,
+        max_prerequisites: int | None = None,
+        script: bool | None = None,
+        pull_request: bool | None = None,
+        repo: str | None = None,
+        all_repos: bool | None = None,
+    ) -> Reply:
+        """Plan the cherry-picks that bring fixes to a branch, and write a script that does them.
+
+        By default it plans the branch's wanted gaps. The picks are tried in sequence, in memory, so it needs the clone.
+        A pick that conflicts is set aside with what depends on it. The first row of `summary` has the `script`, and the
+        text of a `pull_request`.
+
+        Args:
+            branch: The branch or version to pick onto. It is required.
+            pr: Plan these pull requests, in place of the wanted gaps.
+            commit: Plan these commits. One commit of a change that has several is picked alone.
+            upstream_pr: In a fork, plan these pull requests of the upstream.
+            likelihood: Also plan the unmarked fixes that have at least this likelihood, from 0 to 1.
+            since: Plan only the changes since this date, this tag, or the branch's `fork`. The default is that of
+                `backport_gaps`.
+            max_prerequisites: How many earlier changes a fix may bring with it, up to 10. The default is 3.
+            script: Write only the shell script.
+            pull_request: Write only the text of a pull request.
+            repo: The repository's name, if the lake has several.
+            all_repos: Answer for every repository.
+        """
+        return self.call(
+            "code.backport_plan",
+            branch=branch,
+            pr=pr,
+            commit=commit,
+            upstream_pr=upstream_pr,
+            likelihood=likelihood,
+            since=since,
+            max_prerequisites=max_prerequisites,
+            script=script,
+            pull_request=pull_request,
+            repo=repo,
+            all_repos=all_repos,
+        )
+
+    def release_notes(
+        self,
+        *,
+        since: str | None = None,
+        tag: str | None = None,
+        branch: str | None = None,
+        url: str | None = None,
+        repo: str | None = None,
+        all_repos: bool | None = None,
+    ) -> Reply:
+        """Write the notes of a release: what it has that the one before lacks.
+
+        Each backport is listed under its original's number, title and author. Security fixes come first, then other
+        fixes, then the rest. A change that the release also reverts is left out, with its revert.
+
+        Args:
+            since: The tag of the release before. The default is the latest that this one contains.
+            tag: The tag of the release. The default is the tip of `branch`.
+            branch: The branch or version whose unreleased changes are listed. The default is the trunk.
+            url: The repository's web address, for the links. The default is that of the clone's remote.
+            repo: The repository's name, if the lake has several.
+            all_repos: Answer for every repository.
+        """
+        return self.call(
+            "code.release_notes",
+            since=since,
+            tag=tag,
+            branch=branch,
+            url=url,
             repo=repo,
             all_repos=all_repos,
         )

@@ -13,7 +13,7 @@ SET fully_judged_age = INTERVAL '370 days';
 -- The cherry-pick of a change this recent is tried whatever its tier, since people ask about new changes one by one.
 SET always_tried_age = INTERVAL '30 days';
 
-CREATE TEMP TABLE reported_branches AS SELECT * FROM policies WHERE policy <> 'eol';
+CREATE TEMP TABLE reported_branches AS SELECT * FROM policies WHERE policy IN ('active', 'security');
 
 CREATE TEMP TABLE ledger_range AS
 SELECT

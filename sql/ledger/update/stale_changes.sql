@@ -30,7 +30,7 @@ SET older_branches = 2;
 SET most_weighed_lines = 2000;
 
 CREATE TEMP TABLE chosen_changes AS
-SELECT c.merge_sha FROM ledger_range r JOIN all_changes c ON c.merged_at >= r.since WHERE NOT c.is_copy;
+SELECT c.merge_sha FROM ledger_range r JOIN all_changes c ON c.merged_at >= r.since OR c.is_upstream WHERE NOT c.is_copy;
 
 CREATE TEMP TABLE stamped_pairs AS
 SELECT c.merge_sha, b.branch FROM (SELECT branch FROM policies WHERE is_trunk) b CROSS JOIN considered_changes c;
@@ -41,7 +41,7 @@ unread AS (SELECT branch, sum(stamp(merge_sha)) AS stamp FROM pr_history WHERE d
 -- A branch may contain the changes of any other release branch.
 shared AS (
     SELECT
-        sum(stamp(b.branch, b.is_trunk)) AS names, sum(u.stamp) FILTER (WHERE NOT b.is_trunk) AS unread,
+        sum(stamp(b.branch, b.is_trunk, CASE WHEN b.is_upstream THEN b.fork_sha END)) AS names, sum(u.stamp) FILTER (WHERE NOT b.is_trunk) AS unread,
         sum(u.stamp) FILTER (WHERE b.is_trunk) AS unread_on_trunk
     FROM branches b LEFT JOIN unread u ON u.branch = b.branch
 ),
@@ -49,7 +49,7 @@ renames AS (SELECT sum(stamp(path, lineage)) AS stamp FROM path_aliases),
 backport_links AS (SELECT branch, sum(stamp(merge_sha)) AS stamp FROM links WHERE kind = 'backport_of' GROUP BY branch)
 SELECT
     p.*, m.unreleased_changes, m.unjudged_note,
-    CASE WHEN p.is_trunk THEN r.since WHEN p.policy <> 'eol' THEN least(r.fully_judged_since, p.forked_at) END AS judged_since,
+    CASE WHEN p.is_trunk THEN r.since WHEN p.is_release AND p.policy <> 'eol' THEN least(r.fully_judged_since, p.forked_at) END AS judged_since,
     stamp(
         $rules, s.names, s.unread, s.unread_on_trunk, p.branch, b.fork_sha, p.cut_at,
         CASE WHEN s.unread IS NOT NULL AND NOT p.is_trunk THEN p.tip_sha END
@@ -96,7 +96,7 @@ SELECT
         END AS weight,
     stamp(r.stamp, e.stamp) AS evidence_stamp, f.stamp AS trunk_stamp,
     stamp(
-        r.stamp, e.stamp, c.ordinal, c.title, c.body, c.author, c.labels, c.linked_issues, c.merged_at >= t.since,
+        r.stamp, e.stamp, c.ordinal, c.upstream_pr, c.title, c.body, c.author, c.labels, c.linked_issues, c.merged_at >= t.since,
         c.merged_at >= t.fully_judged_since, c.merged_at >= t.reported_since, c.merged_at >= t.always_tried_since,
         l.likelihood, l.likelihood_why, l.is_likely
     ) AS stamp

@@ -19,7 +19,7 @@
 -- unless it only copies a change of the trunk.
 CREATE TEMP TABLE wanted_pairs AS
 SELECT s.merge_sha, b.branch
-FROM (SELECT branch, policy, is_trunk FROM policies) b
+FROM (SELECT branch, policy, is_trunk FROM policies WHERE NOT is_upstream) b
 JOIN (
     SELECT s.merge_sha, s.source_branch
     FROM ledger_range r CROSS JOIN policies source JOIN signals s ON s.source_branch = source.branch
@@ -50,7 +50,7 @@ CREATE TEMP TABLE likelihoods AS SELECT merge_sha, likelihood, likelihood_why, i
 -- include: ledger/update/reads.sql
 -- include: backports/tiers.sql
 -- include: backports/scopes.sql
--- include: backports/dismissals.sql (rows = scoped_verdicts)
+-- include: backports/dismissals.sql (rows = scoped_verdicts, to = dismissed_verdicts)
 
 CREATE TEMP TABLE listed_rows AS
 SELECT *, wants_pick AND NOT was_tried AS tries_pick, true AS traces_conflicts

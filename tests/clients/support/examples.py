@@ -3,6 +3,8 @@
 EXAMPLES = {
     "code.backport_gaps": {"scope": "fixes", "since": "2025-01-01", "branch": ["1.0", "1.1"]},
     "code.backport_gap": {"pr": 12},
+    "code.backport_plan": {"branch": "1.0", "pr": [12]},
+    "code.release_notes": {"tag": "v1.1.0"},
     "code.first_build": {"pr": 11},
     "code.affected_releases": {"pr": 11},
     "code.branches": {},

@@ -81,7 +81,25 @@ impl Repo {
     }
 
     pub fn git_command(&self) -> Command {
-        let mut git = Command::new("git");
+        self.command("git")
+    }
+
+    /// Runs a shell script in the clone, as a person would.
+    pub fn shell(&self, script: &str) -> Outcome {
+        self.now.set(self.now.get() + 3600);
+        Outcome::of(self.command("sh").args(["-c", script]))
+    }
+
+    /// A clone of this one, with no remote, that goes on from the same time.
+    pub fn forked(&self) -> Self {
+        let fork = Self::empty();
+        fork.now.set(self.now.get() + 1800);
+        fork.git(&["pull", self.path().to_str().unwrap(), "main"]);
+        fork
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut git = Command::new(program);
         git.current_dir(self.path()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         git.env("HOME", self.home()).env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_EDITOR", "true");
         for role in ["AUTHOR", "COMMITTER"] {

@@ -45,12 +45,15 @@ pub fn pure_functions() -> Vec<Function> {
         names::branch_for(),
         names::file_class(),
         names::advisory_ids(),
+        names::change_url(),
         dependencies::dependency_updates(),
         dependencies::dependency_versions(),
         dependencies::compare_versions(),
         prose::token_count(),
         prose::markdown_text(),
         prose::markdown_code(),
+        prose::one_line(),
+        prose::shell_word(),
     ]
 }
 

@@ -1,9 +1,9 @@
-//! Functions of the names of tags, branches, files and advisories.
+//! Functions of the names of tags, branches, files, advisories and pages.
 
 use std::sync::Arc;
 
 use datafusion::arrow::array::{AsArray, StringArray};
-use datafusion::arrow::datatypes::DataType::{Utf8, Utf8View};
+use datafusion::arrow::datatypes::DataType::{Int64, Utf8, Utf8View};
 
 use crate::{FileClass, Function, Manual, Version, text_list};
 
@@ -63,5 +63,17 @@ pub fn file_class() -> Function {
     Function::new(manual, [Utf8View], Utf8, |args| {
         let classes = args[0].as_string_view().iter().map(|path| Some(FileClass::of(path?).as_str()));
         Ok(Arc::new(classes.collect::<StringArray>()))
+    })
+}
+
+pub fn change_url() -> Function {
+    let manual = Manual {
+        syntax: "change_url(url, pr_number, sha)",
+        about: "The page of a pull request on its forge, or of the commit if the number is null. `url` is that of a row \
+                of `branches`. A host that does not name another forge is taken for GitHub.",
+        example: "SELECT change_url('https://gitlab.com/acme/tool', 7, '0123abc') AS url",
+    };
+    Function::per_row(manual, [Utf8View, Int64, Utf8View], |call| {
+        prlake_text::change_url(call.text(0)?, call.value(1), call.text(2))
     })
 }

@@ -1,4 +1,4 @@
-//! Functions that write and measure text for a language model.
+//! Functions that write and measure text for a language model, Markdown or a shell.
 
 use datafusion::arrow::datatypes::DataType::{Int64, Utf8View};
 
@@ -32,4 +32,27 @@ pub fn markdown_code() -> Function {
         example: "SELECT markdown_code('src/main.rs:10-20') AS code",
     };
     Function::per_row(manual, [Utf8View], |call| Some(markdown::code_span(call.text(0)?)))
+}
+
+pub fn shell_word() -> Function {
+    let manual = Manual {
+        syntax: "shell_word(text)",
+        about: "A text in quotes, so that a POSIX shell reads it as one word and runs none of it.",
+        example: "SELECT shell_word('It''s $(not) run') AS word",
+    };
+    Function::per_row(manual, [Utf8View], |call| {
+        Some(format!("'{}'", markdown::printable(call.text(0)?).replace('\'', r"'\''")))
+    })
+}
+
+pub fn one_line() -> Function {
+    let manual = Manual {
+        syntax: "one_line(text, most_characters)",
+        about: "A text on one line, cut to a length, with any control characters spelt out.",
+        example: "SELECT one_line('Fix  it' || chr(10) || 'for good', 80) AS text",
+    };
+    Function::per_row(manual, [Utf8View, Int64], |call| {
+        let most = usize::try_from(call.value::<i64>(1)?).unwrap_or(0);
+        Some(markdown::printable(&markdown::one_line(call.text(0)?, most)))
+    })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::title::{Heading, split_numbers};
+use super::title::{Heading, plain_subject, split_numbers};
 use super::{Graph, Pull};
 use crate::repository::refs::Refs;
 
@@ -13,6 +13,10 @@ use crate::repository::refs::Refs;
 pub(crate) struct LandedChange<'a> {
     pub branch: usize,
     pub number: Option<i64>,
+    /// In a fork, the upstream project's number for it. A change has this or `number`, never both.
+    pub upstream_number: Option<i64>,
+    /// Whether the upstream project wrote its message, so that the numbers there are that project's.
+    pub is_upstreams: bool,
     pub title: &'a str,
     pub body: &'a str,
     pub head_branch: Option<&'a str>,
@@ -52,6 +56,8 @@ pub(crate) fn landed_changes<'a>(
             LandedChange {
                 branch: graph.branch_of(at),
                 number,
+                upstream_number: None,
+                is_upstreams: false,
                 title,
                 body,
                 head_branch,
@@ -62,6 +68,9 @@ pub(crate) fn landed_changes<'a>(
         )
     };
     let mut changes: BTreeMap<usize, LandedChange<'a>> = commits.into_iter().map(describe).collect();
+    if let Some(upstream) = refs.upstream_at() {
+        set_upstream_numbers(&mut changes, graph, upstream);
+    }
 
     // A cherry-pick keeps the original's number in its subject, but is not that pull request.
     let on_trunk: HashSet<i64> =
@@ -71,6 +80,23 @@ pub(crate) fn landed_changes<'a>(
     }
     match_pushed_pulls(&mut changes, refs, pulls);
     changes
+}
+
+/// Two projects count their pull requests apart. The history that they share has the upstream's numbers, and so does
+/// a cherry-pick that keeps the upstream's subject.
+fn set_upstream_numbers(changes: &mut BTreeMap<usize, LandedChange<'_>>, graph: &Graph, upstream: usize) {
+    let mut subjects = HashSet::default();
+    for (&at, change) in changes.iter_mut().filter(|(_, change)| change.pull.is_none()) {
+        change.is_upstreams = graph.contains(upstream, at);
+        if change.is_upstreams {
+            subjects.extend(change.number.map(|number| (number, plain_subject(change.title))));
+        }
+    }
+    for change in changes.values_mut().filter(|change| change.pull.is_none()) {
+        let subject = change.number.map(|number| (number, plain_subject(change.title)));
+        change.is_upstreams |= subject.is_some_and(|subject| subjects.contains(&subject));
+        change.upstream_number = change.number.take_if(|_| change.is_upstreams);
+    }
 }
 
 /// Matches the pull requests that were pushed by hand, for which the forge knows no merge commit. Each

@@ -162,6 +162,11 @@ impl Graph {
         trunk.find(|node| reach.contains(node.ordinal))
     }
 
+    /// Whether a branch has a commit.
+    pub fn contains(&self, branch: usize, commit: usize) -> bool {
+        self.nodes[self.tips[branch]].reach.contains(self.nodes[commit].ordinal)
+    }
+
     /// The branch of the change that landed a commit.
     pub fn branch_of(&self, commit: usize) -> usize {
         self.nodes[self.nodes[commit].landed_by].first_parent_branch.unwrap_or_default()

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::statement::{Kind, Statement, Target, change_ids, own_statements};
 use super::title::{Heading, plain_subject, split_numbers};
 use super::{Graph, LandedChange, Pull};
+use crate::repository::refs::Refs;
 
 /// A link whose target is in the graph.
 #[derive(Debug, Clone, Copy)]
@@ -24,9 +25,13 @@ struct Resolver<'a> {
     project: Option<&'a str>,
     by_sha: BTreeMap<String, usize>,
     by_number: HashMap<i64, usize>,
+    /// In a fork: the upstream's place among the branches, and the address of its project.
+    upstream: Option<usize>,
+    upstream_url: Option<&'a str>,
+    by_upstream_number: HashMap<i64, usize>,
     /// Commits by their subject, and merges by their title, oldest first.
     by_subject: HashMap<&'a str, Vec<usize>>,
-    /// The trunk's commits by their `Change-Id`.
+    /// The commits of the trunk and the upstream by their `Change-Id`.
     by_change_id: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -34,9 +39,10 @@ struct Resolver<'a> {
 pub(crate) fn links(
     graph: &Graph,
     changes: &BTreeMap<usize, LandedChange<'_>>,
+    refs: &Refs,
     project: Option<&str>,
 ) -> Vec<(usize, Link)> {
-    let resolver = Resolver::new(graph, changes, project);
+    let resolver = Resolver::new(graph, changes, refs, project);
     let mut edges: Vec<Vec<Edge>> = Vec::with_capacity(graph.nodes.len());
     let mut unresolved = Vec::with_capacity(graph.nodes.len());
     let stated: Vec<_> = (0..graph.nodes.len()).into_par_iter().map(|at| resolver.edges_of(at)).collect();
@@ -115,21 +121,31 @@ impl<'a> Resolver<'a> {
     fn new(
         graph: &'a Graph,
         changes: &'a BTreeMap<usize, LandedChange<'a>>,
+        refs: &'a Refs,
         project: Option<&'a str>,
     ) -> Self {
+        let upstream = refs.upstream_at();
+        let of_upstream =
+            changes.iter().filter(|(at, _)| upstream.is_some_and(|branch| graph.contains(branch, **at)));
         let mut resolver = Self {
             graph,
             changes,
             project,
             by_sha: graph.nodes.iter().enumerate().map(|(at, node)| (node.id.to_string(), at)).collect(),
             by_number: changes.iter().rev().filter_map(|(&at, change)| Some((change.number?, at))).collect(),
+            upstream,
+            upstream_url: refs.upstream.as_ref().and_then(|upstream| upstream.url.as_deref()),
+            by_upstream_number: of_upstream
+                .filter_map(|(&at, change)| Some((change.upstream_number?, at)))
+                .collect(),
             by_subject: HashMap::default(),
             by_change_id: HashMap::default(),
         };
         for at in 0..graph.nodes.len() {
             let subject = resolver.subject(at);
             resolver.by_subject.entry(subject).or_default().push(at);
-            for id in change_ids(&graph.nodes[at].message).filter(|_| graph.branch_of(at) == 0) {
+            let is_source = [Some(0), upstream].contains(&Some(graph.branch_of(at)));
+            for id in change_ids(&graph.nodes[at].message).filter(|_| is_source) {
                 resolver.by_change_id.entry(id).or_default().push(at);
             }
         }
@@ -142,6 +158,20 @@ impl<'a> Resolver<'a> {
 
     fn pull(&self, at: usize) -> Option<&'a Pull> {
         self.changes.get(&at)?.pull
+    }
+
+    /// Whether a number in a commit's message is one of the upstream project's.
+    fn is_upstreams(&self, at: usize, target: Target<'_>) -> bool {
+        let (Target::Number(number), node) = (target, &self.graph.nodes[at]) else { return false };
+        self.changes.get(&node.landed_by).is_some_and(|change| change.is_upstreams)
+            || self.upstream_url.is_some_and(|url| node.message.contains(&format!("{url}/pull/{number}")))
+    }
+
+    /// The branches that a commit may be a copy from, the nearest first.
+    fn sources(&self, at: usize) -> impl Iterator<Item = usize> {
+        let own = self.graph.branch_of(at);
+        let is_fork = self.upstream != Some(own);
+        [0].into_iter().chain(self.upstream).filter(move |&source| is_fork && source != own)
     }
 
     /// A rebase merge has no single commit, so a backport of its number becomes an edge to each of its
@@ -166,11 +196,15 @@ impl<'a> Resolver<'a> {
         let node = &self.graph.nodes[at];
         let (mut edges, mut unresolved) = (Vec::<Edge>::new(), Vec::new());
         let is_on_trunk = self.graph.branch_of(at) == 0;
+        let sources: Vec<usize> = self.sources(at).collect();
         // The commits of a rebased pull request all name it.
         let own_number =
             self.changes.get(&node.landed_by).and_then(|change| change.number).filter(|_| is_on_trunk);
-        let is_own = |statement: &Statement<'_>| Some(statement.target) == own_number.map(Target::Number);
-        let mut stated = own_statements(&node.message, self.project);
+        let is_own = |statement: &Statement<'_>| {
+            Some(statement.target) == own_number.map(Target::Number)
+                && !self.is_upstreams(at, statement.target)
+        };
+        let mut stated = own_statements(&node.message, self.project, self.upstream_url);
         stated.extend(self.pull(at).into_iter().flat_map(Pull::statements));
         for statement in stated.into_iter().filter(|statement| !is_own(statement)) {
             let Statement { mut kind, target, evidence } = statement;
@@ -190,6 +224,8 @@ impl<'a> Resolver<'a> {
                     let is_numbered = matches!(statement.target, Target::Number(_));
                     edges.extend(if is_numbered { self.to_whole_change(edge) } else { vec![edge] });
                 }
+                // As a bare number it would be taken for one of the fork's.
+                None if self.is_upstreams(at, target) => {}
                 None => unresolved.push(statement),
             }
         }
@@ -201,11 +237,17 @@ impl<'a> Resolver<'a> {
                 edge.kind != Kind::BackportOf || edge.evidence == "trailer" || edge.evidence == "head_branch"
             });
         }
-        if !is_on_trunk {
-            edges.extend(self.with_same_change_id(at, is_revert));
-        }
-        if !is_on_trunk && !edges.iter().any(|edge| edge.kind == Kind::BackportOf) {
-            match self.implied_original(at, is_revert) {
+        edges.extend(
+            self.with_same_change_id(at, is_revert)
+                .filter(|edge| sources.contains(&self.graph.branch_of(edge.target))),
+        );
+        if !edges.iter().any(|edge| edge.kind == Kind::BackportOf) {
+            let implied = sources.iter().filter_map(|&source| self.implied_original(at, source, is_revert));
+            match implied.min_by_key(|edge| {
+                ["same_author_date", "title", "same_subject"]
+                    .iter()
+                    .position(|&evidence| evidence == edge.evidence)
+            }) {
                 Some(edge) if edge.evidence == "title" => edges.extend(self.to_whole_change(edge)),
                 other => edges.extend(other),
             }
@@ -215,6 +257,9 @@ impl<'a> Resolver<'a> {
 
     fn find(&self, target: Target<'_>, from: usize) -> Option<usize> {
         match target {
+            Target::Number(number) if self.is_upstreams(from, target) => {
+                self.by_upstream_number.get(&number).copied()
+            }
             Target::Number(number) => self.by_number.get(&number).copied(),
             Target::Sha(prefix) => {
                 let prefix = prefix.to_lowercase();
@@ -241,15 +286,15 @@ impl<'a> Resolver<'a> {
         .map(|&target| Edge { kind: Kind::BackportOf, target, evidence: "change_id" })
     }
 
-    /// The trunk commit that a branch commit copies without saying so.
-    fn implied_original(&self, at: usize, is_revert: bool) -> Option<Edge> {
+    /// The commit of the branch `source` that a commit copies without saying so.
+    fn implied_original(&self, at: usize, source: usize, is_revert: bool) -> Option<Edge> {
         let node = &self.graph.nodes[at];
-        let is_only_on_trunk = |&other: &usize| {
-            self.graph.branch_of(other) == 0 && !node.reach.contains(self.graph.nodes[other].ordinal)
+        let is_only_on_source = |&other: &usize| {
+            self.graph.branch_of(other) == source && !node.reach.contains(self.graph.nodes[other].ordinal)
         };
         let edge = |target, evidence| Some(Edge { kind: Kind::BackportOf, target, evidence });
         let same_subject: Vec<usize> =
-            self.by_subject.get(self.subject(at))?.iter().copied().filter(is_only_on_trunk).collect();
+            self.by_subject.get(self.subject(at))?.iter().copied().filter(is_only_on_source).collect();
         let is_same_authorship = |other: &&usize| {
             let other = &self.graph.nodes[**other];
             (&other.author_email, other.authored_at) == (&node.author_email, node.authored_at)
@@ -260,8 +305,16 @@ impl<'a> Resolver<'a> {
         let mut numbers = split_numbers(node.subject()).1;
         numbers.extend(Heading::parse(&node.message, node.is_merge(), &BTreeSet::new()).number);
         numbers.extend(self.pull(at).and_then(|pull| pull.item.upstream_pr_number));
-        let numbered =
-            numbers.iter().filter_map(|number| self.by_number.get(number).copied()).find(is_only_on_trunk);
+        // A number is the upstream's only beside the upstream's own subject.
+        let of_upstream =
+            |number| self.by_upstream_number.get(number).filter(|found| same_subject.contains(found));
+        let is_forks = self.changes.get(&node.landed_by).is_none_or(|change| !change.is_upstreams);
+        let of_fork = |number| self.by_number.get(number).filter(|_| is_forks);
+        let numbered = numbers
+            .iter()
+            .filter_map(|number| of_upstream(number).or(of_fork(number)))
+            .copied()
+            .find(is_only_on_source);
         if let Some(original) = numbered.filter(|_| !is_revert) {
             return edge(original, "title");
         }

@@ -35,7 +35,8 @@ impl Releases {
             .iter()
             .max_by_key(|(name, count)| (**count, std::cmp::Reverse(*name)))
             .map(|(name, _)| name);
-        let names: Vec<&str> = refs.branches.iter().map(|tip| tip.name.as_str()).collect();
+        let own = &refs.branches[..refs.upstream_at().unwrap_or(refs.branches.len())];
+        let names: Vec<&str> = own.iter().map(|tip| tip.name.as_str()).collect();
         let forks: Vec<_> =
             (0..names.len()).map(|branch| graph.fork(branch).map(|fork| fork.committed_at)).collect();
 
@@ -55,7 +56,8 @@ impl Releases {
                     (is_made_there || package_name(names[branch]).is_none()).then_some(branch)
                 });
                 let extended = package_name(tag).and_then(|_| index(branch_for(tag, &names)?)).or(bare);
-                let made_on = anchor.nodes.iter().map(|&node| graph.branch_of(node)).max();
+                let made_on = anchor.nodes.iter().map(|&node| graph.branch_of(node));
+                let made_on = made_on.map(|branch| if branch < own.len() { branch } else { 0 }).max();
                 let release = Release {
                     tag: tag.clone(),
                     sha: anchor.commit.to_string(),
@@ -99,9 +101,22 @@ impl Releases {
     }
 }
 
-/// Anchors each tag. Tags of blobs, and of commits that the clone lacks, are skipped.
+/// The commits that only the other branches of a fork's upstream have.
+fn upstream_commits(repo: &gix::Repository, refs: &Refs, graph: &Graph) -> foldhash::HashSet<ObjectId> {
+    let (mut found, mut pending) = (foldhash::HashSet::default(), refs.upstream_tips.clone());
+    while let Some(id) = pending.pop() {
+        if !graph.index.contains_key(&id) && found.insert(id) {
+            pending.extend(Node::read(repo, id).into_iter().flat_map(|(_, parents)| parents));
+        }
+    }
+    found
+}
+
+/// Anchors each tag. It skips tags of blobs, of commits that the clone lacks, and of a fork's upstream.
 fn anchors<'a>(repo: &gix::Repository, refs: &'a Refs, graph: &Graph) -> Vec<(&'a String, Anchor)> {
     let mut tags: Vec<_> = refs.tags.iter().filter_map(|(tag, &id)| Some((peel(repo, id)?, tag))).collect();
+    let of_upstream = upstream_commits(repo, refs, graph);
+    tags.retain(|((_, commit), _)| !of_upstream.contains(commit));
     // Oldest first, so that a walk outside the graph ends at the tag before.
     tags.sort();
     let mut known: HashMap<ObjectId, Vec<usize>> = HashMap::default();
@@ -121,7 +136,8 @@ fn anchors<'a>(repo: &gix::Repository, refs: &'a Refs, graph: &Graph) -> Vec<(&'
         nodes.sort_unstable();
         nodes.dedup();
         known.insert(commit, nodes.clone());
-        Some((tag, Anchor { commit, at, nodes }))
+        let is_forks = nodes.iter().all(|&node| Some(graph.nodes[node].first_branch) != refs.upstream_at());
+        is_forks.then_some((tag, Anchor { commit, at, nodes }))
     });
     anchors.collect()
 }

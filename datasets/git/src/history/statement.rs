@@ -108,13 +108,20 @@ static QUOTED_SUBJECT: LazyLock<Regex> =
 static LINKED_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"https?://\S+?/([^/\s]+)(?:/-)?/(?:pull|issues)/([0-9]+)"));
 
-/// Leaves out the numbers that are linked in another repository. Forks and transfers change the
+/// Leaves out the numbers that are linked in another repository than the project or its upstream. Forks and transfers change the
 /// owner, so only the name is compared.
-pub(super) fn own_statements<'a>(message: &'a str, project: Option<&str>) -> Vec<Statement<'a>> {
+pub(super) fn own_statements<'a>(
+    message: &'a str,
+    project: Option<&str>,
+    upstream_url: Option<&str>,
+) -> Vec<Statement<'a>> {
     let mut found = statements(message);
     let has_number = found.iter().any(|found| matches!(found.target, Target::Number(_)));
     if let Some(name) = project.and_then(|project| project.rsplit('/').next()).filter(|_| has_number) {
-        for link in LINKED_NUMBER.captures_iter(message).filter(|link| !link[1].eq_ignore_ascii_case(name)) {
+        let is_upstreams =
+            |link: &str| upstream_url.is_some_and(|url| link.starts_with(&format!("{url}/pull/")));
+        let links = LINKED_NUMBER.captures_iter(message);
+        for link in links.filter(|link| !link[1].eq_ignore_ascii_case(name) && !is_upstreams(&link[0])) {
             found.retain(|found| Some(found.target) != link[2].parse().ok().map(Target::Number));
         }
     }

@@ -1,10 +1,12 @@
-//! Takes from `gh_items` what the tables of git need.
+//! Takes from the forge what the tables of git need.
 
 use prlake_lake::Result;
+use prlake_lake::forge::HasRemote;
 use prlake_lake::lake::{RepoState, Writer};
 use prlake_lake::tables::{ForgeItem, Row};
 
 use crate::history::Pull;
+use crate::repository::{self, Mirror};
 
 const COLUMNS: [&str; 16] = [
     "number",
@@ -28,6 +30,14 @@ const COLUMNS: [&str; 16] = [
 /// The paths of the files of `gh_items`. Files are immutable, so these change whenever the rows do.
 pub(super) fn version(state: &RepoState) -> Vec<&str> {
     state.files(ForgeItem::TABLE).iter().map(|file| file.path.as_str()).collect()
+}
+
+/// Where the project's pages are: on the GitHub that was read, or else at the clone's remote.
+pub(super) fn web_address(mirror: &Mirror, state: Option<&RepoState>) -> Option<String> {
+    let synced = state.and_then(|state| state.forge.as_ref()).filter(|forge| forge.is_begun());
+    synced
+        .map(|forge| format!("https://{}", forge.slug))
+        .or_else(|| repository::web_address(&mirror.remote_url()?))
 }
 
 /// The pull requests that are no longer open, in no order.

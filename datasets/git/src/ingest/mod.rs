@@ -4,6 +4,7 @@
 //! lake's partition by partition. Diffs and file contents are read only where the lake lacks them.
 
 mod aliases;
+mod branches;
 mod commit_files;
 mod diffs;
 mod forge;
@@ -26,6 +27,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::history::{self, Graph, Releases};
 use crate::repository::Mirror;
 use crate::repository::refs::{LONGEST_BRANCH_IDLE, Refs};
+use crate::repository::upstream::{self, UpstreamTip};
 use workers::Workers;
 
 /// The settings file, at the root of a repository.
@@ -38,7 +40,7 @@ pub const SECRET_SETTINGS: &[&str] = &["github_token", "rerank_token"];
 /// Raise this when the same diff would give different rows. Lakes then read their diffs again.
 const READER_VERSION: u32 = 4;
 
-/// What to ingest. The trunk and branches that are named are remembered for later runs.
+/// What to ingest. The trunk, branches and upstream that are named are remembered for later runs.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -48,11 +50,14 @@ pub struct Options {
     pub trunk: Option<String>,
     /// Globs of release branches, beside those that are found by name.
     pub branches: Vec<String>,
+    /// For a fork, the project that it takes fixes from: a remote or `remote/branch`, or else a path or URL with any
+    /// `#branch`. Each ingest fetches a URL.
+    pub upstream: Option<String>,
     /// Read only the diffs from this time on. What the lake already has is kept.
     pub since: Option<Timestamp>,
     /// Without `since`, keep the bound of the last run instead of reading everything.
     pub keep_since: bool,
-    /// Read everything again, and forget the trunk, branches and bound of earlier runs.
+    /// Read everything again, and forget the trunk, branches, upstream and bound of earlier runs.
     pub rebuild: bool,
 }
 
@@ -64,6 +69,8 @@ pub struct Summary {
     pub repo: String,
     /// The trunk, then the release branches.
     pub branches: Vec<String>,
+    /// The upstream branch, in a fork.
+    pub upstream: Option<String>,
     /// Whether the lake changed.
     pub is_changed: bool,
     /// How many commits the lake has.
@@ -94,20 +101,31 @@ pub fn ingest_with(
     progress: &dyn Progress,
     before_commit: &dyn Fn(&mut Writer) -> Result<()>,
 ) -> Result<Summary> {
+    let find_upstream = |wanted: &str| {
+        progress.begin("upstream", 0);
+        upstream::find(mirror, wanted)
+    };
+    let as_fork = |upstream: &Option<UpstreamTip>| {
+        upstream.iter().try_fold(mirror.clone(), |mirror, upstream| mirror.with_upstream(&upstream.source))
+    };
+    let mut upstream = options.upstream.as_deref().map(find_upstream).transpose()?;
     let repo = match &options.name {
         Some(name) => name.clone(),
-        None => {
-            runtime.block_on(lake.name_of_mirror(mirror.git_dir()))?.unwrap_or_else(|| mirror.default_name())
-        }
+        None => runtime
+            .block_on(lake.name_of_mirror(mirror.git_dir()))?
+            .unwrap_or(as_fork(&upstream)?.default_name()),
     };
     check_name(&repo)?;
     let stored = runtime.block_on(lake.repo(&repo))?;
-    let (refs, source) = plan(mirror, options, stored.as_ref())?;
-    let mut summary = Summary {
-        repo,
-        branches: refs.branches.iter().map(|tip| tip.name.clone()).collect(),
-        ..Summary::default()
-    };
+    if upstream.is_none() && !options.rebuild {
+        let remembered = stored.as_ref().and_then(|state| state.source.upstream.as_ref());
+        upstream = remembered.map(|known| find_upstream(&known.location)).transpose()?;
+    }
+    let mirror = &as_fork(&upstream)?;
+    let (refs, source) = plan(mirror, options, upstream.as_ref(), stored.as_ref())?;
+    let mut branches: Vec<String> = refs.branches.iter().map(|tip| tip.name.clone()).collect();
+    let mut summary =
+        Summary { repo, upstream: branches.pop_if(|_| upstream.is_some()), branches, ..Summary::default() };
     if let Some(state) = stored.filter(|state| state.source.fingerprint == source.fingerprint)
         && !options.rebuild
         && state.has_terms()
@@ -122,7 +140,7 @@ pub fn ingest_with(
         Writer::begin(lake, &summary.repo, runtime.clone(), &|holder| progress.waiting_for(holder))?;
     // The refs may have moved, and another writer finished, during the wait.
     let was_ingested = !writer.state.source.roots.is_empty();
-    let (refs, mut source) = plan(mirror, options, Some(&writer.state))?;
+    let (refs, mut source) = plan(mirror, options, upstream.as_ref(), Some(&writer.state))?;
     info!(repo = summary.repo, branches = refs.branches.len(), tags = refs.tags.len(), "ingesting");
     progress.begin("commits", 0);
     // Loading the vocabulary takes as long as reading the commits.
@@ -141,6 +159,17 @@ pub fn ingest_with(
         return Err(Error::NameTaken(summary.repo));
     }
 
+    if let Some(at) = refs.upstream_at()
+        && !graph
+            .nodes
+            .iter()
+            .enumerate()
+            .any(|(node, own)| own.first_branch < at && graph.contains(at, node))
+    {
+        let [upstream, trunk] = [at, 0].map(|branch| refs.branches[branch].name.clone());
+        return Err(Error::NoCommonHistory { upstream, trunk });
+    }
+
     let pulls = forge::closed_pulls(&writer)?;
     let merges = history::place_pulls(&mut graph, &refs, &pulls);
     let changes = history::landed_changes(&graph, &refs, &pulls, &merges);
@@ -148,7 +177,7 @@ pub fn ingest_with(
     let (read, links_and_releases) = std::thread::scope(|threads| {
         let links_and_releases = threads.spawn(|| {
             (
-                history::links(&graph, &changes, mirror.project().as_deref()),
+                history::links(&graph, &changes, &refs, mirror.project().as_deref()),
                 Releases::read(&mirror.handle(), &refs, &graph),
             )
         });
@@ -172,6 +201,8 @@ pub fn ingest_with(
     aliases::write(&mut writer)?;
     other_branches::write(&mut writer, &mirror.handle(), &refs, &graph)?;
     rows::write(&mut writer, &refs, &graph, &changes, links_and_releases, read)?;
+    let url = forge::web_address(mirror, Some(&writer.state));
+    branches::write(&mut writer, &refs, &graph, url)?;
 
     let (trunk, tip) = (&refs.branches[0].name, &graph.nodes[graph.tips[0]]);
     for table in tables::FROM_GIT {
@@ -200,7 +231,12 @@ pub fn ingest_with(
 }
 
 /// Joins the options with what the lake remembers, and reads the refs that they select.
-fn plan(mirror: &Mirror, options: &Options, state: Option<&RepoState>) -> Result<(Refs, Source)> {
+fn plan(
+    mirror: &Mirror,
+    options: &Options,
+    upstream: Option<&UpstreamTip>,
+    state: Option<&RepoState>,
+) -> Result<(Refs, Source)> {
     let stored =
         state.map(|state| &state.source).filter(|stored| !options.rebuild && !stored.roots.is_empty());
     let mut source = stored.cloned().unwrap_or_default();
@@ -210,7 +246,8 @@ fn plan(mirror: &Mirror, options: &Options, state: Option<&RepoState>) -> Result
         (None, _) => source.since.filter(|_| options.keep_since),
     };
     source.trunk = options.trunk.clone().or(source.trunk);
-    let refs = Refs::read(mirror, source.trunk.as_deref(), &options.branches, &source.branches)?;
+    let refs = Refs::read(mirror, source.trunk.as_deref(), &options.branches, &source.branches, upstream)?;
+    source.upstream = upstream.map(|tip| tip.source.clone());
     source.branches.extend(options.branches.iter().cloned());
     (source.other_trunks, source.branch_aliases) = (refs.other_trunks.clone(), refs.aliases.clone());
     source.mirror = mirror.git_dir().to_owned();
@@ -224,6 +261,7 @@ fn plan(mirror: &Mirror, options: &Options, state: Option<&RepoState>) -> Result
         &source.branches,
         source.since,
         state.map(forge::version).unwrap_or_default(),
+        forge::web_address(mirror, state),
         READER_VERSION,
         env!("CARGO_PKG_VERSION"),
     )

@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::Utc;
 use prlake_lake::Result;
 use prlake_lake::lake::{Partition, Writer};
-use prlake_lake::tables::{Branch, Change, Commit, Link};
-use prlake_text::Version;
+use prlake_lake::tables::{Change, ChangeFacts, Commit, Link};
 
 use super::diffs::{DiffResults, DiffTotals};
 use crate::history::{Graph, LandedChange, Releases};
@@ -42,7 +40,7 @@ pub(super) fn write(
             let pull = change.pull.map(|pull| &pull.item);
             let description = pull.map(|pull| pull.body.as_str()).filter(|body| !body.trim().is_empty());
             let head_branch = pull.and_then(|pull| pull.head_branch.as_deref()).or(change.head_branch);
-            Change {
+            let row = Change {
                 ordinal: node.ordinal,
                 pr_number: change.number,
                 title: pull.map_or(change.title, |pull| &pull.title).to_owned(),
@@ -72,7 +70,8 @@ pub(super) fn write(
                 first_sha: change.first.map(|first| graph.nodes[first].id.to_string()),
                 range_patch_id: totals.range_patch_id.clone(),
                 merge_sha,
-            }
+            };
+            (row, ChangeFacts { upstream_pr: change.upstream_number })
         },
     )?;
 
@@ -98,7 +97,6 @@ pub(super) fn write(
         },
     )?;
 
-    writer.replace(&BTreeMap::from([(Partition::default(), branches(refs, graph))]))?;
     writer.replace(&BTreeMap::from([(Partition::default(), releases.rows)]))
 }
 
@@ -106,34 +104,4 @@ fn grouped<R>(rows: impl Iterator<Item = (Partition, R)>) -> BTreeMap<Partition,
     let mut groups: BTreeMap<Partition, Vec<R>> = BTreeMap::new();
     rows.for_each(|(partition, row)| groups.entry(partition).or_default().push(row));
     groups
-}
-
-fn branches(refs: &Refs, graph: &Graph) -> Vec<Branch> {
-    // Ignore commits dated far in the future, or one wrong clock would move every time window past the real
-    // history. If most commits are, or the tips of the trunk and of another branch, this machine's clock is wrong.
-    let times =
-        || graph.nodes.iter().filter(|node| node.first_parent_branch.is_some()).map(|node| node.committed_at);
-    let plausible = Utc::now() + chrono::TimeDelta::days(365);
-    let is_future = |&tip: &usize| graph.nodes[tip].committed_at >= plausible;
-    let is_clock_behind = 2 * times().filter(|time| *time >= plausible).count() > times().count()
-        || (is_future(&graph.tips[0])
-            && graph.tips.iter().any(|tip| *tip != graph.tips[0] && is_future(tip)));
-    let as_of = times().filter(|time| is_clock_behind || *time < plausible).max().unwrap_or_default();
-    let row = |(at, tip): (usize, &crate::repository::refs::Tip)| {
-        let (node, fork) = (&graph.nodes[graph.tips[at]], (at > 0).then(|| graph.fork(at)).flatten());
-        Branch {
-            branch: tip.name.clone(),
-            is_trunk: at == 0,
-            is_named: tip.is_named,
-            version: Version::parse(&tip.name).map(|version| version.dotted()),
-            tip_sha: node.id.to_string(),
-            tip_at: node.committed_at,
-            fork_sha: fork.map(|fork| fork.id.to_string()),
-            fork_ordinal: fork.map(|fork| fork.ordinal),
-            forked_at: fork.map(|fork| fork.committed_at),
-            reach: node.reach.bounds().to_vec(),
-            as_of,
-        }
-    };
-    refs.branches.iter().enumerate().map(row).collect()
 }

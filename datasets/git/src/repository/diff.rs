@@ -14,7 +14,7 @@ use super::{Content, hunks, path_text};
 use crate::error::Doing;
 
 /// One version of a file.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct TreeEntry {
     pub id: ObjectId,
     pub mode: EntryMode,

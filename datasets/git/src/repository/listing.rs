@@ -22,6 +22,8 @@ pub(super) struct Listing {
     pub foreign: BTreeMap<String, ObjectId>,
     /// The one of `branches` that each `remote/branch` stands for.
     pub aliases: BTreeMap<String, String>,
+    /// The tips of the remote that a fork takes fixes from. None of them is the fork's own.
+    pub of_upstream: Vec<ObjectId>,
     /// The default branch of the project's remote, if the clone knows it.
     pub default: Option<String>,
     pub tags: BTreeMap<String, ObjectId>,
@@ -32,7 +34,9 @@ pub(super) struct Listing {
 
 impl Listing {
     pub fn read(mirror: &Mirror, repo: &gix::Repository) -> Result<Self> {
-        let remote = mirror.remote().unwrap_or_else(|| "origin".into());
+        let is_upstream = |remote: &str| mirror.upstream_remote.as_deref() == Some(remote);
+        let remote =
+            mirror.remote().or((!is_upstream("origin")).then(|| "origin".into())).unwrap_or_default();
         let own_remote = format!("refs/remotes/{remote}/");
         let (mut listing, mut tracked) = (Self::default(), Vec::new());
         for reference in repo.references().doing("list the refs")?.all().doing("list the refs")? {
@@ -66,10 +70,12 @@ impl Listing {
         // The project's remote has the first claim to a name.
         tracked.retain(|(_, branch, _)| branch != "HEAD");
         tracked.sort_by_key(|(name, ..)| (*name != remote, name != "origin"));
+        listing.of_upstream =
+            tracked.extract_if(.., |(name, ..)| is_upstream(name)).map(|(.., id)| id).collect();
         let mut claimed = BTreeSet::new();
         for (name, branch, id) in tracked {
             let is_own =
-                name == remote || (listing.kind(&branch).is_some() && is_same_project(mirror, repo, &name));
+                name == remote || (listing.kind(&branch).is_some() && is_same_project(mirror, &name));
             if is_own && claimed.insert(branch.clone()) {
                 // Prefer a local branch that contains the remote's, because it may have new backports.
                 if !listing.branches.get(&branch).is_some_and(|&ours| is_ancestor(repo, id, ours)) {
@@ -135,9 +141,9 @@ fn last_part(name: &str) -> String {
 }
 
 /// Whether a remote is a copy of this project, such as `dpdk-stable` of `dpdk`, and not another one.
-fn is_same_project(mirror: &Mirror, repo: &gix::Repository, remote: &str) -> bool {
+fn is_same_project(mirror: &Mirror, remote: &str) -> bool {
     let name = |remote: &str| {
-        let url = repo.config_snapshot().string(format!("remote.{remote}.url").as_str())?.to_string();
+        let url = mirror.url_of(remote)?;
         Some(last_part(&name_from_url(&url).unwrap_or(url)))
     };
     let own = mirror.remote().and_then(|own| name(&own));

@@ -1,13 +1,16 @@
 //! Opens a clone in place, and refuses the kinds that cannot give a right answer.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 use gix::odb::pack::cache;
 use prlake_lake::forge::HasRemote;
+use prlake_lake::lake::{Source, Upstream};
 use prlake_lake::{Error, Result};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::name_from_url;
+use super::{cache_folder, name_from_url};
 use crate::error::Doing;
 
 /// Per thread. Successive versions of a file share their delta bases, and each is read twice.
@@ -19,6 +22,8 @@ const OBJECT_CACHE_BYTES: usize = 24 << 20;
 pub struct Mirror {
     shared: gix::ThreadSafeRepository,
     git_dir: PathBuf,
+    /// The remote that a fork takes fixes from. It never stands for the project.
+    pub(super) upstream_remote: Option<String>,
 }
 
 impl Mirror {
@@ -30,7 +35,37 @@ impl Mirror {
         refuse_unsupported(root)?;
         let repo = gix::open(root).doing(format_args!("open {}", root.display()))?;
         let git_dir = repo.common_dir().canonicalize().map_err(|_| missing())?;
-        Ok(Self { shared: repo.into_sync(), git_dir })
+        Ok(Self { shared: repo.into_sync(), git_dir, upstream_remote: None })
+    }
+
+    /// Opens the clone that was ingested, with its upstream, if they are still there.
+    pub fn of_source(source: &Source) -> Option<Self> {
+        let mirror = Self::open(&source.mirror).ok().filter(|mirror| mirror.git_dir == source.mirror)?;
+        source.upstream.iter().try_fold(mirror, Self::with_upstream).ok()
+    }
+
+    /// The same clone, as a fork of `upstream` whose objects it can read.
+    pub(crate) fn with_upstream(mut self, upstream: &Upstream) -> Result<Self> {
+        self.upstream_remote = upstream.remote.clone();
+        let Some(other) = &upstream.git_dir else { return Ok(self) };
+        // Git joins stores by a file of alternates. That may not go into the clone, so it gets a store of its own.
+        let stores =
+            [&self.git_dir, other].map(|folder| format!("{}\n", folder.join("objects").display())).concat();
+        let joined = cache_folder().join("forks").join(format!("{:016x}", xxh3_64(stores.as_bytes())));
+        let file = joined.join("info").join("alternates");
+        let open = || {
+            if !fs::read_to_string(&file).is_ok_and(|text| text == stores) {
+                fs::create_dir_all(joined.join("info"))?;
+                fs::write(&file, &stores)?;
+            }
+            let kind = self.shared.objects.object_hash();
+            let store =
+                gix::odb::Store::at_opts(joined.clone(), kind, &mut std::iter::empty(), Default::default());
+            store.map_err(|cause| std::io::Error::other(cause.to_string()))
+        };
+        self.shared.objects =
+            open().doing(format_args!("read the upstream through {}", joined.display()))?.into();
+        Ok(self)
     }
 
     /// The git directory, which all worktrees of a clone share.
@@ -60,10 +95,20 @@ impl Mirror {
         name_from_url(&self.remote_url()?)
     }
 
-    /// The remote that stands for the project. In a fork that is `upstream`.
-    pub(super) fn remote(&self) -> Option<String> {
+    pub(super) fn remotes(&self) -> Vec<String> {
+        self.shared.to_thread_local().remote_names().iter().map(|name| name.to_string()).collect()
+    }
+
+    pub(super) fn url_of(&self, remote: &str) -> Option<String> {
         let repo = self.shared.to_thread_local();
-        let names: Vec<String> = repo.remote_names().iter().map(|name| name.to_string()).collect();
+        let url = repo.config_snapshot().string(format!("remote.{remote}.url").as_str())?;
+        Some(url.to_str_lossy().into_owned())
+    }
+
+    /// The remote that stands for the project. In a contributor's clone that is `upstream`.
+    pub(super) fn remote(&self) -> Option<String> {
+        let mut names = self.remotes();
+        names.retain(|name| Some(name) != self.upstream_remote.as_ref());
         let usual = ["upstream", "origin"].into_iter().find(|usual| names.iter().any(|name| name == usual));
         usual.map(str::to_owned).or_else(|| names.into_iter().next())
     }
@@ -71,7 +116,7 @@ impl Mirror {
     /// Whether the clone was made without old blobs or trees. A size filter does not count, since it omits
     /// few.
     pub(crate) fn is_partial(&self) -> bool {
-        let config = std::fs::read_to_string(self.git_dir.join("config")).unwrap_or_default();
+        let config = fs::read_to_string(self.git_dir.join("config")).unwrap_or_default();
         let filters = config.lines().filter_map(|line| line.trim().strip_prefix("partialclonefilter"));
         filters.into_iter().any(|filter| filter.contains("blob:none") || filter.contains("tree:"))
     }
@@ -87,9 +132,7 @@ impl Mirror {
 
 impl HasRemote for Mirror {
     fn remote_url(&self) -> Option<String> {
-        let repo = self.shared.to_thread_local();
-        let url = repo.config_snapshot().string(format!("remote.{}.url", self.remote()?).as_str())?;
-        Some(url.to_str_lossy().into_owned())
+        self.url_of(&self.remote()?)
     }
 }
 
@@ -98,8 +141,7 @@ fn is_repository(folder: &Path) -> bool {
 }
 
 fn refuse_unsupported(root: &Path) -> Result<()> {
-    let config =
-        [".git/config", "config"].iter().find_map(|file| std::fs::read_to_string(root.join(file)).ok());
+    let config = [".git/config", "config"].iter().find_map(|file| fs::read_to_string(root.join(file)).ok());
     let config: String = config.unwrap_or_default().to_lowercase().split_whitespace().collect();
     let (format, remedy) = if config.contains("refstorage=reftable") {
         ("reftable", "run `git refs migrate --ref-format=files` in it")

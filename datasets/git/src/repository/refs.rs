@@ -11,6 +11,7 @@ use super::branch_names::{ReleaseKind, TRUNK_NAMES};
 use super::commit::{committed_at, is_ancestor};
 use super::listing::Listing;
 use super::trunk::likely_trunks;
+use super::upstream::UpstreamTip;
 use crate::error::Doing;
 
 /// A branch that has had no commit for this long gets less of an ingest, unless it is named. A release
@@ -27,8 +28,12 @@ pub(crate) struct Tip {
 /// Everything outside the object store that the tables depend on.
 #[derive(Debug, Hash)]
 pub(crate) struct Refs {
-    /// The trunk, then the release branches from the oldest version to the newest.
+    /// The trunk, then the release branches from the oldest version to the newest, then any upstream.
     pub branches: Vec<Tip>,
+    /// The last of those, in a fork.
+    pub upstream: Option<UpstreamTip>,
+    /// The tips of all branches of the upstream's remote. Their tags are not the fork's releases.
+    pub upstream_tips: Vec<ObjectId>,
     /// The branches that are not ingested.
     pub others: BTreeMap<String, ObjectId>,
     /// The other branches that may be the trunk, if it is only a guess.
@@ -49,18 +54,15 @@ impl Refs {
         trunk: Option<&str>,
         required: &[String],
         remembered: &BTreeSet<String>,
+        upstream: Option<&UpstreamTip>,
     ) -> Result<Self> {
         let repo = mirror.handle();
-        if repo.is_shallow().doing("read the shallow file")? {
-            return Err(Error::ShallowClone(mirror.folder().to_owned()));
-        }
         let listing = Listing::read(mirror, &repo)?;
-        let trunks = match trunk {
-            Some(name) => vec![listing.find(name).ok_or_else(|| listing.unknown(name))?],
-            None => likely_trunks(&listing, &repo, mirror),
-        };
-        let (&trunk, other_trunks) =
-            trunks.split_first().ok_or_else(|| Error::EmptyRepository(mirror.folder().to_owned()))?;
+        let (mut trunk, other_trunks) = Self::trunks(mirror, &listing, &repo, trunk)?;
+        let is_upstream = |name: &str| upstream.is_some_and(|upstream| upstream.source.branch == name);
+        if is_upstream(&trunk.name) {
+            return Err(Error::UpstreamIsTrunk(trunk.name));
+        }
         let mut named = BTreeSet::new();
         for pattern in required.iter().chain(remembered) {
             let matches = listing.matching(pattern)?;
@@ -73,24 +75,67 @@ impl Refs {
             let id = listing.tip(&repo, name).ok_or_else(|| listing.unknown(name))?;
             Ok(Tip { name: name.to_owned(), id, is_named: named.contains(name) })
         };
-        let trunk = tip(trunk)?;
+        trunk.is_named = named.contains(trunk.name.as_str());
         let found = release_branches(&listing, &repo, &trunk);
         let mut releases: Vec<&str> =
-            found.union(&named).copied().filter(|name| *name != trunk.name).collect();
+            found.union(&named).copied().filter(|name| *name != trunk.name && !is_upstream(name)).collect();
         // A commit is stored with the first branch that has it, so a branch comes before those cut from it.
         releases.sort_by_cached_key(|name| match Version::parse(name) {
             Some(version) => (1, version.numbers),
             None => (if TRUNK_NAMES.contains(name) { 0 } else { 2 }, Vec::new()),
         });
-        let branches: Vec<Tip> =
+        let mut branches: Vec<Tip> =
             [Ok(trunk)].into_iter().chain(releases.into_iter().map(tip)).collect::<Result<_>>()?;
-        let other_trunks = other_trunks.iter().map(|&name| name.to_owned()).collect();
+        branches.extend(upstream.map(|tip| Tip {
+            name: tip.source.branch.clone(),
+            id: tip.id,
+            is_named: true,
+        }));
+        let other_trunks = other_trunks.into_iter().filter(|name| !is_upstream(name)).collect();
 
         let is_ingested = |name: &String| branches.iter().any(|tip| tip.name == *name);
-        let Listing { branches: own, foreign, mut aliases, tags, pulls, .. } = listing;
+        let Listing { branches: own, foreign, mut aliases, tags, pulls, of_upstream: upstream_tips, .. } =
+            listing;
         aliases.retain(|_, branch| is_ingested(branch));
         let others = own.into_iter().chain(foreign).filter(|(name, _)| !is_ingested(name)).collect();
-        Ok(Self { branches, others, other_trunks, aliases, tags, pulls })
+        Ok(Self {
+            branches,
+            upstream: upstream.cloned(),
+            upstream_tips,
+            others,
+            other_trunks,
+            aliases,
+            tags,
+            pulls,
+        })
+    }
+
+    /// The trunk, and the other branches that it may be.
+    pub(super) fn trunks(
+        mirror: &Mirror,
+        listing: &Listing,
+        repo: &gix::Repository,
+        named: Option<&str>,
+    ) -> Result<(Tip, Vec<String>)> {
+        if repo.is_shallow().doing("read the shallow file")? {
+            return Err(Error::ShallowClone(mirror.folder().to_owned()));
+        }
+        let trunks = match named {
+            Some(name) => vec![listing.find(name).ok_or_else(|| listing.unknown(name))?],
+            None => likely_trunks(listing, repo, mirror),
+        };
+        let (&name, others) =
+            trunks.split_first().ok_or_else(|| Error::EmptyRepository(mirror.folder().to_owned()))?;
+        let id = listing.tip(repo, name).ok_or_else(|| listing.unknown(name))?;
+        Ok((
+            Tip { name: name.to_owned(), id, is_named: false },
+            others.iter().map(|&name| name.to_owned()).collect(),
+        ))
+    }
+
+    /// The upstream's place among `branches`.
+    pub fn upstream_at(&self) -> Option<usize> {
+        self.upstream.as_ref().map(|_| self.branches.len() - 1)
     }
 }
 

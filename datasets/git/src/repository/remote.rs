@@ -8,6 +8,7 @@ use std::process::{Command, Output, Stdio};
 use std::thread;
 use std::time::Duration;
 
+use prlake_lake::forge::{host_and_port, main_host};
 use prlake_lake::{Error, Result};
 use tracing::info;
 use xxhash_rust::xxh3::xxh3_64;
@@ -31,6 +32,23 @@ pub fn name_from_url(url: &str) -> Option<String> {
     let parts: Vec<&str> =
         path.strip_suffix(".git").unwrap_or(path).split('/').filter(|part| !part.is_empty()).collect();
     Some(parts[parts.len().saturating_sub(2)..].join("/")).filter(|name| !name.is_empty())
+}
+
+/// The address of a repository's web pages, from its git URL. It is safe in a Markdown link.
+pub fn web_address(url: &str) -> Option<String> {
+    let with_scheme =
+        if url.contains("://") { url.to_owned() } else { format!("ssh://{}", url.replacen(':', "/", 1)) };
+    let parsed = url::Url::parse(&with_scheme).ok().filter(|_| name_from_url(url).is_some())?;
+    let scheme = if parsed.scheme() == "http" { "http" } else { "https" };
+    let path = parsed.path().trim_matches('/');
+    let address =
+        format!("{scheme}://{}/{}", main_host(&host_and_port(&parsed)?), path.trim_end_matches(".git"));
+    address.chars().all(|c| c.is_ascii_alphanumeric() || "-._~/:+%".contains(c)).then_some(address)
+}
+
+/// Where prlake keeps what it can make again, such as the clones of URLs.
+pub fn cache_folder() -> PathBuf {
+    dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("prlake")
 }
 
 /// A URL may carry a token, which must reach neither the disk nor a message.
@@ -127,4 +145,24 @@ pub fn fetch_until(
         git(&["symbolic-ref", "HEAD", &format!("refs/heads/{default}")], false)?;
     }
     Ok(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::web_address;
+
+    #[test]
+    fn a_git_url_gives_the_address_of_its_pages() {
+        for url in [
+            "https://github.com/acme/tool.git",
+            "https://me:secret@github.com/acme/tool/",
+            "git@github.com:acme/tool.git",
+            "ssh://git@ssh.github.com:443/acme/tool",
+        ] {
+            assert_eq!(web_address(url).as_deref(), Some("https://github.com/acme/tool"), "{url}");
+        }
+        for url in ["/srv/tool.git", "../tool", "file:///srv/tool", "https://example.org/a)[b](c"] {
+            assert_eq!(web_address(url), None, "{url}");
+        }
+    }
 }

@@ -173,7 +173,7 @@ impl Merger<'_> {
 }
 
 /// `None` on a conflict, and for a binary file.
-fn merged(versions @ [current, ancestor, other]: [&[u8]; 3]) -> Option<Vec<u8>> {
+pub(super) fn merged(versions @ [current, ancestor, other]: [&[u8]; 3]) -> Option<Vec<u8>> {
     if versions.iter().any(|bytes| bytes.contains(&0)) {
         return None;
     }

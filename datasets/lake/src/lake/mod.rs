@@ -32,6 +32,7 @@ pub use index::UnreadSnapshot;
 pub use layout::{Partition, check_name};
 pub use snapshot::{
     DataFile, FORMAT_VERSION, Holds, LedgerStamps, RepoState, ReportDetails, Snapshot, Source, Tracker,
+    Upstream,
 };
 pub use verify::{Damage, Harm, Verified};
 pub use writer::Writer;

@@ -157,6 +157,23 @@ pub struct Source {
     /// When an ingest last found something new.
     #[serde(default)]
     pub ingested_at: Option<Timestamp>,
+    /// The project that it is a fork of, if one was named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upstream: Option<Upstream>,
+}
+
+/// The branch of another project, from which a fork takes fixes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Upstream {
+    /// How to find it again: `remote/branch`, or a path or URL with any `#branch`. It has no credentials.
+    pub location: String,
+    /// Its name in the lake.
+    pub branch: String,
+    /// The clone's remote that has it.
+    pub remote: Option<String>,
+    /// Or else the git directory that has it.
+    pub git_dir: Option<PathBuf>,
 }
 
 /// One Parquet file.

@@ -3,7 +3,7 @@
 use super::Timestamp;
 
 table! {
-    /// The trunk or a release branch.
+    /// The trunk, a release branch, or the upstream branch of a fork.
     Branch in "branches" by Repo {
         /// Its name. It has a remote's prefix only if it is a branch of another project, or its name is taken.
         branch: String,
@@ -27,6 +27,12 @@ table! {
         reach: Vec<i64>,
         /// The time of the repository's newest change, from which "the last N days" count back.
         as_of: Timestamp,
+    }
+    and BranchProject {
+        /// Whether it is another project's branch, from which this fork takes fixes.
+        is_upstream: bool,
+        /// The web address of its project, for `change_url`. Null if the clone's remote is not on a server.
+        url: Option<String>,
     }
 }
 
@@ -173,6 +179,11 @@ table! {
         first_sha: Option<String>,
         /// The `patch_id` of that span as one diff. Each of its commits keeps its own.
         range_patch_id: Option<String>,
+    }
+    and ChangeFacts {
+        /// In a fork, the number that the upstream project gave it, or gave the change that it copies.
+        /// Such a number is never in `pr_number`.
+        upstream_pr: Option<i64>,
     }
 }
 

@@ -123,6 +123,8 @@ table! {
         likelihood: f64,
         /// What raises or lowers that most, in a few words.
         likelihood_why: String,
+        /// In a fork, the fix's number in the upstream project. Then `pr_number` is null.
+        upstream_pr: Option<i64>,
         /// For each deciding hunk, its `finding` on the branch and where that is. Its `path` and `line` are the `path`
         /// and `new_start` of a row of `hunks`.
         evidence: Vec<HunkFinding>,
@@ -198,21 +200,25 @@ table! {
     and {
         /// Whether it is the default branch.
         is_trunk: bool,
+        /// Whether it is the upstream branch of a fork.
+        is_upstream: bool,
+        /// Whether it is neither of those.
+        is_release: bool,
         /// The version in its name.
         version: Option<String>,
         /// The package that it releases. Empty for the project itself.
         package: String,
         /// The branch that it takes its fixes from.
         parent: Option<String>,
-        /// What decided that: `trunk`, `version`, `ancestry` or `setting`.
+        /// What decided that: `trunk`, `version`, `ancestry`, `setting` or `upstream`.
         parent_basis: Option<String>,
         /// Whether it is the parent of a branch, and not the trunk.
         is_parent: bool,
         /// Whether it runs ahead of the trunk, as `develop` does in git-flow.
         is_development: bool,
-        /// Its place among the branches. The trunk has 0, and the newest other branch 1.
+        /// Its place among the branches. The trunk has 0, the newest release branch 1, and an upstream branch -1.
         age: i64,
-        /// `active`, `security` or `eol`.
+        /// `active`, `security` or `eol`, and `upstream` for such a branch.
         policy: String,
         /// What decided that, as `prlake branches` gives it.
         basis: String,

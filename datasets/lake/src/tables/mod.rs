@@ -24,7 +24,7 @@ pub use index::*;
 pub use ledger::*;
 pub use prlake_text::{Cell, Day, Timestamp};
 pub use report::*;
-pub use table::{Column, Partitioning, Row, Table};
+pub use table::{Column, LaterColumns, Partitioning, Row, Table};
 pub use terms::*;
 pub use tracker::*;
 

@@ -119,5 +119,7 @@ table! {
         likelihood: Option<f64>,
         /// What raises or lowers that most, in a few words.
         likelihood_why: Option<String>,
+        /// In a fork, the fix's number in the upstream project. Then `pr_number` is null.
+        upstream_pr: Option<i64>,
     }
 }

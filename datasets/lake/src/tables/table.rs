@@ -93,9 +93,60 @@ pub trait Row: Sized + Hash + Send {
     }
 }
 
+/// The columns that a table gained after the struct `R` was released. Together they are a whole row.
+pub trait LaterColumns<R>: Sized + Hash + Send {
+    /// One array for each of those columns.
+    fn arrays(rows: &[(R, Self)]) -> Vec<ArrayRef>;
+
+    /// Reads them from one row of a batch.
+    fn read(batch: &RecordBatch, row: usize) -> Self;
+}
+
+impl<R: Row + Clone, L: LaterColumns<R>> Row for (R, L) {
+    const TABLE: &'static Table = R::TABLE;
+
+    fn arrays(rows: &[Self]) -> Vec<ArrayRef> {
+        let mut arrays = R::arrays(&rows.iter().map(|row| row.0.clone()).collect::<Vec<_>>());
+        let later = L::arrays(rows);
+        arrays.splice(arrays.len() - later.len().., later);
+        arrays
+    }
+
+    fn rows(batch: &RecordBatch) -> Vec<Self> {
+        R::rows(batch).into_iter().enumerate().map(|(at, row)| (row, L::read(batch, at))).collect()
+    }
+}
+
 /// A released struct cannot gain a field. The columns in `and { .. }` are in the table only: SQL writes them, and
-/// they are null in rows that are made from the struct.
+/// they are null in rows that are made from the struct. With `and Name { .. }`, Rust writes them as [`LaterColumns`].
 macro_rules! table {
+    (
+        $(#[doc = $about:literal])+
+        $row:ident in $name:literal by $partitioning:ident { $($columns:tt)+ }
+        and $later_row:ident { $( $(#[doc = $later_about:literal])+ $later:ident: $later_kind:ty, )+ }
+    ) => {
+        table! {
+            $(#[doc = $about])+
+            $row in $name by $partitioning { $($columns)+ }
+            and { $( $(#[doc = $later_about])+ $later: $later_kind, )+ }
+        }
+
+        #[doc = concat!("The columns of `", $name, "` that [`", stringify!($row), "`] lacks.")]
+        #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+        pub struct $later_row {
+            $( $(#[doc = $later_about])+ pub $later: $later_kind, )+
+        }
+
+        impl super::LaterColumns<$row> for $later_row {
+            fn arrays(rows: &[($row, Self)]) -> Vec<arrow::array::ArrayRef> {
+                vec![$( <$later_kind as super::Cell>::array(rows.iter().map(|row| Some(&row.1.$later))) ),+]
+            }
+
+            fn read(batch: &arrow::array::RecordBatch, row: usize) -> Self {
+                Self { $( $later: super::cell(batch, stringify!($later), row), )+ }
+            }
+        }
+    };
     (
         $(#[doc = $about:literal])+
         $row:ident in $name:literal by $partitioning:ident {

@@ -5,12 +5,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use datafusion::arrow::datatypes::DataType::{self, Int64, Utf8View};
 use datafusion::error::DataFusionError;
-use prlake_datasets::git::Mirror;
+use prlake_datasets::git::{Candidate, Mirror};
 use prlake_udfs::{Call, Cell, Function, Manual};
 
 /// The names of [`mirror_functions`].
-pub(crate) const MIRROR_FUNCTIONS: [&str; 5] =
-    ["trial_pick", "blame_lines", "first_parents", "branch_diff", "branch_commits"];
+pub(crate) const MIRROR_FUNCTIONS: [&str; 7] = [
+    "trial_pick",
+    "pick_conflicts",
+    "plan_picks",
+    "blame_lines",
+    "first_parents",
+    "branch_diff",
+    "branch_commits",
+];
 
 /// The functions that have resolved a revision in one run. A branch can move while the lake stays as it
 /// is, so the stages that call them are not cached.
@@ -43,16 +50,29 @@ fn function<T: Cell, const N: usize>(
     })
 }
 
-/// `trial_pick`, `blame_lines`, `first_parents`, `branch_diff` and `branch_commits`.
-pub fn mirror_functions(mirror: Option<Mirror>) -> [Function; 5] {
+/// The functions that read the clone.
+pub fn mirror_functions(mirror: Option<Mirror>) -> [Function; 7] {
     recording_mirror_functions(mirror, &RefReads::default())
 }
 
-pub(crate) fn recording_mirror_functions(mirror: Option<Mirror>, reads: &RefReads) -> [Function; 5] {
+pub(crate) fn recording_mirror_functions(mirror: Option<Mirror>, reads: &RefReads) -> [Function; 7] {
     let shared = mirror.clone().map(Arc::new);
     let [parents, diff, commits] = [(); 3].map(|()| reads.clone());
     [
-        super::trial::trial_pick(mirror),
+        super::trial::trial_pick(mirror.clone()),
+        super::trial::pick_conflicts(mirror),
+        function(
+            &shared,
+            (
+                "plan_picks(tip_sha, changes, most_needed)",
+                "Cherry-picks the fixes among `changes` in sequence, in memory, each with the earlier changes that it needs.",
+            ),
+            [Utf8View, Vec::<Candidate>::data_type(), Int64],
+            |mirror, call| {
+                let most_needed = usize::try_from(call.value::<i64>(2)?).ok()?;
+                mirror.plan_picks(call.text(0)?, &call.value::<Vec<Candidate>>(1)?, most_needed).map(Ok)
+            },
+        ),
         function(
             &shared,
             ("blame_lines(sha, path, start_line, end_line)", "Who last wrote each run of the lines."),

@@ -1,4 +1,4 @@
-//! `trial_pick`, which tries a cherry-pick of one file in memory.
+//! `trial_pick` and `pick_conflicts`, which try a cherry-pick in memory: of one file, and of a whole commit.
 
 use std::sync::Arc;
 
@@ -47,5 +47,20 @@ pub(super) fn trial_pick(mirror: Option<Mirror>) -> Function {
             columns,
             Some(done.iter().map(Option::is_some).collect()),
         )?))
+    })
+}
+
+pub(super) fn pick_conflicts(mirror: Option<Mirror>) -> Function {
+    let manual = Manual {
+        syntax: "pick_conflicts(tip_sha, sha)",
+        about: "The files at which git stops when it picks a commit, with renames as git sees them. Null with no mirror.",
+        example: "",
+    };
+    Function::new(manual, [DataType::Utf8, DataType::Utf8], text_list(), move |args| {
+        let id = |column: usize, row| String::read(&args[column], row).unwrap_or_default();
+        let picks: Vec<_> = (0..args[0].len()).map(|row| (id(0, row), id(1, row))).collect();
+        let found =
+            mirror.as_ref().map_or_else(|| vec![None; picks.len()], |mirror| mirror.pick_conflicts(&picks));
+        Ok(Vec::<String>::array(found.iter().map(Option::as_ref)))
     })
 }

@@ -34,6 +34,7 @@ impl Visitor for ParameterTypes {
                 let kind = match field.map(|field| (&field.kind, field.is_list)) {
                     Some((_, true)) => prlake_udfs::text_list(),
                     Some((Kind::Number, _)) => DataType::Int64,
+                    Some((Kind::Fraction, _)) => DataType::Float64,
                     Some((Kind::Switch, _)) => DataType::Boolean,
                     None if name == "all_repos" => DataType::Boolean,
                     _ => DataType::Utf8,

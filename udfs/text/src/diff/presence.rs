@@ -15,6 +15,11 @@ const PRESENT_SHARE: f32 = 0.7;
 /// An edit counts as absent when at most this share of it is found.
 const ABSENT_SHARE: f32 = 0.35;
 
+/// Between two sections or tests, the context is boilerplate that stands in many places. So an insertion of this many
+/// lines is there if all of them are, in their context and with this fit, wherever else the bare context is.
+const LONG_INSERTION: usize = 10;
+const INSERTED_FIT: f32 = 0.9;
+
 /// What a file shows of a hunk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum State {
@@ -136,7 +141,14 @@ impl Text<'_> {
 
         let (before, after) = (self.image_lines(hunk, Side::Removed), self.image_lines(hunk, Side::Added));
         let symbol = hunk.symbol.filter(|_| found.symbol_found == Some(true));
-        let Some(place) = self.best_placement(&before, &after, symbol) else {
+        let is_long_insertion = hunk.symbol.is_none()
+            && hunk.side(Side::Removed).next().is_none()
+            && after.len() >= before.len() + LONG_INSERTION
+            && self.share_of_lines(hunk.side(Side::Added)) == 1.0;
+        let inserted = is_long_insertion.then(|| self.best_placement(&[], &after, None)).flatten();
+        let inserted =
+            inserted.filter(|place| place.closer().fit >= INSERTED_FIT && place.closer().context >= 0.99);
+        let Some(place) = inserted.or_else(|| self.best_placement(&before, &after, symbol)) else {
             return found;
         };
         let closer = place.closer();

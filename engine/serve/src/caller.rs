@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use prlake_answer::Answer;
 use prlake_core::{Engine, Repos, SqlSession};
-use prlake_error::Error;
 use prlake_ops::Entry;
 use serde_json::{Map, Value};
 
+use crate::flags::without_flags;
 use crate::sql::{Dialect, PlainDialect, Session, SessionKey, bind, literal_of_json};
 use crate::{Code, Served, Service};
 
@@ -51,11 +51,7 @@ impl Caller {
         if op.shape.writing_field(&arguments).is_some() {
             return Err(Code::Forbidden.because("a server only reads the lake; store with `prlake worker`"));
         }
-        let answer =
-            self.engine.answer(op, arguments.clone(), repos.clone()).await.map_err(|error| match error {
-                Error::Argument(message) => Error::Argument(without_flags(message, op)),
-                other => other,
-            })?;
+        let answer = self.engine.answer(op, arguments.clone(), repos.clone()).await.map_err(without_flags)?;
         self.service.recent.record(&self.engine, op, arguments, &repos, answer.snapshot).await;
         self.service.limits.meter()(&answer.items)?;
         Ok(answer)
@@ -106,15 +102,4 @@ impl Caller {
         };
         self.service.sessions.try_get_with(key, start).await.map_err(Arc::unwrap_or_clone)
     }
-}
-
-/// Rewrites the flags in an op's message, such as `--fix-pr`, as the keys of a request, such as `fix_pr`.
-fn without_flags(message: String, op: &Entry) -> String {
-    let mut names: Vec<&str> =
-        op.shape.fields.iter().map(|field| field.name.as_str()).chain(["repo"]).collect();
-    names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-    names.iter().fold(message, |message, name| {
-        let flag = format!("--{}", name.replace('_', "-"));
-        message.replace(&format!("{flag}-file"), name).replace(&flag, name)
-    })
 }

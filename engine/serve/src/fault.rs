@@ -114,7 +114,7 @@ impl Fault {
         if MEMORY.iter().any(|sign| message.contains(sign)) {
             // The pool's own message lists what other callers' queries hold.
             return Code::OutOfMemory.because(
-                "the query needs more memory than --max-memory-mib leaves; narrow it, or ask again",
+                "the query needs more memory than is left (--max-memory-mib); narrow it, or ask again",
             );
         }
         let sqlstate = SQLSTATES.iter().find(|(sign, _)| message.contains(sign)).map_or("42000", |row| row.1);

@@ -9,6 +9,7 @@ mod abandoned;
 mod arguments;
 mod caller;
 mod fault;
+mod flags;
 pub mod http;
 mod limits;
 pub mod mcp;

@@ -21,6 +21,7 @@ use prlake_core::{Repos, SqlSession, Statement};
 use prlake_datasets::lake::Snapshot;
 use prlake_script::Grant;
 
+use crate::flags::without_flags;
 use crate::{Code, Limits, Served};
 
 pub use hints::hinted_types;
@@ -93,7 +94,7 @@ impl Session {
 
     async fn plan(&self, statement: Statement, ops: Ops) -> Served<Planned> {
         guard::check_statement(&statement.0)?;
-        let planned = self.sql.plan(statement, ops).await?;
+        let planned = self.sql.plan(statement, ops).await.map_err(without_flags)?;
         guard::check_plan(&planned.plan)?;
         Ok(planned)
     }

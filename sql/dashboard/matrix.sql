@@ -10,6 +10,7 @@ cells AS (
         tier, why, is_security, backport_sha, backport_pr, first_tag, revert_sha, introduced_by, follows_sha,
         trunk_revert_sha, hunks, hunks_applied, hunks_lacking, missing_commits, cherry_pick, applies, conflicts,
         dismissed, advisories, first_prerelease, replaced_by, follows_pr, follows_title,
+        cause_sha, cause_pr, cause_basis, likelihood, likelihood_why, upstream_pr,
         CASE
             WHEN dismissed IS NOT NULL AND verdict IN ('gap', 'unknown', 'pending') THEN 'dismissed'
             WHEN trunk_revert_sha IS NOT NULL AND verdict = 'covered' THEN 'trunk_reverted'
@@ -33,4 +34,5 @@ ORDER BY
     array_position(['wanted', 'unmarked', 'other'], tier),
     is_security DESC,
     array_position(['gap', 'unknown', 'pending', 'trunk_reverted', 'dismissed', 'covered', 'not_affected'], state),
+    CASE WHEN tier <> 'wanted' THEN likelihood END DESC NULLS LAST,
     merged_at DESC, merge_sha, version_key(branch) DESC;

@@ -8,7 +8,7 @@ waits AS (
     SELECT branch, greatest(to_unixtime(min(backported_at)) - to_unixtime(min(merged_at)), 0) / 86400.0 AS days
     FROM backports
     WHERE backported_at > (SELECT max(as_of) FROM branches) - INTERVAL '1 year'
-        AND branch IN (SELECT branch FROM branches WHERE NOT is_trunk)
+        AND branch IN (SELECT branch FROM branches WHERE NOT is_trunk AND is_upstream IS NOT TRUE)
     GROUP BY branch, merge_sha
 )
 SELECT

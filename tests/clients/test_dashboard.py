@@ -1,162 +1,33 @@
 """The dashboard in headless Chromium, as `prlake serve` serves it and as `prlake report --html` writes it."""
 
-import csv
 import json
 import re
-import shutil
 from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from support.dashboard import (
+    NEEDING_ACTION,
+    cells,
+    chip,
+    cursor,
+    demo_lake,
+    download,
+    evidence,
+    expect_fixes,
+    facts,
+    labels,
+    row,
+    run_sql,
+    write_report,
+)
 from support.repository import Repository
-from support.server import PATIENCE
 from support.shop import HOSTILE_TITLES
 
-DATA_BLOCK = re.compile(r'(?<=<script type="application/json" id="data">).*?(?=</script>)', re.DOTALL)
-NEEDING_ACTION = [11, 16, 15, 13, 12, 14, 17]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need chromium on PATH"
-    expect.set_options(timeout=PATIENCE * 1000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens an address. The test then fails if the page logged an error or asked for anything elsewhere."""
-    contexts, problems = [], []
-
-    def visit(url, refusals=(), **options):
-        own = url.partition("#")[0]
-        expected = [f"status of {status}" for status in refusals]
-
-        def on_message(message):
-            if message.type in ("error", "warning") and not any(text in message.text for text in expected):
-                problems.append(message.text)
-
-        contexts.append(browser.new_context(**{"viewport": {"width": 1400, "height": 1000}} | options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE * 1000)
-        page.on("console", on_message)
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))
-        page.goto(url)
-        page.locator("#headline:visible, #sign-in:visible, main:not([aria-busy]) > * > .notice").wait_for()
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert problems == []
-
-
-def write_report(lake):
-    file = lake.home / "report.html"
-    file.write_text(lake.run("report", "--html"))
-    return file
-
-
-def demo_lake(new_lake):
-    lake = new_lake()
-    lake.run("demo", lake.home / "demo")
-    return lake
-
-
-@pytest.fixture(scope="module")
-def demo(new_lake):
-    """The lake of `prlake demo`, which has each verdict."""
-    return demo_lake(new_lake)
-
-
-@pytest.fixture(scope="module")
-def demo_file(demo):
-    return write_report(demo)
-
-
-@pytest.fixture(scope="module")
-def demo_server(demo):
-    with demo.serve() as server:
-        yield server
-
-
-@pytest.fixture(params=["served", "static"])
-def url(request):
-    """The dashboard of the demo, in each form."""
-    if request.param == "served":
-        return request.getfixturevalue("demo_server").url
-    return request.getfixturevalue("demo_file").as_uri()
-
-
-@pytest.fixture
-def edited(demo_file, tmp_path):
-    """The address of the demo's file, once a function has changed its panels."""
-
-    def edited(change):
-        text = demo_file.read_text()
-        data = json.loads(DATA_BLOCK.search(text)[0])
-        change(data["panels"])
-        file = tmp_path / "edited.html"
-        file.write_text(DATA_BLOCK.sub(lambda _: json.dumps(data).replace("<", "\\u003c"), text, count=1))
-        return file.as_uri()
-
-    return edited
-
-
-def expect_fixes(page, numbers):
-    expect(page.locator(".grid .ref")).to_have_text([f"#{number}" for number in numbers])
-
-
-def row(page, number):
-    return page.locator(".grid .row").filter(has=page.get_by_text(f"#{number}", exact=True))
-
-
-def cells(page, number):
-    return row(page, number).get_by_role("gridcell")
-
-
-def labels(page, number):
-    return [cell.get_attribute("aria-label") for cell in cells(page, number).all()]
-
-
-def chip(page, name):
-    return page.get_by_role("group", name="Verdicts").get_by_role("button", name=name)
-
-
-def evidence(page):
-    return page.get_by_role("complementary", name="Evidence")
-
-
-def facts(page):
-    names, values = (evidence(page).locator(tag).all_text_contents() for tag in ("dt", "dd"))
-    return dict(zip(names, values, strict=True))
-
-
-def cursor(page):
-    return page.locator("#" + page.get_by_role("grid").get_attribute("aria-activedescendant"))
-
-
-def download(page, place):
-    with page.expect_download() as started:
-        page.locator(place).get_by_role("button", name="Download CSV").click()
-    with open(started.value.path(), newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def run_sql(page, sql):
-    page.get_by_label("Query").fill(sql)
-    page.keyboard.press("Control+Enter")
-
-
-def sign_in(page, token):
-    page.get_by_label("Token", exact=True).fill(token)
-    page.keyboard.press("Enter")
+pytest_plugins = ["support.dashboard_fixtures"]
 
 
 def test_the_first_view_is_what_needs_action(visit, url):
@@ -193,7 +64,7 @@ def test_a_missing_cell_or_a_new_verdict_never_looks_covered(visit, edited):
         next(item for item in items if item["verdict"] == "covered").update(state="novel", verdict="novel")
 
     page = visit(edited(change))
-    assert labels(page, 11) == ["No verdict", "Gap, wanted"]
+    assert labels(page, 11) == ["Not judged", "Gap, wanted"]
     assert labels(page, 12) == ["Gap, wanted", "Unknown, unmarked"]
     cells(page, 11).first.click()
     expect(evidence(page)).to_contain_text("The branch may lack it.")
@@ -202,7 +73,7 @@ def test_a_missing_cell_or_a_new_verdict_never_looks_covered(visit, edited):
 def test_filters_narrow_the_matrix_and_survive_a_reload(visit, url):
     page = visit(url)
     page.get_by_label("Branch", exact=True).select_option("release/1.0")
-    expect_fixes(page, [11, 16, 17, 14, 13])
+    expect_fixes(page, [11, 16, 14, 13, 17])
     page.get_by_label("Tier").select_option("wanted")
     expect_fixes(page, [11, 16])
     chip(page, "Unknown").click()
@@ -219,16 +90,7 @@ def test_filters_narrow_the_matrix_and_survive_a_reload(visit, url):
     expect(page.get_by_text("No fix matches these filters")).to_be_visible()
     page.get_by_role("button", name="Reset filters").click()
     expect_fixes(page, NEEDING_ACTION)
-    assert "#" not in page.url
-
-
-def test_the_address_sets_the_view_and_nonsense_in_it_hides_nothing(visit, url):
-    page = visit(f"{url}#security=1")
-    expect_fixes(page, [11])
-    page.evaluate("location.hash = 'verdict=constructor&branch=gone&tier=__proto__&fix=zz&on=%'")
-    expect_fixes(page, NEEDING_ACTION)
-    page.locator(".branch", has_text="release/1.0").click()
-    assert page.url.endswith("#branch=release/1.0")
+    assert page.url.partition("#")[2] == ("repo=demo" if url.startswith("http") else "")
 
 
 def test_the_keyboard_alone_reaches_the_evidence_and_comes_back(visit, url):
@@ -368,7 +230,7 @@ def test_hostile_titles_stay_text(visit, lake, request, form):
         )
         expect(page.locator(".result td")).to_have_text(list(shown.values()))
         assert download(page, "#console")[3] == {"<img src=x>": "'" + shown[24]}
-    expect(page.locator("main").locator("img, a, script")).to_have_count(0)
+    expect(page.locator("main").locator("img, script, a:not([href^='https://www.cve.org/'])")).to_have_count(0)
     assert page.evaluate("window.injected") is None
 
 
@@ -411,14 +273,6 @@ def test_the_theme_follows_the_system_until_it_is_switched(visit, url):
     assert not is_dark()
 
 
-def test_a_narrow_window_has_every_branch_and_the_evidence(visit, url):
-    page = visit(url, viewport={"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    cells(page, 11).last.click()
-    expect(cells(page, 11).first).to_be_in_viewport()
-    expect(evidence(page).get_by_role("button", name="Copy")).to_be_in_viewport(ratio=1)
-
-
 def test_a_failed_panel_says_so_and_spares_the_others(visit, edited):
     page = visit(edited(lambda panels: panels.update(hot_files={"error": "<out of memory>"})))
     expect(page.locator("#hot_files")).to_contain_text("<out of memory>")
@@ -426,81 +280,5 @@ def test_a_failed_panel_says_so_and_spares_the_others(visit, edited):
 
     page = visit(edited(lambda panels: panels.update(matrix={"error": "it took too long"})))
     expect(page.locator("#headline")).to_have_text("Backports were not checked")
-    expect(page.locator("#matrix")).to_contain_text("it took too long")
+    expect(page.locator("#matrix")).to_contain_text("It took too long")
     expect(page.locator("#hot_files")).to_contain_text("http/parser.py")
-
-
-def test_an_empty_lake_fills_up_and_repositories_can_be_picked(visit, new_lake):
-    lake = new_lake()
-    with lake.serve() as server:
-        page = visit(server.url, refusals=[400, 404])
-        expect(page.get_by_text("The lake is empty")).to_be_visible()
-        for name in ("first", "second"):
-            repository = Repository(lake.home / name)
-            repository.commit("main", "Start", {f"{name}.py": "LIMIT = 1\n"})
-            lake.ingest(repository)
-        page.get_by_role("button", name="Refresh").click()
-        expect(page.locator("#headline")).to_have_text("No release branch to check")
-        expect(page.locator("#hot_files")).to_contain_text("first.py")
-
-        page.get_by_label("Repository").select_option("second")
-        expect(page.locator("#hot_files")).to_contain_text("second.py")
-        page.reload()
-        run_sql(page, "SELECT path FROM files")
-        expect(page.locator(".result td")).to_have_text(["second.py"])
-
-        page.evaluate("location.hash = 'repo=absent'")
-        page.get_by_role("button", name="Show another repository").click()
-        expect(page.locator("#hot_files")).to_contain_text("first.py")
-
-
-def test_the_served_evidence_has_the_hunks(visit, demo_server):
-    page = visit(demo_server.url)
-    cells(page, 12).first.click()
-    page.get_by_role("button", name="Check hunk by hunk").click()
-    expect(page.locator(".hunks")).to_contain_text("The old code is there http/headers.py:7")
-    expect(page.locator(".diff .added")).to_contain_text("headers.get('content-length', 0)")
-
-
-def test_the_console_runs_queries_and_shows_refusals(visit, demo_server):
-    page = visit(demo_server.url, refusals=[400, 403])
-    run_sql(page, "SELECT 9007199254740993 AS id, NULL AS nothing, ['a'] AS list")
-    expect(page.locator(".result td")).to_have_text(["9007199254740993", "null", '["a"]'])
-    run_sql(page, "SELECT * FROM generate_series(1, 600)")
-    expect(page.locator("#sql-status")).to_contain_text("the first 500 are shown")
-    assert len(download(page, "#console")) == 600
-    run_sql(page, "SELECT no_such_column FROM branches")
-    expect(page.locator("#console").get_by_role("alert")).to_contain_text("no_such_column")
-    expect(page.locator(".result")).to_have_count(0)
-
-    examples = page.get_by_label("Examples")
-    for name in examples.locator("option").all_text_contents()[1:]:
-        examples.select_option(name)
-        page.get_by_role("button", name="Run").click()
-        expect(page.locator(".result td").first).to_be_visible()
-
-
-def test_a_token_is_asked_for_and_kept_for_the_tab_alone(visit, guarded_server, token):
-    page = visit(guarded_server.url, refusals=[401])
-    sign_in(page, "wrong")
-    expect(page.get_by_role("alert")).to_have_text("The server does not know this token.")
-    sign_in(page, token)
-    expect(row(page, 11)).to_be_visible()
-    page.reload()
-    run_sql(page, "SELECT title FROM pr_history WHERE pr_number = 14")
-    expect(page.locator(".result td")).to_have_text(["Take the oldest connection first"])
-    assert page.evaluate("[Object.values(sessionStorage), localStorage.length]") == [[token], 0]
-    assert token not in page.url
-
-    page.get_by_role("button", name="Forget token").click()
-    expect(page.get_by_label("Token", exact=True)).to_be_focused()
-    assert page.evaluate("sessionStorage.length") == 0
-    assert not re.search("Keep static files|Take the oldest", page.content())
-
-
-def test_a_token_that_may_not_read_the_trunk_gets_no_all_clear(visit, lake, guarded_server):
-    page = visit(guarded_server.url, refusals=[401])
-    sign_in(page, lake.add_token("dashboard-of-one-branch", "shop:release/1.0"))
-    expect(page.locator("#headline")).to_have_text("Backports were not checked")
-    expect(page.locator("#matrix")).to_contain_text("This token may not read the trunk")
-    expect(page.locator(".branch, #charts > *")).to_have_count(0)

@@ -1,6 +1,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use prlake_answer::wording;
 use prlake_core::Repos;
 use prlake_dashboard as dashboard;
 use prlake_error::{Error, Result};
@@ -26,16 +27,23 @@ impl Report {
             return Err(Error::Argument("a report is of one repository; choose it with --repo".into()));
         }
         let (workspace, repos) = common.prepare(self.source.as_deref()).await?;
-        let (engine, snapshot) = (&workspace.engine, workspace.engine.snapshot_for(&repos).await?);
-        let repo = engine.select(&snapshot, &repos)?[0].0;
+        let mut engine = workspace.engine.clone();
+        // The page's queries share most of their stages, which a server's caches keep.
+        if !engine.has_cluster() {
+            engine = engine.for_serving_with_disk(workspace.settings.memory_bytes(), u64::MAX)?;
+        }
+        let snapshot = engine.snapshot_for(&repos).await?;
+        let repo = workspace.engine.select(&snapshot, &repos)?[0].0;
         let ask = async |panel: dashboard::Panel| {
-            let rows =
-                engine.query(Repos::Named(panel.repo), panel.sql).await.and_then(|answer| answer.envelope());
-            let rows = rows
-                .inspect_err(|error| stderr::line(&format!("The panel {} is missing: {error}", panel.name)));
-            Ok::<_, Error>(rows.map_err(|error| error.to_string()))
+            let answer = engine.query(Repos::Named(panel.repo), &panel.sql).await;
+            let rows = answer.and_then(|answer| answer.envelope()).map_err(|error| error.to_string());
+            if let Err(error) = &rows {
+                stderr::line(&format!("The report lacks {}: {error}", panel.name));
+            }
+            Ok::<_, Error>(rows)
         };
-        let data = dashboard::data(Some(repo), &[repo], snapshot.number, ask).await?;
+        let mut data = dashboard::data(Some(repo), &[repo], snapshot.number, wording::all(), &ask).await?;
+        dashboard::embed(&mut data, &ask).await?;
         io::stdout().write_all(dashboard::page(&data).as_bytes()).map_err(Error::io("write the report"))
     }
 }

@@ -1,19 +1,19 @@
 // Gets the data, from the page itself or from the server, and puts the page together.
 
-const PANELS = ["matrix", "branches", ...CHARTS.map(([name]) => name)];
-const DAY_MS = 86_400_000;
+const PANELS = ["matrix", "branches", "other_verdicts", "changes", ...CHARTS.map(([name]) => name)];
 const STALE_DAYS = 7;
 
 const embedded = JSON.parse(byId("data").textContent);
 const isServed = embedded === null;
 let askedRepo;
 let shownRepo = null;
+let server = null;
 let matrix = null;
+let followAddress = null;
 let latestLoad = 0;
 
 const hasToken = () => isServed && savedToken.get() !== null;
-const query = (sql, parameters) => request("v1/sql", { sql, repo: shownRepo, parameters });
-const clearConsole = isServed ? startConsole(query) : null;
+const sqlConsole = isServed ? startConsole((sql) => server.sql(sql)) : null;
 
 function startTheme() {
   const saved = remembered("localStorage", "prlake-theme");
@@ -45,18 +45,19 @@ function dataAge(asOf) {
   return [isStale && glyph("unknown"), html("span", { class: isStale ? "warning" : null }, `Newest change ${dayOf(asOf)}, ${ago(days)}`)];
 }
 
-// Every branch, with its row of the report's summary. The trunk is last, as it seldom lacks a fix.
+// The repository's own branches, each with its row of the report's summary. The trunk is last, as it seldom lacks a fix.
 function describeBranches({ matrix: report, branches }) {
   const known = new Map();
   const named = (report.items ?? []).map(({ branch }) => ({ branch }));
   for (const row of [...(report.summary ?? []), ...(branches.items ?? []), ...named]) {
     known.set(row.branch, { ...known.get(row.branch), ...row });
   }
-  const all = [...known.values()].sort((a, b) => Boolean(a.is_trunk) - Boolean(b.is_trunk));
+  const all = [...known.values()].filter((branch) => !branch.is_upstream).sort((a, b) => Boolean(a.is_trunk) - Boolean(b.is_trunk));
   const isUnique = (version) => version && all.filter((branch) => branch.version === version).length === 1;
   return all.map((branch) => ({ ...branch, shortName: isUnique(branch.version) ? branch.version : branch.branch }));
 }
 
+const isNarrowed = ({ matrix: report }) => report.skipped?.some(({ cause }) => cause === "not_granted");
 const lacksTrunk = ({ matrix: report, branches }) =>
   isServed && (report.skipped?.some(({ cause }) => cause === "trunk_not_readable") || branches.items?.every((branch) => !branch.is_trunk));
 
@@ -67,13 +68,13 @@ function obstacle(panels, columns) {
     return ["Backports were not checked", notice("This token may not read the trunk",
       "Fixes are found on the trunk, so no branch could be checked. Ask for a token that is granted the trunk too.")];
   }
-  if (!report.items) return ["Backports were not checked", failure("The report failed", report.error)];
+  if (!report.items) return ["Backports were not checked", failure("The report failed", { message: report.error })];
   if (columns.length) return null;
   if (report.summary.some((branch) => !branch.is_trunk)) {
     return ["No branch is maintained", notice("Every release branch is at its end of life",
       "To check one, give it a policy under `[policies]` in `prlake.toml`.")];
   }
-  return ["No release branch to check", hasToken()
+  return ["No release branch to check", isNarrowed(panels)
     ? notice("This token sees only the trunk", "The lake has no release branch, or the token is granted none.")
     : notice("There is only the trunk", "Name the release branches with `prlake ingest --branch GLOB`.")];
 }
@@ -118,40 +119,78 @@ function branchCard(branch) {
   ], () => matrix.toggleBranch(branch.branch), { class: "branch" });
 }
 
-function showBackports(panels, branches) {
-  const cells = panels.matrix.items ?? [];
-  const judged = new Set(cells.map((cell) => cell.branch));
-  const columns = branches.filter((branch) => judged.has(branch.branch) || (branch.is_reported && !branch.is_trunk));
+function reportRemarks(panels, branches, columns) {
   const retired = branches.filter((branch) => branch.policy === "eol" && !columns.includes(branch)).map(({ branch }) => branch);
   const unlisted = sum(branches, "no_source");
+  const lost = (panel, what) => panel.error && html("p", { class: "warning" }, `${what}: `, errorText({ message: panel.error }));
+  // What a token hides is not missing, so the advice on how to add it does not apply.
+  const isHidden = lacksTrunk(panels) || (isNarrowed(panels) && !columns.length);
+  return [
+    !isHidden && remarks(panels.matrix, inTermsOf(commandFor("backport-gaps", shownRepo))),
+    retired.length > 0 && html("p", { title: retired.join(", ") }, `Left out: ${counted(retired.length, "branch", "branches")} at end of life.`),
+    unlisted > 0 && html("p", {}, `Not listed: ${counted(unlisted, "gap")} outside source files.`),
+    lost(panels.branches, "The age of the data is not known"),
+    panels.matrix.items && lost(panels.changes, "The search does not cover the commits within a change"),
+  ];
+}
+
+async function embeddedPlan(data, branch) {
+  const plan = data.plans?.[branch] ?? { error: "This file has no plan for the branch." };
+  if (plan.error) throw Object.assign(new Error(plan.error), { isFinal: true });
+  return plan;
+}
+
+function showBackports(data, panels, branches) {
+  const cells = panels.matrix.items ?? [];
+  const judged = new Set(cells.map((cell) => cell.branch));
+  const projects = panels.branches.items ?? [];
+  const isFork = projects.some((branch) => branch.is_upstream);
+  const columns = branches.filter((branch) => judged.has(branch.branch) || (branch.is_reported && (isFork || !branch.is_trunk)));
   const [title, explanation] = obstacle(panels, columns) ?? [];
   const cards = title ? [] : columns.map(branchCard);
   fill(byId("headline"), title ?? headline(cells));
   fill(byId("branches"), cards);
-  fill(byId("remarks"),
-    remarks(panels.matrix),
-    retired.length > 0 && html("p", { title: retired.join(", ") }, `Left out: ${counted(retired.length, "branch", "branches")} at end of life.`),
-    unlisted > 0 && html("p", {}, `Not listed: ${counted(unlisted, "gap")} outside source files.`),
-    panels.branches.error && html("p", { class: "warning" }, `The age of the data is not known: ${panels.branches.error}`));
-  if (title || !cells.length) {
-    fill(byId("matrix"), explanation ?? notice("No fix to check", "No change in the report's window is marked for backport or reads like a fix."));
+  fill(byId("remarks"), reportRemarks(panels, branches, columns));
+  if (title) return fill(byId("matrix"), explanation);
+
+  const { repo } = data;
+  const fixes = indexFixes(cells, [...(panels.other_verdicts.items ?? []), ...(data.judged ?? [])], data.hunks ?? []);
+  if (cells.length) {
+    matrix = showMatrix(byId("matrix"), fixes, columns, {
+      repo, server, forge: forgeLinks(projects, panels.changes.items ?? []),
+      onFilter(filter) {
+        cards.forEach((card, index) => configure(card, { "aria-pressed": columns[index].branch === filter.branch }));
+        fill(byId("ignored"));
+      },
+    });
+  } else {
+    fill(byId("matrix"), notice("No fix to check", "No change in the report's window is marked for backport or reads like a fix."));
     cards.forEach((card) => (card.disabled = true));
-    return;
   }
-  matrix = showMatrix(byId("matrix"), cells, columns, {
-    query: isServed && query,
-    onFilter: (filter) => cards.forEach((card, index) => configure(card, { "aria-pressed": columns[index].branch === filter.branch })),
+  const plans = showPlans(byId("plan"), columns, {
+    repo,
+    getPlan: server?.plan ?? ((branch) => embeddedPlan(data, branch)),
+    refusal: isNarrowed(panels) ? "A plan reads the clone, which has every branch. This token may read only some." : null,
   });
+  followAddress = () => {
+    const { filter, selection, plan, ignored } = readAddress({ repo, branches, columns, fixes });
+    matrix?.follow(filter, selection);
+    plans.follow(plan);
+    fill(byId("ignored"), ignored.map((what) => html("p", { class: "warning" }, glyph("unknown"), `The address names ${what}. It is ignored.`)));
+  };
+  followAddress();
 }
 
-// Clears the previous data from the page, and shows `state` instead.
-function clearPage(state) {
-  shownRepo = matrix = null;
+// Clears the previous data from the page, cancels the questions about it, and shows `state` instead.
+function clearPage(state, { keepsPicker = false } = {}) {
+  sqlConsole?.clear();
+  server?.close();
+  shownRepo = server = matrix = followAddress = null;
   document.title = "prlake";
-  ["headline", "remarks", "branches", "matrix", "charts", "age", "provenance", "repo-name", "repo-picker"].forEach((id) => fill(byId(id)));
-  ["report", "sign-in", "repo-picker", "open-console", "refresh"].forEach((id) => (byId(id).hidden = true));
+  ["headline", "remarks", "ignored", "branches", "matrix", "plan", "charts", "age", "provenance", "repo-name"].forEach((id) => fill(byId(id)));
+  ["report", "plan", "sign-in", "open-console", "refresh"].forEach((id) => (byId(id).hidden = true));
+  if (!keepsPicker) fill(byId("repo-picker")).hidden = true;
   byId("forget-token").hidden = !hasToken();
-  clearConsole?.();
   fill(byId("page-state"), state);
 }
 
@@ -164,7 +203,13 @@ function showData(data) {
     return;
   }
   clearPage();
+  useWording(data.wording);
   shownRepo = data.repo;
+  if (isServed) {
+    server = connection(data.repo, showRefusal);
+    // The default repository changes as the lake grows, and differs from token to token.
+    address.write({ repo: (askedRepo = data.repo) });
+  }
   document.title = printable(`${data.repo} · prlake`);
   byId("report").hidden = false;
   ["console", "open-console", "refresh"].forEach((id) => (byId(id).hidden = !isServed));
@@ -180,14 +225,22 @@ function showData(data) {
   fill(byId("provenance"),
     `Snapshot ${data.snapshot}, read on ${dayOf(data.generated_at)} at ${new Date(data.generated_at).toISOString().slice(11, 16)} UTC. `,
     "Verdicts compare text: they say whether a fix is on a branch, not whether the branch has the bug.");
-  showBackports(panels, branches);
+  showBackports(data, panels, branches);
   // Each panel counts the trunk's changes, so without them it would show a false zero.
   fill(byId("charts"), !lacksTrunk(panels) && chartPanels(panels, branches));
 }
 
-function askForToken(problem) {
+// Drops the token, and all that was read or typed with it.
+function forgetToken() {
   savedToken.set(null);
+  sqlConsole.reset();
+  // A link that was opened before signing in is still to be followed.
+  if (shownRepo !== null) address.replace({});
   clearPage();
+}
+
+function askForToken(problem) {
+  forgetToken();
   byId("sign-in").hidden = false;
   fill(byId("token-error"), problem);
   byId("token").focus();
@@ -197,14 +250,17 @@ function showRefusal(error, repo) {
   if (error.status === 401) return askForToken(hasToken() && "The server does not know this token.");
   const isWrongRepo = repo && [400, 403, 404].includes(error.status);
   const action = isWrongRepo ? button("Show another repository", () => switchRepo(null)) : button("Try again", load);
-  clearPage(failure("The dashboard could not be loaded", error.message, action));
+  clearPage(failure("The dashboard could not be loaded", error, action));
 }
 
 async function load() {
   const [turn, { repo }, focused] = [++latestLoad, address.read(), document.activeElement];
   const main = document.querySelector("main");
   askedRepo = repo;
-  if (shownRepo === null) clearPage(notice("Checking the branches…"));
+  if (repo !== shownRepo) {
+    clearPage(notice("Checking the branches…"), { keepsPicker: true });
+    byId("repo-picker").value = repo ?? "";
+  }
   main.ariaBusy = "true";
   const { data, error } = await request(repo ? `v1/dashboard?${new URLSearchParams({ repo })}` : "v1/dashboard")
     .then((data) => ({ data }), (error) => ({ error }));
@@ -215,8 +271,9 @@ async function load() {
   if (document.activeElement === document.body) focused.focus({ preventScroll: true });
 }
 
+// Filters are about one repository, and could hide the gaps of the next.
 function switchRepo(repo) {
-  address.write({ repo, branch: null, fix: null, on: null });
+  address.replace({ repo });
   load();
 }
 
@@ -238,9 +295,12 @@ function focusSearch(event) {
 
 startTheme();
 addEventListener("keydown", focusSearch);
+addEventListener("focusin", ({ target }) => matrix?.uncover(target));
 addEventListener("hashchange", () => {
+  // An address with no repository stays with the one that is shown.
+  if (isServed && !address.read().repo) address.write({ repo: shownRepo });
   if (isServed && address.read().repo !== askedRepo) load();
-  else matrix?.followAddress();
+  else followAddress?.();
 });
 if (isServed) {
   configure(byId("sign-in"), { onsubmit: signIn });
@@ -248,9 +308,8 @@ if (isServed) {
   configure(byId("repo-picker"), { onchange: ({ target }) => switchRepo(target.value) });
   configure(byId("forget-token"), {
     onclick() {
-      savedToken.set(null);
-      clearPage();
-      load();
+      forgetToken();
+      switchRepo(null);
     },
   });
   load();

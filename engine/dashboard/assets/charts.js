@@ -4,6 +4,7 @@ const PLOT_HEIGHT = 140;
 const LEAST_LANE_HEIGHT = 21;
 const AXIS_HEIGHT = 18;
 const SHORT_DATE = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
+const FULL_DATE = new Intl.DateTimeFormat("en-US", { dateStyle: "medium", timeZone: "UTC" });
 const shortDate = (day) => SHORT_DATE.format(new Date(day));
 
 // The smallest round, even number that is at least `most`, so that the middle tick is a whole number.
@@ -18,6 +19,8 @@ function timePlot({ label, days, height = PLOT_HEIGHT, left, right, draw, readou
   const times = days.map(Date.parse);
   const last = days.length - 1;
   const floor = height - AXIS_HEIGHT;
+  // Without their years, the ends of a whole year would read the same.
+  const axisDate = (at) => (times[last] - times[0] > 300 * DAY_MS ? FULL_DATE : SHORT_DATE).format(times[at]);
   const legend = html("div", { class: "legend", "aria-hidden": true });
   const marker = svg("line", { class: "marker", y1: 0, y2: floor });
   const plot = html("div", {
@@ -40,8 +43,8 @@ function timePlot({ label, days, height = PLOT_HEIGHT, left, right, draw, readou
     const step = (end - left) / days.length;
     x = (index) => left + step / 2 + (last && (step * last * (times[index] - times[0])) / (times[last] - times[0]));
     fill(plot, svg("svg", { width, height, "aria-hidden": true },
-      last > 0 && svg("text", { x: left, y: height - 3 }, shortDate(days[0])),
-      svg("text", { x: end, y: height - 3, "text-anchor": "end" }, shortDate(days[last])),
+      last > 0 && svg("text", { x: left, y: height - 3 }, axisDate(0)),
+      svg("text", { x: end, y: height - 3, "text-anchor": "end" }, axisDate(last)),
       draw({ x, step, left, end, width, floor }),
       marker));
     choose(chosen, false);
@@ -218,7 +221,7 @@ const CHARTS = [
 const chartPanels = (panels, branches) =>
   CHARTS.map(([name, title, draw]) => {
     const { items, error } = panels[name];
-    const { about, body } = items ? draw(items, branches) : { body: failure("This panel failed", error) };
+    const { about, body } = items ? draw(items, branches) : { body: failure("This panel failed", { message: error }) };
     return html("section", { id: name, class: "card panel", "aria-label": title },
       html("h2", {}, title), about && html("p", { class: "about" }, about), body);
   });

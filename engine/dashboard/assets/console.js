@@ -10,7 +10,7 @@ WHERE verdict = 'gap' AND applies = 'clean' AND dismissed IS NULL
 ORDER BY branch, merged_at`,
   "Merged but not released": `SELECT c.branch, c.pr_number, c.title
 FROM pr_history c JOIN branches b USING (branch)
-WHERE NOT b.is_trunk AND c.first_release IS NULL
+WHERE NOT b.is_trunk AND b.is_upstream IS NOT TRUE AND c.first_release IS NULL
 ORDER BY version_key(c.branch) DESC, c.ordinal LIMIT 100`,
   "Who merges most": `SELECT author, count(*) AS changes
 FROM pr_history GROUP BY author
@@ -19,6 +19,11 @@ ORDER BY changes DESC LIMIT 20`,
 FROM information_schema.columns WHERE table_schema = 'public'
 GROUP BY table_name ORDER BY table_name`,
 };
+
+// In SQL, a flag of an op is a named argument.
+const inConsoleTerms = (message) =>
+  withoutBareFlags(message.replace("`prlake tables` lists", "the example “Tables and their columns” lists"),
+    (flag, value) => `${flag.slice(2).replace(/-file$/, "").replaceAll("-", "_")} => ${value ? `'${value.replaceAll("'", "''")}'` : "…"}`);
 
 function resultTable(rows) {
   const columns = Object.keys(rows[0]);
@@ -36,7 +41,7 @@ function resultTable(rows) {
       html("tbody", {}, shown.map((row) => html("tr", {}, columns.map((column, index) => cell(row[column], kinds[index])))))));
 }
 
-// Sets up the console. Returns a function that clears its result and discards any pending one.
+// Sets up the console. `clear` removes its result and discards any pending one, and `reset` removes the query too.
 function startConsole(query) {
   const [editor, examples, status, result] = ["sql", "examples", "sql-status", "sql-result"].map(byId);
   let latest = 0;
@@ -47,6 +52,12 @@ function startConsole(query) {
     return ++latest;
   }
 
+  function reset() {
+    clear();
+    examples.value = "";
+    editor.value = Object.values(EXAMPLES)[0];
+  }
+
   async function run() {
     if (!editor.value.trim()) return;
     const [turn, start] = [clear(), performance.now()];
@@ -55,22 +66,22 @@ function startConsole(query) {
     if (turn !== latest) return;
     if (error) {
       fill(status);
-      fill(result, html("pre", { class: "error", role: "alert" }, error.message));
+      fill(result, html("pre", { class: "error", role: "alert" }, inConsoleTerms(error.message)));
       return;
     }
     const rows = envelope.items;
     fill(status, `${counted(rows.length, "row")} in ${number(Math.round(performance.now() - start))} ms`,
       rows.length > SHOWN_ROWS && `; the first ${SHOWN_ROWS} are shown`);
     fill(result,
-      (envelope.note || envelope.skipped.length > 0) && html("div", { class: "remarks" }, remarks(envelope)),
+      (envelope.note || envelope.skipped.length > 0) && html("div", { class: "remarks" }, remarks(envelope, inConsoleTerms)),
       rows.length > 0 && [resultTable(rows), button("Download CSV", () => downloadCsv("result.csv", rows))]);
   }
 
   fill(examples, html("option", { value: "" }, "Examples"), Object.keys(EXAMPLES).map((name) => html("option", {}, name)));
-  editor.value = Object.values(EXAMPLES)[0];
+  reset();
   configure(examples, { onchange: () => (editor.value = EXAMPLES[examples.value] ?? editor.value) });
   configure(editor, { onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run() });
   configure(byId("run"), { onclick: run });
   configure(byId("open-console"), { onclick: () => editor.focus() });
-  return clear;
+  return { clear, reset };
 }

@@ -1,9 +1,10 @@
-// What the other scripts share: building elements, writing values, and talking to the server.
+// What the other scripts share: building elements and writing values.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 
 // Controls and direction marks could hide or reorder the text around them.
+// eslint-disable-next-line no-control-regex
 const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 const printable = (value) =>
   String(value).replace(INVISIBLE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -36,6 +37,7 @@ const svg = (tag, attributes = {}, ...children) =>
 const classes = (...names) => names.filter(Boolean).join(" ");
 const button = (label, onclick, attributes = {}) => html("button", { type: "button", onclick, ...attributes }, label);
 const code = (text) => html("code", {}, text);
+const list = (items, draw) => items?.length > 0 && html("ol", {}, items.map((item) => html("li", {}, draw(item))));
 const withCode = (sentence) => sentence.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
 // Where there is too little room, the folder is truncated before the file's name.
@@ -48,8 +50,29 @@ function filePath(path) {
 const notice = (title, detail, action) =>
   html("div", { class: "notice" }, html("b", {}, title), detail && html("p", {}, withCode(detail)), action);
 
-const failure = (title, message, action) =>
-  html("div", { class: "notice" }, html("b", {}, title), html("p", { class: "error" }, message), action);
+// A button that copies `text`. Where it cannot, it selects `source`, which shows the same.
+function copyButton(name, text, source) {
+  const label = html("span", { "aria-live": "polite" }, name);
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+      fill(label, "Copied");
+    } catch {
+      // Plain HTTP has no clipboard, except on localhost.
+      source.closest("details")?.setAttribute("open", "");
+      getSelection().selectAllChildren(source);
+      fill(label, document.execCommand("copy") ? "Copied" : "Selected");
+    }
+  }
+  return button(label, copy, { onblur: () => fill(label, name) });
+}
+
+function command(text) {
+  const source = code(text);
+  return html("div", { class: "command" }, source, copyButton("Copy", text, source));
+}
+
+const shellWord = (text) => (/^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 // A bar of parts, each a class and a size.
 const meter = (parts, attributes = {}) =>
@@ -69,39 +92,23 @@ const GLYPHS = {
   covered: [["", "M2.4 7.6l3 3l6.2-7"]],
   not_affected: [["", "M7 4a3 3 0 1 0 0 6a3 3 0 1 0 0-6"]],
   origin: [["", "M1.5 7h3M9.5 7h3"], ["solid", "M7 5.2a1.8 1.8 0 1 0 0 3.6a1.8 1.8 0 1 0 0-3.6"]],
-  unlisted: [["", "M4.5 7h5"]],
+  unjudged: [["", "M4.5 7h5"]],
 };
 
 const glyph = (state, shape = state) =>
   svg("svg", { class: `glyph is-${state}`, viewBox: "0 0 14 14", "aria-hidden": true },
     GLYPHS[shape].map(([paint, d]) => svg("path", { class: paint, d })));
 
+const DAY_MS = 86_400_000;
 const NUMBERS = new Intl.NumberFormat("en-US");
 const number = (value) => NUMBERS.format(value);
 const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const dayOf = (time) => time?.slice(0, 10);
 const shortSha = (sha) => sha?.slice(0, 12);
 const words = (name) => name.replaceAll("_", " ");
 const sum = (rows, column) => rows.reduce((total, row) => total + (row[column] ?? 0), 0);
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
-
-const SKIP_CAUSES = {
-  no_mirror: "the clone is no longer where it was ingested",
-  no_forge_data: "git does not record them; run `prlake backfill-prs`",
-  forge_stale: "GitHub was last read over a day before the newest change",
-  tracker_unavailable: "it could not be read; see `prlake status`",
-  diff_unread: "their diffs were not read; ingest again without `--since`",
-  file_unreadable: "a file is binary, too large, or absent from the clone",
-  trunk_not_readable: "this token may not read the trunk",
-};
-
-// The notes of an answer, and what it could not check.
-const remarks = ({ note, skipped = [] }) => [
-  note && html("p", {}, withCode(note)),
-  skipped.map(({ leg, cause }) =>
-    html("p", { class: "warning" }, glyph("unknown"),
-      withCode(`Not checked: ${words(leg)} (${SKIP_CAUSES[cause] ?? words(cause)}).`))),
-];
 
 const plainText = (value) => (typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? ""));
 
@@ -138,36 +145,4 @@ function remembered(storage, key) {
       attempt((store) => (next === null ? store.removeItem(key) : store.setItem(key, next)));
     },
   };
-}
-
-const savedToken = remembered("sessionStorage", "prlake-token");
-
-// The view's settings, kept in the URL's hash so that a link shows what its sender saw.
-const address = {
-  read: () => Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
-  write(changes) {
-    const pairs = Object.entries({ ...address.read(), ...changes }).filter(([, value]) => isPresent(value));
-    const hash = String(new URLSearchParams(pairs)).replaceAll("%2C", ",").replaceAll("%2F", "/");
-    try {
-      history.replaceState(null, "", hash ? `#${hash}` : location.pathname + location.search);
-    } catch {
-      // Safari limits how often this may be done, and so do sandboxed frames. The view does not depend on it.
-    }
-  },
-};
-
-// A double would round a 64-bit id, so such a number keeps its digits as text.
-const keepDigits = (_, value, context) =>
-  typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source) ? context.source : value;
-
-// Gives the reply's JSON, or throws an error that has the reply's `status`.
-async function request(path, body) {
-  const token = savedToken.get();
-  const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(body && { "Content-Type": "application/json" }) };
-  const reply = await fetch(path, { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), cache: "no-store" })
-    .catch(() => Promise.reject(new Error("The server did not answer.")));
-  if (reply.ok) return body ? JSON.parse(await reply.text(), keepDigits) : reply.json();
-  const refusal = await reply.json().catch(() => null);
-  const message = refusal?.error?.message ?? `The server answered with status ${reply.status}.`;
-  throw Object.assign(new Error(message), { status: reply.status });
 }

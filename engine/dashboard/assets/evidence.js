@@ -1,96 +1,71 @@
 // The evidence behind a cell.
 
-function command(text) {
-  const source = code(text);
-  const label = html("span", { "aria-live": "polite" }, "Copy");
-  async function copy() {
-    try {
-      await navigator.clipboard.writeText(text);
-      fill(label, "Copied");
-    } catch {
-      // Plain HTTP has no clipboard, except on localhost.
-      getSelection().selectAllChildren(source);
-      fill(label, document.execCommand("copy") ? "Copied" : "Selected");
-    }
-  }
-  return html("div", { class: "command" }, source, button(label, copy));
-}
+const withRemark = (value, remark) => value && [value, remark && html("p", { class: "about" }, remark)];
 
-function evidenceFacts(cell) {
-  const commit = (sha) => sha && code(shortSha(sha));
-  const list = (items, draw) => items?.length > 0 && html("ol", {}, items.map((item) => html("li", {}, draw(item))));
-  const isCovered = cell.verdict === "covered";
+// `first` is a row of the report for the same fix, which has all that does not depend on the branch.
+function evidenceFacts(cell, first, forge) {
+  const [here, source] = [{ branch: cell.branch }, { branch: first.source_branch }];
+  const advisories = cell.advisories ?? first.advisories;
+  const cause = cell.cause_sha ?? cell.introduced_by;
   const facts = {
     "Dismissed": cell.dismissed,
-    "Advisories": cell.advisories?.length > 0 && cell.advisories.join(", "),
-    "Trunk revert": commit(cell.trunk_revert_sha),
+    "Advisories": list(advisories, advisoryLink),
+    "Trunk revert": forge.change(cell.trunk_revert_sha, source),
     "Cherry-pick": cell.verdict === "gap" && ({ clean: "Applies cleanly", conflict: "Conflicts" }[cell.applies] ?? "Not tried"),
-    "Pick first": list(cell.needs, (need) => [commit(need.merge_sha), " ", need.pr_number && `#${need.pr_number} `, html("bdi", {}, need.title)]),
+    "Pick first": list(cell.needs, (need) => forge.change(need.merge_sha, { ...need, ...source })),
     "Conflicts in": list(cell.conflicts, filePath),
-    "Left out": list(cell.missing_commits, commit),
-    "Backport": (cell.backport_pr || cell.backport_sha) && [cell.backport_pr && `#${cell.backport_pr} `, commit(cell.backport_sha)],
-    "First tag": isCovered && (cell.first_tag ?? "Not released yet"),
+    "Left out": list(cell.missing_commits, (sha) => forge.commit(source.branch, sha)),
+    // A pending row may also name the merged backport that the open one is to repair.
+    "Open backport": cell.verdict === "pending" && forge.pull(cell.branch, cell.backport_pr),
+    "Backport": cell.backport_sha && (cell.verdict === "pending" || !cell.backport_pr
+      ? forge.commit(cell.branch, cell.backport_sha)
+      : [forge.pull(cell.branch, cell.backport_pr), " ", forge.commit(cell.branch, cell.backport_sha)]),
+    "First tag": cell.verdict === "covered" && cell.knows_releases !== false && (cell.first_tag ?? "Not released yet"),
     "Pre-release": cell.first_prerelease,
-    "Replaced by": commit(cell.replaced_by),
-    "Reverted by": commit(cell.revert_sha),
-    "Written by": commit(cell.introduced_by),
-    "Follows": cell.follows_sha && [commit(cell.follows_sha), " ", cell.follows_pr && `#${cell.follows_pr} `, html("bdi", {}, cell.follows_title)],
+    "Replaced by": forge.change(cell.replaced_by, source),
+    "Reverted by": forge.change(cell.revert_sha, here),
+    "Cause": withRemark(forge.change(cause, { ...source, pr_number: cell.cause_pr }), cell.cause_basis && sentence("cause_basis", cell.cause_basis)),
+    "Follows": forge.change(cell.follows_sha, { ...here, pr_number: cell.follows_pr, title: cell.follows_title }),
     "Hunks": cell.hunks > 0 && [`${cell.hunks_applied} of ${cell.hunks} applied`, cell.hunks_lacking > 0 && `, ${cell.hunks_lacking} lacking`],
     "Basis": cell.verdict !== "unknown" && (cell.exact ? "A record or an exact match" : "An estimate from the text"),
-    [TIERS[cell.tier] ?? "Listed"]: motive(cell)[1],
+    [TIERS[cell.tier] ?? "Listed"]: !cell.isUncounted && sentence("why", cell.why),
+    "Likelihood": withRemark(likelihoodOf(first), first.likelihood_why && capitalised(first.likelihood_why)),
   };
   return html("dl", {}, Object.entries(facts)
     .filter(([, value]) => isPresent(value))
     .map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
 }
 
-function hunkFinding(found) {
-  const lineKind = (line) => ({ "+": "added", "-": "removed", "@": "faint" })[line[0]];
-  const isPlaced = found.finding !== "no_code" && found.branch_path;
-  const place = isPlaced ? [found.branch_path, found.branch_line] : [found.path];
-  return html("div", {},
-    html("b", {}, FINDINGS[found.finding] ?? words(found.finding)), " ", code(place.filter(isPresent).join(":")),
-    found.hunk && html("pre", { class: "diff", tabindex: 0 },
-      found.hunk.trimEnd().split(/\r?\n/).map((line) => html("span", { class: lineKind(line) }, line))));
-}
-
-// The report counts hunks but does not hold them, so they are asked for one fix at a time.
-function hunkDetails(sha, branch, query) {
-  if (!query) return html("p", { class: "about" }, "To see each hunk:", html("br"), code(`prlake backport-gap --commit ${shortSha(sha)}`));
-  const box = html("div", { class: "hunks" }, button("Check hunk by hunk", check));
-  async function check() {
-    box.closest(".evidence").focus({ preventScroll: true });
-    fill(box, html("p", { class: "faint", role: "status" }, "Checking…"));
-    try {
-      const { items } = await query("SELECT verdict, reason, evidence FROM backport_gap(commit => $1, branch => $2) WHERE branch = $2", [sha, branch]);
-      if (!items.length) throw new Error("The server has no verdict for this branch.");
-      const [{ verdict, reason, evidence }] = items;
-      fill(box, html("p", { role: "status" }, html("b", {}, `${STATES[verdict] ?? STATES.unknown}. `), REASONS[reason]), evidence?.map(hunkFinding));
-    } catch (error) {
-      fill(box, html("p", { class: "error", role: "alert" }, error.message), button("Try again", check));
-    }
-  }
-  return box;
-}
-
 function explanation(cell) {
   if (cell.blank === "origin") return "The fix was made on this branch.";
-  if (cell.blank) return "The report has no row for this change on this branch. The branch may lack it.";
-  return [REASONS[cell.reason] ?? words(cell.reason), stateOf(cell) === "trunk_reverted" && " But the trunk has since reverted the fix."];
+  if (cell.blank) return "The report does not expect this fix on this branch, so it was not judged. The branch may lack it.";
+  const outlook = {
+    trunk_reverted: " But the trunk has since reverted the fix.",
+    pending: " The branch lacks the fix until that is merged.",
+    unknown: " The branch may lack the fix.",
+  };
+  return [sentence("reason", cell.reason), outlook[stateOf(cell)]];
 }
 
-function evidenceContent(selection, query, close) {
+function whyUncounted(first, column) {
+  const isRefused = column.policy === "security" && !first.is_security;
+  return `The report does not count this cell, since ${isRefused ? "the branch takes only security fixes" : "it does not follow this fix to this branch"}.`;
+}
+
+// `judge` asks the server about a fix. A file has none.
+function evidenceContent(selection, { repo, columns, forge, judge }, close) {
   const { cell: first, branch } = selection;
   const cell = cellAt(selection, branch);
   return [
     html("header", {},
       html("h2", {}, html("bdi", {}, first.title)),
       button("✕", close, { class: "quiet", "aria-label": "Close" }),
-      html("p", { class: "about" }, reference(first), " by ", html("bdi", {}, first.author), `, merged into ${first.source_branch} on ${dayOf(first.merged_at)}`)),
+      html("p", { class: "about" }, forge.fix(first), " by ", html("bdi", {}, first.author), `, merged into ${first.source_branch} on ${dayOf(first.merged_at)}`)),
     html("div", { class: `finding is-${stateOf(cell)}` },
       html("h3", {}, cellGlyph(cell), `${branch}: ${stateName(cell)}`), html("p", {}, explanation(cell))),
+    cell.isUncounted && html("p", { class: "about" }, whyUncounted(first, columns.find((column) => column.branch === branch))),
     cell.cherry_pick && command(cell.cherry_pick),
-    !cell.blank && evidenceFacts(cell),
-    cell.blank !== "origin" && hunkDetails(first.merge_sha, branch, query),
+    !cell.blank && evidenceFacts(cell, first, forge),
+    cell.blank !== "origin" && cell.hunks !== 0 && (judge ? servedHunks(selection, judge, repo) : embeddedHunks(selection, repo)),
   ];
 }

@@ -1,51 +1,32 @@
 // The matrix's filters.
 
-// Groups the query's rows by fix, and gives each row with its fix, in the query's order.
-function indexCells(cells) {
-  const fixes = new Map();
-  return cells.map((cell) => {
-    if (!fixes.has(cell.merge_sha)) {
-      const text = `${reference(cell)} ${cell.merge_sha} ${cell.title} ${cell.author}`.toLowerCase();
-      fixes.set(cell.merge_sha, { text, cells: new Map() });
-    }
-    const fix = fixes.get(cell.merge_sha);
-    fix.cells.set(cell.branch, cell);
-    return { fix, cell };
-  });
-}
-
-function readFilter(columns) {
-  const { verdict, branch, tier, security, q = "" } = address.read();
-  const named = verdict?.split(",").filter((state) => Object.hasOwn(STATES, state));
-  return {
-    states: new Set(named?.length || verdict === "none" ? named : NEEDS_ACTION),
-    branch: columns.some((column) => column.branch === branch) ? branch : "",
-    tier: Object.hasOwn(TIERS, tier) ? tier : "",
-    security: security === "1",
-    text: q,
-  };
-}
-
 function filterSettings({ states, branch, tier, security, text }) {
   const verdict = Object.keys(STATES).filter((state) => states.has(state)).join() || "none";
   return { verdict: verdict !== NEEDS_ACTION.join() && verdict, branch, tier, security: security && "1", q: text };
 }
 
 // A fix is listed if one of its cells passes every filter. The first such cell decides its position.
-function applyFilter(entries, { states, branch, tier, security, text }) {
-  const terms = text.toLowerCase().split(/\s+/).filter(Boolean);
-  const [rows, cells, counts] = [new Map(), [], {}];
+// `hidden` counts the fixes that the search finds and another filter hides.
+function applyFilter(entries, { states, branch, tier, security, text }, forge) {
+  // `#12` is that number alone, where `12` is a part of many.
+  const matchers = text.toLowerCase().split(/\s+/).filter(Boolean).map((term) => {
+    const exact = /^(upstream)?#\d+$/.test(term) && new RegExp(`${term}(?!\\d)`);
+    return (names) => (exact ? exact.test(names) : names.includes(term));
+  });
+  const isFound = (fix) => matchers.every((matches) => matches((fix.text ??= searchText(fix, forge))));
+  const [rows, found, cells, counts] = [new Map(), new Set(), [], {}];
   for (const entry of entries) {
     const { fix, cell } = entry;
+    if (!isFound(fix)) continue;
+    found.add(fix);
     if ((branch && cell.branch !== branch) || (tier && cell.tier !== tier) || (security && !cell.is_security)) continue;
-    if (!terms.every((term) => fix.text.includes(term))) continue;
     const state = stateOf(cell);
     counts[state] = (counts[state] ?? 0) + 1;
     if (!states.has(state)) continue;
     cells.push(cell);
     if (!rows.has(fix)) rows.set(fix, entry);
   }
-  return { rows: [...rows.values()], cells, counts };
+  return { rows: [...rows.values()], cells, counts, hidden: matchers.length ? found.size - rows.size : 0 };
 }
 
 function filterBar(columns, entries, change) {
@@ -68,7 +49,7 @@ function filterBar(columns, entries, change) {
   const tier = choice("tier", "Tier", [["", "All tiers"], ...Object.entries(TIERS)]);
   const security = html("input", { type: "checkbox", onchange: () => change({ security: security.checked }) });
   const search = html("input", {
-    id: "search", type: "search", "aria-label": "Search", placeholder: "Title, number, commit or author",
+    id: "search", type: "search", "aria-label": "Search", placeholder: "Title, number, commit, author or advisory",
     oninput: () => change({ text: search.value }),
   });
   return {

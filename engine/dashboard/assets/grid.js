@@ -1,10 +1,9 @@
 // The matrix's grid.
 
-const ROW_HEIGHT = 32;
 const SPARE_ROWS = 6;
 
 // Draws only the visible rows and the cursor's row. The grid itself has the focus, so removing a row cannot lose it.
-function virtualGrid(columns, { onOpen, onMove }) {
+function virtualGrid(columns, forge, { onOpen, onMove, onDraw }) {
   let rows = [];
   let cursor = { row: 0, column: 0 };
   let opened = null;
@@ -13,29 +12,32 @@ function virtualGrid(columns, { onOpen, onMove }) {
     html("div", { role: "columnheader", title: branch, "aria-label": branch },
       html("span", { class: "clip full-name" }, branch.length > 13 ? shortName : branch),
       html("span", { class: "clip short-name" }, shortName)));
+  const head = html("div", { class: "grid-head", role: "rowgroup" },
+    html("div", { class: "row", role: "row", "aria-rowindex": 1 },
+      html("div", { role: "columnheader" }, "Fix", asides({ why: "Why", likelihood: "Likelihood", author: "Author", merged: "Merged" })), headers));
   const body = html("div", { class: "grid-body", role: "rowgroup" });
   const element = html("div",
     {
       class: "grid", role: "grid", tabindex: 0, "aria-label": "Fixes by branch", "aria-readonly": true,
-      style: { "--branches": columns.length, "--row-height": `${ROW_HEIGHT}px` },
+      style: { "--branches": columns.length },
       onscroll: draw, onkeydown: press,
     },
-    html("div", { class: "grid-head", role: "rowgroup" },
-      html("div", { class: "row", role: "row", "aria-rowindex": 1 },
-        html("div", { role: "columnheader" }, "Fix", asides("Why", "Author", "Merged")), headers)),
-    body);
+    head, body);
 
-  function asides(why, author, merged) {
-    return Object.entries({ why, author, merged }).map(([name, text]) => html("span", { class: `aside clip ${name}` }, text));
+  function asides(texts, titles = texts) {
+    return Object.entries(texts).map(([name, text]) => html("span", { class: `aside clip ${name}`, title: titles[name] ?? text }, text));
   }
 
+  // The style sheet makes rows taller in a narrow window.
+  const rowHeight = () => parseFloat(getComputedStyle(document.documentElement).getPropertyValue("--row-height"));
   const target = () => ({ ...rows[cursor.row], branch: columns[cursor.column - 1]?.branch ?? rows[cursor.row].cell.branch });
 
   function drawRow(row) {
     const { cell: first } = rows[row];
     const place = (column) => ({
       id: `cell-${row}-${column}`,
-      onclick() {
+      onclick({ target: clicked }) {
+        if (clicked.closest("a")) return;
         moveTo(row, column);
         onOpen(target(), false);
       },
@@ -43,24 +45,28 @@ function virtualGrid(columns, { onOpen, onMove }) {
     const cells = columns.map(({ branch }, index) => {
       const cell = cellAt(rows[row], branch);
       const [name, detail] = cellLabel(cell);
-      const isUrgent = NEEDS_ACTION.includes(stateOf(cell)) && !isUnmarkedGap(cell);
       return html("div", {
-        ...place(index + 1), role: "gridcell", class: classes("cell", `is-${stateOf(cell)}`, isUrgent && "is-urgent"),
-        "aria-label": [name, detail, cell.tier].filter(Boolean).join(", "),
-      }, cellGlyph(cell), cell.blank !== "unlisted" && html("span", {}, name), detail && [" ", html("span", { class: "detail" }, detail)]);
+        ...place(index + 1), role: "gridcell",
+        class: classes("cell", `is-${stateOf(cell)}`, isUrgent(cell) && "is-urgent", cell.isUncounted && "is-uncounted"),
+        "aria-label": [name, detail, cell.tier, cell.isUncounted && "not counted"].filter(Boolean).join(", "),
+      }, cellGlyph(cell), cell.blank !== "unjudged" && html("span", { class: "name" }, name), detail && [" ", html("span", { class: "detail" }, detail)]);
     });
-    return html("div", { class: "row", role: "row", "aria-rowindex": row + 2, style: { top: `${row * ROW_HEIGHT}px` } },
+    return html("div", { class: "row", role: "row", "aria-rowindex": row + 2, style: { "--index": row } },
       html("div", { ...place(0), role: "rowheader" },
-        html("span", { class: "ref" }, reference(first)),
+        // The grid is one stop for the keyboard, which has the same link in the evidence.
+        html("span", { class: "ref" }, forge.fix(first, { tabindex: -1 })),
         html("bdi", { class: "clip", title: first.title }, first.title),
         first.is_security && html("span", { class: "tag security" }, "Security"),
-        asides(motive(first)[0], first.author, dayOf(first.merged_at))),
+        asides(
+          { why: shortMotive(first), likelihood: first.tier === "wanted" ? null : likelihoodOf(first), author: first.author, merged: dayOf(first.merged_at) },
+          { likelihood: first.likelihood_why })),
       cells);
   }
 
   function draw() {
-    const first = Math.max(0, Math.floor(element.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const end = Math.min(rows.length, first + Math.ceil(element.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS);
+    const height = rowHeight();
+    const first = Math.max(0, Math.floor(element.scrollTop / height) - SPARE_ROWS);
+    const end = Math.min(rows.length, first + Math.ceil(element.clientHeight / height) + 2 * SPARE_ROWS);
     const wanted = new Set(rows.length ? [cursor.row] : []);
     for (let row = first; row < end; row++) wanted.add(row);
     for (const [row, node] of drawn) {
@@ -74,6 +80,9 @@ function virtualGrid(columns, { onOpen, onMove }) {
       mark(row, next);
     }
     if (rows.length) configure(element, { "aria-activedescendant": `cell-${cursor.row}-${cursor.column}` });
+    // The edge fades while there are branches beyond it.
+    element.classList.toggle("has-more", element.scrollLeft + element.clientWidth < element.scrollWidth - 4);
+    onDraw();
   }
 
   function mark(row, node) {
@@ -88,8 +97,8 @@ function virtualGrid(columns, { onOpen, onMove }) {
   function moveTo(row, column) {
     cursor = { row: clamp(row, 0, rows.length - 1), column: clamp(column, 0, columns.length) };
     // The sticky header hides the top row of the view, and the sticky fix column hides its left edge.
-    const top = cursor.row * ROW_HEIGHT;
-    element.scrollTop = clamp(element.scrollTop, top + 2 * ROW_HEIGHT - element.clientHeight, top);
+    const top = cursor.row * rowHeight();
+    element.scrollTop = clamp(element.scrollTop, top + rowHeight() + head.offsetHeight - element.clientHeight, top);
     draw();
     if (cursor.column === 0) return;
     const [fix, cell] = [0, cursor.column].map((index) => drawn.get(cursor.row).children[index].getBoundingClientRect());
@@ -97,10 +106,17 @@ function virtualGrid(columns, { onOpen, onMove }) {
     element.scrollLeft += Math.min(0, cell.left - fix.right - 2) || Math.max(0, cell.right + 2 - right);
   }
 
+  // Scrolls the page too, if the cursor is out of view or under the evidence.
+  function showCursor() {
+    if (!rows.length) return;
+    moveTo(cursor.row, cursor.column);
+    byId(`cell-${cursor.row}-${cursor.column}`).scrollIntoView({ block: "nearest" });
+  }
+
   function press(event) {
     if (event.altKey) return;
     const { row, column } = cursor;
-    const page = Math.max(1, Math.floor(element.clientHeight / ROW_HEIGHT) - 2);
+    const page = Math.max(1, Math.floor(element.clientHeight / rowHeight()) - 2);
     const isFar = event.ctrlKey || event.metaKey;
     const next = {
       ArrowUp: [row - 1, column],
@@ -114,8 +130,8 @@ function virtualGrid(columns, { onOpen, onMove }) {
     }[event.key];
     if (next) {
       moveTo(...next);
-      byId(`cell-${cursor.row}-${cursor.column}`).scrollIntoView({ block: "nearest" });
       onMove(target());
+      showCursor();
     } else if (event.key === "Enter" || event.key === " ") onOpen(target(), true);
     else return;
     event.preventDefault();
@@ -124,11 +140,19 @@ function virtualGrid(columns, { onOpen, onMove }) {
   new ResizeObserver(draw).observe(element);
   return {
     element,
+    showCursor,
+    visible: () => [...drawn.keys()].sort((a, b) => a - b).map((row) => rows[row]),
+    redraw(fix) {
+      for (const [row, node] of drawn) {
+        if (rows[row].fix === fix && drawn.delete(row)) node.remove();
+      }
+      draw();
+    },
     show(listed, branch) {
       rows = listed;
       cursor = { row: 0, column: 0 };
       drawn.clear();
-      configure(fill(body), { style: { height: `${rows.length * ROW_HEIGHT}px` } });
+      configure(fill(body), { style: { "--rows": rows.length } });
       const longest = rows.reduce((most, { cell }) => Math.max(most, reference(cell).length), 0);
       configure(element, { "aria-rowcount": rows.length + 1, style: { "--ref-length": longest } });
       headers.forEach((header, index) => header.classList.toggle("is-chosen", columns[index].branch === branch));
@@ -143,6 +167,7 @@ function virtualGrid(columns, { onOpen, onMove }) {
     reveal({ fix, branch }) {
       const row = rows.findIndex((entry) => entry.fix === fix);
       if (row >= 0) moveTo(row, 1 + columns.findIndex((column) => column.branch === branch));
+      return row >= 0;
     },
   };
 }

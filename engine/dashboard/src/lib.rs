@@ -1,23 +1,35 @@
 //! The dashboard: one page with no outside assets, and a query for each of its panels.
 
+mod data;
+mod embedded;
+
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use chrono::{SecondsFormat, Utc};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
+
+pub use data::{Panel, data};
+pub use embedded::embed;
 
 const TEMPLATE: &str = include_str!("../assets/page.html");
 const STYLE: &str = concat!(include_str!("../assets/layout.css"), include_str!("../assets/theme.css"));
 /// All scripts share one scope. `app.js` comes last, and starts the page.
 const SCRIPT: &str = concat!(
     include_str!("../assets/dom.js"),
+    include_str!("../assets/wording.js"),
+    include_str!("../assets/links.js"),
+    include_str!("../assets/address.js"),
+    include_str!("../assets/server.js"),
     include_str!("../assets/charts.js"),
     include_str!("../assets/cells.js"),
+    include_str!("../assets/fixes.js"),
     include_str!("../assets/filters.js"),
     include_str!("../assets/grid.js"),
+    include_str!("../assets/hunks.js"),
     include_str!("../assets/evidence.js"),
     include_str!("../assets/matrix.js"),
+    include_str!("../assets/plan.js"),
     include_str!("../assets/console.js"),
     include_str!("../assets/app.js"),
 );
@@ -52,41 +64,4 @@ pub fn page(data: &Value) -> String {
     let policy = format!("<meta http-equiv=\"Content-Security-Policy\" content=\"{}\">\n<title>", *POLICY);
     [&before.replacen("<title>", &policy, 1), &data.to_string().replace('<', "\\u003c"), after.as_str()]
         .concat()
-}
-
-/// Each panel's name and query.
-fn panels() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let panel = |&(path, sql): &(&'static str, _)| {
-        Some((path.strip_prefix("dashboard/")?.strip_suffix(".sql")?, sql))
-    };
-    prlake_sql::files().iter().filter_map(panel)
-}
-
-/// A panel's query on one repository.
-#[derive(Debug)]
-pub struct Panel {
-    /// The panel's name.
-    pub name: &'static str,
-    /// The repository.
-    pub repo: String,
-    /// The query.
-    pub sql: &'static str,
-}
-
-/// The page's data for `repo`, one of `repos`. `ask` runs a panel's query. Its inner error is shown in that
-/// panel, and its outer error fails the whole page.
-pub async fn data<E, F: Future<Output = Result<Result<Value, String>, E>>>(
-    repo: Option<&str>,
-    repos: &[&str],
-    snapshot: u64,
-    ask: impl Fn(Panel) -> F,
-) -> Result<Value, E> {
-    let mut answers = Map::new();
-    for (name, sql) in panels() {
-        let Some(repo) = repo else { break };
-        let answer = ask(Panel { name, repo: repo.to_owned(), sql }).await?;
-        answers.insert(name.into(), answer.unwrap_or_else(|cause| json!({"error": cause})));
-    }
-    let now = Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true);
-    Ok(json!({"repo": repo, "repos": repos, "snapshot": snapshot, "generated_at": now, "panels": answers}))
 }

@@ -6,6 +6,7 @@ use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
+use prlake_answer::wording;
 use prlake_core::{Repos, SqlSession};
 use prlake_dashboard as dashboard;
 use prlake_ops::{self as ops, Entry};
@@ -74,12 +75,12 @@ pub(super) async fn dashboard(caller: Caller, uri: Uri) -> Served<Json<Value>> {
         Err(fault) if fault.code == Code::Busy => Err(fault),
         rows => Ok(rows.map_err(|fault| fault.message)),
     };
-    dashboard::data(repo.as_deref(), &repos, number, ask).await.map(Json)
+    dashboard::data(repo.as_deref(), &repos, number, wording::all(), ask).await.map(Json)
 }
 
-async fn panel(caller: Caller, repos: Repos, sql: &'static str) -> Served<Value> {
+async fn panel(caller: Caller, repos: Repos, sql: String) -> Served<Value> {
     let session = caller.session(repos, &PlainDialect).await?;
-    let statement = SqlSession::parse(sql)?.pop().ok_or(Code::Internal.because("the panel has no query"))?;
+    let statement = SqlSession::parse(&sql)?.pop().ok_or(Code::Internal.because("the panel has no query"))?;
     // No limit on rows, since the user cannot narrow a panel's query.
     Ok(session.answer(statement, caller.service.limits.with_any_rows()).await?.envelope()?)
 }

@@ -33,7 +33,7 @@ pub mod github {
 pub mod ingest {
     pub use prlake_git::ingest::{DISMISSALS_FILE, Options, SETTINGS_FILE, Summary, ingest};
     #[doc(hidden)]
-    pub use prlake_git::ingest::{SECRET_SETTINGS, ingest_with};
+    pub use prlake_git::ingest::{SECRET_SETTINGS, TEAMS_FILE, ingest_with};
     pub use prlake_lake::Progress;
 }
 
@@ -54,5 +54,8 @@ pub mod tables {
         PathAlias, Release, Review, Row, StoredGap, Symbol, Table, Timestamp, TrackerItem, all, is_derived,
     };
     #[doc(hidden)]
-    pub use prlake_lake::tables::{BranchPolicy, CommitId, JudgedChange, LEDGER, Verdict};
+    pub use prlake_lake::tables::{
+        BranchPolicy, CommitId, ConversationComment, Coverage, FROM_GITHUB, ItemFacts, JudgedChange, LEDGER,
+        METRICS, PullEvent, SubmittedReview, Verdict,
+    };
 }

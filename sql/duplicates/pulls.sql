@@ -22,7 +22,8 @@ records AS (
     SELECT
         'github' AS tracker, CAST(number AS VARCHAR) AS key, number, state, title, base_branch, head_sha, files,
         is_files_cut, CAST(linked_issues AS VARCHAR[]) AS issues, coalesce(closed_at, updated_at) AS at, url
-    FROM gh_items WHERE kind = 'pr' AND (state <> 'merged' OR closed_at > (SELECT max(tip_at) FROM tip))
+    FROM (SELECT pr_number FROM pr_history) c RIGHT ANTI JOIN (SELECT * FROM gh_items WHERE kind = 'pr') i
+        ON i.number = c.pr_number AND i.state = 'merged'
     UNION ALL
     SELECT
         r.tracker, upper(r.key), r.number, r.state, r.title, r.base_branch, NULL, r.files,

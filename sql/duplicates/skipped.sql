@@ -14,6 +14,10 @@ WHERE records + items = 0 AND $synced_at IS NULL
 UNION ALL
 SELECT 'open_pull_requests', 'forge_stale' FROM tip WHERE $synced_at < as_of - $max_sync_lag
 UNION ALL
+-- They count by their titles and files, but their code is not there.
+SELECT DISTINCT 'code_of_merged_pull_requests', 'clone_behind'
+FROM tip t CROSS JOIN pulls p WHERE p.tracker = 'github' AND p.state = 'merged' AND p.at > t.tip_at
+UNION ALL
 SELECT 'merged_changes', CASE WHEN $has_repo THEN 'trunk_not_readable' ELSE 'no_repo' END
 FROM (SELECT count(*) AS trunks FROM branches WHERE is_trunk) WHERE trunks = 0
 UNION ALL

@@ -24,7 +24,7 @@ blamed_lines AS (
         run['path'] AS path, unnest(range(run['start_line'], run['end_line'] + 1)) AS line
     FROM line_runs
 )
-SELECT b.*, c.merge_sha, c.ordinal
+SELECT b.* REPLACE (coalesce(c.author, b.author) AS author), c.merge_sha, c.ordinal
 FROM (
     SELECT
         sha, subject, author, committed_at, min(path) AS path, array_agg(line ORDER BY line) AS lines,

@@ -37,6 +37,7 @@ mod ledger_property;
 mod likelihood;
 mod manual;
 mod output;
+mod people;
 mod pr_check;
 mod properties;
 mod release_lines;

@@ -6,7 +6,7 @@ use prlake::datasets::lake::RepoState;
 use prlake::datasets::tables;
 use prlake::ops;
 use prlake::settings::{Settings, Sources};
-use prlake_ops::{Target, ledger};
+use prlake_ops::{Target, ledger, metrics};
 use prlake_script::{Inputs, Role, Script};
 use prlake_sql::{Header, Source};
 use serde_json::{Value, json};
@@ -55,8 +55,14 @@ fn script_groups() -> Vec<(Vec<&'static str>, Vec<String>)> {
         (scripts.collect(), names(&plan.inputs))
     };
     let update = on_nothing(|target| ledger::update_inputs(target, &Default::default())).unwrap();
+    let of_metrics = on_nothing(|target| metrics::inputs(target, &[])).unwrap();
     let all = ops::all().iter().map(|op| (op.name, arguments(op.name))).chain(other_scripts);
-    all.map(of_op).chain([(vec![ledger::STALE_CHANGES, ledger::VERDICTS], names(&update))]).collect()
+    all.map(of_op)
+        .chain([
+            (vec![ledger::STALE_CHANGES, ledger::VERDICTS], names(&update)),
+            (vec![metrics::SCRIPT], names(&of_metrics)),
+        ])
+        .collect()
 }
 
 fn lake_names() -> Names {

@@ -3,11 +3,16 @@
 use std::collections::VecDeque;
 
 use prlake_lake::Result;
-use prlake_lake::tables::{ForgeItem, Review};
+use prlake_lake::tables::Review;
+use serde_json::Value;
 
-use super::details::{MOST_COMMITS, MOST_FILES, lacks_files, set_commits, set_files};
-use super::graphql::{self, COMMIT, Commit, Connection, Details, FILE, File, ListedCommit, THREAD, Thread};
+use super::details::{MOST_COMMITS, MOST_FILES, lacks_commits, set_commits, set_files};
+use super::graphql::{
+    self, COMMIT, Commit, Connection, Details, FILE, File, ListedCommit, SIZE, THREAD, Thread,
+};
+use super::rest::ItemRow;
 use super::syncer::Syncer;
+use super::timeline::{self, Timeline};
 
 const PULLS_PER_BATCH: usize = 40;
 const LARGEST_PAGE: usize = 100;
@@ -28,15 +33,18 @@ struct PendingDetails {
     files: Option<Paged<File>>,
     commits: Option<Paged<ListedCommit>>,
     threads: Option<Paged<Thread>>,
+    timeline: Option<Paged<Value>>,
+    /// The lines added, the lines removed, and the files.
+    size: [Option<i64>; 3],
 }
 
 fn wanted<T>(is_lacking: bool, is_done: bool) -> Option<Paged<T>> {
     is_lacking.then(|| Paged { nodes: Vec::new(), after: None, is_done, is_withheld: false })
 }
 
-fn ask<T>(paged: &Option<Paged<T>>, field: &str, first: usize, node: &str) -> String {
+fn ask<T>(paged: &Option<Paged<T>>, field: &str, first: usize, filter: &str, node: &str) -> String {
     let unread = paged.as_ref().filter(|paged| !paged.is_done);
-    unread.map(|paged| graphql::page(field, first, paged.after.as_deref(), "", node)).unwrap_or_default()
+    unread.map(|paged| graphql::page(field, first, paged.after.as_deref(), filter, node)).unwrap_or_default()
 }
 
 fn take<T>(paged: &mut Option<Paged<T>>, page: Option<Connection<T>>, most: usize) {
@@ -50,38 +58,43 @@ fn take<T>(paged: &mut Option<Paged<T>>, page: Option<Connection<T>>, most: usiz
 }
 
 impl PendingDetails {
-    fn of(item: &ForgeItem) -> Self {
+    fn of(row @ (item, facts): &ItemRow, lacks_files: bool) -> Self {
         let threads = item.review_threads.map_or(LARGEST_PAGE, |count| count as usize);
         Self {
             number: item.number,
             threads_per_page: threads.min(LARGEST_PAGE),
-            files: wanted(lacks_files(item), false),
-            commits: wanted(item.commit_shas.is_none(), false),
+            files: wanted(lacks_files, false),
+            commits: wanted(lacks_commits(row), false),
             threads: wanted(!item.is_reviews_read, threads == 0),
+            timeline: wanted(!facts.is_timeline_read || facts.additions.is_none(), false),
+            size: [facts.additions, facts.deletions, facts.changed_files],
         }
     }
 
     /// Empty once all is read.
     fn fields(&self) -> String {
-        ask(&self.files, "files", LARGEST_PAGE, FILE)
-            + &ask(&self.commits, "commits", LARGEST_PAGE, COMMIT)
-            + &ask(&self.threads, "reviewThreads", self.threads_per_page, THREAD)
+        ask(&self.files, "files", LARGEST_PAGE, "", FILE)
+            + &ask(&self.commits, "commits", LARGEST_PAGE, "", COMMIT)
+            + &ask(&self.threads, "reviewThreads", self.threads_per_page, "", THREAD)
+            + &ask(&self.timeline, "timelineItems", LARGEST_PAGE, &timeline::item_types(), &timeline::node())
     }
 
     fn query(&self) -> String {
-        format!("pr{0}: pullRequest(number: {0}) {{ {1} }} ", self.number, self.fields())
+        format!("pr{0}: pullRequest(number: {0}) {{ {SIZE}{1} }} ", self.number, self.fields())
     }
 }
 
 impl Syncer<'_> {
     pub async fn read_batches(&mut self) -> Result<()> {
         self.files_from_mirror().await?;
-        let pulls_lacking = self
-            .pulls_lacking(|item| lacks_files(item) || item.commit_shas.is_none() || !item.is_reviews_read);
+        let pulls_lacking = self.pulls_lacking(|row @ (item, facts)| {
+            let is_read = item.is_reviews_read && facts.is_timeline_read && facts.additions.is_some();
+            self.lacks_files(item) || lacks_commits(row) || !is_read
+        });
         self.progress.begin("details of pull requests", pulls_lacking.len());
         let (known, mut queue): (VecDeque<PendingDetails>, VecDeque<PendingDetails>) = pulls_lacking
             .into_iter()
-            .map(PendingDetails::of)
+            .map(|row| PendingDetails::of(row, self.lacks_files(&row.0)))
             .partition(|reading| reading.fields().is_empty());
         for reading in known {
             self.apply(reading).await?;
@@ -118,6 +131,8 @@ impl Syncer<'_> {
             take(&mut reading.files, page.files, MOST_FILES);
             take(&mut reading.commits, page.commits, MOST_COMMITS);
             take(&mut reading.threads, page.review_threads, usize::MAX);
+            take(&mut reading.timeline, page.timeline_items, usize::MAX);
+            reading.size = [page.additions, page.deletions, page.changed_files];
             if reading.fields().is_empty() {
                 self.apply(reading).await?;
             } else {
@@ -129,9 +144,10 @@ impl Syncer<'_> {
 
     async fn apply(
         &mut self,
-        PendingDetails { number, files, commits, threads, .. }: PendingDetails,
+        PendingDetails { number, files, commits, threads, timeline, size, .. }: PendingDetails,
     ) -> Result<()> {
-        self.store.edit_item(number, |item| {
+        self.store.edit_item(number, |item, facts| {
+            [facts.additions, facts.deletions, facts.changed_files] = size;
             if let Some(Paged { nodes, is_withheld, .. }) = files {
                 let is_truncated = is_withheld || nodes.len() >= MOST_FILES;
                 set_files(item, nodes.into_iter().map(|file| file.path).collect(), is_truncated);
@@ -139,7 +155,7 @@ impl Syncer<'_> {
             if let Some(Paged { nodes, .. }) = commits {
                 let commits: Vec<Commit> =
                     nodes.into_iter().take(MOST_COMMITS).map(|node| node.commit).collect();
-                set_commits(item, &commits);
+                set_commits(item, facts, commits);
             }
         });
         if let Some(Paged { nodes, .. }) = threads {
@@ -148,6 +164,11 @@ impl Syncer<'_> {
             let given: Vec<Review> = comments.filter_map(|comment| comment.row(number)).collect();
             let all = if has_long_thread { self.read_comments(number).await? } else { None };
             self.store.replace_reviews(number, all.unwrap_or(given));
+        }
+        match timeline {
+            Some(Paged { is_withheld: true, .. }) => self.skip("timelines", "not_listed"),
+            Some(Paged { nodes, .. }) => self.store.replace_timeline(number, Timeline::of(number, &nodes)),
+            None => {}
         }
         self.progress.advance();
         Ok(())

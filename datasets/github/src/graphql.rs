@@ -5,10 +5,10 @@ use prlake_lake::tables::{ForgeItem, Review, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::rest::{Account, Label, Milestone, is_bot, label_names};
+use super::rest::{Account, ItemRow, Label, Milestone, is_bot, label_names, listed};
 
 const PAGE: &str = "pageInfo { hasNextPage endCursor }";
-const PULL: &str = "number state title body url isDraft createdAt updatedAt closedAt
+const PULL: &str = "number state title body url isDraft createdAt updatedAt closedAt mergedAt
     author { __typename login } milestone { title } labels(first: 100) { nodes { name } }
     baseRefName baseRefOid headRefName headRefOid mergeCommit { oid }
     closingIssuesReferences(first: 100) { nodes { number repository { nameWithOwner } } }
@@ -17,7 +17,8 @@ pub(super) const OPEN: &str = "states: OPEN, orderBy: {field: CREATED_AT, direct
 pub(super) const LAST_CHANGED: &str = "orderBy: {field: UPDATED_AT, direction: DESC}";
 
 pub(super) const FILE: &str = "path";
-pub(super) const COMMIT: &str = "commit { oid message authoredDate }";
+pub(super) const COMMIT: &str = "commit { oid message authoredDate author { email user { login } } }";
+pub(super) const SIZE: &str = "additions deletions changedFiles ";
 /// With 50 here, a full batch stays well under the 500,000 nodes that a query may ask for.
 pub(super) const THREAD: &str = "comments(first: 50) { pageInfo { hasNextPage } nodes {
     fullDatabaseId state path line originalLine subjectType diffHunk body url createdAt updatedAt
@@ -94,6 +95,7 @@ pub(super) struct Pull {
     created_at: Timestamp,
     updated_at: Timestamp,
     closed_at: Option<Timestamp>,
+    merged_at: Option<Timestamp>,
     author: Option<Account>,
     milestone: Option<Milestone>,
     labels: Option<Connection<Label>>,
@@ -108,13 +110,13 @@ pub(super) struct Pull {
 }
 
 impl Pull {
-    pub fn row(self, slug: &Slug) -> ForgeItem {
+    pub fn row(self, slug: &Slug) -> ItemRow {
         let full_name = format!("{}/{}", slug.owner, slug.name);
         let closed = self.closing_issues_references.into_iter().flat_map(Connection::nodes);
         let here = closed.filter(|issue| issue["repository"]["nameWithOwner"] == full_name.as_str());
         let mut linked_issues: Vec<i64> = here.filter_map(|issue| issue["number"].as_i64()).collect();
         linked_issues.sort_unstable();
-        ForgeItem {
+        let item = ForgeItem {
             number: self.number,
             kind: "pr".into(),
             state: self.state.to_lowercase(),
@@ -137,7 +139,8 @@ impl Pull {
             closed_at: self.closed_at,
             url: self.url,
             ..ForgeItem::default()
-        }
+        };
+        listed(item, self.merged_at)
     }
 }
 
@@ -147,6 +150,10 @@ pub(super) struct Details {
     pub files: Option<Connection<File>>,
     pub commits: Option<Connection<ListedCommit>>,
     pub review_threads: Option<Connection<Thread>>,
+    pub timeline_items: Option<Connection<Value>>,
+    pub additions: Option<i64>,
+    pub deletions: Option<i64>,
+    pub changed_files: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -165,6 +172,13 @@ pub(super) struct Commit {
     pub oid: String,
     pub message: String,
     pub authored_date: Timestamp,
+    pub author: Option<GitActor>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct GitActor {
+    pub email: Option<String>,
+    pub user: Option<Account>,
 }
 
 #[derive(Deserialize)]

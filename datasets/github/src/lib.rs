@@ -3,7 +3,7 @@
 //! This crate is internal: `prlake-datasets` re-exports the part that is stable.
 //!
 //! A sync first walks the **lists**, which are ordered by time, and then reads the **details** that each
-//! pull request's row still lacks: its files, commits and comments. A **pass** is a span of time in a list
+//! pull request's row still lacks: its files, commits, comments and timeline. A **pass** is a span of time in a list
 //! that has not been read yet. A **checkpoint** commits the rows together with the position in each list,
 //! so an interrupted sync resumes from there.
 
@@ -20,6 +20,7 @@ mod rest;
 mod steps;
 mod store;
 mod syncer;
+mod timeline;
 mod token;
 mod walk;
 
@@ -104,7 +105,7 @@ pub struct Summary {
     pub skipped: Vec<Skipped>,
 }
 
-/// Brings `gh_items`, `pr_reviews` and `builds` of the lake's `repo` up to date. The next
+/// Brings the `gh_*` tables, `pr_reviews` and `builds` of the lake's `repo` up to date. The next
 /// [`ingest`](prlake_git::ingest::ingest) carries them into `pr_history`.
 ///
 /// What was read before a failure is kept, and so is the error. Dropping the future loses only the

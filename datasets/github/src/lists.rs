@@ -7,12 +7,12 @@
 use chrono::{SecondsFormat, TimeDelta};
 use prlake_lake::Result;
 use prlake_lake::forge::{Pass, Tag};
-use prlake_lake::tables::{ForgeItem, Timestamp};
+use prlake_lake::tables::Timestamp;
 
 use super::graphql::{self, LAST_CHANGED, Pulls};
 use super::plan::List;
 use super::reply::Reply;
-use super::rest::{Comment, Item, WorkflowRun};
+use super::rest::{Comment, Item, ItemRow, WorkflowRun};
 use super::syncer::Syncer;
 
 /// GitHub allows 100, but gives a query only ten seconds.
@@ -54,7 +54,7 @@ impl Syncer<'_> {
                 let from = rfc3339(pass.from);
                 let span =
                     to.map_or_else(|| format!("%3E%3D{from}"), |to| format!("{from}..{}", rfc3339(to)));
-                ("actions/runs", format!("exclude_pull_requests=true&created={span}"))
+                ("actions/runs", format!("created={span}"))
             }
         };
         let query = pass.cursor.clone().unwrap_or_else(|| format!("{filter}&per_page=100"));
@@ -80,7 +80,7 @@ impl Syncer<'_> {
         most: usize,
         after: Option<&str>,
         order: &str,
-    ) -> Result<(Reply, Vec<ForgeItem>, Option<String>)> {
+    ) -> Result<(Reply, Vec<ItemRow>, Option<String>)> {
         let slug = &self.state.slug;
         let body = |size| graphql::request(slug, &graphql::pulls(size, after, order));
         let (reply, _) = self.client.query(most, body).await?;
@@ -99,12 +99,12 @@ impl Syncer<'_> {
     }
 
     /// Pull requests have no filter by time. They come newest first, so a change only repeats a row.
-    fn take_pulls(&mut self, pass: &Pass, reply: &Reply, rows: Vec<ForgeItem>, next: Option<String>) -> Page {
-        let times = || rows.iter().map(|row| row.updated_at);
+    fn take_pulls(&mut self, pass: &Pass, reply: &Reply, rows: Vec<ItemRow>, next: Option<String>) -> Page {
+        let times = || rows.iter().map(|(item, _)| item.updated_at);
         let (newest, reached) = (times().max(), times().chain(pass.to).min().unwrap_or(reply.now()));
         let rest = next.filter(|_| reached >= pass.from);
         let rest = rest.map(|cursor| Pass { from: pass.from, to: Some(reached), cursor: Some(cursor) });
-        rows.into_iter().filter(|row| row.updated_at >= pass.from).for_each(|row| self.put_pull(row));
+        rows.into_iter().filter(|(item, _)| item.updated_at >= pass.from).for_each(|row| self.put_pull(row));
         Page { now: reply.now(), newest, tag: reply.tag(), rest }
     }
 
@@ -134,7 +134,10 @@ impl Syncer<'_> {
             Some(to) if oldest >= to => Pass { cursor: Some(link), ..pass.clone() },
             _ => Pass { from: pass.from, to: Some(oldest), cursor: None },
         });
-        runs.into_iter().for_each(|run| self.store.put_build(run.row()));
+        let (repo_id, pulls) = (self.state.cursors.repo_id, self.store.pulls_by_commit());
+        let rows: Vec<_> =
+            runs.into_iter().map(|run| run.row(repo_id, |sha| pulls.get(sha).copied())).collect();
+        rows.into_iter().for_each(|row| self.store.put_build(row));
         Ok(Page { now: reply.now(), newest, tag: reply.tag(), rest })
     }
 }

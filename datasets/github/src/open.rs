@@ -76,7 +76,7 @@ impl Syncer<'_> {
             return Err(self.client.unavailable("a page names itself as the next"));
         }
         self.state.cursors.open.began_at.get_or_insert(reply.now());
-        listed.extend(rows.iter().map(|row| row.number));
+        listed.extend(rows.iter().map(|(item, _)| item.number));
         rows.into_iter().for_each(|row| self.put_pull(row));
         Ok(next)
     }

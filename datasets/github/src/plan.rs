@@ -17,6 +17,7 @@ pub(super) enum Step {
     OpenFiles,
     ClosedFiles,
     Commits,
+    Timelines,
 }
 
 pub(super) const WITH_TOKEN: &[Step] = &[
@@ -27,7 +28,7 @@ pub(super) const WITH_TOKEN: &[Step] = &[
     Step::Walk(List::Comments),
     Step::Walk(List::Runs),
 ];
-/// Files and commits cost a request for each pull request.
+/// Files, commits and timelines cost a request for each pull request.
 pub(super) const WITHOUT_TOKEN: &[Step] = &[
     Step::OpenPrs,
     Step::Walk(List::Pulls),
@@ -36,6 +37,7 @@ pub(super) const WITHOUT_TOKEN: &[Step] = &[
     Step::Walk(List::Issues),
     Step::Walk(List::Runs),
     Step::Commits,
+    Step::Timelines,
     Step::ClosedFiles,
 ];
 
@@ -47,9 +49,10 @@ impl Step {
             Self::Walk(List::Issues) => &["issues"],
             Self::Walk(List::Comments) => &["reviews"],
             Self::Walk(List::Runs) => &["builds"],
-            Self::Batches => &["files", "commits", "reviews"],
+            Self::Batches => &["files", "commits", "reviews", "timelines"],
             Self::OpenFiles | Self::ClosedFiles => &["files"],
             Self::Commits => &["commits"],
+            Self::Timelines => &["timelines"],
         }
     }
 }

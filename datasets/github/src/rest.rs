@@ -1,6 +1,6 @@
 //! The replies of the REST API, and the rows that they make.
 
-use prlake_lake::tables::{Build, ForgeItem, Review, Timestamp};
+use prlake_lake::tables::{Build, BuildFacts, ForgeItem, ItemFacts, Review, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -14,6 +14,7 @@ pub(super) struct Repository {
     pub id: i64,
     pub full_name: String,
     pub default_branch: Option<String>,
+    pub created_at: Option<Timestamp>,
 }
 
 /// GraphQL's form of an account is the same, but leaves `[bot]` off an app's login.
@@ -31,10 +32,17 @@ impl Account {
     }
 }
 
-/// An app, or an ordinary account that is named as a machine.
 pub(super) fn is_bot(login: Option<&str>) -> bool {
-    let login = login.unwrap_or_default().to_lowercase();
-    ["[bot]", "-bot", "-robot"].iter().any(|end| login.ends_with(end))
+    login.is_some_and(prlake_text::is_bot)
+}
+
+/// A row of `gh_items`.
+pub(super) type ItemRow = (ForgeItem, ItemFacts);
+
+/// The row as a list gives it. The details come later.
+pub(super) fn listed(item: ForgeItem, merged_at: Option<Timestamp>) -> ItemRow {
+    let facts = ItemFacts { is_bot: is_bot(item.author.as_deref()), merged_at, ..ItemFacts::default() };
+    (item, facts)
 }
 
 #[derive(Deserialize)]
@@ -89,10 +97,10 @@ pub(super) struct Item {
 }
 
 impl Item {
-    pub fn row(self, kind: &str) -> ForgeItem {
+    pub fn row(self, kind: &str) -> ItemRow {
         let parts = |side: Option<Side>| side.map_or((None, None), |side| (side.branch, side.sha));
         let ((base_branch, base_sha), (head_branch, head_sha)) = (parts(self.base), parts(self.head));
-        ForgeItem {
+        let item = ForgeItem {
             number: self.number,
             kind: kind.to_owned(),
             state: if self.merged_at.is_some() { "merged".into() } else { self.state },
@@ -113,7 +121,8 @@ impl Item {
             closed_at: self.closed_at,
             url: self.html_url,
             ..ForgeItem::default()
-        }
+        };
+        listed(item, self.merged_at)
     }
 }
 
@@ -166,12 +175,36 @@ pub(super) struct WorkflowRun {
     conclusion: Option<String>,
     event: Option<String>,
     pub created_at: Timestamp,
+    updated_at: Option<Timestamp>,
+    run_started_at: Option<Timestamp>,
+    run_attempt: Option<i64>,
+    pull_requests: Option<Vec<RunPull>>,
     html_url: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct RunPull {
+    number: i64,
+    /// A fork may have a pull request of its own from this repository's branch.
+    base: serde_json::Value,
+}
+
 impl WorkflowRun {
-    pub fn row(self) -> Build {
-        Build {
+    /// GitHub names only the open pull requests from the repository's own branches. `pull_of` finds the others by commit.
+    pub fn row(self, repo_id: Option<i64>, pull_of: impl Fn(&str) -> Option<i64>) -> (Build, BuildFacts) {
+        let named =
+            self.pull_requests.iter().flatten().find(|pull| pull.base["repo"]["id"].as_i64() == repo_id);
+        let is_of_pull = self.event.as_deref().is_some_and(|event| event.starts_with("pull_request"));
+        let facts = BuildFacts {
+            ended_at: self.updated_at.filter(|_| self.conclusion.is_some()),
+            attempt: self.run_attempt,
+            attempt_started_at: self.run_started_at,
+            pr_number: named
+                .map(|pull| pull.number)
+                .or_else(|| pull_of(&self.head_sha))
+                .filter(|_| is_of_pull),
+        };
+        let build = Build {
             source: SOURCE.into(),
             id: self.id.to_string(),
             name: self.name,
@@ -182,7 +215,8 @@ impl WorkflowRun {
             event: self.event,
             started_at: self.created_at,
             url: self.html_url,
-        }
+        };
+        (build, facts)
     }
 }
 
@@ -195,6 +229,9 @@ pub(super) struct ChangedFile {
 pub(super) struct ListedCommit {
     pub sha: String,
     pub commit: CommitText,
+    /// The account. It may be an empty object.
+    #[serde(default)]
+    pub author: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -206,4 +243,5 @@ pub(super) struct CommitText {
 #[derive(Deserialize)]
 pub(super) struct Signature {
     pub date: Option<Timestamp>,
+    pub email: Option<String>,
 }

@@ -2,7 +2,7 @@
 
 use chrono::Utc;
 use prlake_lake::forge::Slug;
-use prlake_lake::tables::{Build, ForgeItem, Review, Row, Table, Timestamp};
+use prlake_lake::tables::{Build, FROM_GITHUB, Review, Row, Table, Timestamp};
 use prlake_lake::{Error, Result};
 use tracing::{info, warn};
 
@@ -38,9 +38,8 @@ impl Syncer<'_> {
 
         let stored = &self.store.stored;
         let rows = |table: &Table| stored.files(table).iter().map(|file| file.rows).sum();
-        let tables = [ForgeItem::TABLE, Review::TABLE, Build::TABLE];
         let summary = Summary {
-            is_changed: tables.into_iter().any(|table| stored.files(table) != before.files(table)),
+            is_changed: FROM_GITHUB.into_iter().any(|table| stored.files(table) != before.files(table)),
             prs: self.store.of_kind("pr").count() as u64,
             issues: self.store.of_kind("issue").count() as u64,
             reviews: rows(Review::TABLE),
@@ -92,8 +91,9 @@ impl Syncer<'_> {
                     done => done,
                 },
                 Step::Batches => self.read_batches().await,
-                Step::OpenFiles => self.read_files("open").await,
-                Step::ClosedFiles => self.read_files("closed").await,
+                Step::OpenFiles => self.read_files(true).await,
+                Step::ClosedFiles => self.read_files(false).await,
+                Step::Timelines => self.read_timelines().await,
                 Step::Commits => self.read_commits().await,
             };
             done?;
@@ -126,6 +126,7 @@ impl Syncer<'_> {
             let renamed = Slug::on_host(&slug.host, &found.full_name);
             self.state.slug = renamed.ok_or(Error::BadSlug(found.full_name))?;
             (cursors.repo_id, cursors.repo_tag) = (Some(found.id), reply.tag());
+            cursors.created_at = found.created_at;
             cursors.default_branch = found.default_branch.unwrap_or_default();
         }
         Ok(())

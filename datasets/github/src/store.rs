@@ -1,15 +1,16 @@
 //! The rows that a sync has in memory, and the checkpoints that commit them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use arrow::array::RecordBatch;
 use prlake_lake::forge::ForgeState;
 use prlake_lake::lake::{Lake, Partition, RepoState, Writer};
-use prlake_lake::tables::{Build, ForgeItem, Review, Row, Timestamp, cell};
+use prlake_lake::tables::{Build, BuildFacts, ForgeItem, ItemFacts, Review, Row, Timestamp, cell};
 use prlake_lake::{Error, Progress, Result};
 use tokio::runtime::Handle;
 
-use super::rest::SOURCE;
+use super::rest::{ItemRow, SOURCE};
+use super::timeline::Timeline;
 
 const UNFINISHED: [&str; 5] = ["queued", "in_progress", "requested", "waiting", "pending"];
 
@@ -18,7 +19,7 @@ pub(super) struct Store {
     repo: String,
     /// The repository as of the last checkpoint, or as the sync found it.
     pub stored: RepoState,
-    items: BTreeMap<i64, ForgeItem>,
+    items: BTreeMap<i64, ItemRow>,
     /// When each run began that had not ended when it was last seen, by id.
     pub unfinished_runs: BTreeMap<String, Timestamp>,
     pub changed_items: BTreeSet<i64>,
@@ -29,12 +30,14 @@ pub(super) struct Store {
 #[derive(Clone, Default)]
 struct UnsavedRows {
     /// `None` removes one.
-    items: BTreeMap<i64, Option<ForgeItem>>,
+    items: BTreeMap<i64, Option<ItemRow>>,
     /// By pull request, then by id.
     reviews: BTreeMap<i64, BTreeMap<i64, Review>>,
     /// The pull requests whose comments are all in `reviews`.
     reread: BTreeSet<i64>,
-    builds: BTreeMap<String, Build>,
+    /// Each replaces all the rows of its pull request.
+    timelines: BTreeMap<i64, Timeline>,
+    builds: BTreeMap<String, (Build, BuildFacts)>,
 }
 
 impl Store {
@@ -43,8 +46,8 @@ impl Store {
         let (mut items, mut unfinished_runs) = (BTreeMap::new(), BTreeMap::new());
         for file in stored.files(ForgeItem::TABLE) {
             let batch = lake.read(file, &[]).await?;
-            let rows = ForgeItem::rows(&batch).into_iter();
-            items.extend(rows.map(|item| (item.number, item)));
+            let rows = ItemRow::rows(&batch).into_iter();
+            items.extend(rows.map(|row| (row.0.number, row)));
         }
         for file in stored.files(Build::TABLE) {
             let batch = lake.read(file, &["source", "id", "status", "started_at"]).await?;
@@ -59,31 +62,45 @@ impl Store {
         Ok(Self { lake, repo, stored, items, unfinished_runs, changed_items, unsaved })
     }
 
-    pub fn item(&self, number: i64) -> Option<&ForgeItem> {
+    pub fn item(&self, number: i64) -> Option<&ItemRow> {
         self.items.get(&number)
     }
 
-    pub fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &ForgeItem> {
-        self.items.values().filter(move |item| item.kind == kind)
+    pub fn rows_of_kind(&self, kind: &'static str) -> impl Iterator<Item = &ItemRow> {
+        self.items.values().filter(move |(item, _)| item.kind == kind)
     }
 
-    pub fn put_item(&mut self, item: ForgeItem) {
-        if self.item(item.number) != Some(&item) {
-            self.changed_items.insert(item.number);
-            self.unsaved.items.insert(item.number, Some(item.clone()));
-            self.items.insert(item.number, item);
+    pub fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &ForgeItem> {
+        self.rows_of_kind(kind).map(|(item, _)| item)
+    }
+
+    /// The pull request that has each commit. Of several, it is the one that ends there, or else the oldest.
+    pub fn pulls_by_commit(&self) -> HashMap<&str, i64> {
+        let pulls = || self.items.values().rev().map(|(item, _)| item);
+        let inner =
+            pulls().flat_map(|item| item.commit_shas.iter().flatten().map(|sha| (sha.as_str(), item.number)));
+        inner.chain(pulls().filter_map(|item| Some((item.head_sha.as_deref()?, item.number)))).collect()
+    }
+
+    pub fn put_item(&mut self, row: ItemRow) {
+        let number = row.0.number;
+        if self.item(number) != Some(&row) {
+            self.changed_items.insert(number);
+            self.unsaved.items.insert(number, Some(row.clone()));
+            self.items.insert(number, row);
         }
     }
 
-    pub fn edit_item(&mut self, number: i64, edit: impl FnOnce(&mut ForgeItem)) {
-        if let Some(mut item) = self.item(number).cloned() {
-            edit(&mut item);
-            self.put_item(item);
+    pub fn edit_item(&mut self, number: i64, edit: impl FnOnce(&mut ForgeItem, &mut ItemFacts)) {
+        if let Some((mut item, mut facts)) = self.item(number).cloned() {
+            edit(&mut item, &mut facts);
+            self.put_item((item, facts));
         }
     }
 
     pub fn remove_item(&mut self, number: i64) {
         self.replace_reviews(number, Vec::new());
+        self.replace_timeline(number, Timeline::default());
         self.items.remove(&number);
         self.changed_items.insert(number);
         self.unsaved.items.insert(number, None);
@@ -97,12 +114,20 @@ impl Store {
     pub fn replace_reviews(&mut self, number: i64, reviews: Vec<Review>) {
         self.unsaved.reread.insert(number);
         self.unsaved.reviews.insert(number, reviews.into_iter().map(|review| (review.id, review)).collect());
-        self.edit_item(number, |item| item.is_reviews_read = true);
+        self.edit_item(number, |item, _| item.is_reviews_read = true);
     }
 
-    pub fn put_build(&mut self, build: Build) {
-        self.unfinished_runs.remove(&build.id);
-        self.unsaved.builds.insert(build.id.clone(), build);
+    pub fn replace_timeline(&mut self, number: i64, timeline: Timeline) {
+        let merge = timeline.events.iter().rfind(|event| event.kind == "merged");
+        self.edit_item(number, |_, facts| {
+            (facts.is_timeline_read, facts.merged_by) = (true, merge.and_then(|merge| merge.actor.clone()));
+        });
+        self.unsaved.timelines.insert(number, timeline);
+    }
+
+    pub fn put_build(&mut self, row: (Build, BuildFacts)) {
+        self.unfinished_runs.remove(&row.0.id);
+        self.unsaved.builds.insert(row.0.id.clone(), row);
     }
 
     /// Commits the new rows with `state`. The lock is taken only for the commit, so an ingest can run
@@ -134,7 +159,7 @@ impl Store {
 
 impl UnsavedRows {
     fn write(self, writer: &mut Writer) -> Result<()> {
-        let Self { items, reviews, reread, builds } = self;
+        let Self { items, reviews, reread, timelines, builds } = self;
         let is_new_item = |batch: &_, row| items.contains_key(&cell::<i64>(batch, "number", row));
         upsert(writer, !items.is_empty(), &["number"], is_new_item, items.values().flatten())?;
 
@@ -144,6 +169,12 @@ impl UnsavedRows {
         };
         let rows = reviews.values().flat_map(BTreeMap::values);
         upsert(writer, !reviews.is_empty(), &["pr_number", "id"], is_new_review, rows)?;
+
+        let is_reread = |batch: &_, row| timelines.contains_key(&cell::<i64>(batch, "pr_number", row));
+        let (has_any, all) = (!timelines.is_empty(), || timelines.values());
+        upsert(writer, has_any, &["pr_number"], is_reread, all().flat_map(|timeline| &timeline.reviews))?;
+        upsert(writer, has_any, &["pr_number"], is_reread, all().flat_map(|timeline| &timeline.comments))?;
+        upsert(writer, has_any, &["pr_number"], is_reread, all().flat_map(|timeline| &timeline.events))?;
 
         let is_new_build = |batch: &_, row| {
             builds.contains_key(&cell::<String>(batch, "id", row))

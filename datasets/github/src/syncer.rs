@@ -1,5 +1,7 @@
 //! The state of one sync, and its checkpoints.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Months, NaiveTime, Utc};
 use prlake_git::repository::Mirror;
 use prlake_lake::forge::{ForgeState, Skipped, Slug};
@@ -26,6 +28,8 @@ pub(super) struct Syncer<'a> {
     pub open_count: Option<i64>,
     /// Whether this sync has read the newest page of pull requests.
     pub has_newest_pulls: bool,
+    /// The merged pull requests that the mirror lacks. Their files cannot come from `pr_history`.
+    pub absent_merges: BTreeSet<i64>,
     pub repo: &'a str,
     /// The name that was asked for, which may be a former one.
     pub slug: Slug,
@@ -59,6 +63,7 @@ impl<'a> Syncer<'a> {
             state.has_token = token.is_some();
             state.cursors.change_api(state.has_token);
         }
+        state.cursors.upgrade();
         let asked = options.months.map(months_ago);
         let since = asked.into_iter().chain(state.cursors.since).min().unwrap_or(months_ago(DEFAULT_MONTHS));
         info!(repo, %slug, has_token = state.has_token, %since, "syncing with GitHub");
@@ -72,6 +77,7 @@ impl<'a> Syncer<'a> {
             since,
             open_count: None,
             has_newest_pulls: false,
+            absent_merges: BTreeSet::new(),
             repo,
             slug,
             options,

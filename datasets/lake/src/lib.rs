@@ -11,6 +11,7 @@
 //!
 //! [`Error`] is here because every crate that fills a lake returns it.
 
+mod coverage;
 mod error;
 pub mod forge;
 pub mod lake;

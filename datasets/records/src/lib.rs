@@ -14,6 +14,7 @@ mod edit;
 mod error;
 mod import;
 pub mod names;
+pub mod teams;
 pub mod text;
 pub mod trackers;
 

@@ -66,6 +66,7 @@ pub fn print_sync_summary(summary: &Summary) {
             "not_wanted" => continue,
             "no_token" => "there is no token; set GITHUB_TOKEN, or run this again in an hour",
             "not_permitted" => "the token may not read them",
+            "not_listed" => "GitHub would not list them all",
             reason => reason,
         };
         let parts: Vec<String> = same.iter().map(|skipped| skipped.part.replace('_', " ")).collect();

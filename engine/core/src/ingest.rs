@@ -41,13 +41,13 @@ impl Engine {
             let read = |settings: Settings, mut options: IngestOptions| {
                 options.trunk = options.trunk.or(settings.trunk.clone());
                 options.branches.extend(settings.branches.clone());
-                let update_ledger = |writer: &mut Writer| {
+                let update_derived = |writer: &mut Writer| {
                     let committed = engine.sources.settings_of(writer.repo(), &writer.state);
                     let is_read_again =
                         committed.is_ok_and(|committed| !name_same_branches(&committed, &settings));
-                    if is_read_again { Ok(()) } else { engine.update_ledger(writer, &progress) }
+                    if is_read_again { Ok(()) } else { engine.update_derived(writer, &progress) }
                 };
-                ingest_with(&mirror, engine.lake(), &options, &runtime, &progress, &update_ledger)
+                ingest_with(&mirror, engine.lake(), &options, &runtime, &progress, &update_derived)
             };
             let local = engine.sources.local(Some(mirror.git_dir()))?;
             let first = read(local.clone(), options.clone())?;

@@ -16,11 +16,11 @@ use tracing::{info, warn};
 use crate::{Engine, Repos};
 
 impl Engine {
-    /// Commits a new ledger if the repository's is out of date, and says whether it did.
+    /// Commits a new ledger and new metrics if the repository's are out of date, and says whether it did.
     #[doc(hidden)]
     pub async fn refresh_ledger(&self, repo: &str, progress: impl Progress + Send + 'static) -> Result<bool> {
         let state = self.state_of(repo).await?;
-        if self.wanted_stamps(repo, &state) == state.ledger {
+        if self.wanted_stamps(repo, &state) == state.ledger && self.are_metrics_current(repo, &state) {
             return Ok(false);
         }
         let (engine, repo, runtime) = (self.clone(), repo.to_owned(), Handle::current());
@@ -28,19 +28,25 @@ impl Engine {
             let mut writer =
                 Writer::begin(engine.lake(), &repo, runtime, &|holder| progress.waiting_for(holder))?;
             let before = writer.state.clone();
-            engine.update_ledger(&mut writer, &progress)?;
+            engine.update_derived(&mut writer, &progress)?;
             Ok(writer.state != before && writer.commit().map(|_| true)?)
         })
         .await?
     }
 
-    /// Makes the ledger agree with what the writer is about to commit. If it cannot be made, the repository is left with
-    /// none, and its questions meet the cause themselves. It is an error only if the lake cannot be reached or written.
-    pub(crate) fn update_ledger(
+    /// Makes the metrics and the ledger agree with what the writer is about to commit.
+    pub(crate) fn update_derived(
         &self,
         writer: &mut Writer,
         progress: &dyn Progress,
     ) -> prlake_datasets::Result<()> {
+        self.update_metrics(writer)?;
+        self.update_ledger(writer, progress)
+    }
+
+    /// Makes the ledger agree with what the writer is about to commit. If it cannot be made, the repository is left with
+    /// none, and its questions meet the cause themselves. It is an error only if the lake cannot be reached or written.
+    fn update_ledger(&self, writer: &mut Writer, progress: &dyn Progress) -> prlake_datasets::Result<()> {
         let Some(stamps) = self.wanted_stamps(writer.repo(), &writer.state) else {
             writer.state.drop_ledger();
             return Ok(());
@@ -120,7 +126,13 @@ impl Engine {
         Ok(())
     }
 
-    fn run_update(&self, runner: &Runner, writer: &Writer, script: &str, inputs: &Inputs) -> Result<Outputs> {
+    pub(crate) fn run_update(
+        &self,
+        runner: &Runner,
+        writer: &Writer,
+        script: &str,
+        inputs: &Inputs,
+    ) -> Result<Outputs> {
         let sql = script_text(script, self.sql_folder.as_deref())?;
         let run = runner.run((writer.repo(), &writer.state), &sql, inputs, Refusals::Raise);
         Handle::current().block_on(run).map(Outputs)

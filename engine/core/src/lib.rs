@@ -18,6 +18,7 @@ mod engine;
 mod github;
 mod ingest;
 mod ledger;
+mod metrics;
 pub mod passes;
 pub mod query;
 mod repair;

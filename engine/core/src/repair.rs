@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use prlake_datasets::ingest::{Options as IngestOptions, Progress};
 use prlake_datasets::lake::{Damage, Harm, Holds, RepoState, Verified, Writer};
 use prlake_datasets::tables::{
-    self, Build, ChangeVector, ForgeItem, Review, Row, StoredGap, Table, TrackerItem,
+    self, Build, ChangeVector, ConversationComment, ForgeItem, ItemFacts, PullEvent, Review, Row, StoredGap,
+    SubmittedReview, Table, TrackerItem,
 };
 use prlake_error::{Error, Result};
 use prlake_records::edit_rows;
@@ -134,10 +135,16 @@ impl Engine {
                         .iter()
                         .any(|damage| damage.table.as_deref() == Some(table.name) && is_gone(&damage.path))
                 };
-                let (lost_reviews, lost_reports) = (lost_rows(Review::TABLE), lost_rows(StoredGap::TABLE));
+                let lost_reviews =
+                    [Review::TABLE, SubmittedReview::TABLE, ConversationComment::TABLE, PullEvent::TABLE]
+                        .into_iter()
+                        .any(lost_rows);
+                let lost_reports = lost_rows(StoredGap::TABLE);
                 if lost_reviews {
-                    edit_rows(&mut writer, |items: &mut Vec<ForgeItem>| {
-                        items.iter_mut().for_each(|item| item.is_reviews_read = false);
+                    edit_rows(&mut writer, |items: &mut Vec<(ForgeItem, ItemFacts)>| {
+                        items.iter_mut().for_each(|(item, facts)| {
+                            (item.is_reviews_read, facts.is_timeline_read) = (false, false)
+                        });
                         Ok(())
                     })?;
                 }
@@ -228,8 +235,7 @@ fn read_sources_again(state: &mut RepoState, repo: &str, table: &Table) -> Optio
     let files =
         state.trackers.iter_mut().filter(|tracker| Some(tracker.holds) == holds && tracker.path.is_some());
     let files: Vec<_> = files.collect();
-    let is_from_github =
-        [ForgeItem::TABLE, Review::TABLE, Build::TABLE].iter().any(|other| other.name == table.name);
+    let is_from_github = tables::FROM_GITHUB.iter().any(|other| other.name == table.name);
     let github = state.forge.as_mut().filter(|github| is_from_github && github.is_begun());
     if (files.is_empty() && github.is_none()) || !files.iter().all(|tracker| is_readable(tracker, repo)) {
         return None;

@@ -38,7 +38,7 @@ impl Engine {
         tokio::task::spawn_blocking(move || {
             let mut writer = Writer::begin(engine.lake(), &repo, runtime, &|_| ())?;
             let done = edit(&mut writer)?;
-            engine.update_ledger(&mut writer, &())?;
+            engine.update_derived(&mut writer, &())?;
             writer.commit()?;
             Ok(done)
         })

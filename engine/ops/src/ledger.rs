@@ -127,7 +127,7 @@ fn with_settings(target: &Target<'_>) -> Result<Plan> {
     Ok(with_tiers(empty_plan(), target, None)?.bind_days("days", target.settings.days))
 }
 
-fn of_inputs(mut stamp: Stamp, inputs: &Inputs) -> Result<String> {
+pub(crate) fn of_inputs(mut stamp: Stamp, inputs: &Inputs) -> Result<String> {
     for (name, value) in &inputs.parameters {
         stamp = stamp.and(name.as_bytes()).and_rows(&[value.to_array()?])?;
     }

@@ -20,6 +20,7 @@ mod duplicates;
 mod first_build;
 mod history;
 pub mod ledger;
+pub mod metrics;
 mod osv;
 mod outputs;
 mod plan;

@@ -46,8 +46,12 @@ impl Outputs {
         let stage = self.with_role(role).next();
         let stage =
             stage.ok_or_else(|| Error::Sql(format!("the script has no stage with the role {role:?}")))?;
-        let rows = stage.rows.compacted()?;
-        Ok(concat_batches(&rows.schema, rows.batches())?)
+        whole(stage)
+    }
+
+    /// The rows of a stage that has a role, by its name.
+    pub fn batch_of(&self, name: &str) -> Option<Result<RecordBatch>> {
+        self.0.iter().find(|stage| stage.name == name && stage.role.is_some()).map(whole)
     }
 
     /// How many rows a stage gave.
@@ -75,4 +79,9 @@ impl Outputs {
         let value = self.rows(role)?.first().map(|row| row[column].clone());
         serde_json::from_value(value.unwrap_or_default()).map_err(Error::bug)
     }
+}
+
+fn whole(stage: &StageResult) -> Result<RecordBatch> {
+    let rows = stage.rows.compacted()?;
+    Ok(concat_batches(&rows.schema, rows.batches())?)
 }

@@ -4,15 +4,13 @@ use std::time::Duration;
 
 use prlake_answer::Skipped;
 use prlake_datasets::lake::{Holds, Lake, RepoState};
-use prlake_datasets::tables::{Build, ForgeItem, ItemTerms, Review, Row, Table, TrackerItem};
+use prlake_datasets::tables::{FROM_GITHUB, ItemTerms, Row, TrackerItem};
 use prlake_error::Result;
 use prlake_records::trackers::GITHUB;
 
 use crate::plan::{Plan, Target};
 
 const UNAVAILABLE: &str = "tracker_unavailable";
-const OPTIONAL: [&Table; 5] =
-    [TrackerItem::TABLE, ForgeItem::TABLE, ItemTerms::TABLE, Review::TABLE, Build::TABLE];
 
 impl Plan {
     /// Names as skipped each source of these `parts` that the last refresh could not read to its end.
@@ -54,7 +52,7 @@ impl Plan {
 pub async fn without_unreadable(lake: &Lake, target: &Target<'_>) -> (RepoState, Vec<Skipped>) {
     let (mut state, mut left_out) = (target.state.clone(), Vec::new());
     let limit = Duration::from_secs(target.settings.tracker_seconds.into());
-    for table in OPTIONAL {
+    for table in [TrackerItem::TABLE, ItemTerms::TABLE].into_iter().chain(FROM_GITHUB) {
         let reads = target.state.files(table).iter().map(|file| lake.read(file, &[]));
         if !matches!(tokio::time::timeout(limit, futures::future::try_join_all(reads)).await, Ok(Ok(_))) {
             state.tables.remove(table.name);

@@ -78,6 +78,11 @@ pub struct Settings {
     /// Whether writes keep the table `verdicts` up to date, and questions read it. Without it an ingest is quicker, and
     /// every question judges anew.
     pub ledger: bool,
+    /// Whether writes keep `pr_metrics` and the other tables of metrics up to date.
+    pub metrics: bool,
+    /// A CSV file that puts people in teams, for every repository that has no `.prlake/teams.csv`. It is not read from a
+    /// repository's own file.
+    pub teams_file: Option<String>,
     /// After this many days with no commit or tag, a branch is end-of-life.
     pub idle_days: u32,
     /// A branch with no work since a newer one was released is end-of-life after this many days.
@@ -208,6 +213,8 @@ impl Default for Settings {
             tracker_seconds: 30,
             days: 90,
             ledger: true,
+            metrics: true,
+            teams_file: None,
             idle_days: 180,
             grace_days: 30,
             policies: BTreeMap::new(),

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use prlake_datasets::git::{Mirror, is_url};
-use prlake_datasets::ingest::{DISMISSALS_FILE, SETTINGS_FILE};
+use prlake_datasets::ingest::{DISMISSALS_FILE, SETTINGS_FILE, TEAMS_FILE};
 use prlake_datasets::lake::RepoState;
 use prlake_error::{Error, Result};
+use prlake_records::teams::{self, Member};
 use prlake_records::text::{parse_toml, read_text};
 use serde_json::{Map, Value};
 
@@ -104,6 +105,27 @@ impl Sources {
         let mut dismissals = dismissals::parse(&text).map_err(|cause| Error::Settings { origin, cause })?;
         dismissals.retain(|entry| entry.repo.as_deref().is_none_or(|named| named == repo));
         Ok(dismissals)
+    }
+
+    /// The teams that hold for a repository.
+    #[doc(hidden)]
+    pub fn teams_of(&self, repo: &str, state: &RepoState) -> Result<Vec<Member>> {
+        let on_disk = self.folder_of(&state.source.mirror).map(|folder| folder.join(TEAMS_FILE));
+        let own = on_disk_or_committed(on_disk.filter(|path| path.exists()), TEAMS_FILE, repo, state)?;
+        let file = match own {
+            Some(own) => Some(own),
+            None => {
+                let is_in_file = !self.variables.contains_key("PRLAKE_TEAMS_FILE");
+                let folder = self
+                    .settings_file
+                    .as_deref()
+                    .and_then(Path::parent)
+                    .filter(|_| is_in_file)
+                    .unwrap_or(Path::new(""));
+                self.user_settings()?.teams_file.map(|path| load(&folder.join(path))).transpose()?
+            }
+        };
+        Ok(file.map(|(origin, text)| teams::parse(&origin, &text)).transpose()?.unwrap_or_default())
     }
 
     fn folder_of(&self, git_dir: &Path) -> Option<&Path> {

@@ -6,6 +6,7 @@ The namespace `other` is a second repository. What they share has no marker.
 
 from collections import defaultdict
 
+from . import github
 from .repository import Repository
 from .shop import POOL, RETRY, STATIC
 
@@ -18,13 +19,13 @@ class Vault:
     def __init__(self, lake):
         self.lake = lake
         self.markers = defaultdict(set)
-        self.records, self.builds = [], []
+        self.records, self.builds, self.pulls = [], [], []
         self.branches = {
             "trunk": self.word("trunk", "name"),
             "stable": self.word("stable", "name") + "-1.0-release",
             "twin": self.word("twin", "name") + "-2.0-release",
         }
-        self.tips = {}
+        self.tips, self.members = {}, []
         self.other_repo = self.word("other", "repo")
         self._build_vault()
         self._build_other()
@@ -63,7 +64,7 @@ class Vault:
             habit = {"src/retry.py": f"{RETRY}STEP = {step}\n", f"docs/{self.word('trunk', 'habit')}.md": f"{step}\n"}
             vault.commit(trunk, f"Take step {step}", habit)
         vault.commit(trunk, "Dismiss a fix", {".prlake/dismissals.toml": dismissal})
-        self.lake.ingest(vault, "--trunk", trunk)
+        self._ingest(vault, trunk)
         self._record("vault", "trunk")
 
     def _build_other(self):
@@ -71,8 +72,18 @@ class Vault:
         other = self._start(self.other_repo, trunk)
         other.fork("release/1.0", "v1.0.0")
         self._fill(other, "other", trunk, "4.0.7354")
-        self.lake.ingest(other, "--trunk", trunk)
+        self._ingest(other, trunk)
         self._record(self.other_repo, "other")
+
+    def _ingest(self, repository, trunk):
+        """Reads git, and the pull requests so far from GitHub."""
+        teams = self.lake.home / "teams.csv"
+        teams.write_text("".join(f"{line}\n" for line in ["team,person", *self.members]))
+        self.lake.environment["PRLAKE_TEAMS_FILE"] = str(teams)
+        self.lake.ingest(repository, "--trunk", trunk)
+        with github.serving(self.pulls) as url:
+            done = self.lake.attempt("backfill-prs", repository.path, "--github", github.SLUG, PRLAKE_GITHUB_API_URL=url)
+        assert done.returncode == 0, done.stderr
 
     def _fill(self, repository, namespace, branch, version):
         def word(place):
@@ -99,6 +110,8 @@ class Vault:
         if namespace in ("stable", "twin"):
             pull["upstream_pr_number"] = NUMBERS["trunk"]
         self.records.append(pull | {"title": f"Fix the hang of the pool {word('pull')}", "labels": [word("label")]})
+        self.pulls.append(github.Pull(number + 3, branch, word))
+        self.members.append(f"{word('team')},{word('ghreviewer')}")
         run = {"id": word("run"), "name": word("job"), "head_branch": branch, "status": "success"}
         self.builds.append(run | {"sha": self.tips[namespace], "started_at": "2025-03-01T00:00:00Z"})
 
@@ -112,6 +125,6 @@ class Vault:
         self.lake.link(repo, word("tracker"), [issue | {"fixed_by": [str(NUMBERS[namespace])]}])
         self.lake.link(repo, "pulls", self.records)
         self.lake.link(repo, "ci", self.builds, "--builds")
-        self.records, self.builds = [], []
+        self.records, self.builds, self.pulls = [], [], []
         self.lake.run("decision", "add", f"Keep the pool {word('decision')}", "--path=src/pool.py", "--repo", repo)
         self.lake.run("backport-gaps", "--store", "--scope=all", "--repo", repo)

@@ -21,7 +21,7 @@ async fn the_allowance_goes_to_open_then_recent_pull_requests_and_the_rest_is_na
     assert_eq!(
         named(&summary.skipped),
         "linked_issues:no_token prs:no_token files:no_token reviews:no_token issues:no_token builds:no_token \
-         commits:no_token"
+         commits:no_token timelines:no_token"
     );
     let held = "SELECT state, count(*) AS n, min(number) AS oldest FROM gh_items GROUP BY 1 ORDER BY 1";
     assert_eq!(site.sql(held).await, "closed 96 52\nmerged 4 148\nopen 1 151");
@@ -35,7 +35,7 @@ async fn the_allowance_goes_to_open_then_recent_pull_requests_and_the_rest_is_na
 #[tokio::test]
 async fn hour_after_hour_it_reaches_the_rows_of_an_unbroken_run() {
     let mut site = Site::with(project()).await.anonymous();
-    for allowance in [0, 2, 3, 5, 7, 60, 60, 60] {
+    for allowance in [0, 2, 3, 5, 7].into_iter().chain([60; 6]) {
         site.github.state().allowance = Some(allowance);
         site.sync().await;
     }

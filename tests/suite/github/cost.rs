@@ -22,7 +22,7 @@ async fn a_year_of_three_thousand_pull_requests_takes_under_300_requests_and_a_r
     let queries = log.iter().filter(|seen| !seen.query.is_empty()).count();
     let points: u64 = log.iter().map(|seen| seen.points).sum();
     assert!(backfill.requests < 300 && backfill.requests == log.len() as u64);
-    assert_eq!((backfill.requests, queries, points), (213, 143, 281));
+    assert_eq!((backfill.requests, queries, points), (213, 143, 282));
 
     let refresh = site.sync().await;
     assert_eq!((refresh.requests, refresh.is_changed), (5, false));

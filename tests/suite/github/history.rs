@@ -13,7 +13,7 @@ pub fn original(repo: &Repo, sha: &str) -> Commit {
     let shown = repo.git(&["show", "--no-patch", "--format=%at %B", sha]);
     let (seconds, message) = shown.split_once(' ').unwrap();
     let authored_at = DateTime::from_timestamp(seconds.parse().unwrap(), 0).unwrap();
-    Commit { sha: sha.chars().rev().collect(), message: message.into(), authored_at }
+    Commit { sha: sha.chars().rev().collect(), message: message.into(), authored_at, author: None }
 }
 
 pub fn rebased(repo: &Repo, number: i64, shas: &[String]) -> Item {
@@ -25,7 +25,7 @@ pub fn rebased(repo: &Repo, number: i64, shas: &[String]) -> Item {
 async fn a_change_takes_its_pull_request_s_words_and_keeps_git_s_author() {
     let repo = Repo::with_releases(&[]);
     let merge_sha = repo.commit("main", "wip (#3)\n\nFixes #2", [overflow_fix()]);
-    repo.commit("main", "Pushed by hand\n\nCloses #8", [index_fix()]);
+    let pushed = repo.commit("main", "Pushed by hand\n\nCloses #8", [index_fix()]);
     let fix = Item {
         title: "Fix overflow".into(),
         body: "Resolves #3 <!-- Fixes #99 -->".into(),
@@ -34,7 +34,12 @@ async fn a_change_takes_its_pull_request_s_words_and_keeps_git_s_author() {
         merge_sha,
         ..pr(7, "merged", 1)
     };
-    let site = Site::with([fix, Item { labels: vec!["docs"], ..pr(8, "closed", 1) }]).await.beside(&repo);
+    let site = Site::with([
+        fix,
+        Item { labels: vec!["docs"], commits: vec![original(&repo, &pushed)], ..pr(8, "closed", 1) },
+    ])
+    .await
+    .beside(&repo);
     repo.ingest().await;
     site.sync().await;
 

@@ -8,8 +8,10 @@ mod cost;
 mod failures;
 pub mod fake;
 mod history;
+mod metrics;
 mod resume;
 mod rows;
+mod timelines;
 mod tokens;
 
 use std::path::PathBuf;
@@ -118,7 +120,7 @@ impl Site {
     }
 
     async fn rows(&self) -> Vec<String> {
-        self.rows_of(&["gh_items", "pr_reviews", "builds"]).await
+        self.rows_of(&["gh_items", "pr_reviews", "gh_reviews", "gh_comments", "gh_events", "builds"]).await
     }
 
     /// Asserts that a first sync would give the rows that the lake has now.

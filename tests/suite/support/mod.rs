@@ -84,9 +84,12 @@ pub async fn ask(engine: &Engine, name: &str, arguments: Row) -> prlake::Result<
     engine.run(op.as_ref(), Repos::Only).await
 }
 
-/// An engine whose questions judge anew, and whose writes keep no ledger.
+/// An engine whose questions judge anew, and whose writes keep no ledger and no metrics.
 pub fn without_ledger(engine: Engine) -> Engine {
-    engine.with_sources(Sources::default().with_variables([("PRLAKE_LEDGER".into(), "false".into())]))
+    engine.with_sources(
+        Sources::default()
+            .with_variables(["PRLAKE_LEDGER", "PRLAKE_METRICS"].map(|name| (name.into(), "false".into()))),
+    )
 }
 
 /// The seed of the tests that play a history. `PRLAKE_TEST_SEED` gives another.

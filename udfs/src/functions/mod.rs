@@ -46,6 +46,7 @@ pub fn pure_functions() -> Vec<Function> {
         names::file_class(),
         names::advisory_ids(),
         names::change_url(),
+        names::is_bot(),
         dependencies::dependency_updates(),
         dependencies::dependency_versions(),
         dependencies::compare_versions(),

@@ -77,3 +77,13 @@ pub fn change_url() -> Function {
         prlake_text::change_url(call.text(0)?, call.value(1), call.text(2))
     })
 }
+
+pub fn is_bot() -> Function {
+    let manual = Manual {
+        syntax: "is_bot_name(name)",
+        about: "Whether a login or a name is a bot's: it ends in `[bot]` or in the word `bot` or `robot`, or is that of a \
+                well-known service.",
+        example: "SELECT is_bot_name('k8s-ci-robot') AS robot, is_bot_name('Ann Talbot') AS person",
+    };
+    Function::per_row(manual, [Utf8View], |call| Some(prlake_text::is_bot(call.text(0)?)))
+}

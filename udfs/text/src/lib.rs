@@ -11,6 +11,7 @@
 
 mod advisory;
 pub mod ancestry;
+mod bot;
 mod cell;
 pub mod dependencies;
 pub mod diff;
@@ -29,6 +30,7 @@ pub use ancestry::{CommitGraph, Reach};
 // For `record!`, whose callers need not depend on Arrow.
 #[doc(hidden)]
 pub use arrow;
+pub use bot::is_bot;
 pub use cell::{Cell, Day, Timestamp};
 pub use file_class::FileClass;
 pub use forge::change_url;

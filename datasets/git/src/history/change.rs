@@ -78,7 +78,7 @@ pub(crate) fn landed_changes<'a>(
     for change in changes.values_mut().filter(|change| change.branch != 0 && change.pull.is_none()) {
         change.number = change.number.filter(|number| !on_trunk.contains(number));
     }
-    match_pushed_pulls(&mut changes, refs, pulls);
+    match_pushed_pulls(&mut changes, graph, refs, pulls);
     changes
 }
 
@@ -99,19 +99,44 @@ fn set_upstream_numbers(changes: &mut BTreeMap<usize, LandedChange<'_>>, graph: 
     }
 }
 
-/// Matches the pull requests that were pushed by hand, for which the forge knows no merge commit. Each
-/// belongs to the change on its base branch that names it, if only one does.
-fn match_pushed_pulls<'a>(changes: &mut BTreeMap<usize, LandedChange<'a>>, refs: &Refs, pulls: &'a [Pull]) {
-    let mut unclaimed: HashMap<i64, &Pull> = pulls.iter().map(|pull| (pull.item.number, pull)).collect();
-    let mut seen = HashSet::default();
-    for number in changes.values().filter_map(|change| change.number) {
-        if !seen.insert(number) {
-            unclaimed.remove(&number);
+/// Matches the pull requests that were pushed by hand, for which the forge knows no merge commit. A number is not enough,
+/// since a message may name an issue, or a number from before the project moved. So a commit must agree too, or for a
+/// squash the title.
+fn match_pushed_pulls<'a>(
+    changes: &mut BTreeMap<usize, LandedChange<'a>>,
+    graph: &Graph,
+    refs: &Refs,
+    pulls: &'a [Pull],
+) {
+    let by_number: HashMap<i64, &Pull> = pulls.iter().map(|pull| (pull.item.number, pull)).collect();
+    let mut placed: HashSet<i64> =
+        changes.values().filter_map(|change| Some(change.pull?.item.number)).collect();
+    let merged = pulls.iter().filter(|pull| pull.item.state == "merged");
+    let by_head: HashMap<&str, &Pull> =
+        merged.filter_map(|pull| Some((pull.item.head_sha.as_deref()?, pull))).collect();
+
+    for (&at, change) in
+        changes.iter_mut().filter(|(_, change)| change.pull.is_none() && !change.is_upstreams)
+    {
+        let node = &graph.nodes[at];
+        let head = node.parents.get(1).map(|&head| &graph.nodes[head]);
+        let commits = || change.commits.iter().map(|&commit| &graph.nodes[commit]).chain(head);
+        let agrees = |pull: &&Pull| {
+            pull.has_any_of(commits()) || plain_subject(&pull.item.title) == plain_subject(change.title)
+        };
+        let named = change.number.and_then(|number| by_number.get(&number).copied());
+        let by_its_head = || by_head.get(head?.id.to_string().as_str()).copied();
+        let is_its_base = |pull: &&Pull| {
+            let base = pull.item.base_branch.as_ref();
+            base == Some(&refs.branches[change.branch].name)
+                || refs.branches.iter().all(|tip| Some(&tip.name) != base)
+        };
+        let found = named.filter(agrees).or_else(by_its_head).filter(is_its_base);
+        if let Some(pull) = found.filter(|pull| placed.insert(pull.item.number)) {
+            (change.pull, change.number) = (Some(pull), Some(pull.item.number));
+        } else if node.is_merge() && named.is_some_and(|pull| !agrees(&pull)) {
+            // The forge has given its number to other work.
+            change.number = None;
         }
-    }
-    for change in changes.values_mut().filter(|change| change.pull.is_none()) {
-        let named = change.number.and_then(|number| unclaimed.remove(&number));
-        change.pull =
-            named.filter(|pull| pull.item.base_branch.as_ref() == Some(&refs.branches[change.branch].name));
     }
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::repository::Mirror;
 use crate::repository::commit::{RawCommit, subject_of};
+use crate::repository::mailmap::Mailmap;
 use crate::repository::refs::Tip;
 
 /// Each branch numbers its own commits from a multiple of this, so that one branch's growth does
@@ -26,7 +27,12 @@ pub(crate) struct Node {
     pub author: String,
     pub author_email: String,
     pub authored_at: Timestamp,
+    /// The author's address in the commit itself, if the mailmap replaced it.
+    pub unmapped_email: Option<String>,
+    /// The name and address in each `Co-authored-by` trailer.
+    pub co_authors: Vec<(String, String)>,
     pub committer: String,
+    committer_email: String,
     pub committed_at: Timestamp,
     pub message: String,
     pub ordinal: i64,
@@ -59,7 +65,10 @@ impl Node {
             author: commit.author,
             author_email: commit.author_email,
             authored_at: commit.authored_at,
+            unmapped_email: None,
+            co_authors: co_authors(&commit.message),
             committer: commit.committer,
+            committer_email: commit.committer_email,
             committed_at: commit.committed_at,
             message: commit.message,
             ordinal: 0,
@@ -82,6 +91,16 @@ impl Node {
     pub fn is_merge(&self) -> bool {
         self.parents.len() > 1
     }
+}
+
+fn co_authors(message: &str) -> Vec<(String, String)> {
+    let person = |line: &str| {
+        let (_, value) =
+            line.trim().split_once(':').filter(|(key, _)| key.eq_ignore_ascii_case("co-authored-by"))?;
+        let (name, email) = value.strip_suffix('>')?.rsplit_once('<')?;
+        Some((name.trim().to_owned(), email.trim().to_owned())).filter(|(name, _)| !name.is_empty())
+    };
+    message.lines().filter_map(person).collect()
 }
 
 impl Graph {
@@ -107,6 +126,7 @@ impl Graph {
             }
         }
         graph.assign_changes();
+        graph.apply_mailmap(&tips.first().map(|trunk| Mailmap::at(&repo, trunk.id)).unwrap_or_default());
         Ok(graph)
     }
 
@@ -137,6 +157,20 @@ impl Graph {
             self.nodes.push(node);
         }
         Ok(())
+    }
+
+    fn apply_mailmap(&mut self, mailmap: &Mailmap) {
+        self.nodes.par_iter_mut().for_each(|node| {
+            node.unmapped_email = mailmap.apply(&mut node.author, &mut node.author_email);
+            mailmap.apply(&mut node.committer, &mut node.committer_email);
+            let mut seen = vec![node.author_email.to_lowercase()];
+            node.co_authors.retain_mut(|(name, email)| {
+                mailmap.apply(name, email);
+                let is_new = !seen.contains(&email.to_lowercase());
+                seen.push(email.to_lowercase());
+                is_new
+            });
+        });
     }
 
     /// Sets `landed_by`. Earlier changes go first, so a fix on a release branch still belongs to that

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use prlake_lake::tables::ForgeItem;
 use regex::{Captures, Regex};
 
-use super::pattern;
 use super::statement::{Kind, Statement, Target, statements};
 use super::title::{plain_subject, split_numbers};
+use super::{Node, pattern};
 
 /// Text that is not the author's own statement: a template's hints, pasted output, quotations, and the
 /// changelogs that update bots fold away.
@@ -62,6 +62,19 @@ impl Pull {
             evidence: "forge",
         }));
         found
+    }
+
+    /// Whether one of these commits is one of its own, as it was or rebased.
+    pub(super) fn has_any_of<'n>(&self, mut commits: impl Iterator<Item = &'n Node>) -> bool {
+        let item = &self.item;
+        let own = || item.commit_subjects.iter().flatten().zip(item.commit_times.iter().flatten());
+        commits.any(|node| {
+            let sha = node.id.to_string();
+            item.head_sha.iter().chain(item.commit_shas.iter().flatten()).any(|own| *own == sha)
+                || own().any(|(subject, time)| {
+                    subject == split_numbers(node.subject()).0 && *time == node.authored_at
+                })
+        })
     }
 
     fn is_revert(&self) -> bool {

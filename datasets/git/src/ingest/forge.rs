@@ -8,7 +8,7 @@ use prlake_lake::tables::{ForgeItem, Row};
 use crate::history::Pull;
 use crate::repository::{self, Mirror};
 
-const COLUMNS: [&str; 16] = [
+const COLUMNS: [&str; 18] = [
     "number",
     "kind",
     "state",
@@ -20,7 +20,9 @@ const COLUMNS: [&str; 16] = [
     "url",
     "base_branch",
     "head_branch",
+    "head_sha",
     "merge_sha",
+    "commit_shas",
     "upstream_pr_number",
     "commit_count",
     "commit_subjects",

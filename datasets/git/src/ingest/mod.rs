@@ -34,11 +34,15 @@ use workers::Workers;
 pub const SETTINGS_FILE: &str = "prlake.toml";
 /// The file of dismissed backports.
 pub const DISMISSALS_FILE: &str = ".prlake/dismissals.toml";
+/// The file that puts people in teams.
+pub const TEAMS_FILE: &str = ".prlake/teams.csv";
 /// The settings whose values are secret. They are removed from the settings that a snapshot stores.
 pub const SECRET_SETTINGS: &[&str] = &["github_token", "rerank_token"];
 
 /// Raise this when the same diff would give different rows. Lakes then read their diffs again.
 const READER_VERSION: u32 = 4;
+/// Raise this when the same commits would give different rows. The next ingest then writes those, and reads no diff again.
+const HISTORY_VERSION: u32 = 1;
 
 /// What to ingest. The trunk, branches and upstream that are named are remembered for later runs.
 #[derive(Debug, Clone, Default)]
@@ -262,7 +266,7 @@ fn plan(
         source.since,
         state.map(forge::version).unwrap_or_default(),
         forge::web_address(mirror, state),
-        READER_VERSION,
+        (READER_VERSION, HISTORY_VERSION),
         env!("CARGO_PKG_VERSION"),
     )
         .hash(&mut hasher);

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use prlake_lake::Result;
 use prlake_lake::lake::{Partition, Writer};
-use prlake_lake::tables::{Change, ChangeFacts, Commit, Link};
+use prlake_lake::tables::{Change, ChangeFacts, Commit, CommitFacts, Link};
 
 use super::diffs::{DiffResults, DiffTotals};
-use crate::history::{Graph, LandedChange, Releases};
+use crate::history::{Graph, LandedChange, Node, Releases};
 use crate::repository::refs::Refs;
 
 pub(super) fn write(
@@ -23,6 +23,7 @@ pub(super) fn write(
     for (_, link) in links.iter().filter(|(_, link)| link.kind == "closes") {
         issues.entry(link.merge_sha.clone()).or_default().extend(link.target_number);
     }
+    let backports = backports(refs, graph, &links, &read);
     writer.replace(&grouped(
         links.into_iter().map(|(branch, link)| (Partition::of_branch(name(branch)), link)),
     ))?;
@@ -71,7 +72,19 @@ pub(super) fn write(
                 range_patch_id: totals.range_patch_id.clone(),
                 merge_sha,
             };
-            (row, ChangeFacts { upstream_pr: change.upstream_number })
+            let commits = change.commits.iter().chain([&at]).map(|&commit| &graph.nodes[commit]);
+            let authors = change.commits.iter().map(|&commit| &graph.nodes[commit].author);
+            let named = commits.flat_map(|commit| commit.co_authors.iter().map(|(name, _)| name));
+            let others: BTreeSet<&String> =
+                authors.chain(named).filter(|name| **name != row.author).collect();
+            let facts = ChangeFacts {
+                upstream_pr: change.upstream_number,
+                is_trunk: change.branch == 0,
+                is_backport: backports.contains(&at),
+                is_bot: is_bot(first_commit),
+                co_authors: others.into_iter().cloned().collect(),
+            };
+            (row, facts)
         },
     )?;
 
@@ -79,7 +92,7 @@ pub(super) fn write(
         &grouped(graph.nodes.iter().enumerate().map(|(at, node)| with_partition(node.first_branch, at))),
         |&at| {
             let (node, patch) = (&graph.nodes[at], read.patches.get(&at));
-            Commit {
+            let row = Commit {
                 sha: node.id.to_string(),
                 ordinal: node.ordinal,
                 parents: node.parents.iter().map(|&parent| graph.nodes[parent].id.to_string()).collect(),
@@ -93,11 +106,32 @@ pub(super) fn write(
                 merge_sha: graph.nodes[node.landed_by].id.to_string(),
                 touches_source: patch.map(|patch| patch.touches_source),
                 patch_id: patch.and_then(|patch| patch.id.clone()),
-            }
+            };
+            let (co_authors, co_author_emails) = node.co_authors.iter().cloned().unzip();
+            let unmapped_email = node.unmapped_email.clone();
+            (row, CommitFacts { is_bot: is_bot(node), co_authors, co_author_emails, unmapped_email })
         },
     )?;
 
     writer.replace(&BTreeMap::from([(Partition::default(), releases.rows)]))
+}
+
+fn is_bot(commit: &Node) -> bool {
+    prlake_text::is_bot(&commit.author) || commit.author_email.contains("[bot]@")
+}
+
+/// The changes of release branches with a commit that says it is a copy, or has the patch of one on the trunk.
+fn backports(refs: &Refs, graph: &Graph, links: &[(usize, Link)], read: &DiffResults) -> BTreeSet<usize> {
+    let patches = || read.patches.iter().filter_map(|(&at, patch)| Some((at, patch.id.as_deref()?)));
+    let on_trunk: foldhash::HashSet<&str> =
+        patches().filter(|(at, _)| graph.branch_of(*at) == 0).map(|(_, id)| id).collect();
+    let copies = patches().filter(|(_, id)| on_trunk.contains(id)).map(|(at, _)| at);
+    let stated = links.iter().filter(|(_, link)| link.kind == "backport_of");
+    let stated = stated.filter_map(|(_, link)| {
+        graph.index.get(&gix::ObjectId::from_hex(link.sha.as_bytes()).ok()?).copied()
+    });
+    let is_on_release = |&at: &usize| ![Some(0), refs.upstream_at()].contains(&Some(graph.branch_of(at)));
+    copies.chain(stated).filter(is_on_release).map(|at| graph.nodes[at].landed_by).collect()
 }
 
 fn grouped<R>(rows: impl Iterator<Item = (Partition, R)>) -> BTreeMap<Partition, Vec<R>> {

@@ -20,6 +20,7 @@ pub(crate) struct RawCommit {
     pub author_email: String,
     pub authored_at: Timestamp,
     pub committer: String,
+    pub committer_email: String,
     pub committed_at: Timestamp,
     pub message: String,
 }
@@ -43,6 +44,7 @@ impl RawCommit {
             author_email: text(author.email),
             authored_at: time(author.seconds()),
             committer: text(committer.name),
+            committer_email: text(committer.email),
             committed_at: time(committer.seconds()),
             message: text(commit.message),
         })

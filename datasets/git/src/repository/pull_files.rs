@@ -16,6 +16,13 @@ pub fn files_of_pulls(mirror: &Mirror, pulls: Vec<(i64, String, String)>) -> Vec
     files.flatten().collect()
 }
 
+/// Those of the commits that the mirror lacks.
+pub fn absent_commits<K>(mirror: &Mirror, mut commits: Vec<(K, String)>) -> Vec<K> {
+    let repo = mirror.handle();
+    commits.retain(|(_, sha)| !ObjectId::from_hex(sha.as_bytes()).is_ok_and(|id| repo.has_object(id)));
+    commits.into_iter().map(|(key, _)| key).collect()
+}
+
 /// What `head` changed since it left `base`. `None` if the mirror lacks any of that.
 fn changed_paths(repo: &gix::Repository, base: ObjectId, head: ObjectId) -> Option<Vec<String>> {
     let tree = |commit: ObjectId| Some(repo.find_commit(commit).ok()?.tree_id().ok()?.detach());

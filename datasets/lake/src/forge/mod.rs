@@ -5,4 +5,4 @@ mod slug;
 mod state;
 
 pub use slug::{HasRemote, PUBLIC_HOST, Slug, host_and_port, is_tenant, main_host, without_secrets};
-pub use state::{Cursors, ForgeState, OpenWalk, Pass, Skipped, Tag, Walk};
+pub use state::{Cursors, FACTS_VERSION, ForgeState, OpenWalk, Pass, Skipped, Tag, Walk};

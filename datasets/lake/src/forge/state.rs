@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::Slug;
 use crate::tables::Timestamp;
 
+/// Raise this when the lists give a new column. The next sync then reads them again.
+pub const FACTS_VERSION: u32 = 1;
+
 /// How far a repository's forge has been read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,10 +49,10 @@ impl ForgeState {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Skipped {
-    /// `open_prs`, `prs`, `files`, `commits`, `reviews`, `issues`, `builds`, `linked_issues`, or
+    /// `open_prs`, `prs`, `files`, `commits`, `reviews`, `timelines`, `issues`, `builds`, `linked_issues`, or
     /// `fields` for single values that were withheld.
     pub part: String,
-    /// `no_token`, `rate_limited`, `not_permitted`, `not_wanted`, `failed`, or `unfinished` while the
+    /// `no_token`, `rate_limited`, `not_permitted`, `not_wanted`, `not_listed`, `failed`, or `unfinished` while the
     /// sync runs and after it was killed.
     pub reason: String,
 }
@@ -69,6 +72,10 @@ pub struct Cursors {
     pub repo_id: Option<i64>,
     /// The ETag of the repository's own record.
     pub repo_tag: Option<Tag>,
+    /// When the repository was created there. A range that starts earlier has all of it.
+    pub created_at: Option<Timestamp>,
+    /// The [`FACTS_VERSION`] with which the lists are read.
+    pub facts_version: u32,
     /// The default branch on the forge.
     pub default_branch: String,
     /// The start of the longest range that was asked for.
@@ -134,6 +141,14 @@ pub struct Pass {
 }
 
 impl Cursors {
+    /// Starts the lists again whose rows lack columns, as an earlier release wrote them.
+    pub fn upgrade(&mut self) {
+        if self.facts_version < FACTS_VERSION {
+            (self.repo_tag, self.open, self.pulls, self.issues, self.runs) = Default::default();
+            self.facts_version = FACTS_VERSION;
+        }
+    }
+
     /// Resets the cursors when a token is added or removed. REST and GraphQL cursors are not
     /// interchangeable, and rows that were read without a token lack the fields that only GraphQL has.
     pub fn change_api(&mut self, has_token: bool) {

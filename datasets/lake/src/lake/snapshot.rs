@@ -50,6 +50,9 @@ pub struct RepoState {
     /// What its ledger was made from, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ledger: Option<LedgerStamps>,
+    /// What its metrics were made from, if it has any: `metrics_sources`, a space, and a hash of the SQL and the teams.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metrics: Option<String>,
 }
 
 /// Hashes of what a ledger was made from. A question reads the ledger only while they hold.

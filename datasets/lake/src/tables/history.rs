@@ -86,7 +86,7 @@ table! {
         ordinal: i64,
         /// Its parents' ids, first parent first.
         parents: Vec<String>,
-        /// Who wrote it.
+        /// Who wrote it. The trunk's `.mailmap` is applied to every name and address.
         author: String,
         /// The author's e-mail address.
         author_email: String,
@@ -107,6 +107,16 @@ table! {
         patch_id: Option<String>,
         /// Whether it edits a source file. Null if its diff was not read.
         touches_source: Option<bool>,
+    }
+    and CommitFacts {
+        /// Whether its author is a bot.
+        is_bot: bool,
+        /// The names in its `Co-authored-by` trailers.
+        co_authors: Vec<String>,
+        /// Their addresses, in the same order.
+        co_author_emails: Vec<String>,
+        /// The author's address as the commit has it, if `.mailmap` replaced that.
+        unmapped_email: Option<String>,
     }
 }
 
@@ -184,6 +194,15 @@ table! {
         /// In a fork, the number that the upstream project gave it, or gave the change that it copies.
         /// Such a number is never in `pr_number`.
         upstream_pr: Option<i64>,
+        /// Whether it is stored with the trunk.
+        is_trunk: bool,
+        /// Whether it is off the trunk and copies other work, by a record, an equal patch or an equal subject. To count
+        /// each piece of work once, leave these out.
+        is_backport: bool,
+        /// Whether its author is a bot.
+        is_bot: bool,
+        /// The other authors of its commits, and those in their `Co-authored-by` trailers.
+        co_authors: Vec<String>,
     }
 }
 

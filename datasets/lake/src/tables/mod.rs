@@ -9,6 +9,7 @@ mod forge;
 mod history;
 mod index;
 mod ledger;
+mod metrics;
 mod report;
 mod terms;
 mod tracker;
@@ -22,6 +23,7 @@ pub use forge::*;
 pub use history::*;
 pub use index::*;
 pub use ledger::*;
+pub use metrics::*;
 pub use prlake_text::{Cell, Day, Timestamp};
 pub use report::*;
 pub use table::{Column, LaterColumns, Partitioning, Row, Table};
@@ -70,9 +72,29 @@ const FROM_OTHERS: [&Table; 6] = [
 /// The tables of the ledger. They are made from the others, and are valid only together.
 pub const LEDGER: [&Table; 3] = [Verdict::TABLE, JudgedChange::TABLE, BranchPolicy::TABLE];
 
+/// The tables that a sync with GitHub fills.
+pub const FROM_GITHUB: [&Table; 6] = [
+    ForgeItem::TABLE,
+    Review::TABLE,
+    SubmittedReview::TABLE,
+    ConversationComment::TABLE,
+    PullEvent::TABLE,
+    Build::TABLE,
+];
+
+/// The tables of metrics. They are made from the others, together.
+pub const METRICS: [&Table; 4] =
+    [PullMetrics::TABLE, PullReviewer::TABLE, WeeklyMetrics::TABLE, Person::TABLE];
+
 /// Whether a table can be made again from the clone and the other tables.
 pub fn is_derived(table: &Table) -> bool {
-    FROM_GIT.iter().chain(&LEDGER).chain(&FROM_OTHERS).any(|derived| derived.name == table.name)
+    FROM_GIT
+        .iter()
+        .chain(&LEDGER)
+        .chain(&METRICS)
+        .chain(&[Coverage::TABLE])
+        .chain(&FROM_OTHERS)
+        .any(|derived| derived.name == table.name)
 }
 
 /// All tables, in the order in which the manual lists them.
@@ -80,11 +102,21 @@ pub fn all() -> impl Iterator<Item = &'static Table> {
     let others = [
         ForgeItem::TABLE,
         Review::TABLE,
+        SubmittedReview::TABLE,
+        ConversationComment::TABLE,
+        PullEvent::TABLE,
         TrackerItem::TABLE,
         Build::TABLE,
         Decision::TABLE,
         Advisory::TABLE,
         StoredGap::TABLE,
     ];
-    FROM_GIT.iter().copied().chain(others).chain(LEDGER).chain(FROM_OTHERS)
+    FROM_GIT
+        .iter()
+        .copied()
+        .chain(others)
+        .chain(METRICS)
+        .chain([Coverage::TABLE])
+        .chain(LEDGER)
+        .chain(FROM_OTHERS)
 }

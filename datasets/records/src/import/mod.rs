@@ -110,7 +110,27 @@ impl RecordFile {
             }
         }
         .map_err(invalid)?;
+        Self::of_raw(origin, (written, raw), schema, mapping, &headings)
+    }
 
+    /// The same, for the text of a CSV file.
+    pub fn of_csv(origin: String, text: &str, schema: &FileSchema) -> Result<Self> {
+        let (mapping, failed) = (BTreeMap::new(), Error::io(format!("read {origin}")));
+        let headings = Headings::new(schema, &mapping).map_err(Error::Argument)?;
+        let text = read_text_within(text.as_bytes(), LARGEST_MIB).map_err(failed)?;
+        let raw = delimited::read(&text, &headings)
+            .map_err(|cause| Error::File { origin: origin.clone(), cause })?;
+        Self::of_raw(origin, raw, schema, &mapping, &headings)
+    }
+
+    fn of_raw(
+        origin: String,
+        (written, raw): (Vec<String>, Vec<RawRecord>),
+        schema: &FileSchema,
+        mapping: &BTreeMap<String, String>,
+        headings: &Headings,
+    ) -> Result<Self> {
+        let invalid = |cause| Error::File { origin: origin.clone(), cause };
         // Jira has both `Issue key` and `Issue id`.
         let mut best: BTreeMap<&str, usize> = BTreeMap::new();
         for (field, rank) in written.iter().filter_map(|heading| headings.field(heading)) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use prlake_lake::tables::{Build, TrackerItem};
+use prlake_lake::tables::{Build, BuildFacts, TrackerItem};
 
 use super::{Holds, Tracker};
 use crate::Result;
@@ -47,6 +47,9 @@ const BUILDS: FileSchema = FileSchema {
         ("status", &[]),
         ("conclusion", &["result"]),
         ("started_at", &["started", "created at", "created", "date", "time", "timestamp"]),
+        ("ended_at", &["ended", "finished at", "finished", "completed at"]),
+        ("attempt", &["run attempt"]),
+        ("pr_number", &["pr", "pull request", "merge request"]),
         ("url", &["link"]),
     ],
     required: &["sha", "started_at"],
@@ -76,7 +79,7 @@ const UNDER_WAY: [&str; 7] = ["new", "to do", "todo", "backlog", "in progress", 
 #[derive(Debug, Default)]
 pub(super) struct Records {
     pub items: Vec<TrackerItem>,
-    pub builds: Vec<Build>,
+    pub builds: Vec<(Build, BuildFacts)>,
     pub notes: Vec<String>,
 }
 
@@ -228,14 +231,20 @@ fn item(
     })
 }
 
-fn build(record: &Record<'_>, tracker: &str) -> Result<Build> {
+fn build(record: &Record<'_>, tracker: &str) -> Result<(Build, BuildFacts)> {
     let sha = record.required("sha")?.to_lowercase();
     if !is_commit(&sha) {
         let advice = "give 7 to 40 hex digits, and have a spreadsheet keep the column as text";
         return Err(record.invalid(format!("{sha:?} is not a commit id; {advice}")));
     }
     record.required("started_at")?;
-    Ok(Build {
+    let facts = BuildFacts {
+        ended_at: record.date("ended_at")?,
+        attempt: record.number("attempt")?,
+        attempt_started_at: None,
+        pr_number: record.number("pr_number")?,
+    };
+    let build = Build {
         source: tracker.into(),
         id: record.text("id")?.or(record.version("version")?).unwrap_or_else(|| sha.clone()),
         name: record.text("name")?,
@@ -246,5 +255,6 @@ fn build(record: &Record<'_>, tracker: &str) -> Result<Build> {
         event: None,
         started_at: record.date("started_at")?.unwrap_or_default(),
         url: record.text("url")?,
-    })
+    };
+    Ok((build, facts))
 }

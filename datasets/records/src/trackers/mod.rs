@@ -125,7 +125,7 @@ fn replace(writer: &mut Writer, name: &str, records: Records) -> Result<()> {
         };
         writer.retain(Build::TABLE, |_| true, &["source"], is_other)?;
         if !records.builds.is_empty() {
-            writer.append(Build::TABLE, &Default::default(), &[Build::batch(&records.builds)?])?;
+            writer.append(Build::TABLE, &Default::default(), &[Row::batch(&records.builds)?])?;
         }
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 mod calls;
 mod catalog;
+mod coverage;
 mod parse;
 
 use std::ops::ControlFlow;
@@ -189,7 +190,7 @@ impl SqlSession {
     #[doc(hidden)]
     pub async fn plan(&self, Statement(mut statement): Statement, ops: Ops) -> Result<Planned> {
         // A plan keeps the tables that it reads, so their names need only last until it is made.
-        let (_tables, runs, parts) = self.call_ops(&mut statement, ops).await?;
+        let (_tables, runs, mut parts) = self.call_ops(&mut statement, ops).await?;
         let text = statement.to_string().to_lowercase();
         let asks_ancestry = ["is_ancestor", "merge_base"].iter().any(|name| text.contains(name));
         if asks_ancestry && !self.runs_on_cluster(&statement) {
@@ -210,6 +211,10 @@ impl SqlSession {
             statement => self.ctx.state().statement_to_plan(statement).await.map_err(with_hint)?,
         };
         refuse_writes(&plan)?;
+        parts.extend(coverage::incomplete_tables(
+            &plan,
+            &Self::readable(&self.engine, &self.snapshot, &self.repos)?,
+        )?);
         Ok(Planned { plan, runs, parts, snapshot: self.snapshot.number })
     }
 }

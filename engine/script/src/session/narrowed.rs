@@ -32,6 +32,7 @@ pub(super) fn query(table: &Table) -> Option<String> {
         None if table.partitioning != Partitioning::Repo => return None,
         None if has("blob_id") => file("by_blob")?,
         None if has("base_branch") => file("by_base_branch")?,
+        None if has("pr_number") => file("by_pull_request")?,
         None => file("by_trunk")?,
     };
     Some(format!(

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use wiremock::ResponseTemplate;
 
 use super::query::{Field, parse};
-use super::{Comment, Item, Seen, World, graphql_error};
+use super::{Comment, Item, Seen, World, graphql_error, timeline};
 
 pub fn respond(world: &World, body: &Value, seen: &mut Seen) -> ResponseTemplate {
     let query = parse(body["query"].as_str().unwrap());
@@ -90,12 +90,18 @@ fn select(value: &Value, fields: &[Field<'_>]) -> Value {
     };
     match value {
         Value::Array(nodes) => nodes.iter().map(|node| select(node, fields)).collect(),
-        Value::Object(_) => fields.iter().map(|field| (field.alias, one(field))).collect(),
+        Value::Object(_) => {
+            let applies = |field: &&Field<'_>| match field.only_on {
+                Some("Actor") => value["__typename"] != "Team",
+                only_on => only_on.is_none_or(|name| value["__typename"] == name),
+            };
+            fields.iter().filter(applies).map(|field| (field.alias, one(field))).collect()
+        }
         scalar => scalar.clone(),
     }
 }
 
-fn account(login: Option<&str>) -> Value {
+pub fn account(login: Option<&str>) -> Value {
     match login.map(|login| (login, login.strip_suffix("[bot]"))) {
         Some((_, Some(app))) => json!({ "__typename": "Bot", "login": app }),
         Some((login, None)) => json!({ "__typename": "User", "login": login }),
@@ -109,7 +115,9 @@ fn pull_json(world: &World, item: &Item) -> Value {
         json!({ "comments": own.map(|comment| comment_json(world, item, comment)).collect::<Value>() })
     };
     let commits = item.commits.iter().map(|commit| {
-        json!({ "commit": { "oid": commit.sha, "message": commit.message, "authoredDate": commit.authored_at } })
+        let (email, login) = commit.author.unzip();
+        let author = json!({ "email": email, "user": account(login) });
+        json!({ "commit": { "oid": commit.sha, "message": commit.message, "authoredDate": commit.authored_at, "author": author } })
     });
     let closes = item
         .closes
@@ -117,7 +125,7 @@ fn pull_json(world: &World, item: &Item) -> Value {
         .map(|(name, number)| json!({ "number": number, "repository": { "nameWithOwner": name } }));
     let mut pull = json!({
         "number": item.number, "state": item.state.to_uppercase(), "title": item.title, "body": item.body,
-        "url": world.page_of(item), "isDraft": false, "author": account(item.author), "milestone": null,
+        "url": world.page_of(item), "isDraft": item.is_draft, "author": account(item.author), "milestone": null,
         "createdAt": item.created_at, "updatedAt": item.updated_at,
         "closedAt": (item.state != "open").then_some(item.updated_at),
         "baseRefName": item.base, "baseRefOid": item.base_sha, "headRefName": item.head, "headRefOid": item.head_sha(),
@@ -125,6 +133,10 @@ fn pull_json(world: &World, item: &Item) -> Value {
     });
     pull["labels"] = item.labels.iter().map(|name| json!({ "name": name })).collect();
     pull["closingIssuesReferences"] = closes.collect();
+    pull["mergedAt"] = json!((item.state == "merged").then_some(item.updated_at));
+    (pull["additions"], pull["deletions"], pull["changedFiles"]) =
+        (30.into(), 4.into(), item.files.len().into());
+    pull["timelineItems"] = timeline::for_graphql(item);
     pull["commits"] = commits.collect();
     pull["files"] = item.files.iter().map(|path| json!({ "path": path })).collect();
     pull["reviewThreads"] =

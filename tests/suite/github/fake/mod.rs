@@ -3,11 +3,13 @@
 mod graphql;
 mod query;
 mod rest;
+mod timeline;
 mod world;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::json;
+pub use timeline::Event;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 pub use world::*;
 

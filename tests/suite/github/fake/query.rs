@@ -9,6 +9,8 @@ pub struct Field<'a> {
     /// The members of an input object are listed beside the other arguments.
     pub arguments: BTreeMap<&'a str, &'a str>,
     pub fields: Vec<Field<'a>>,
+    /// The type of the fragment that it is in.
+    pub only_on: Option<&'a str>,
 }
 
 /// No string that the fake is sent has a space or a mark in it.
@@ -29,6 +31,11 @@ pub fn parse(query: &str) -> Vec<Field<'_>> {
 fn selection<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>) -> Vec<Field<'a>> {
     let mut fields = Vec::new();
     while let Some(alias) = tokens.next().filter(|token| *token != "}") {
+        if alias == "..." {
+            let [_on, only_on, _brace] = [(); 3].map(|()| tokens.next());
+            fields.extend(selection(tokens).into_iter().map(|field| Field { only_on, ..field }));
+            continue;
+        }
         let name = tokens.next_if_eq(&":").and_then(|_| tokens.next()).unwrap_or(alias);
         let mut arguments = BTreeMap::new();
         if tokens.next_if_eq(&"(").is_some() {
@@ -37,7 +44,7 @@ fn selection<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>) -> Vec<Fi
             arguments.extend(pairs.map(|three| (three[0], three[2].trim_matches('"'))));
         }
         let inner = if tokens.next_if_eq(&"{").is_some() { selection(tokens) } else { Vec::new() };
-        fields.push(Field { alias, name, arguments, fields: inner });
+        fields.push(Field { alias, name, arguments, fields: inner, only_on: None });
     }
     fields
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use chrono::TimeDelta;
 use serde_json::{Value, json};
 use wiremock::{Request, ResponseTemplate};
 
-use super::{Comment, Item, Run, Seen, Time, World, made_up_sha, refusal};
+use super::{Comment, Item, Run, Seen, Time, World, made_up_sha, refusal, timeline};
 
 struct Call<'a> {
     /// The address without its query.
@@ -63,6 +64,7 @@ impl<'a> Call<'a> {
             ["issues"] => self.page(&self.items(false), |item| issue_json(world, item)),
             ["pulls", "comments"] => self.comments(world.items.values().collect()),
             ["pulls", number, "comments"] => self.comments(vec![pull(number)?]),
+            ["issues", number, "timeline"] => self.page(&timeline::for_rest(pull(number)?), Value::clone),
             ["pulls", number, "files"] => {
                 let files: Vec<_> = pull(number)?.files.iter().take(3000).collect();
                 self.page(&files, |path| json!({ "filename": path, "status": "modified" }))
@@ -70,8 +72,9 @@ impl<'a> Call<'a> {
             ["pulls", number, "commits"] => {
                 let commits: Vec<_> = pull(number)?.commits.iter().take(250).collect();
                 self.page(&commits, |commit| {
-                    let text = json!({ "message": commit.message, "author": { "date": commit.authored_at } });
-                    json!({ "sha": commit.sha, "commit": text })
+                    let (email, login) = commit.author.unzip();
+                    let text = json!({ "message": commit.message, "author": { "date": commit.authored_at, "email": email } });
+                    json!({ "sha": commit.sha, "commit": text, "author": login.map(|_| account(login)) })
                 })
             }
             ["actions", "runs"] => self.runs(),
@@ -124,7 +127,9 @@ impl<'a> Call<'a> {
         runs.truncate(if span.is_some() { 1000 } else { total });
         let listed = self.page(&runs, |run| {
             json!({
-                "id": run.id, "name": "CI", "head_sha": run.sha, "head_branch": "main", "event": "push",
+                "id": run.id, "name": "CI", "head_sha": run.sha, "head_branch": "main", "event": run.event,
+                "run_attempt": 2, "run_started_at": run.created_at + TimeDelta::minutes(30), "pull_requests": [],
+                "updated_at": run.created_at + TimeDelta::minutes(40),
                 "status": if run.conclusion.is_some() { "completed" } else { "in_progress" },
                 "conclusion": run.conclusion, "created_at": run.created_at,
                 "html_url": format!("https://github.test/runs/{}", run.id),
@@ -150,7 +155,7 @@ impl<'a> Call<'a> {
     }
 }
 
-fn account(login: Option<&str>) -> Value {
+pub fn account(login: Option<&str>) -> Value {
     let login = login.unwrap_or("ghost");
     json!({ "login": login, "type": if login.ends_with("[bot]") { "Bot" } else { "User" } })
 }
@@ -176,7 +181,7 @@ fn issue_json(world: &World, item: &Item) -> Value {
 
 fn pull_json(world: &World, item: &Item) -> Value {
     let (mut pull, is_merged) = (common_json(world, item), item.state == "merged");
-    pull["draft"] = false.into();
+    pull["draft"] = item.is_draft.into();
     pull["base"] = json!({ "ref": item.base, "sha": item.base_sha });
     pull["head"] = json!({ "ref": item.head, "sha": item.head_sha(), "repo": null });
     pull["merged_at"] = json!(is_merged.then_some(item.updated_at));

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 
+use super::Event;
+
 pub type Time = DateTime<Utc>;
 
 static START: LazyLock<Time> = LazyLock::new(now);
@@ -38,6 +40,8 @@ pub struct Item {
     /// Issues by repository and number.
     pub closes: Vec<(&'static str, i64)>,
     pub comments: Vec<Comment>,
+    pub timeline: Vec<Event>,
+    pub is_draft: bool,
     pub created_at: Time,
     pub updated_at: Time,
 }
@@ -47,6 +51,8 @@ pub struct Commit {
     pub sha: String,
     pub message: String,
     pub authored_at: Time,
+    /// The address of its author, and the login that has it.
+    pub author: Option<(&'static str, &'static str)>,
 }
 
 #[derive(Clone, Default)]
@@ -68,6 +74,8 @@ pub struct Run {
     pub sha: String,
     /// `None` while it runs.
     pub conclusion: Option<&'static str>,
+    /// Such as `push` or `pull_request`.
+    pub event: &'static str,
     pub created_at: Time,
 }
 
@@ -116,7 +124,12 @@ pub fn pr(number: i64, state: &'static str, days: i64) -> Item {
 }
 
 pub fn commit(seed: i64) -> Commit {
-    Commit { sha: made_up_sha(seed), message: format!("Step {seed}\n\nWhy."), authored_at: days_ago(900) }
+    Commit {
+        sha: made_up_sha(seed),
+        message: format!("Step {seed}\n\nWhy."),
+        authored_at: days_ago(900),
+        author: None,
+    }
 }
 
 pub fn comment(id: i64, days: i64) -> Comment {
@@ -133,7 +146,7 @@ pub fn comment(id: i64, days: i64) -> Comment {
 
 pub fn run(id: i64, days: i64) -> Run {
     let created_at = days_ago(days) + TimeDelta::seconds(id);
-    Run { id, sha: made_up_sha(id), conclusion: Some("success"), created_at }
+    Run { id, sha: made_up_sha(id), conclusion: Some("success"), event: "push", created_at }
 }
 
 impl Item {

@@ -16,7 +16,7 @@ use prlake_text::FileClass;
 use rayon::prelude::*;
 
 use super::workers::Workers;
-use super::{DISMISSALS_FILE, LONGEST_BRANCH_IDLE, SECRET_SETTINGS, SETTINGS_FILE};
+use super::{DISMISSALS_FILE, LONGEST_BRANCH_IDLE, SECRET_SETTINGS, SETTINGS_FILE, TEAMS_FILE};
 use crate::error::Doing;
 use crate::history::{Graph, Node};
 use crate::repository::diff::{self, FileDiff};
@@ -66,7 +66,9 @@ pub(super) fn write(
     let outlines = outlines::write(writer, workers, &texts, progress)?;
     edges::write(writer, workers, graph, &indexed, &outlines)?;
 
-    let own = trees[0].iter().filter(|file| [SETTINGS_FILE, DISMISSALS_FILE].contains(&file.path.as_str()));
+    let own = trees[0]
+        .iter()
+        .filter(|file| [SETTINGS_FILE, DISMISSALS_FILE, TEAMS_FILE].contains(&file.path.as_str()));
     let own = own.filter_map(|file| Some((file.path.clone(), file.new?.id)));
     own.map(|(path, id)| {
         let bytes = workers

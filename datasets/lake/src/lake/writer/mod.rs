@@ -91,6 +91,7 @@ impl Writer {
     pub fn commit(mut self) -> Result<u64> {
         self.derive_terms()?;
         self.index_commits()?;
+        self.replace(&[(Default::default(), self.state.coverage())].into())?;
         if self.lake.bucket.is_some() {
             self.bundle_small_files()?;
         }

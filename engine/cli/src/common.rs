@@ -48,7 +48,8 @@ pub struct Common {
 pub fn open_lake(location: &Path, settings: &Settings) -> Result<Engine> {
     let lake = Lake::at(location)?
         .with_cache(&cache_folder().join("files"), u64::from(settings.cache_mib) << 20)
-        .with_lease_time(Duration::from_secs(settings.lease_seconds.max(1).into()));
+        .with_lease_time(Duration::from_secs(settings.lease_seconds.max(1).into()))
+        .with_delta(settings.delta);
     Engine::on(lake)?.with_memory_limit(settings.memory_bytes())
 }
 
@@ -100,7 +101,7 @@ impl Common {
 
     pub fn open(&self, clone: Option<&Mirror>) -> Result<Workspace> {
         let sources = self.sources(clone);
-        let settings = self.settings(&sources)?;
+        let mut settings = self.settings(&sources)?;
         let is_bucket = |lake: &String| lake.contains("://") && !lake.starts_with("file:");
         if self.lake.is_none()
             && settings.lake.as_ref().is_some_and(is_bucket)
@@ -110,6 +111,13 @@ impl Common {
                 origin: "the clone's prlake.toml".into(),
                 cause: "a repository may not name a bucket; give it with --lake, in PRLAKE_LAKE, or in a file named with --config".into(),
             });
+        }
+        if settings.delta.is_some() {
+            // A repository must not add or remove the logs of a lake that it shares with others.
+            let user = sources.user_settings()?;
+            if self.lake.is_some() || settings.lake == user.lake {
+                settings.delta = user.delta;
+            }
         }
         let lake = self.lake.clone().or(settings.lake.as_ref().map(PathBuf::from));
         let lake = lake.or(dirs::data_dir().map(|data| data.join("prlake").join("lake")));

@@ -47,7 +47,7 @@ impl Repair {
 }
 
 fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> {
-    let Verified { snapshot, files, bytes, damage, unfinished, unread, .. } = verified;
+    let Verified { snapshot, files, bytes, damage, unfinished, unread, lagging, .. } = verified;
     let found =
         if damage.is_empty() { "No damage.".into() } else { format!("Damaged: {}.{advice}", damage.len()) };
     let mut notes = vec![match snapshot {
@@ -61,6 +61,9 @@ fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> 
     }));
     notes.extend(unread.iter().map(|repo| {
         format!("The history of {repo} is in doubt until `prlake ingest` has read its clone again.")
+    }));
+    notes.extend((!lagging.is_empty()).then(|| {
+        format!("A writer is at work or was cut. Until an ingest or repair ends, the Delta logs of these tables lag: {}.", lagging.join(", "))
     }));
     let printed = if common.is_for_people() {
         let mut document = Document::default();

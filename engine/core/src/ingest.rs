@@ -24,6 +24,11 @@ impl Engine {
         if !summary.is_changed {
             summary.is_changed = self.refresh_ledger(&summary.repo, progress).await?;
         }
+        // A commit has updated the Delta logs already.
+        if !summary.is_changed {
+            self.lake().update_delta().await?;
+        }
+        self.sources.teams_of(&summary.repo, &self.state_of(&summary.repo).await?)?;
         Ok(summary)
     }
 

@@ -98,7 +98,12 @@ impl Engine {
             self.refresh_ledger(repo, progress()).await?;
             notes.extend(done.into_iter().map(|note| format!("{repo}: {note}.")));
         }
-        let left = if damaged_repos.is_empty() {
+        let is_delta_changed = self.lake().repair_delta(&found.damage).await?;
+        if is_delta_changed {
+            let done = if self.lake().has_delta().await? { "Updated" } else { "Removed" };
+            notes.push(format!("{done} the Delta logs."));
+        }
+        let left = if damaged_repos.is_empty() && !is_delta_changed {
             found.clone()
         } else {
             self.lake().verify(only_repo.as_deref()).await?

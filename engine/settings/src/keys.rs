@@ -51,6 +51,9 @@ pub struct Settings {
     pub cache_mib: u32,
     /// How long a writer to a bucket may be silent before another takes its place.
     pub lease_seconds: u32,
+    /// Whether each table is also a Delta Lake table, in the lake's folder `_delta`. `false` removes that folder.
+    /// The default leaves the lake as it is. In a repository's own file, it holds only for a lake that the file names.
+    pub delta: Option<bool>,
     /// The memory that queries may use before they spill. The default is three quarters of the machine's,
     /// and for a server 2,048.
     pub max_memory_mib: Option<u32>,
@@ -202,6 +205,7 @@ impl Default for Settings {
             lake: None,
             cache_mib: 2048,
             lease_seconds: 30,
+            delta: None,
             max_memory_mib: None,
             trunk: None,
             branches: Vec::new(),

@@ -7,6 +7,7 @@ mod cache;
 mod claim;
 #[cfg(feature = "cloud")]
 mod cloud;
+mod delta;
 mod index;
 mod layout;
 mod lease;
@@ -49,6 +50,8 @@ pub struct Lake {
     bucket: Option<Arc<dyn ObjectStore>>,
     cache: Option<Arc<cache::Cache>>,
     lease_time: Duration,
+    /// Whether it should have Delta logs. `None` leaves that as it is.
+    delta: Option<bool>,
     last_index: Arc<Mutex<Arc<index::Index>>>,
 }
 
@@ -81,7 +84,7 @@ impl Lake {
     }
 
     fn new(root: PathBuf, bucket: Option<Arc<dyn ObjectStore>>) -> Self {
-        Self { root, bucket, cache: None, lease_time: LEASE_TIME, last_index: Arc::default() }
+        Self { root, bucket, cache: None, lease_time: LEASE_TIME, delta: None, last_index: Arc::default() }
     }
 
     /// Keeps up to `bytes` of a bucket's files in `folder`, which lakes and processes may share.

@@ -28,13 +28,15 @@ pub enum Harm {
     Stray,
     /// The same, for a Parquet file that something else put in a table's folder.
     Foreign,
+    /// It is a Delta log that does not agree with the snapshot.
+    Stale,
 }
 
 /// One damaged file.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Damage {
-    /// Its repository, unless it is the snapshot.
+    /// Its repository, unless it is the snapshot or is in `_delta/`.
     pub repo: Option<String>,
     /// Its table, unless it is the snapshot, a state or a bundle.
     pub table: Option<String>,
@@ -62,6 +64,8 @@ pub struct Verified {
     pub unfinished: Vec<String>,
     /// The repositories whose tables of git are in doubt until an ingest has read the clone again.
     pub unread: Vec<String>,
+    /// The tables whose Delta log is behind the snapshot, while a writer is running or was interrupted.
+    pub lagging: Vec<String>,
 }
 
 impl Verified {
@@ -79,7 +83,7 @@ fn damage_from_error(repo: Option<&str>, error: Error) -> Result<Damage> {
     Ok(Damage { repo: repo.map(str::to_owned), table: None, path: file, harm, detail: cause })
 }
 
-fn check_file(file: &DataFile, bytes: Option<Bytes>) -> Finding {
+pub(super) fn check_file(file: &DataFile, bytes: Option<Bytes>) -> Finding {
     let Some(bytes) = bytes else { return Some((Harm::Missing, MISSING.into())) };
     if bytes.len() as u64 != file.bytes {
         return Some((Harm::WrongSize, format!("it has {} bytes, not {}", bytes.len(), file.bytes)));
@@ -140,6 +144,7 @@ impl Lake {
         for (repo, paths) in unlisted.into_iter().filter(|(_, paths)| !paths.is_empty()) {
             self.verify_unlisted(repo, paths, &mut verified).await?;
         }
+        self.verify_delta(only, &mut verified).await?;
         info!(
             snapshot = index.number,
             files = verified.files,

@@ -153,11 +153,21 @@ impl Writer {
         let cleaned = match self.phase {
             Phase::Ended => return Ok(0),
             Phase::InDoubt => None,
-            Phase::Writing | Phase::Committed => Some(self.runtime.block_on(self.clean_up())),
+            Phase::Writing | Phase::Committed => Some(self.runtime.block_on(self.finish())),
         };
         self.phase = Phase::Ended;
         self.runtime.block_on(self.claim.release(matches!(cleaned, Some(Ok(_)))));
         cleaned.unwrap_or(Ok(0))
+    }
+
+    /// Serves the readers that do not read the snapshot. Returns how many files it moved to `_lost/`.
+    async fn finish(&self) -> Result<usize> {
+        let cleaned = self.clean_up().await;
+        // An interrupted writer may have committed, and left the logs behind.
+        if self.phase == Phase::Committed || self.cleanup_scope != CleanupScope::KnownFiles {
+            self.lake.update_delta().await?;
+        }
+        cleaned
     }
 }
 

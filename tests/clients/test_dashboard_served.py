@@ -1,5 +1,6 @@
 """What only the served dashboard has: repositories, the console and tokens."""
 
+import csv
 import re
 
 import pytest
@@ -71,6 +72,23 @@ def test_the_console_runs_queries_and_shows_refusals(visit, demo_server):
         examples.select_option(name)
         page.get_by_role("button", name="Run").click()
         expect(page.locator(".result td").first).to_be_visible()
+
+
+def test_the_console_keeps_every_column_in_order_and_every_value(visit, demo_server):
+    page = visit(demo_server.url)
+    run_sql(
+        page,
+        """SELECT a.x, b.x, 'NaN'::DOUBLE AS "2025", '-inf'::DOUBLE AS "2024",
+          TIMESTAMP '2025-01-02 01:00:00.5' - TIMESTAMP '2025-01-01' AS wait
+        FROM (SELECT 1 AS x) a, (SELECT 2 AS x) b""",
+    )
+    names, values = ["x", "x", "2025", "2024", "wait"], ["1", "2", "NaN", "-Infinity"]
+    expect(page.locator(".result th")).to_have_text(names)
+    expect(page.locator(".result td")).to_have_text([*values, "1 day 01:00:00.5"])
+    with page.expect_download() as started:
+        page.locator("#console").get_by_role("button", name="Download CSV").click()
+    with open(started.value.path(), newline="") as file:
+        assert list(csv.reader(file)) == [names, [*values, "PT90000.5S"]]
 
 
 def test_a_token_is_asked_for_and_kept_for_the_tab_alone(visit, guarded_server, token):

@@ -5,8 +5,11 @@
 //! - A [`Document`] is text for people. A [`Layout`] makes one from an op's rows.
 
 mod answer;
+mod columns;
 mod document;
+mod durations;
 mod format;
+mod json;
 mod markdown;
 mod records;
 mod remarks;
@@ -16,6 +19,7 @@ pub mod wording;
 mod write;
 
 pub use answer::{Answer, Epistemic, Layout, Part, Skipped};
+pub use columns::type_name;
 pub use document::{Document, Style};
 pub use format::Format;
 pub use records::RecordWriter;

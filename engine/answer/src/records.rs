@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray};
 use arrow::compute::cast;
+use arrow::csv;
 use arrow::datatypes::{DataType, SchemaRef};
-use arrow::{csv, json};
+use arrow::json::writer::LineDelimited;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use prlake_error::{Error, Result};
 
+use crate::columns::{distinct_schema, with_distinct_names};
+use crate::json::to_json;
 use crate::{Format, rows};
 
 /// Writes CSV, JSON Lines or Parquet.
@@ -39,7 +42,8 @@ impl<W: Write> RecordWriter<W> {
             let properties =
                 WriterProperties::builder().set_compression(Compression::ZSTD(Default::default()));
             let parquet =
-                ArrowWriter::try_new(Vec::new(), schema, Some(properties.build())).map_err(unencodable)?;
+                ArrowWriter::try_new(Vec::new(), distinct_schema(&schema), Some(properties.build()))
+                    .map_err(unencodable)?;
             writer.encoder = Encoder::Parquet(Box::new(parquet));
         }
         Ok(writer)
@@ -49,14 +53,9 @@ impl<W: Write> RecordWriter<W> {
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let bytes = match &mut self.encoder {
             Encoder::Csv => to_csv(batch, false)?,
-            Encoder::Jsonl => {
-                let builder = json::WriterBuilder::new().with_explicit_nulls(true);
-                let mut writer = builder.build::<_, json::writer::LineDelimited>(Vec::new());
-                writer.write(batch)?;
-                writer.into_inner()
-            }
+            Encoder::Jsonl => to_json::<LineDelimited>(std::slice::from_ref(batch))?,
             Encoder::Parquet(writer) => {
-                writer.write(batch).map_err(unencodable)?;
+                writer.write(&with_distinct_names(batch)?).map_err(unencodable)?;
                 std::mem::take(writer.inner_mut())
             }
         };

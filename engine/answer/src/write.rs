@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use arrow::array::RecordBatch;
-use arrow::util::display::{ArrayFormatter, FormatOptions};
 use prlake_error::{Error, Result};
 use serde_json::{Value, json};
 
@@ -12,6 +11,7 @@ use crate::document::{Document, Style};
 use crate::format::Format;
 use crate::records::RecordWriter;
 use crate::terminal::Terminal;
+use crate::{columns, durations};
 
 impl Answer {
     /// Writes the answer. `terminal` matters only to [`Format::Table`].
@@ -54,6 +54,10 @@ impl Answer {
             "summary": of_parts(|part| part.summary.clone()),
             "snapshot": self.snapshot,
         });
+        // A query chooses its own columns, and a JSON object keeps neither their order nor their types.
+        if self.layout.is_none() {
+            envelope["columns"] = columns::described(self.items.schema_ref());
+        }
         if let Some(tokens) = self.tokens() {
             envelope["tokens"] = tokens.into();
         }
@@ -79,8 +83,7 @@ impl Answer {
 }
 
 fn plain_table(batch: &RecordBatch) -> Result<Document> {
-    let options = FormatOptions::default().with_display_error(true);
-    let formatters = batch.columns().iter().map(|column| ArrayFormatter::try_new(column, &options));
+    let formatters = batch.columns().iter().map(|column| durations::formatter(column));
     let formatters = formatters.collect::<Result<Vec<_>, _>>()?;
     let columns = batch.schema_ref().fields().iter().map(|field| {
         (field.name().as_str(), if field.data_type().is_numeric() { Style::Number } else { Style::Wrapped })

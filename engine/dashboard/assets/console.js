@@ -2,6 +2,8 @@
 
 const SHOWN_ROWS = 500;
 const SHOWN_CHARACTERS = 1000;
+const NUMERIC_TYPE = /^(bigint|u?int\d+|float\d+|decimal.*\))$/;
+const NON_FINITE = ["NaN", "Infinity", "-Infinity"];
 
 const EXAMPLES = {
   "Gaps that apply cleanly": `SELECT branch, pr_number, title, cherry_pick
@@ -25,20 +27,37 @@ const inConsoleTerms = (message) =>
   withoutBareFlags(message.replace("`prlake tables` lists", "the example “Tables and their columns” lists"),
     (flag, value) => `${flag.slice(2).replace(/-file$/, "").replaceAll("-", "_")} => ${value ? `'${value.replaceAll("'", "''")}'` : "…"}`);
 
-function resultTable(rows) {
-  const columns = Object.keys(rows[0]);
+// JSON has a duration as ISO 8601 seconds, such as PT90000.5S. A person reads 1 day 01:00:00.5.
+function readableDuration(text) {
+  const match = /^(-?)P(?:0D|T(\d+)(\.\d+)?S)$/.exec(text);
+  if (!match) return text;
+  const [, sign, seconds = 0, fraction = ""] = match;
+  const days = Math.floor(seconds / 86400);
+  const time = new Date((seconds % 86400) * 1000).toISOString().slice(11, 19) + fraction;
+  const parts = [days > 0 && `${days} ${days === 1 && !sign ? "day" : "days"}`, (days === 0 || time !== "00:00:00") && time];
+  return parts.filter(Boolean).map((part) => sign + part).join(" ");
+}
+
+// `columns` has their names and types in order, and each row is a list of values in that order.
+function resultTable(columns, rows) {
   const shown = rows.slice(0, SHOWN_ROWS);
-  const kinds = columns.map((column) => (shown.some((row) => typeof row[column] === "number") ? "number" : null));
-  const cell = (value, kind) => {
-    if (value === null) return html("td", { class: classes(kind, "faint") }, "null");
-    const whole = plainText(value);
+  const kinds = columns.map(({ type }) => (NUMERIC_TYPE.test(type) ? "number" : null));
+  const cell = (value, index) => {
+    if (value === null) return html("td", { class: classes(kinds[index], "faint") }, "null");
+    const whole = columns[index].type === "duration" ? readableDuration(value) : plainText(value);
     const text = whole.length > SHOWN_CHARACTERS ? `${whole.slice(0, SHOWN_CHARACTERS)}…` : whole;
-    return html("td", { class: kind, title: text.length > 60 ? text : null }, text);
+    return html("td", { class: kinds[index], title: text.length > 60 ? text : null }, text);
   };
   return html("div", { class: "result", tabindex: 0, role: "group", "aria-label": "Result" },
     html("table", {},
-      html("thead", {}, html("tr", {}, columns.map((column, index) => html("th", { scope: "col", class: kinds[index] }, column)))),
-      html("tbody", {}, shown.map((row) => html("tr", {}, columns.map((column, index) => cell(row[column], kinds[index])))))));
+      html("thead", {}, html("tr", {}, columns.map(({ name }, index) => html("th", { scope: "col", class: kinds[index] }, name)))),
+      html("tbody", {}, shown.map((row) => html("tr", {}, row.map(cell))))));
+}
+
+function downloadResult(columns, rows) {
+  // NaN and the infinities come as text, and a text that starts with a minus would be guarded as a formula.
+  const value = (given, index) => (NUMERIC_TYPE.test(columns[index].type) && NON_FINITE.includes(given) ? Number(given) : given);
+  downloadLines("result.csv", [columns.map(({ name }) => name), ...rows.map((row) => row.map(value))]);
 }
 
 // Sets up the console. `clear` removes its result and discards any pending one, and `reset` removes the query too.
@@ -69,12 +88,14 @@ function startConsole(query) {
       fill(result, html("pre", { class: "error", role: "alert" }, inConsoleTerms(error.message)));
       return;
     }
-    const rows = envelope.items;
+    // An object would put keys such as "2024" first, and cannot have one name twice.
+    const { columns } = envelope;
+    const rows = envelope.items.map((item) => columns.map(({ name, key = name }) => item[key]));
     fill(status, `${counted(rows.length, "row")} in ${number(Math.round(performance.now() - start))} ms`,
       rows.length > SHOWN_ROWS && `; the first ${SHOWN_ROWS} are shown`);
     fill(result,
       (envelope.note || envelope.skipped.length > 0) && html("div", { class: "remarks" }, remarks(envelope, inConsoleTerms)),
-      rows.length > 0 && [resultTable(rows), button("Download CSV", () => downloadCsv("result.csv", rows))]);
+      rows.length > 0 && [resultTable(columns, rows), button("Download CSV", () => downloadResult(columns, rows))]);
   }
 
   fill(examples, html("option", { value: "" }, "Examples"), Object.keys(EXAMPLES).map((name) => html("option", {}, name)));

@@ -121,7 +121,10 @@ function csvField(value) {
 
 function downloadCsv(name, rows) {
   const columns = Object.keys(rows[0]);
-  const lines = [columns, ...rows.map((row) => columns.map((column) => row[column]))];
+  downloadLines(name, [columns, ...rows.map((row) => columns.map((column) => row[column]))]);
+}
+
+function downloadLines(name, lines) {
   const text = lines.map((line) => `${line.map(csvField).join(",")}\r\n`).join("");
   const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   html("a", { href, download: name }).click();

@@ -1,9 +1,8 @@
 //! What a session can query, with descriptions.
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
-use datafusion::arrow::datatypes::DataType;
 use datafusion::common::TableReference;
-use prlake_answer::{Answer, column};
+use prlake_answer::{Answer, column, type_name};
 use prlake_datasets::tables::{self, Table};
 use prlake_error::{Error, Result};
 use prlake_ops as ops;
@@ -11,18 +10,6 @@ use prlake_records::names::suggestion;
 use prlake_script::session::functions;
 
 use super::SqlSession;
-
-fn type_name(kind: &DataType) -> String {
-    match kind {
-        DataType::Int64 => "bigint".into(),
-        DataType::Date32 => "date".into(),
-        DataType::Timestamp(..) => "timestamp".into(),
-        DataType::List(item) => type_name(item.data_type()) + "[]",
-        DataType::Struct(_) => "struct".into(),
-        _ if kind.is_string() => "text".into(),
-        _ => kind.to_string().to_lowercase(),
-    }
-}
 
 fn first_sentence(text: &str) -> String {
     let line = text.lines().next().unwrap_or_default();

@@ -53,6 +53,7 @@ fn schemas() -> Value {
                 "skipped": rows("What could not be checked: repo, leg and cause."),
                 "summary": rows("Totals, if the op has any."),
                 "snapshot": {"type": "integer", "description": "The snapshot of the lake that was read."},
+                "columns": rows("For SQL, each column in order: name, type, and its key in a row if that differs."),
                 "gate": {"enum": ["pass", "fail"], "description": "Whether the verdict is one of `fail_on`."},
                 "related_prs": rows("Pull requests that bear on the items, if the op lists any."),
                 "tokens": {"type": "integer", "description": "The size of the Markdown, if the op writes any."},
@@ -76,6 +77,12 @@ pub(super) fn document() -> Value {
     paths["/v1/dashboard"] = lookup("dashboard", "The dashboard's data.", "application/json");
     paths["/v1/dashboard"]["get"]["parameters"] =
         json!([{"name": "repo", "in": "query", "schema": {"type": "string"}}]);
+    paths["/v1/dashboard/pulls"] =
+        lookup("dashboard_pulls", "The data of the dashboard's page of pull requests.", "application/json");
+    paths["/v1/dashboard/pulls"]["get"]["parameters"] = json!([
+        {"name": "repo", "in": "query", "schema": {"type": "string"}},
+        {"name": "all_repos", "in": "query", "schema": {"type": "boolean"}},
+    ]);
     paths["/metrics"] = lookup("metrics", "Prometheus metrics.", "application/openmetrics-text");
     paths["/healthz"] = lookup("health", "The server is up and can read the lake.", "application/json");
     paths["/healthz"]["get"]["security"] = json!([]);

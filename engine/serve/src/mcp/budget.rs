@@ -37,8 +37,10 @@ impl Budget {
         let mut envelope = answer.envelope()?;
         let markdown = answer.tokens().map(|_| self.markdown(answer, &envelope["items"], advice));
         let mut take = |key| Some((key, std::mem::take(envelope.get_mut(key)?.as_array_mut()?)));
-        let mut lists: Vec<_> =
-            ["skipped", "summary", "related_prs", "items"].into_iter().filter_map(&mut take).collect();
+        let mut lists: Vec<_> = ["skipped", "summary", "related_prs", "columns", "items"]
+            .into_iter()
+            .filter_map(&mut take)
+            .collect();
         let mut room = most.saturating_sub(token_count(&envelope.to_string()) + NOTICE_TOKENS);
         let mut left_out = Vec::new();
         for (key, rows) in &mut lists {

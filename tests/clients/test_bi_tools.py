@@ -1,10 +1,11 @@
 """What Superset, Grafana and Metabase ask of Postgres.
 
-Superset 6.1 reflects with SQLAlchemy 1.4 and psycopg2, so those are pinned and run. The other queries use
-the catalog tables, functions and syntax that those of Grafana's and Metabase's Postgres sources use.
+Superset 6.1 reflects with SQLAlchemy 1.4 and psycopg2, so those are pinned and run. Its charts' queries are
+those that it sent in one run. The other queries use the catalog tables, functions and syntax that those of Grafana's
+and Metabase's Postgres sources use.
 """
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import sqlalchemy as sa
@@ -64,6 +65,66 @@ def test_superset_wraps_an_op_as_a_virtual_dataset(engine):
     query = "SELECT verdict, count(*) FROM (SELECT * FROM backport_gap(pr => 12)) AS virtual_table GROUP BY verdict"
     with engine.connect() as connection:
         assert connection.execute(sa.text(query)).all() == [("gap", 2)]
+
+
+def time_range(start, end):
+    start, end = (f"TO_TIMESTAMP('{day} 00:00:00.000000', 'YYYY-MM-DD HH24:MI:SS.US')" for day in (start, end))
+    return f"merged_at >= {start} AND merged_at < {end}"
+
+
+def send(engine, query):
+    """Runs a query after what Superset sends on each connection."""
+    with engine.connect() as connection:
+        cursor = connection.connection.cursor()
+        for statement in ('set search_path = "public"', "SELECT pg_backend_pid()", query):
+            cursor.execute(statement)
+        return cursor.fetchall()
+
+
+SECONDS = "DATE_TRUNC('MINUTE', {0}) + INTERVAL '{1} SECONDS' * FLOOR(EXTRACT(SECOND FROM {0}) / {1})"
+MINUTES = "DATE_TRUNC('HOUR', {0}) + INTERVAL '{1} MINUTES' * FLOOR(EXTRACT(MINUTE FROM {0}) / {1})"
+
+
+@pytest.mark.parametrize(
+    ("grain", "size", "start"),
+    [
+        (SECONDS, 5, "2025-05-14 10:47:40"),
+        (SECONDS, 30, "2025-05-14 10:47:30"),
+        (MINUTES, 10, "2025-05-14 10:40"),
+        (MINUTES, 15, "2025-05-14 10:45"),
+        ("DATE_TRUNC('{1}', {0})", "WEEK", "2025-05-12"),
+        ("DATE_TRUNC('{1}', {0})", "QUARTER", "2025-04-01"),
+    ],
+)
+def test_superset_s_time_grains_round_down(engine, grain, size, start):
+    bucket = grain.format("merged_at", size)
+    query = f"""
+        SELECT {bucket} AS merged_at, COUNT(*) AS count
+        FROM (SELECT CAST('2025-05-14 10:47:43' AS TIMESTAMPTZ) AS merged_at) AS virtual_table
+        WHERE {time_range("2025-01-01", "2026-01-01")} GROUP BY {bucket} LIMIT 100
+    """
+    assert send(engine, query) == [(datetime.fromisoformat(start).replace(tzinfo=UTC), 1)]
+
+
+def test_superset_charts_a_time_range(engine):
+    week = "DATE_TRUNC('WEEK', merged_at)"
+    query = f"""
+        SELECT {week} AS merged_at, COUNT(*) AS count FROM public.pr_history
+        WHERE {time_range("2025-01-13", "2025-01-20")} AND branch IN ('main')
+          AND CAST(merged_at AS DATE) >= TO_DATE('2025-01-13', 'YYYY-MM-DD')
+        GROUP BY {week} LIMIT 100
+    """
+    assert send(engine, query) == [(JANUARY_13, 6)]
+
+
+def test_superset_s_sql_lab_takes_months_and_the_median_of_a_duration(engine):
+    # SQL Lab writes MEDIAN in this way.
+    query = """
+        SELECT TO_CHAR(t, 'YYYY-MM') AS m, PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY t - DATE_TRUNC('MONTH', t)) AS d
+        FROM (SELECT CAST(day AS TIMESTAMP) AS t FROM (VALUES ('2025-01-02'), ('2025-01-05')) AS v (day))
+        GROUP BY 1 LIMIT 101
+    """
+    assert send(engine, query) == [("2025-01", timedelta(days=2, hours=12))]
 
 
 def test_grafana_checks_the_server(server, ask):

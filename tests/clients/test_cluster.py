@@ -23,6 +23,8 @@ QUERIES = [
     "SELECT h.title, c.committer FROM history(repo => 'shop', path => 'src') h"
     " JOIN commits c ON c.sha = h.merge_sha AND c.repo = h.repo ORDER BY 1",
     "SELECT * FROM backports ORDER BY repo, branch, merged_at",
+    "SELECT to_char(merged_at, 'IYYY-IW') AS week, median((merged_at - to_timestamp('2025', 'YYYY')) / 2) AS half"
+    " FROM pr_history WHERE merged_at - TIMESTAMP '2025-01-01' > INTERVAL '1 day' GROUP BY 1 ORDER BY 1",
     "SELECT count(*) AS n FROM information_schema.tables",
 ]
 

@@ -91,7 +91,13 @@ fn files_in(folder: &str) -> Vec<PathBuf> {
 async fn run_folder(folder: &str) {
     let mut failures = Vec::new();
     for file in files_in(folder) {
-        let mut runner = Runner::new(async || Ok(Database(session_with_functions(session::config()))));
+        let mut runner = Runner::new(async || {
+            let ctx = session_with_functions(session::config());
+            if folder == "dialect" {
+                session::dialect::register(&ctx)?;
+            }
+            Ok(Database(ctx))
+        });
         for record in sqllogictest::parse_file(&file).unwrap() {
             failures.extend(runner.run_async(record).await.err().map(|error| error.to_string()));
         }
@@ -102,6 +108,11 @@ async fn run_folder(folder: &str) {
 #[tokio::test]
 async fn backports() {
     run_folder("backports").await;
+}
+
+#[tokio::test]
+async fn dialect() {
+    run_folder("dialect").await;
 }
 
 #[tokio::test]

@@ -31,6 +31,7 @@ fn session(config: SessionConfig, lakes: &Arc<Lakes>) -> datafusion::common::Res
     let state = SessionStateBuilder::new().with_default_features().with_config(config);
     let ctx = SessionContext::new_with_state(state.with_runtime_env(runtime(lakes)?).build());
     prlake_udfs::register(&ctx);
+    prlake_script::session::dialect::functions().into_iter().for_each(|function| ctx.register_udf(function));
     for function in
         ancestry::functions(Some(lakes.clone())).into_iter().chain([job::function(Some(lakes.clone()))])
     {

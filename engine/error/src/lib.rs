@@ -1,5 +1,7 @@
 //! The error type of the engine. Each error names its cause and the next step.
 
+mod hints;
+
 use datafusion_common::DataFusionError;
 use datafusion_common::arrow::error::ArrowError;
 use tokio::task::JoinError;
@@ -122,7 +124,7 @@ impl From<DataFusionError> for Error {
                 Self::Internal { message: cause.message().into_owned(), source: error.into() }
             }
             DataFusionError::SQL(cause, _) => Self::Sql(cause.to_string()),
-            cause => Self::Sql(cause.message().into_owned()),
+            cause => Self::Sql(hints::explained(cause)),
         }
     }
 }

@@ -4,6 +4,7 @@ mod calls;
 mod catalog;
 mod coverage;
 mod parse;
+mod unsupported;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -113,6 +114,7 @@ impl SqlSession {
         #[cfg(feature = "cluster")]
         let config = if engine.has_cluster() { prlake_cluster::Cluster::configure(config) } else { config };
         let ctx = engine.runner.session(config, &readable)?;
+        session::dialect::register(&ctx)?;
         // Register the functions with an empty graph, so that they can be planned. The graph is loaded for
         // the first statement that calls them.
         prlake_udfs::register_ancestry(&ctx, &SharedGraph::default());
@@ -189,6 +191,7 @@ impl SqlSession {
     /// Runs the ops that a statement calls, and plans it.
     #[doc(hidden)]
     pub async fn plan(&self, Statement(mut statement): Statement, ops: Ops) -> Result<Planned> {
+        unsupported::refuse_unsupported(&mut statement)?;
         // A plan keeps the tables that it reads, so their names need only last until it is made.
         let (_tables, runs, mut parts) = self.call_ops(&mut statement, ops).await?;
         let text = statement.to_string().to_lowercase();

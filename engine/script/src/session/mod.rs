@@ -2,6 +2,7 @@
 
 mod decoded;
 mod decoded_scan;
+pub mod dialect;
 mod graph;
 mod mirror;
 mod narrowed;

@@ -2,6 +2,8 @@ import csv
 import os
 import subprocess
 
+import pytest
+
 from support.server import PATIENCE
 
 
@@ -29,6 +31,42 @@ def test_it_describes_a_table(server):
     assert list(types) == list(server.rows("SELECT * FROM pr_history LIMIT 1")[0])
     assert (types["title"], types["pr_number"], types["files"]) == ("text", "bigint", "text[]")
     assert types["merged_at"] == "timestamp with time zone"
+
+
+def test_it_shows_descriptions_and_the_query_of_a_view(server):
+    tables = {row["Name"]: row["Description"] for row in rows(server, r"\d+")}
+    assert tables["releases"] == "A tag."
+    assert tables["backports"].startswith("A change and a later change")
+    columns = {row["Column"]: row["Description"] for row in rows(server, r"\d+ pr_history")}
+    assert all(columns.values())
+    assert columns["repo"] == "The repository's name in the lake."
+    assert "backport_pr" in [row["Column"] for row in rows(server, r"\d+ backports")]
+    view = psql(server, r"\sv backports").stdout
+    assert server.rows(view.removeprefix("CREATE OR REPLACE VIEW public.backports AS") + " LIMIT 1")
+
+
+def test_it_lists_the_ops_and_the_functions(server):
+    results = {row["Name"]: row["Result data type"] for row in rows(server, r"\df")}
+    assert (results["backport_gaps"], results["tokens"]) == ("SETOF record", "text[]")
+    [rarity] = rows(server, r"\df+ rarity")
+    assert rarity["Argument data types"] == "df, n"
+    assert rarity["Description"].startswith("The weight of a token")
+
+
+LISTS = "dt dv di dm ds dE dn du dp ddp dT dD dx db dc dC dd do dO dy dP dF dL dA des det deu dX drds dconfig da dfa l"
+
+
+@pytest.mark.parametrize("command", LISTS.split())
+def test_a_list_and_its_long_form_run(server, command):
+    for form in (command, f"{command}+"):
+        done = psql(server, f"\\{form}")
+        assert "ERROR" not in done.stderr
+        assert done.stdout or done.stderr.startswith("Did not find"), done.stderr
+
+
+def test_it_prints_durations_and_infinities_as_postgres_does(server):
+    query = "SELECT TIMESTAMP '2025-02-15 06:12:45' - TIMESTAMP '2025-01-01' AS d, '-inf'::float8 AS f"
+    assert rows(server, query) == [{"d": "45 days 06:12:45", "f": "-Infinity"}]
 
 
 def test_it_lists_schemas_and_databases(server):

@@ -19,7 +19,7 @@ use prlake_serve::sql::Dialect;
 use prlake_serve::{Code, Served};
 
 use crate::encode::wire_type;
-use crate::functions;
+use crate::{descriptions, functions};
 
 const DATABASE: &str = "prlake";
 const PUBLIC: &str = "public";
@@ -77,6 +77,7 @@ impl PgCatalog {
         let installed = Self(catalog);
         setup_pg_catalog(ctx, DATABASE, EmptyContextProvider).map_err(|cause| *cause)?;
         functions::register(ctx);
+        descriptions::register(ctx).await?;
         Ok(installed)
     }
 }

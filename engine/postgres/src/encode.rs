@@ -3,9 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use datafusion::arrow::array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, StringArray};
+use datafusion::arrow::array::{
+    Array, ArrayRef, AsArray, IntervalMonthDayNanoArray, RecordBatch, RecordBatchOptions, StringArray,
+};
 use datafusion::arrow::compute::{CastOptions, cast_with_options};
-use datafusion::arrow::datatypes::{DataType, Field, Schema, TimeUnit};
+use datafusion::arrow::datatypes::{
+    DataType, DurationMicrosecondType, Field, Float32Type, Float64Type, IntervalMonthDayNano, Schema,
+    TimeUnit,
+};
 use datafusion::arrow::util::display::{ArrayFormatter, FormatOptions};
 use datafusion_postgres::arrow_pg::datatypes::field_into_pg_type;
 use datafusion_postgres::arrow_pg::encoder::encode_value;
@@ -48,9 +53,8 @@ fn native(kind: &DataType) -> Option<DataType> {
         List(item) | LargeList(item) | FixedSizeList(item, _) if !item.data_type().is_nested() => {
             DataType::new_list(native(item.data_type())?, true)
         }
-        Boolean | Int16 | Int32 | Int64 | Float32 | Float64 | Date32 | Interval(_) | Duration(_) => {
-            kind.clone()
-        }
+        Duration(_) => Duration(TimeUnit::Microsecond),
+        Boolean | Int16 | Int32 | Int64 | Float32 | Float64 | Date32 | Interval(_) => kind.clone(),
         _ => return None,
     })
 }
@@ -62,9 +66,28 @@ pub(super) fn wire_type(field: &Field) -> Type {
     sent.and_then(|field| field_into_pg_type(&field).ok()).unwrap_or(otherwise)
 }
 
+/// Durations as days and a time, as Postgres gives the difference of two times.
+fn in_days(column: &ArrayRef) -> Option<ArrayRef> {
+    const DAY: i64 = 86_400_000_000;
+    let spans: IntervalMonthDayNanoArray = column
+        .as_primitive_opt::<DurationMicrosecondType>()?
+        .unary(|length| IntervalMonthDayNano::new(0, (length / DAY) as i32, length % DAY * 1000));
+    Some(Arc::new(spans))
+}
+
+/// How Postgres spells a value that is infinite. The library's `inf` is no number to JDBC.
+fn infinity(column: &ArrayRef, row: usize) -> Option<&'static str> {
+    let single = || Some(column.as_primitive_opt::<Float32Type>()?.value(row).into());
+    let number: f64 =
+        column.as_primitive_opt::<Float64Type>().map(|numbers| numbers.value(row)).or_else(single)?;
+    number.is_infinite().then_some(if number > 0.0 { "Infinity" } else { "-Infinity" })
+}
+
 fn sendable(column: &ArrayRef) -> Served<ArrayRef> {
     if let Some(kind) = native(column.data_type()) {
-        return Ok(cast_with_options(column, &kind, &CastOptions { safe: false, ..CastOptions::default() })?);
+        let column =
+            cast_with_options(column, &kind, &CastOptions { safe: false, ..CastOptions::default() })?;
+        return Ok(in_days(&column).unwrap_or(column));
     }
     let texts: StringArray = if column.data_type().is_nested() {
         let rows = prlake_answer::rows(&[RecordBatch::try_from_iter([("value", column.clone())])?])?;
@@ -98,9 +121,10 @@ pub(super) fn rows(batch: &RecordBatch, formats: &[i16]) -> Served<(Vec<FieldInf
     let mut encoder = DataRowEncoder::new(sent.clone());
     let row = |row| {
         for ((field, column), info) in columns.iter().zip(sent.iter()) {
-            let written = match column.is_null(row) {
-                true => encoder.encode_field(&None::<i8>),
-                false => encode_value(&mut encoder, column, row, field, info),
+            let written = match infinity(column, row).filter(|_| info.format() == FieldFormat::Text) {
+                _ if column.is_null(row) => encoder.encode_field(&None::<i8>),
+                Some(word) => encoder.encode_field(&word),
+                None => encode_value(&mut encoder, column, row, field, info),
             };
             written.map_err(|cause: PgWireError| {
                 let name = field.name();

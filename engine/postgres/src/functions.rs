@@ -12,16 +12,15 @@ use datafusion_postgres::pgwire::api::Type;
 
 use crate::settings::{self, SERVER_VERSION};
 
-/// The lake has no indexes, sequences, stored functions or comments for these to describe, and does not
-/// reveal sizes.
+/// The lake has no indexes, sequences, rules or stored functions for these to describe, and does not reveal sizes.
 pub(super) const ALWAYS_NULL: [&str; 12] = [
-    "pg_get_function_arguments",
-    "pg_get_function_result",
-    "col_description",
-    "obj_description",
+    "getdatabaseencoding",
     "shobj_description",
+    "pg_char_to_encoding",
+    "pg_get_function_sqlbody",
+    "pg_get_functiondef",
     "pg_get_indexdef",
-    "pg_get_viewdef",
+    "pg_get_ruledef",
     "pg_get_triggerdef",
     "pg_get_serial_sequence",
     "pg_tablespace_location",
@@ -29,8 +28,21 @@ pub(super) const ALWAYS_NULL: [&str; 12] = [
     "pg_size_pretty",
 ];
 /// Every caller may see every table's columns, and nothing is hidden by a search path.
-const ALWAYS_TRUE: [&str; 4] =
-    ["pg_type_is_visible", "pg_function_is_visible", "pg_collation_is_visible", "has_column_privilege"];
+const ALWAYS_TRUE: [&str; 13] = [
+    "has_column_privilege",
+    "pg_collation_is_visible",
+    "pg_conversion_is_visible",
+    "pg_function_is_visible",
+    "pg_opclass_is_visible",
+    "pg_operator_is_visible",
+    "pg_opfamily_is_visible",
+    "pg_statistics_obj_is_visible",
+    "pg_ts_config_is_visible",
+    "pg_ts_dict_is_visible",
+    "pg_ts_parser_is_visible",
+    "pg_ts_template_is_visible",
+    "pg_type_is_visible",
+];
 /// Postgres's built-in types have lower OIDs than this.
 const FIRST_OTHER_OID: u32 = 10_000;
 
@@ -38,28 +50,33 @@ type Implementation = fn(&[Option<&str>]) -> ScalarValue;
 
 /// A function that takes any arguments and reads them as text. Its return type is that of its result for no
 /// arguments.
-#[derive(Debug)]
-struct LenientUdf {
+struct LenientUdf<F> {
     name: &'static str,
-    implementation: Implementation,
+    implementation: F,
     signature: Signature,
 }
 
-impl PartialEq for LenientUdf {
+impl<F> std::fmt::Debug for LenientUdf<F> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.name)
+    }
+}
+
+impl<F> PartialEq for LenientUdf<F> {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
 }
 
-impl Eq for LenientUdf {}
+impl<F> Eq for LenientUdf<F> {}
 
-impl std::hash::Hash for LenientUdf {
+impl<F> std::hash::Hash for LenientUdf<F> {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.name.hash(state);
     }
 }
 
-impl ScalarUDFImpl for LenientUdf {
+impl<F: Fn(&[Option<&str>]) -> ScalarValue + Send + Sync + 'static> ScalarUDFImpl for LenientUdf<F> {
     fn name(&self) -> &str {
         self.name
     }
@@ -135,9 +152,17 @@ pub(super) fn register(ctx: &SessionContext) {
     ];
     let nulls = ALWAYS_NULL.map(|name| (name, (|_| ScalarValue::Utf8(None)) as Implementation));
     let trues = ALWAYS_TRUE.map(|name| (name, (|_| true.into()) as Implementation));
+    for (name, implementation) in implemented.into_iter().chain(nulls).chain(trues) {
+        register_lenient(ctx, name, implementation);
+    }
+}
+
+pub(super) fn register_lenient(
+    ctx: &SessionContext,
+    name: &'static str,
+    implementation: impl Fn(&[Option<&str>]) -> ScalarValue + Send + Sync + 'static,
+) {
     let signature =
         Signature::one_of(vec![TypeSignature::Nullary, TypeSignature::VariadicAny], Volatility::Stable);
-    for (name, implementation) in implemented.into_iter().chain(nulls).chain(trues) {
-        ctx.register_udf(LenientUdf { name, implementation, signature: signature.clone() }.into());
-    }
+    ctx.register_udf(LenientUdf { name, implementation, signature }.into());
 }

@@ -4,29 +4,53 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use datafusion::sql::sqlparser::ast::{
-    Expr, GroupByExpr, Ident, JoinOperator, ObjectName, Query, Select, SelectItem, SetExpr, TableFactor,
-    Value, Visit, Visitor, visit_expressions,
+    Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, GroupByExpr, Ident, JoinOperator,
+    ObjectName, Query, Select, SelectItem, SetExpr, TableFactor, Value, Visit, Visitor, visit_expressions,
 };
 use datafusion::sql::sqlparser::dialect::PostgreSqlDialect;
 use datafusion::sql::sqlparser::parser::Parser;
 
 /// The lake has no keys, indexes, defaults or the like.
-const ALWAYS_EMPTY: [&str; 9] = [
+const ALWAYS_EMPTY: [&str; 16] = [
     "pg_attrdef",
     "pg_auth_members",
     "pg_constraint",
+    "pg_db_role_setting",
+    "pg_default_acl",
     "pg_depend",
     "pg_enum",
     "pg_index",
     "pg_inherits",
+    "pg_policy",
+    "pg_rewrite",
     "pg_sequence",
+    "pg_statistic_ext",
     "pg_trigger",
+    "pg_ts_config_map",
+    "pg_user_mappings",
 ];
 const AGGREGATES: [&str; 8] =
     ["array_agg", "bool_and", "bool_or", "count", "max", "min", "string_agg", "sum"];
 
 pub(super) fn last_word(name: &ObjectName) -> String {
     name.0.last().and_then(|part| part.as_ident()).map(|word| word.value.to_lowercase()).unwrap_or_default()
+}
+
+pub(super) fn first_argument(call: &Function) -> Option<&Expr> {
+    let FunctionArguments::List(list) = &call.args else { return None };
+    match list.args.first()? {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    }
+}
+
+/// The name of the column that an expression is, without its table.
+pub(super) fn column_name(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Identifier(name) => Some(&name.value),
+        Expr::CompoundIdentifier(names) => names.last().map(|name| name.value.as_str()),
+        _ => None,
+    }
 }
 
 pub(super) fn parsed(sql: &str) -> Option<Box<Query>> {

@@ -8,6 +8,7 @@ mod command;
 mod compatible;
 mod connection;
 mod decode;
+mod descriptions;
 mod encode;
 mod execute;
 mod functions;

@@ -55,9 +55,9 @@ pub mod demo {
 pub mod ops {
     pub use prlake_ops::{
         AffectedReleases, BackportGap, BackportGaps, BackportPlan, BisectCandidates, BlameRange, Branches,
-        ContextPack, Conventions, Depth, DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History, Op,
-        PrCheck, ReleaseNotes, ReviewBrief, Rule, Scope, Section, Stage, SymbolHistory, Tier, Widener, all,
-        find,
+        ContextPack, Conventions, Depth, DuplicateCheck, Entry, FailOn, Failing, FirstBuild, History,
+        HitKind, ItemState, Op, PrCheck, ReleaseNotes, ReviewBrief, Rule, Scope, Search, Section, Stage,
+        SymbolHistory, Tier, Widener, all, find,
     };
 }
 

@@ -30,6 +30,10 @@ OP_QUESTIONS = {
     "code.first_build": [IN_VAULT | {"pr": SHARED_FIX}],
     "code.affected_releases": [IN_VAULT | {"pr": SHARED_FIX, "osv": True}],
     "code.branches": [IN_VAULT],
+    "code.search": [
+        {"query": "hang of the pool", "all_repos": True, "bots": True, "limit": 0},
+        IN_VAULT | {"query": "CVE-2025 pool", "branch": "1.0", "path": "src"},
+    ],
     "code.history": [
         {"path": "src", "all_repos": True},
         IN_VAULT | {"path": "src/old.py", "branch": "1.0"},
@@ -110,7 +114,9 @@ def questions(server, token):
 
 def lookups(server, token, surfaces):
     """What only one surface has."""
-    for path in ["/v1/dashboard", "/v1/dashboard?repo=vault", "/v1/dashboard?repo=zqotherrep"]:
+    queries = ("", "?repo=vault", "?repo=zqotherrep")
+    pages = [f"/v1/dashboard{page}{query}" for page in ("", "/pulls") for query in queries]
+    for path in [*pages, "/v1/dashboard/pulls?all_repos=true"]:
         yield "dashboard", path, server.get(path, token).text
     for path in ["/metrics", "/openapi.json", "/healthz", "/"]:
         yield "page", path, server.get(path, token).raise_for_status().text

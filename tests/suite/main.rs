@@ -45,6 +45,7 @@ mod release_notes;
 mod repair;
 mod review_brief;
 mod scripts;
+mod search;
 mod serve;
 mod serving;
 mod settings;
@@ -54,6 +55,7 @@ mod sqllogictest;
 mod support;
 mod symbol_history;
 mod trackers;
+mod values;
 mod worker;
 
 #[test]

@@ -43,7 +43,7 @@ fn help_lists_every_command_in_a_group() {
     insta::assert_snapshot!(groups.collect::<Vec<_>>().join("\n"), @r"
     Backports: backport-gaps backport-gap backport-plan release-notes first-build branches dismiss report
     Security: affected-releases advisory
-    Code and its history: history symbol-history blame-range context-pack bisect-candidates
+    Code and its history: search history symbol-history blame-range context-pack bisect-candidates
     Reviews and duplicates: review-brief conventions pr-check duplicate-check decision
     SQL: sql tables explain
     Filling the lake: ingest backfill-prs tracker embed worker

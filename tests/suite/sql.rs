@@ -42,6 +42,7 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
             "--branch 1.x --pr 7",
         ),
         ("release_notes", json!({"tag": "v2.0.0"}), "tag => 'v2.0.0'", "--tag v2.0.0"),
+        ("search", json!({"query": "overflow"}), "query => 'overflow'", "--query overflow"),
         ("first_build", json!({"pr": 7}), "pr => 7", "--pr 7"),
         ("affected_releases", json!({"pr": 7}), "pr => 7", "--pr 7"),
         ("symbol_history", json!({"symbol": "total"}), "symbol => 'total'", "--symbol total"),
@@ -121,6 +122,16 @@ async fn sql_writes_nothing_and_says_what_is_wrong() {
         ("SELECT * FROM backport_gaps(scope => fixes)", "scope takes a constant"),
         ("SELECT * FROM comits", "table 'comits' not found; `prlake tables` lists the tables"),
         ("SELECT rarity('a')", "call it as rarity(df, n)"),
+        ("SELECT * FROM commits TABLESAMPLE SYSTEM (10)", "lacks TABLESAMPLE; use WHERE random()"),
+        (
+            "SELECT * FROM commits c, generate_series(1, c.ordinal + 1)",
+            "cannot read a column of another table",
+        ),
+        ("SELECT * FROM commits c CROSS JOIN LATERAL unnest(c.parents)", "put it in the SELECT list"),
+        (
+            "SELECT * FROM commits c WHERE EXISTS (SELECT 1 FROM commits WHERE sha = c.sha OFFSET 1)",
+            "ignores OFFSET",
+        ),
         (&deep, "recursion limit"),
         (&format!("SELECT 1{}", "+1".repeat(100_000)), "over 2,000 keywords and operators"),
         (&" ".repeat(2 << 20), "longer than 1 MiB"),
@@ -130,6 +141,14 @@ async fn sql_writes_nothing_and_says_what_is_wrong() {
         assert!(error.contains(message), "{error}");
     }
     assert!(!repo.home().join("out.csv").exists());
+}
+
+#[tokio::test]
+async fn temporary_tables_and_the_arguments_of_ops_have_the_dialect_too() {
+    let query = "CREATE TEMP TABLE ages AS
+        SELECT median(TIMESTAMP '2030-01-01' - date) AS age FROM search(query => 'overflow', since => to_date('2024', 'YYYY'));
+        SELECT age > INTERVAL '1 year' AS is_old FROM ages";
+    assert_eq!(with_gap().sql(query).await, "true");
 }
 
 #[tokio::test]

@@ -20,7 +20,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ("Security", &["affected-releases", "advisory"]),
     (
         "Code and its history",
-        &["history", "symbol-history", "blame-range", "context-pack", "bisect-candidates"],
+        &["search", "history", "symbol-history", "blame-range", "context-pack", "bisect-candidates"],
     ),
     ("Reviews and duplicates", &["review-brief", "conventions", "pr-check", "duplicate-check", "decision"]),
     ("SQL", &["sql", "tables", "explain"]),

@@ -8,6 +8,7 @@ mod markdown;
 mod plan;
 mod releases;
 mod report;
+mod search;
 mod suspects;
 mod values;
 
@@ -19,4 +20,5 @@ pub use markdown::markdown;
 pub use plan::{backport_plan, pick_script, pull_request_text};
 pub use releases::{affected_releases, osv_record};
 pub use report::{backport_gaps, every_backport, every_gap};
+pub use search::search;
 pub use suspects::{bisect_candidates, duplicate_check, pr_check};

@@ -27,6 +27,7 @@ mod plan;
 mod registry;
 mod release_notes;
 mod review_brief;
+mod search;
 mod sources;
 mod stored_report;
 
@@ -48,4 +49,5 @@ pub use plan::{Op, Plan, Target};
 pub use registry::{Entry, all, find};
 pub use release_notes::ReleaseNotes;
 pub use review_brief::{ReviewBrief, Tier};
+pub use search::{HitKind, ItemState, Search};
 pub use sources::without_unreadable;

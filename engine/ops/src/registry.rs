@@ -13,7 +13,7 @@ use crate::plan::Op;
 use crate::{
     AffectedReleases, BackportGap, BackportGaps, BackportPlan, BisectCandidates, BlameRange, Branches,
     ContextPack, Conventions, DuplicateCheck, FirstBuild, History, PrCheck, ReleaseNotes, ReviewBrief,
-    SymbolHistory,
+    Search, SymbolHistory,
 };
 
 type Reader = fn(&Shape, Map<String, Value>) -> Result<Box<dyn Op>, String>;
@@ -68,6 +68,7 @@ pub fn all() -> &'static [Entry] {
             Entry::of::<FirstBuild>("first_build", "--pr 1234"),
             Entry::of::<AffectedReleases>("affected_releases", "--advisory CVE-2025-1234"),
             Entry::of::<Branches>("branches", "https://github.com/helm/helm"),
+            Entry::of::<Search>("search", "--query 'connection leak' --kind change --since 2025-01-01"),
             Entry::of::<History>("history", "--path src/main.rs --limit 5"),
             Entry::of::<SymbolHistory>("symbol_history", "--symbol Pool.take"),
             Entry::of::<BlameRange>(

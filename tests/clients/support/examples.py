@@ -8,6 +8,7 @@ EXAMPLES = {
     "code.first_build": {"pr": 11},
     "code.affected_releases": {"pr": 11},
     "code.branches": {},
+    "code.search": {"query": "pool hangs", "kind": ["change", "issue"]},
     "code.history": {"path": "src", "limit": 10},
     "code.symbol_history": {"symbol": "Pool.take"},
     "code.blame_range": {"path": "src/pool.py", "lines": "9-17"},

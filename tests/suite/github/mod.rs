@@ -11,6 +11,7 @@ mod history;
 mod metrics;
 mod resume;
 mod rows;
+mod search;
 mod timelines;
 mod tokens;
 

@@ -30,9 +30,11 @@ async fn a_lake_of_each_format_opens_whole_and_can_be_written() {
         assert!(report.contains("13 release/1.1 gap"), "{report}");
         assert!(lines(&fresh.rows().unwrap(), "branch reason").contains("release/1.1 backport_reverted"));
 
-        let commits = sorted_rows(&engine, "SELECT * FROM commits").await;
+        // An ingest fills in the columns that are newer than the lake.
+        let query = "SELECT * EXCLUDE (is_bot, co_authors, co_author_emails) FROM commits";
+        let commits = sorted_rows(&engine, query).await;
         prlake::demo::build(&home.path().join("demo.git"), &lake).await.unwrap();
-        let kept = sorted_rows(&engine, "SELECT * FROM commits").await;
+        let kept = sorted_rows(&engine, query).await;
         assert!(commits.iter().all(|commit| kept.contains(commit)));
         for table in ["decisions", "tracker_items", "builds", "backport_gaps"] {
             assert_table_is_as_stored(&engine, &stored, table).await;

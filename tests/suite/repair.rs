@@ -20,8 +20,8 @@ fn filled() -> Repo {
 
 async fn everything(repo: &Repo) -> Vec<String> {
     let mut rows = Vec::new();
-    for table in tables::all() {
-        // The ledger's stamps also cover the list of trackers, which only a snapshot has.
+    // `coverage` and the ledger's stamps also cover the list of trackers, which only a snapshot has.
+    for table in tables::all().filter(|table| table.name != "coverage") {
         let names = table.columns.iter().chain(table.partition_columns()).map(|column| column.name);
         let columns: Vec<String> =
             names.filter(|name| !name.ends_with("stamp")).map(|name| format!("\"{name}\"")).collect();

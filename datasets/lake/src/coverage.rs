@@ -93,6 +93,8 @@ impl RepoState {
                 files.any(|tracker| tracker.last_error.is_some()).then(|| "tracker_unavailable".into());
             Some(Extent { cause, ..Extent::default() })
         };
+        // A repair may have kept a tracker's rows, and lost its link.
+        let not_linked = Extent { is_unread: self.files(TrackerItem::TABLE).is_empty(), ..Extent::unread("not_linked") };
         let runs = github.map(|github| of_github(github, &["builds"], github.cursors.runs.whole_since()));
         let builds = runs.clone().filter(|runs| !runs.is_unread).or(of_trackers(Holds::Builds)).or(runs);
 
@@ -103,7 +105,7 @@ impl RepoState {
             of_pulls(&["open_prs", "prs", "issues"]).of(ForgeItem::TABLE),
             of_pulls(&["prs", "reviews"]).of(Review::TABLE),
             builds.unwrap_or_else(no_github).of(Build::TABLE),
-            of_trackers(Holds::Items).unwrap_or_else(|| Extent::unread("not_linked")).of(TrackerItem::TABLE),
+            of_trackers(Holds::Items).unwrap_or(not_linked).of(TrackerItem::TABLE),
         ]);
         rows.extend(
             [SubmittedReview::TABLE, ConversationComment::TABLE, PullEvent::TABLE]

@@ -197,7 +197,9 @@ async fn a_writer_that_stalls_past_its_lease_commits_nothing_and_spares_its_succ
     };
     tokio::task::spawn_blocking(race).await.unwrap();
     let rows = rows_by_snapshot(&store).await;
-    assert!(rows.len() == 1 && rows[0].contains("Fresh") && rows_by_folder(&store).await == rows, "{rows:?}");
+    let decisions: Vec<_> = rows.iter().filter(|row| row.starts_with("decisions")).collect();
+    assert!(decisions.len() == 1 && decisions[0].contains("Fresh"), "{rows:?}");
+    assert_eq!(rows_by_folder(&store).await, rows);
 }
 
 #[tokio::test]

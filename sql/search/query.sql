@@ -6,6 +6,8 @@
 
 -- Stems leave out numbers, so a word with two digits or more is also looked for as it is written.
 SET code_pattern = '[0-9].*[0-9]';
+-- What stands between the parts of such a word, with the v of a version. Replace it by ' \1'.
+SET code_separator = '[^a-z0-9]+(?:v([0-9]))?';
 
 CREATE TEMP TABLE sought AS
 WITH
@@ -17,7 +19,8 @@ all_terms AS (
     UNION
     SELECT 'pair', stem || ' ' || lead(stem) OVER (ORDER BY place) FROM stems_in_order
     UNION
-    SELECT 'code', trim(regexp_replace(word, '[^a-z0-9]+', ' ', 'g')) FROM written WHERE regexp_like(word, $code_pattern)
+    SELECT 'code', trim(regexp_replace(' ' || word, $code_separator, ' \1', 'g'))
+    FROM written WHERE regexp_like(word, $code_pattern)
 )
 SELECT CAST(row_number() OVER (ORDER BY kind DESC, text) AS BIGINT) AS term, kind, text FROM all_terms WHERE text IS NOT NULL;
 

@@ -1,6 +1,7 @@
 -- How well each document fits the query: BM25, with a title counting for more than a text.
 --
--- needs: coded_texts, document_terms, documents, sought, sought_stems, $assumed_unrelated_items, $has_digits
+-- needs: coded_texts, document_terms, documents, sought, sought_stems, $assumed_unrelated_items, $code_separator
+-- needs: $has_digits
 -- gives: coded (the documents that are searched for numbers and keys: all, or none)
 -- gives: term_weights (one row for each term that some document has)
 -- gives: scores (one row for each document that has a term)
@@ -41,7 +42,7 @@ coded_fields AS (
 -- The first test is quick, and spares most texts the second.
 code_candidates AS (
     SELECT f.id, f.field, c.term, concat(' ', c.text, ' ') AS code,
-        concat(' ', regexp_replace(lower(f.text), '[^a-z0-9]+', ' ', 'g'), ' ') AS words
+        regexp_replace(concat(' ', lower(f.text), ' '), $code_separator, ' \1', 'g') AS words
     FROM codes c JOIN coded_fields f ON contains(lower(f.text), c.last_part)
 ),
 occurrences AS (

@@ -1,6 +1,6 @@
 -- The sentence of each listed hit that has the most of the query.
 --
--- needs: listed, listed_texts, sought_stems, term_weights
+-- needs: listed, listed_texts, sought_stems, term_weights, $code_separator
 -- gives: snippets (one row for each hit that has a term outside its title and its file names)
 
 -- include: search/hits.sql
@@ -36,7 +36,7 @@ found AS (
     SELECT p.id, p.place, p.position, p.text, w.weight
     FROM (SELECT * FROM term_weights WHERE kind = 'code') w
     JOIN passages_of_hits p
-        ON contains(concat(' ', regexp_replace(lower(p.text), '[^a-z0-9]+', ' ', 'g'), ' '), concat(' ', w.text, ' '))
+        ON contains(regexp_replace(concat(' ', lower(p.text), ' '), $code_separator, ' \1', 'g'), concat(' ', w.text, ' '))
 ),
 weighed AS (
     SELECT id, place, position, trim(text) AS text, round(sum(weight), 3) AS weight FROM found GROUP BY id, place, position, text

@@ -1,4 +1,5 @@
 -- The days from a change's merge to that of its recorded backport, over the last year.
+-- What a fork takes from its upstream is no backport of its own, and neither is what the upstream takes.
 --
 -- gives: result (one row for each release branch that took a backport)
 
@@ -9,6 +10,7 @@ waits AS (
     FROM backports
     WHERE backported_at > (SELECT max(as_of) FROM branches) - INTERVAL '1 year'
         AND branch IN (SELECT branch FROM branches WHERE NOT is_trunk AND is_upstream IS NOT TRUE)
+        AND merge_sha NOT IN (SELECT c.merge_sha FROM branches b JOIN pr_history c ON c.branch = b.branch WHERE b.is_upstream)
     GROUP BY branch, merge_sha
 )
 SELECT

@@ -125,6 +125,35 @@ def test_a_fork_keeps_the_upstream_s_numbers_and_links_apart(visit, new_lake):
     assert links(page.locator("#plan")) == theirs
 
 
+def test_a_fork_links_shared_history_to_the_upstream_and_counts_only_its_own_work(visit, new_lake):
+    lake = new_lake()
+    upstream, fork = make_fork(lake)
+    shared = upstream.replace("main", "Count the header (#3)", "b.py", "job.b_size", "job.b_size + job.header")
+    fork.git("pull", upstream.path, "main")
+    fork.now = upstream.now
+    fork.fork("release/1.0", "v1.0.0")
+    ours = fork.replace("main", "Fix our size (#3)\n\nCc: stable", "a.py", "job.a_size", "max(job.a_size, 1)")
+    fork.cherry_pick("release/1.0", ours)
+    upstream.git("fetch", fork.path, "main")
+    upstream.cherry_pick("main", ours)
+    upstream.git("commit", "--amend", "--message", f"Bound the size (#7)\n\n(cherry picked from commit {ours})")
+    cause = f'Fixes: {shared[:12]} ("Count the header")\nCc: stable'
+    upstream.replace("main", f"Fix the header (#8)\n\n{cause}", "b.py", "job.header", "abs(job.header)")
+    taken = upstream.commit("main", "Add a limit (#9)", {"c.py": "LIMIT = 64\n"})
+    fork.git("fetch", upstream.path, "main")
+    fork.cherry_pick("release/1.0", taken)
+    fork.switch("main")
+
+    page = visit(report_of_fork(lake, upstream, fork))
+    page.locator(".grid .row").filter(has_text="upstream#8").get_by_role("gridcell").first.click()
+    assert links(fact(page, "Cause"))["upstream#3"] == "https://forge.example/them/original/pull/3"
+    expect(page.locator("#time_to_backport tbody td:last-child")).to_have_text(["1"])
+    merged = page.get_by_role("slider", name="Changes merged")
+    expect(merged).to_have_attribute("aria-valuetext", re.compile("3 on the trunk, 2 on release branches"))
+    page.get_by_role("button", name="Pull requests").click()
+    expect(page.locator("#headline")).to_have_text("1 pull request merged in 12 months")
+
+
 def test_a_fork_that_has_only_its_trunk_and_lacks_nothing_is_told_so(visit, new_lake):
     lake = new_lake()
     upstream, fork = make_fork(lake)

@@ -1,11 +1,17 @@
 // The view's settings, kept in the URL's hash so that a link shows what its sender saw.
 
+// As `repo`, on the page of pull requests.
+const WHOLE_LAKE = "*";
+
 const address = {
   read: () => Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
   write: (changes) => address.replace({ ...address.read(), ...changes }),
-  replace({ repo, ...others }) {
-    const pairs = Object.entries({ repo, ...others }).filter(([, value]) => isPresent(value));
-    const hash = String(new URLSearchParams(pairs)).replaceAll("%2C", ",").replaceAll("%2F", "/");
+  hashOf({ repo, page, ...others }) {
+    const pairs = Object.entries({ repo, page, ...others }).filter(([, value]) => isPresent(value));
+    return String(new URLSearchParams(pairs)).replaceAll("%2C", ",").replaceAll("%2F", "/");
+  },
+  replace(settings) {
+    const hash = address.hashOf(settings);
     try {
       history.replaceState(null, "", hash ? `#${hash}` : location.pathname + location.search);
     } catch {
@@ -14,7 +20,11 @@ const address = {
   },
 };
 
-// Reads the address against what the page has. `ignored` says, for each setting that cannot be shown, why not.
+const showIgnored = (ignored) =>
+  fill(byId("ignored"), ignored.map((what) => html("p", { class: "warning" }, glyph("unknown"), `The address names ${what}. It is ignored.`)));
+
+// Reads the address against what the page of backports has.
+// `ignored` says, for each setting that cannot be shown, why not.
 function readAddress({ repo, branches, columns, fixes }) {
   const asked = address.read();
   const ignored = [];

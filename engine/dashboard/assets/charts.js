@@ -15,12 +15,12 @@ function axisTop(most) {
 
 // A plot over days, between margins of `left` and `right` pixels. `readout` gives the legend and the words for
 // one day: the last, or the one that the pointer or the arrow keys chose.
-function timePlot({ label, days, height = PLOT_HEIGHT, left, right, draw, readout }) {
+function timePlot({ label, days, dayName, height = PLOT_HEIGHT, left, right, draw, readout }) {
   const times = days.map(Date.parse);
   const last = days.length - 1;
   const floor = height - AXIS_HEIGHT;
   // Without their years, the ends of a whole year would read the same.
-  const axisDate = (at) => (times[last] - times[0] > 300 * DAY_MS ? FULL_DATE : SHORT_DATE).format(times[at]);
+  const axisDate = (at) => dayName?.(days[at]) ?? (times[last] - times[0] > 300 * DAY_MS ? FULL_DATE : SHORT_DATE).format(times[at]);
   const legend = html("div", { class: "legend", "aria-hidden": true });
   const marker = svg("line", { class: "marker", y1: 0, y2: floor });
   const plot = html("div", {
@@ -160,7 +160,7 @@ function throughput(rows) {
 
   const days = rows.map((row) => row.week);
   return {
-    about: "Pull requests and pushes, by week.",
+    about: "By week. Only the branches count bots and backports.",
     body: timePlot({ label: "Changes merged, by week", days, left: 8 + 7 * number(top).length, right: 0, draw, readout }),
   };
 }

@@ -33,7 +33,7 @@ fn literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
-/// Adds `hunks`, `judged` and `plans` to the page's data. `ask` is as for [`data`](crate::data()).
+/// Adds `hunks`, `judged` and `plans` to the page's data. `ask` is as for [`Page::panels`](crate::Page::panels).
 pub async fn embed<E, F: Future<Output = Result<Result<Value, String>, E>>>(
     data: &mut Value,
     ask: impl Fn(Panel) -> F,
@@ -43,7 +43,7 @@ pub async fn embed<E, F: Future<Output = Result<Result<Value, String>, E>>>(
     if cells.is_empty() {
         return Ok(());
     }
-    let ask = |name: String, sql: String| ask(Panel { name, repo: repo.into(), sql });
+    let ask = |name: String, sql: String| ask(Panel { name, repo: Some(repo.into()), sql });
 
     let stored = ask("the hunks".into(), prlake_sql::file(HUNKS).unwrap_or_default().into()).await?;
     let mut hunks: Vec<Value> = list(&stored.unwrap_or_default()["items"]).iter().map(shown_hunks).collect();

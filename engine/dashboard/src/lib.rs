@@ -1,4 +1,4 @@
-//! The dashboard: one page with no outside assets, and a query for each of its panels.
+//! The dashboard: two pages in one document with no outside assets, and a query for each of their panels.
 
 mod data;
 mod embedded;
@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-pub use data::{Panel, data};
+pub use data::{Page, Panel, data};
 pub use embedded::embed;
 
 const TEMPLATE: &str = include_str!("../assets/page.html");
@@ -30,6 +30,11 @@ const SCRIPT: &str = concat!(
     include_str!("../assets/evidence.js"),
     include_str!("../assets/matrix.js"),
     include_str!("../assets/plan.js"),
+    include_str!("../assets/backports.js"),
+    include_str!("../assets/figures.js"),
+    include_str!("../assets/periods.js"),
+    include_str!("../assets/pull_panels.js"),
+    include_str!("../assets/pulls.js"),
     include_str!("../assets/console.js"),
     include_str!("../assets/app.js"),
 );

@@ -11,9 +11,9 @@ CLIPBOARD = ["clipboard-read", "clipboard-write"]
 NEEDING_ACTION = [11, 16, 15, 13, 12, 14, 17]
 
 
-def write_report(lake):
-    file = lake.home / "report.html"
-    file.write_text(lake.run("report", "--html"))
+def write_report(lake, *flags):
+    file = lake.home / f"report{''.join(flags)}.html"
+    file.write_text(lake.run("report", "--html", *flags))
     return file
 
 

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from .dashboard import demo_lake, write_report
+from .dashboard_mill import Mill
 from .server import PATIENCE
 from .tool import Tool
 
@@ -115,3 +116,12 @@ def tool_url(request):
     if request.param == "served":
         return request.getfixturevalue("tool_server").url
     return request.getfixturevalue("tool_file").as_uri()
+
+
+@pytest.fixture(scope="session")
+def mill(new_lake):
+    """A lake with `mill`, which has GitHub's data, and `tool`, which has only git's."""
+    lake = new_lake()
+    Mill(lake)
+    Tool(lake)
+    return lake

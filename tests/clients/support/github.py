@@ -44,13 +44,13 @@ class Pull:
 
 
 @contextmanager
-def serving(pulls):
+def serving(pulls, runs=()):
     """Yields the address of the API."""
     routes = {
         "": {"id": 1, "full_name": SLUG},
         "/pulls": [pull.item for pull in pulls],
-        "/pulls/comments": [pull.comment for pull in pulls],
-        "/actions/runs": {"total_count": 0, "workflow_runs": []},
+        "/pulls/comments": [pull.comment for pull in pulls if pull.comment],
+        "/actions/runs": {"total_count": len(runs), "workflow_runs": runs},
     }
     for pull in pulls:
         routes |= {f"/issues/{pull.number}/timeline": pull.timeline, f"/pulls/{pull.number}/files": pull.files}

@@ -1,6 +1,7 @@
 //! The HTTP server: its router, and the handling of each connection.
 
 mod body;
+mod dashboard;
 mod guard;
 mod log;
 mod openapi;
@@ -35,13 +36,14 @@ pub async fn serve(server: &Server, listener: TcpListener, allowed_hosts: &[Stri
 fn router(service: &Arc<Service>, allowed_hosts: &[String], budget: Budget) -> Router {
     let hosts = Arc::new(guard::Hosts::new(allowed_hosts, service.has_tokens()));
     Router::new()
-        .route("/", get(routes::page))
+        .route("/", get(dashboard::page))
         .route("/healthz", get(routes::health))
         .route("/openapi.json", get(async || Json(openapi::document())))
         .route("/metrics", get(routes::metrics))
         .route("/mcp", any(async move |caller, request| routes::mcp(caller, budget, request).await))
         .route("/v1/sql", post(routes::sql))
-        .route("/v1/dashboard", get(routes::dashboard))
+        .route("/v1/dashboard", get(dashboard::backports))
+        .route("/v1/dashboard/pulls", get(dashboard::pulls))
         .route("/v1/{operation}", post(routes::op))
         .fallback(async || Code::NotFound.because("there is no such route; /openapi.json lists them"))
         .method_not_allowed_fallback(routes::wrong_method)

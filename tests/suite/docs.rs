@@ -26,6 +26,10 @@ async fn the_cookbook_s_queries_give_these_rows() {
             .sql(query.strip_prefix("sql").unwrap())
             .await
             .unwrap_or_else(|error| panic!("{title}: {error}"));
+        // The demo has only git. `tests/clients/test_cookbook.py` runs the others on a lake with GitHub's data.
+        if recipe.contains("Needs GitHub") {
+            continue;
+        }
         assert!(answer.items.num_rows() > 0, "{title}");
         // The day of the stored report is today.
         if let Ok(day) = answer.items.schema().index_of("day") {

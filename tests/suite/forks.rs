@@ -200,3 +200,16 @@ async fn a_wrong_upstream_names_the_cause_and_changes_nothing() {
     let outside = Outcome::of(prlake(stranger.home()).args(["backport-gaps", "--upstream", "source"]));
     assert!(outside.error().starts_with("--upstream needs the fork's clone"));
 }
+
+#[tokio::test]
+async fn a_fix_that_the_upstream_took_from_the_fork_keeps_the_fork_s_number() {
+    let upstream = Repo::with_releases(&[]);
+    let fork = upstream.forked();
+    let own = fork.squash_pr(3, "Fix overflow", [overflow_fix()]);
+    upstream.wait_days(1);
+    upstream.git(&["fetch", fork.path().to_str().unwrap(), "main"]);
+    upstream.cherry_pick("main", &own);
+    fork.run(&["ingest", "--upstream", upstream.path().to_str().unwrap()]).ok();
+    let numbers = "SELECT is_trunk, pr_number, upstream_pr FROM pr_history WHERE ordinal > 0 ORDER BY 1";
+    assert_eq!(fork.sql(numbers).await, "false - -\ntrue 3 -");
+}

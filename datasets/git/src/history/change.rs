@@ -83,19 +83,23 @@ pub(crate) fn landed_changes<'a>(
 }
 
 /// Two projects count their pull requests apart. The history that they share has the upstream's numbers, and so does
-/// a cherry-pick that keeps the upstream's subject.
-fn set_upstream_numbers(changes: &mut BTreeMap<usize, LandedChange<'_>>, graph: &Graph, upstream: usize) {
-    let mut subjects = HashSet::default();
-    for (&at, change) in changes.iter_mut().filter(|(_, change)| change.pull.is_none()) {
-        change.is_upstreams = graph.contains(upstream, at);
-        if change.is_upstreams {
-            subjects.extend(change.number.map(|number| (number, plain_subject(change.title))));
+/// a cherry-pick that keeps the upstream's subject. The upstream may also pick from the fork, so the first to have it counts.
+fn set_upstream_numbers<'a>(changes: &mut BTreeMap<usize, LandedChange<'a>>, graph: &Graph, upstream: usize) {
+    // For each numbered subject: when it first landed, and whether that was in the fork alone.
+    let mut first_landings: HashMap<_, (_, bool)> = HashMap::default();
+    let subject =
+        |change: &LandedChange<'a>| change.number.map(|number| (number, plain_subject(change.title)));
+    for (&at, change) in changes.iter() {
+        let landing = (graph.nodes[at].committed_at, change.pull.is_some() || !graph.contains(upstream, at));
+        if let Some(subject) = subject(change) {
+            first_landings.entry(subject).and_modify(|first| *first = landing.min(*first)).or_insert(landing);
         }
     }
-    for change in changes.values_mut().filter(|change| change.pull.is_none()) {
-        let subject = change.number.map(|number| (number, plain_subject(change.title)));
-        change.is_upstreams |= subject.is_some_and(|subject| subjects.contains(&subject));
-        change.upstream_number = change.number.take_if(|_| change.is_upstreams);
+    for (&at, change) in changes.iter_mut().filter(|(_, change)| change.pull.is_none()) {
+        let is_upstreams_number = subject(change).is_some_and(|subject| !first_landings[&subject].1);
+        change.is_upstreams = is_upstreams_number || graph.contains(upstream, at);
+        change.upstream_number =
+            change.number.take_if(|_| change.is_upstreams).filter(|_| is_upstreams_number);
     }
 }
 

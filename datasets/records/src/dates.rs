@@ -19,6 +19,22 @@ const DAY_FORMATS: [&str; 10] = [
 /// clear.
 const SHORT_YEAR_FORMATS: [&str; 2] = ["%d/%b/%y", "%d-%b-%y"];
 const TIME_FORMATS: [&str; 5] = ["%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"];
+/// Jira writes a month in its user's language, and chrono reads only English. These start the names in German, French, Spanish,
+/// Portuguese, Italian, Dutch, Polish, Russian and the Nordic languages, where English's do not.
+const MONTHS: [(&str, &str); 12] = [
+    ("Jan", "jän ene gen sty янв"),
+    ("Feb", "fév fev lut фев"),
+    ("Mar", "mär mrz mrt maa мар"),
+    ("Apr", "avr abr kwi апр"),
+    ("May", "mai mag mei maj май мая"),
+    ("Jun", "juin giu cze июн"),
+    ("Jul", "juil lug lip июл"),
+    ("Aug", "aoû aou ago sie авг"),
+    ("Sep", "set wrz сен"),
+    ("Oct", "okt out ott paź окт"),
+    ("Nov", "lis ноя"),
+    ("Dec", "dez déc dic des gru дек"),
+];
 const YEARS: std::ops::RangeInclusive<i32> = 1900..=2200;
 
 /// Which comes first in a date such as `01/02/2025`.
@@ -28,9 +44,20 @@ pub(crate) enum DateOrder {
     MonthFirst,
 }
 
+/// Jira's `31/Okt/25` or `31/janv./25`, with the month in English.
+fn in_english(text: &str) -> Option<String> {
+    let [day, month, rest] = text.splitn(3, '/').collect::<Vec<_>>()[..] else { return None };
+    let month = month.to_lowercase();
+    let is_named = |(english, others): &&(&str, &str)| {
+        others.split(' ').chain([&*english.to_lowercase()]).any(|start| month.starts_with(start))
+    };
+    Some(format!("{day}/{}/{rest}", MONTHS.iter().find(is_named)?.0))
+}
+
 /// Parses a date, and reads an ambiguous one such as `01/02/2025` in the given order.
 pub(crate) fn parse_in_order(text: &str, order: DateOrder) -> Option<Timestamp> {
     let text = text.trim().replace('\u{202f}', " ");
+    let text = in_english(&text).unwrap_or(text);
     let zoned = ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f %#z"];
     let zoned = zoned.into_iter().find_map(|format| DateTime::parse_from_str(&text, format).ok());
     let numeric: &[&str] = match order {
@@ -94,6 +121,18 @@ mod tests {
         ];
         for text in spellings {
             assert_eq!(read(text), "2025-01-31 00:00:00 UTC", "{text}");
+        }
+    }
+
+    #[test]
+    fn jira_s_months_are_read_in_other_languages() {
+        for (text, day) in [
+            ("31/Okt/25 15:45", "2025-10-31"),
+            ("1/juil./25", "2025-07-01"),
+            ("2/Mär/25", "2025-03-02"),
+            ("3/janv./25", "2025-01-03"),
+        ] {
+            assert!(read(text).starts_with(day), "{text}");
         }
     }
 

@@ -2,7 +2,6 @@
 
 use std::io::Read;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use serde_json::{Map, Value};
 
 /// Reads up to 4 MiB of UTF-8, UTF-16 or Windows-1252 text, and ends its lines with `\n`.
@@ -12,19 +11,18 @@ pub fn read_text(file: impl Read) -> std::io::Result<String> {
 
 /// Like [`read_text`], with another limit on the size.
 pub fn read_text_within(file: impl Read, mebibytes: u64) -> std::io::Result<String> {
+    Ok(read_document(file, mebibytes)?.replace('\r', "\n"))
+}
+
+/// The same for a diff or a report, where a lone carriage return is part of its line, unless no line ends otherwise.
+pub fn read_document(file: impl Read, mebibytes: u64) -> std::io::Result<String> {
     let mut bytes = Vec::new();
     if file.take((mebibytes << 20) + 1).read_to_end(&mut bytes)? as u64 > mebibytes << 20 {
         return Err(std::io::Error::other(format!("it is larger than {mebibytes} MiB")));
     }
-    let encoding = match (Encoding::for_bom(&bytes), &bytes[..]) {
-        (Some((marked, _)), _) => marked,
-        (None, [1..=255, 0, ..]) => UTF_16LE,
-        (None, [0, 1..=255, ..]) => UTF_16BE,
-        _ if str::from_utf8(&bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
-    };
     // Text that was converted to CRLF twice has two carriage returns at the end of each line.
-    Ok(encoding.decode(&bytes).0.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
+    let text = prlake_text::decode::file(&bytes).replace("\r\r\n", "\n").replace("\r\n", "\n");
+    Ok(if text.trim_end().contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
 /// The keys of a TOML document. The error is one line, and gives the line number.

@@ -49,10 +49,16 @@ impl Ingest {
         options.since =
             self.since.map(|text| text.parse::<prlake_settings::Date>()).transpose()?.map(|date| date.0);
         options.name = self.name.or(common.repo.clone());
-        (options.trunk, options.branches, options.rebuild) = (self.trunk, self.branch, self.rebuild);
+        (options.trunk, options.rebuild) = (self.trunk, self.rebuild);
         options.upstream = self.upstream;
         let began = Instant::now();
         let clone = find_clone(&self.source)?;
+        for glob in &self.branch {
+            // A comma may also belong to a glob, or to a branch's name.
+            let is_list =
+                glob.contains(',') && !glob.contains(['{', '[']) && clone.first_parents(glob).is_empty();
+            options.branches.extend(glob.split(|c| is_list && c == ',').map(|part| part.trim().to_owned()));
+        }
         let workspace = common.open(Some(&clone))?;
         let summary = workspace.ingest(&clone, options).await?;
 

@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use prlake_datasets::git::Mirror;
 use prlake_error::{Error, Result};
 use prlake_ops::{Entry, Op};
-use prlake_records::text::read_text_within;
+use prlake_records::text;
 use prlake_settings::schema::{Field, Kind};
 use serde_json::{Map, Value};
 
@@ -49,9 +49,9 @@ fn file_flag(field: &Field) -> Option<Arg> {
 
 fn read_document(path: &Path) -> Result<String> {
     let text = if path == Path::new("-") {
-        read_text_within(std::io::stdin(), LARGEST_DOCUMENT_MIB)
+        text::read_document(std::io::stdin(), LARGEST_DOCUMENT_MIB)
     } else {
-        File::open(path).and_then(|file| read_text_within(file, LARGEST_DOCUMENT_MIB))
+        File::open(path).and_then(|file| text::read_document(file, LARGEST_DOCUMENT_MIB))
     };
     text.map_err(Error::io(format!("read {}", path.display())))
 }

@@ -1,6 +1,7 @@
 //! The arguments and inputs that the backport ops share.
 
 use prlake_answer::{Skipped, column};
+use prlake_datasets::tables::{File, Row};
 use prlake_error::{Error, Result};
 use prlake_records::names::{glob_regex, issue_key};
 use prlake_settings::schema::word;
@@ -60,7 +61,17 @@ pub(super) fn with_policies(mut plan: Plan, target: &Target<'_>) -> Result<Plan>
 
 /// Binds the branches that the caller asks about.
 pub(super) fn with_branches(plan: Plan, target: &Target<'_>, names: &[String]) -> Result<Plan> {
-    plan.bind("branch", names.iter().map(|name| target.branch(name)).collect::<Vec<_>>())
+    // A branch's name may have a comma too.
+    let is_branch = |name: &str| {
+        target.state.files(File::TABLE).iter().any(|file| file.partition.branch.as_deref() == Some(name))
+    };
+    let names = names.iter().flat_map(|name| {
+        let is_list = !is_branch(&target.branch(name));
+        name.split(move |c| is_list && c == ',')
+            .map(str::trim)
+            .filter(move |part| !part.is_empty() || !name.contains(','))
+    });
+    plan.bind("branch", names.map(|name| target.branch(name)).collect::<Vec<_>>())
 }
 
 /// Binds the other branches that may be the trunk, or null if it is no guess.

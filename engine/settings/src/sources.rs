@@ -85,7 +85,12 @@ impl Sources {
     /// The file on disk in which the dismissals of a repository are looked for, and whether it
     /// is in that repository's own clone.
     pub fn dismissals_file(&self, state: &RepoState) -> Option<(PathBuf, bool)> {
-        Some((self.folder_of(&state.source.mirror)?.join(DISMISSALS_FILE), self.clone.is_some()))
+        let mirror = &state.source.mirror;
+        let is_its_clone = |_: &&Path| {
+            self.clone.iter().flat_map(|clone| Mirror::open(clone)).any(|clone| clone.is_clone_of(mirror))
+        };
+        let folder = self.folder_of(mirror).or_else(|| self.folder.as_deref().filter(is_its_clone))?;
+        Some((folder.join(DISMISSALS_FILE), self.clone.is_some()))
     }
 
     /// The settings that hold for a repository.

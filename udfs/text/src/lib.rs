@@ -13,6 +13,7 @@ mod advisory;
 pub mod ancestry;
 mod bot;
 mod cell;
+pub mod decode;
 pub mod dependencies;
 pub mod diff;
 mod file_class;

@@ -14,6 +14,7 @@ use super::sink::Sink;
 use super::workers::Workers;
 use super::{LONGEST_BRANCH_IDLE, commit_files};
 use crate::history::{Graph, LandedChange, Node};
+use crate::repository::attributes::Attributes;
 use crate::repository::diff::{self, FileDiff};
 use crate::repository::refs::Refs;
 
@@ -135,7 +136,7 @@ pub(super) fn read_missing(
     let mut unread_files = 0;
     workers.stream(
         &missing,
-        |repo, &(at, change)| read_change(repo, graph, at, change),
+        |repo, &(at, change)| read_change(repo, &workers.attributes, graph, at, change),
         |&(at, change), ChangeDiff { files: diffs, patches, commit_files }| {
             if diffs.iter().any(|file| file.content == "absent") {
                 workers.allow_absent()?;
@@ -178,6 +179,7 @@ struct ChangeDiff {
 
 fn read_change(
     repo: &gix::Repository,
+    attributes: &Attributes,
     graph: &Graph,
     at: usize,
     change: &WantedDiff<'_>,
@@ -185,7 +187,7 @@ fn read_change(
     let trees = |at: usize| {
         (graph.nodes[at].parents.first().map(|&parent| graph.nodes[parent].tree), graph.nodes[at].tree)
     };
-    let changed = |(old, new)| diff::changed_files(repo, old, new);
+    let changed = |(old, new)| diff::changed_files(repo, old, new).map(|files| attributes.apply(files));
     let span = (trees(change.first.unwrap_or(at)).0, trees(at).1);
     let mut files = changed(span)?;
     diff::join_renames(repo, &mut files)?;

@@ -26,6 +26,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::history::{self, Graph, Releases};
 use crate::repository::Mirror;
+use crate::repository::attributes::Attributes;
 use crate::repository::refs::{LONGEST_BRANCH_IDLE, Refs};
 use crate::repository::upstream::{self, UpstreamTip};
 use workers::Workers;
@@ -40,7 +41,7 @@ pub const TEAMS_FILE: &str = ".prlake/teams.csv";
 pub const SECRET_SETTINGS: &[&str] = &["github_token", "rerank_token"];
 
 /// Raise this when the same diff would give different rows. Lakes then read their diffs again.
-const READER_VERSION: u32 = 4;
+const READER_VERSION: u32 = 5;
 /// Raise this when the same commits would give different rows. The next ingest then writes those, and reads no diff again.
 const HISTORY_VERSION: u32 = 1;
 
@@ -149,8 +150,13 @@ pub fn ingest_with(
     progress.begin("commits", 0);
     // Loading the vocabulary takes as long as reading the commits.
     std::thread::spawn(|| prlake_text::token_count(""));
-    let workers = Workers::new(mirror);
-    if options.rebuild || writer.state.source.reader_version != READER_VERSION {
+    let attributes = Attributes::at(&mirror.handle(), refs.branches[0].id);
+    let mut hasher = Xxh3::new();
+    attributes.hash(&mut hasher);
+    source.attributes = (!attributes.is_empty()).then(|| format!("{:016x}", hasher.finish()));
+    let (workers, earlier) = (Workers::new(mirror, attributes), &writer.state.source);
+    if options.rebuild || earlier.reader_version != READER_VERSION || earlier.attributes != source.attributes
+    {
         for table in tables::FROM_GIT {
             writer.files_mut(table).clear();
         }

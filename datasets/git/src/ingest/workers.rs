@@ -6,6 +6,7 @@ use prlake_lake::{Error, Result};
 use rayon::prelude::*;
 
 use crate::repository::Mirror;
+use crate::repository::attributes::Attributes;
 
 /// How many items each thread reads before results are written. This bounds memory.
 const ITEMS_PER_THREAD: usize = 48;
@@ -13,13 +14,14 @@ const ITEMS_PER_THREAD: usize = 48;
 /// A pool of repository handles, which keep their caches from one item to the next.
 pub(super) struct Workers<'a> {
     mirror: &'a Mirror,
+    pub attributes: Attributes,
     is_partial: bool,
     idle: Mutex<Vec<gix::Repository>>,
 }
 
 impl<'a> Workers<'a> {
-    pub fn new(mirror: &'a Mirror) -> Self {
-        Self { mirror, is_partial: mirror.is_partial(), idle: Mutex::default() }
+    pub fn new(mirror: &'a Mirror, attributes: Attributes) -> Self {
+        Self { mirror, attributes, is_partial: mirror.is_partial(), idle: Mutex::default() }
     }
 
     pub fn with_repo<T>(&self, work: impl FnOnce(&gix::Repository) -> Result<T>) -> Result<T> {

@@ -6,7 +6,6 @@ use gix::objs::CommitRef;
 use prlake_lake::Result;
 use prlake_lake::tables::Timestamp;
 
-use super::Content;
 use crate::error::Doing;
 
 /// The last second of the year 9999. Readers reject later times, and broken commits have them.
@@ -30,11 +29,8 @@ impl RawCommit {
         let object = repo.find_object(id).doing(format_args!("read commit {id}"))?;
         let commit =
             CommitRef::from_bytes(&object.data, id.kind()).doing(format_args!("parse commit {id}"))?;
-        let encoding = commit.encoding.and_then(|label| encoding_rs::Encoding::for_label(label));
-        let text = |bytes: &[u8]| match encoding.filter(|encoding| *encoding != encoding_rs::UTF_8) {
-            Some(encoding) => encoding.decode(bytes).0.trim().to_owned(),
-            None => Content::decode(bytes.trim_ascii()),
-        };
+        let label = commit.encoding.map(|label| &**label);
+        let text = |bytes: &[u8]| prlake_text::decode::labelled(bytes, label).trim_ascii().to_owned();
         let (author, committer) =
             (commit.author().unwrap_or_default(), commit.committer().unwrap_or_default());
         Ok(Self {

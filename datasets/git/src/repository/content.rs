@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use gix::ObjectId;
 use prlake_lake::Result;
+use prlake_text::decode;
 
 use crate::error::Doing;
 
@@ -34,19 +35,9 @@ impl Content {
             return Ok(Self::Binary { size });
         }
         Ok(Self::Text {
-            text: String::from_utf8(bytes).unwrap_or_else(|mixed| Self::decode(mixed.as_bytes())),
+            text: String::from_utf8(bytes).unwrap_or_else(|mixed| decode::text(mixed.as_bytes())),
             size,
         })
-    }
-
-    /// Reads bytes that are not UTF-8 as Latin-1, so that different bytes stay different.
-    pub fn decode(bytes: &[u8]) -> String {
-        let mut text = String::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-        }
-        text
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -84,4 +75,10 @@ pub(crate) fn path_text(bytes: &[u8]) -> String {
         }
     }
     text
+}
+
+/// The text of a file at the root of a commit's tree.
+pub(super) fn root_file(repo: &gix::Repository, commit: ObjectId, name: &str) -> Option<String> {
+    let entry = repo.find_commit(commit).ok()?.tree().ok()?.lookup_entry([name]).ok()??;
+    Some(decode::file(&entry.object().ok()?.data))
 }

@@ -2,8 +2,9 @@
 
 use gix::ObjectId;
 use gix::actor::SignatureRef;
+use prlake_text::decode;
 
-use super::Content;
+use super::content::root_file;
 
 #[derive(Default)]
 pub(crate) struct Mailmap(gix::mailmap::Snapshot);
@@ -11,12 +12,9 @@ pub(crate) struct Mailmap(gix::mailmap::Snapshot);
 impl Mailmap {
     /// That of a commit's tree. As in git, a line that cannot be read is ignored.
     pub fn at(repo: &gix::Repository, commit: ObjectId) -> Self {
-        let read = || {
-            let entry = repo.find_commit(commit).ok()?.tree().ok()?.lookup_entry([".mailmap"]).ok()??;
-            let bytes = entry.object().ok()?.detach().data;
-            Some(Self(gix::mailmap::Snapshot::from_bytes(encoding_rs::UTF_8.decode(&bytes).0.as_bytes())))
-        };
-        read().unwrap_or_default()
+        Self(gix::mailmap::Snapshot::from_bytes(
+            root_file(repo, commit, ".mailmap").unwrap_or_default().as_bytes(),
+        ))
     }
 
     /// Replaces a name and an address. It returns the old address, if that changed.
@@ -27,7 +25,7 @@ impl Mailmap {
             time: "",
         })?;
         let (new_name, new_email) =
-            (found.name.map(|name| Content::decode(name)), found.email.map(|email| Content::decode(email)));
+            (found.name.map(|name| decode::text(name)), found.email.map(|email| decode::text(email)));
         *name = new_name.unwrap_or_else(|| name.clone());
         new_email.filter(|new| new != email).map(|new| std::mem::replace(email, new))
     }

@@ -1,15 +1,17 @@
 //! Opens a clone in place, and refuses the kinds that cannot give a right answer.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gix::bstr::ByteSlice;
 use gix::odb::pack::cache;
 use prlake_lake::forge::HasRemote;
 use prlake_lake::lake::{Source, Upstream};
 use prlake_lake::{Error, Result};
+use prlake_text::decode;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::remote::{web_address, without_ssh_alias};
 use super::{cache_folder, name_from_url};
 use crate::error::Doing;
 
@@ -95,14 +97,46 @@ impl Mirror {
         name_from_url(&self.remote_url()?)
     }
 
+    /// gix lists none in a clone that another user owns, as in a container. To read their names runs nothing.
     pub(super) fn remotes(&self) -> Vec<String> {
-        self.shared.to_thread_local().remote_names().iter().map(|name| name.to_string()).collect()
+        let repo = self.shared.to_thread_local();
+        let config = repo.config_snapshot();
+        let sections = config.plumbing().sections_by_name("remote").into_iter().flatten();
+        let names = sections.filter_map(|section| Some(decode::text(section.header().subsection_name()?)));
+        names.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// A shorthand such as `gh:acme/tool` is written out. A whole URL is not rewritten, as that may lead to a local mirror.
     pub(super) fn url_of(&self, remote: &str) -> Option<String> {
         let repo = self.shared.to_thread_local();
-        let url = repo.config_snapshot().string(format!("remote.{remote}.url").as_str())?;
-        Some(url.to_str_lossy().into_owned())
+        let url =
+            decode::text(&repo.config_snapshot().plumbing().string(format!("remote.{remote}.url").as_str())?);
+        let is_shorthand = url
+            .split_once(':')
+            .is_some_and(|(start, rest)| !start.contains(['.', '/']) && !rest.starts_with("//"));
+        let written_out =
+            || Some(repo.remote_at(url.as_str()).ok()?.url(gix::remote::Direction::Fetch)?.to_bstring());
+        Some(without_ssh_alias(
+            is_shorthand.then(written_out).flatten().map_or(url, |whole| decode::text(&whole)),
+        ))
+    }
+
+    /// Whether one of its remotes is the repository in that git directory, or the one that that was cloned from.
+    #[doc(hidden)]
+    pub fn is_clone_of(&self, git_dir: &Path) -> bool {
+        let same_spelling = |url: String| match web_address(&url) {
+            Some(address) => address.to_lowercase(),
+            None => {
+                let folder = self.folder().join(url.trim_start_matches("file://"));
+                let other = is_repository(&folder).then(|| Self::open(&folder).ok()).flatten();
+                other.map_or(url, |other| other.git_dir.display().to_string())
+            }
+        };
+        let theirs = Self::open(git_dir).ok().and_then(|other| other.remote_url());
+        let wanted = [Some(git_dir.display().to_string()), theirs.map(same_spelling)];
+        self.remotes()
+            .iter()
+            .any(|remote| self.url_of(remote).is_some_and(|url| wanted.contains(&Some(same_spelling(url)))))
     }
 
     /// The remote that stands for the project. In a contributor's clone that is `upstream`.
@@ -141,7 +175,13 @@ fn is_repository(folder: &Path) -> bool {
 }
 
 fn refuse_unsupported(root: &Path) -> Result<()> {
-    let config = [".git/config", "config"].iter().find_map(|file| fs::read_to_string(root.join(file)).ok());
+    // A linked worktree's `.git` is a file that names its git directory, and that names the one with the settings.
+    let follow = |folder: PathBuf, file: &str| match fs::read_to_string(folder.join(file)) {
+        Ok(text) => folder.join(text.trim_start_matches("gitdir:").trim()),
+        Err(_) => folder,
+    };
+    let common = follow(follow(root.to_owned(), ".git"), "commondir");
+    let config = [".git/config", "config"].iter().find_map(|file| fs::read_to_string(common.join(file)).ok());
     let config: String = config.unwrap_or_default().to_lowercase().split_whitespace().collect();
     let (format, remedy) = if config.contains("refstorage=reftable") {
         ("reftable", "run `git refs migrate --ref-format=files` in it")

@@ -1,5 +1,6 @@
 //! Reads a git repository through gix.
 
+pub(crate) mod attributes;
 mod blame;
 mod branch_commits;
 mod branch_diff;

@@ -8,8 +8,9 @@ use std::process::{Command, Output, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use prlake_lake::forge::{host_and_port, main_host};
+use prlake_lake::forge::{PUBLIC_HOST, host_and_port, is_tenant, main_host};
 use prlake_lake::{Error, Result};
+use prlake_text::decode;
 use tracing::info;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -44,6 +45,23 @@ pub fn web_address(url: &str) -> Option<String> {
     let address =
         format!("{scheme}://{}/{}", main_host(&host_and_port(&parsed)?), path.trim_end_matches(".git"));
     address.chars().all(|c| c.is_ascii_alphanumeric() || "-._~/:+%".contains(c)).then_some(address)
+}
+
+/// The URL with the host that its SSH alias stands for, such as `github-work`. `ssh -G` only reads the settings.
+pub(super) fn without_ssh_alias(url: String) -> String {
+    let resolved = || {
+        let parsed =
+            gix::url::parse(url.as_str()).ok().filter(|parsed| parsed.scheme == gix::url::Scheme::Ssh)?;
+        let alias = parsed.host().filter(|host| *host != PUBLIC_HOST)?;
+        let mut ssh = Command::new("ssh");
+        let printed = ssh.args(["-G", "--", alias]).stdin(Stdio::null()).output().ok()?;
+        let printed = decode::text(&printed.stdout);
+        let host = main_host(printed.lines().find_map(|line| line.strip_prefix("hostname "))?);
+        // A server's own name may stand for its address, which its web pages do not answer to.
+        let is_alias = !alias.contains('.') || host == PUBLIC_HOST || is_tenant(&host);
+        is_alias.then(|| format!("ssh://git@{host}/{}", decode::text(&parsed.path).trim_start_matches('/')))
+    };
+    resolved().unwrap_or(url)
 }
 
 /// Where prlake keeps what it can make again, such as the clones of URLs.
@@ -119,16 +137,18 @@ pub fn fetch_until(
         let mut command = Command::new("git");
         // A server that stalls must not hold up a worker's other repositories.
         command.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=300"]);
+        // The defaults are settings, and prlake reads neither SHA-256 nor reftable.
+        command.env("GIT_DEFAULT_HASH", "sha1").env("GIT_DEFAULT_REF_FORMAT", "files");
         command.arg("--git-dir").arg(&folder).args(arguments).stdin(Stdio::null());
         command.stderr(if shows_stderr { Stdio::inherit() } else { Stdio::piped() });
         let done = run(&mut command, is_stopped)
             .map_err(|cause| failed(format!("the git program did not start ({cause})")))?;
         if !done.status.success() {
-            let stderr = String::from_utf8_lossy(&done.stderr);
+            let stderr = decode::text(&done.stderr);
             let line = stderr.lines().find_map(|line| line.strip_prefix("fatal: ")).or(stderr.lines().next());
             return Err(failed(line.unwrap_or("git failed").to_owned()));
         }
-        Ok(String::from_utf8_lossy(&done.stdout).into_owned())
+        Ok(decode::text(&done.stdout))
     };
     // The URL is not logged, since it may hold credentials.
     info!(folder = %folder.display(), "fetching into the cached clone");

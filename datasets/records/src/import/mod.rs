@@ -87,7 +87,10 @@ impl Headings {
     }
 
     fn field(&self, heading: &str) -> Option<(&'static str, usize)> {
-        self.0.get(&normalized(heading)).copied()
+        let (field, rank) = *self.0.get(&normalized(heading))?;
+        // A custom field may have any name, so it yields to the tracker's own, unless the user mapped it.
+        let is_custom = rank > 0 && heading.trim().to_lowercase().starts_with("custom field (");
+        Some((field, if is_custom { rank + self.0.len() } else { rank }))
     }
 }
 

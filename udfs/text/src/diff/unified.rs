@@ -48,7 +48,7 @@ fn unquote(mut rest: &[u8]) -> String {
     let mut bytes = Vec::new();
     loop {
         let (byte, length) = match *rest {
-            [] => return String::from_utf8_lossy(&bytes).into_owned(),
+            [] => return crate::decode::text(&bytes),
             [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
                 ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
             }

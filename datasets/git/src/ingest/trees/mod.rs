@@ -42,7 +42,8 @@ pub(super) fn write(
 ) -> Result<BTreeMap<String, String>> {
     let list =
         |&tip: &usize| workers.with_repo(|repo| diff::changed_files(repo, None, graph.nodes[tip].tree));
-    let trees: Vec<Vec<FileDiff>> = graph.tips.par_iter().map(list).collect::<Result<_>>()?;
+    let trees: Vec<Vec<FileDiff>> =
+        graph.tips.par_iter().map(|tip| Ok(workers.attributes.apply(list(tip)?))).collect::<Result<_>>()?;
     let partitions =
         refs.branches.iter().zip(&trees).map(|(tip, files)| {
             (Partition::of_branch(&tip.name), files.iter().filter_map(file_row).collect())
@@ -73,7 +74,7 @@ pub(super) fn write(
     own.map(|(path, id)| {
         let bytes = workers
             .with_repo(|repo| Ok(repo.find_object(id).doing(format_args!("read {path}"))?.detach().data))?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let text = prlake_text::decode::file(&bytes);
         let kept = if path == SETTINGS_FILE { without_secrets(text) } else { text };
         Ok((path, kept))
     })

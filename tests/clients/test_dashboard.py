@@ -187,7 +187,9 @@ def store_a_report_of_yesterday(lake):
     path = files[0]["path"].replace(".parquet", "-earlier.parquet")
     pq.write_table(pa.Table.from_pylist(rows, today.schema), lake.path / path)
     files.append({"path": path, "bytes": (lake.path / path).stat().st_size, "rows": len(rows)})
-    newest.write_text(json.dumps(snapshot))
+    snapshot.pop("checksum", None)
+    for file in (newest, newest.with_suffix(".copy")):
+        file.write_text(json.dumps(snapshot))
     return rows[0]["day"]
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import time
 from datetime import timedelta
 
 import httpx
@@ -88,6 +89,33 @@ def test_a_store_that_ignores_the_condition_is_read_but_not_written(new_lake, se
         assert "does not honour conditional put" in refusal(lake, "ingest", repository.path)
         assert lake.ask("sql", "SELECT count(*) AS n FROM commits")["items"] == [{"n": 1}]
     assert reader.by_folder() == reader.by_snapshot() == before
+
+
+def test_an_ingest_outlasts_ten_seconds_of_503_and_a_longer_outage_is_called_one(new_lake, seaweed):
+    lake = new_lake()
+    with Proxy(seaweed.port) as proxy:
+        reader = seaweed.move(lake, port=proxy.server_port)
+        began = []
+
+        def is_busy():
+            if not began and len(proxy.requests) > 20:
+                began.append(time.monotonic())
+            return began and time.monotonic() < began[0] + 10
+
+        proxy.is_busy = is_busy
+        lake.ingest(small_repository(lake))
+        assert began
+        assert reader.by_folder() == reader.by_snapshot()
+
+        proxy.is_busy = lambda: True
+        assert "the store is busy or down" in refusal(lake, "status")
+
+
+def test_a_login_that_cannot_be_used_is_named(new_lake):
+    lake = new_lake()
+    (lake.home / "key.json").write_text('{"type": "external_account"}')
+    lake.path, lake.environment["GOOGLE_APPLICATION_CREDENTIALS"] = "gs://team/lake", str(lake.home / "key.json")
+    assert "keyless" in refusal(lake, "status")
 
 
 @pytest.mark.parametrize("folder", ["commits", "_snapshots"])

@@ -130,7 +130,7 @@ async fn a_lake_with_no_code_index_answers_and_gains_one_at_the_next_ingest() {
     state["tables"].as_object_mut().unwrap().retain(|table, _| !index.contains(&table.as_str()));
     state["source"].as_object_mut().unwrap().remove("ingested_at");
     (state["source"]["reader_version"], state["source"]["fingerprint"]) = (1.into(), "".into());
-    fs::write(&path, snapshot.to_string()).unwrap();
+    write_as_earlier_release(&path, snapshot);
 
     let (engine, task) = (repo.engine(), serde_json::json!({"task": "total"}));
     let gap = ask(&engine, "backport_gap", serde_json::json!({"pr": 7, "depth": "symbol"})).await.unwrap();

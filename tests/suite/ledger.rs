@@ -177,7 +177,7 @@ async fn a_commit_is_looked_up_in_the_index_unless_that_is_out_of_date() {
         let mut snapshot: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
         if let Some(digest) = snapshot.pointer_mut("/repos/tool/tables/commit_ids/0/digest") {
             *digest = "of other files".into();
-            std::fs::write(file, snapshot.to_string()).unwrap();
+            write_as_earlier_release(&file, snapshot);
         }
     }
     std::fs::remove_dir_all(repo.lake().join("commit_ids")).unwrap();

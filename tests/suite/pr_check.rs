@@ -182,7 +182,7 @@ async fn a_lake_with_no_stored_terms_gives_the_same_answers_and_its_next_ingest_
     let (stored, path) = (answers().await, repo.lake().join("_snapshots").join(format!("{:020}.json", 1)));
     let mut snapshot: Row = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     snapshot["repos"]["tool"]["tables"].as_object_mut().unwrap().retain(|name, _| !name.ends_with("_terms"));
-    std::fs::write(&path, snapshot.to_string()).unwrap();
+    write_as_earlier_release(&path, snapshot);
 
     assert_eq!(repo.engine().sql("SELECT * FROM edit_terms").await.unwrap().items.num_rows(), 0);
     assert_eq!(answers().await, stored);

@@ -8,7 +8,7 @@ use prlake::datasets::tables;
 use crate::support::*;
 
 /// A lake with rows of every origin.
-fn filled() -> Repo {
+pub fn filled() -> Repo {
     let repo = Repo::with_releases(&["1.x"]);
     repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
     fs::write(repo.home().join("jira.csv"), "key,title\nAPP-1,Overflow\n").unwrap();
@@ -18,7 +18,7 @@ fn filled() -> Repo {
     repo
 }
 
-async fn everything(repo: &Repo) -> Vec<String> {
+pub async fn everything(repo: &Repo) -> Vec<String> {
     let mut rows = Vec::new();
     // `coverage` and the ledger's stamps also cover the list of trackers, which only a snapshot has.
     for table in tables::all().filter(|table| table.name != "coverage") {
@@ -32,7 +32,7 @@ async fn everything(repo: &Repo) -> Vec<String> {
     rows
 }
 
-fn file_in(repo: &Repo, folder: &str) -> PathBuf {
+pub fn file_in(repo: &Repo, folder: &str) -> PathBuf {
     files_below(&repo.lake().join(folder)).pop().unwrap()
 }
 
@@ -147,6 +147,7 @@ fn the_decisions_of_a_commit_that_left_no_trace_are_set_aside_not_removed() {
     for _ in ["json", "copy"] {
         fs::remove_file(file_in(&repo, "_snapshots")).unwrap();
     }
+    fs::remove_file(repo.lake().join("_locks/tool.replaced")).unwrap();
     assert_eq!(damage(&repo, &["verify"]), "decisions stray");
     fs::write(repo.lake().join("_locks/tool.lock"), "process 1").unwrap();
     assert_eq!(damage(&repo, &["repair"]), "");
@@ -161,6 +162,12 @@ fn a_snapshot_that_was_lost_with_no_copy_is_told_by_the_files_that_it_retired() 
         for _ in ["json", "copy"] {
             fs::remove_file(file_in(&repo, "_snapshots")).unwrap();
         }
+        fs::remove_file(repo.lake().join("_locks/tool.replaced")).unwrap();
+        assert!(
+            repo.run(&["decision", "add", "Third", "--path", "src"])
+                .error()
+                .contains("is lost together with its copy")
+        );
         if is_successor_lost {
             fs::remove_file(file_in(&repo, "decisions")).unwrap();
         }

@@ -94,7 +94,8 @@ impl RepoState {
             Some(Extent { cause, ..Extent::default() })
         };
         // A repair may have kept a tracker's rows, and lost its link.
-        let not_linked = Extent { is_unread: self.files(TrackerItem::TABLE).is_empty(), ..Extent::unread("not_linked") };
+        let not_linked =
+            Extent { is_unread: self.files(TrackerItem::TABLE).is_empty(), ..Extent::unread("not_linked") };
         let runs = github.map(|github| of_github(github, &["builds"], github.cursors.runs.whole_since()));
         let builds = runs.clone().filter(|runs| !runs.is_unread).or(of_trackers(Holds::Builds)).or(runs);
 

@@ -56,7 +56,8 @@ pub enum Error {
     #[error("could not open the lake {lake}: {cause}")]
     LakeSetUp { lake: String, cause: String },
     #[error(
-        "could not reach the lake {lake}: {cause}; check its address and your credentials, and that the bucket exists"
+        "could not reach the lake {lake}: {cause}; {}",
+        unless_busy(cause, "check its address and your credentials, and that the bucket exists")
     )]
     LakeUnreachable { lake: String, cause: String },
     #[error(
@@ -67,7 +68,7 @@ pub enum Error {
         "{lake} stopped answering during the commit, so it may or may not have it: {cause}; run the command again"
     )]
     CommitUnknown { lake: String, cause: String },
-    #[error("could not write to the lake {}: {cause}; check its permissions and free space, or choose another with --lake", lake.display())]
+    #[error("could not write to the lake {}: {cause}; {}", lake.display(), unless_busy(cause, "check its permissions and free space, or choose another with --lake"))]
     LakeWrite { lake: PathBuf, cause: String },
     #[error(
         "could not read {file} in the lake: {cause}; `prlake verify` names the damage, and `prlake repair` mends it"
@@ -99,10 +100,18 @@ pub enum Error {
     ForgeNotFound(String),
     #[error("{host} refused a request: {cause}; check the API's address and the token's permissions")]
     ForgeRefused { host: String, status: u16, cause: String },
+    #[error(
+        "the token may not read {part}; give it the permission \"{permission}: read\"{otherwise}, and run the command again"
+    )]
+    MissingPermission { part: &'static str, permission: &'static str, otherwise: &'static str },
+    #[error(
+        "could not connect to {host}: {cause}; waiting helps only if the network is down, so check the address, HTTPS_PROXY and the system's certificates"
+    )]
+    ForgeUnreachable { host: String, cause: String },
     #[error("{host} gave no usable answer: {cause}; run the command again to go on from here")]
     ForgeUnavailable { host: String, cause: String },
     #[error(
-        "the rate limit of {host} is used up for {minutes} min; run the command again then to go on from here"
+        "the rate limit of {host} is used up for {minutes} min; run the command again then to go on from here, or raise the setting github_wait_minutes"
     )]
     RateLimited { host: String, minutes: u64 },
     #[error("the work was stopped: {0}; run the command again")]
@@ -111,6 +120,14 @@ pub enum Error {
     Arrow(#[from] arrow::error::ArrowError),
     #[error("could not encode a table: {0}")]
     Parquet(#[from] parquet::errors::ParquetError),
+}
+
+/// object_store keeps a reply's status only in its message.
+fn unless_busy(cause: &str, advice: &'static str) -> &'static str {
+    let is_busy = ["429", "500", "502", "503", "504"]
+        .iter()
+        .any(|status| cause.contains(&format!("status code: {status}")));
+    if is_busy { "the store is busy or down, so wait, and run the command again" } else { advice }
 }
 
 /// Anything that can be the cause of an [`Error`]: another error, or a sentence.

@@ -92,15 +92,21 @@ fn is_internal(cause: &DataFusionError) -> bool {
     }
 }
 
-/// A copy of the error of a table that read the lake itself.
+/// A copy of the lake's own error, if that is the cause.
 fn failed_read(cause: &DataFusionError) -> Option<prlake_datasets::Error> {
     use prlake_datasets::Error::{LakeRead, LakeUnreachable};
-    let DataFusionError::External(source) = cause else { return None };
-    match source.downcast_ref()? {
+    let first: &dyn std::error::Error = cause;
+    match std::iter::successors(Some(first), |error| error.source()).find_map(|error| error.downcast_ref())? {
         LakeRead { file, cause } => Some(LakeRead { file: file.clone(), cause: cause.clone() }),
         LakeUnreachable { lake, cause } => Some(LakeUnreachable { lake: lake.clone(), cause: cause.clone() }),
         _ => None,
     }
+}
+
+/// The file and the cause in the lake's own message. DataFusion keeps only that text if it fails to read a footer.
+fn quoted_failed_read(message: &str) -> Option<(&str, &str)> {
+    let (file, rest) = message.rsplit_once("could not read ")?.1.split_once(" in the lake: ")?;
+    Some((file, rest.split_once("; ")?.0))
 }
 
 impl From<DataFusionError> for Error {
@@ -110,7 +116,9 @@ impl From<DataFusionError> for Error {
         }
         match error.find_root() {
             cause @ (DataFusionError::ParquetError(_) | DataFusionError::ObjectStore(_)) => {
-                let (file, cause) = ("a file".into(), cause.message().into_owned());
+                let message = cause.message();
+                let (file, cause) = quoted_failed_read(&message).unwrap_or(("a file", &message));
+                let (file, cause) = (file.into(), cause.into());
                 prlake_datasets::Error::LakeRead { file, cause }.into()
             }
             DataFusionError::ResourcesExhausted(cause) if !cause.contains("disk space") => {

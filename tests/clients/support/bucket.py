@@ -106,6 +106,7 @@ class Proxy(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Relay)
         self.behind, self.dropped, self.requests = port, dropped, []
         self.is_held, self.held, self.released = lambda _: False, [], threading.Event()
+        self.is_busy = lambda: False
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *_):
@@ -131,6 +132,10 @@ class Relay(BaseHTTPRequestHandler):
     def relay(self):
         request = f"{self.command} {self.path}"
         self.server.requests.append(request)
+        if self.server.is_busy():
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.send_error(503, "Slow Down")
+            return
         if self.server.is_held(request):
             self.server.held.append(request)
             self.server.released.wait()

@@ -82,7 +82,9 @@ class Vault:
         self.lake.environment["PRLAKE_TEAMS_FILE"] = str(teams)
         self.lake.ingest(repository, "--trunk", trunk)
         with github.serving(self.pulls) as url:
-            done = self.lake.attempt("backfill-prs", repository.path, "--github", github.SLUG, PRLAKE_GITHUB_API_URL=url)
+            done = self.lake.attempt(
+                "backfill-prs", repository.path, "--github", github.SLUG, PRLAKE_GITHUB_API_URL=url
+            )
         assert done.returncode == 0, done.stderr
 
     def _fill(self, repository, namespace, branch, version):

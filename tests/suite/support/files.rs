@@ -39,3 +39,11 @@ pub async fn sorted_rows(engine: &Engine, query: &str) -> Vec<String> {
     rows.sort();
     rows
 }
+
+/// Writes an edited snapshot and its copy, with no checksum.
+pub fn write_as_earlier_release(path: &Path, mut snapshot: Row) {
+    snapshot.as_object_mut().unwrap().remove("checksum");
+    for extension in ["json", "copy"] {
+        std::fs::write(path.with_extension(extension), snapshot.to_string()).unwrap();
+    }
+}

@@ -7,7 +7,7 @@ mod program;
 mod repo;
 
 pub use duckdb::duckdb;
-pub use files::{copy_folder, files_below, parquet_rows, sorted_rows};
+pub use files::{copy_folder, files_below, parquet_rows, sorted_rows, write_as_earlier_release};
 pub use forge::{issue, review};
 pub use program::{Outcome, prlake};
 pub use repo::{Edit, Repo, add, edit, rename};

@@ -27,6 +27,9 @@ pub struct ForgeState {
     pub last_error: Option<String>,
     /// What the last sync left unread.
     pub skipped: Vec<Skipped>,
+    /// The items that GitHub failed to serve to the last sync, such as `#12`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unserved: Vec<String>,
     #[doc(hidden)]
     pub cursors: Cursors,
 }
@@ -52,7 +55,7 @@ pub struct Skipped {
     /// `open_prs`, `prs`, `files`, `commits`, `reviews`, `timelines`, `issues`, `builds`, `linked_issues`, or
     /// `fields` for single values that were withheld.
     pub part: String,
-    /// `no_token`, `rate_limited`, `not_permitted`, `not_wanted`, `not_listed`, `failed`, or `unfinished` while the
+    /// `no_token`, `rate_limited`, `not_permitted`, `not_wanted`, `not_listed`, `not_served`, `failed`, or `unfinished` while the
     /// sync runs and after it was killed.
     pub reason: String,
 }
@@ -76,6 +79,8 @@ pub struct Cursors {
     pub created_at: Option<Timestamp>,
     /// The [`FACTS_VERSION`] with which the lists are read.
     pub facts_version: u32,
+    /// Whether a token was refused the issues, and none has been given them since. It saw no issue that a pull request closes.
+    pub lacks_issues: bool,
     /// The default branch on the forge.
     pub default_branch: String,
     /// The start of the longest range that was asked for.
@@ -127,6 +132,9 @@ pub struct Walk {
     pub pending: Vec<Pass>,
     /// The ETag of the newest page.
     pub tag: Option<Tag>,
+    /// The items that GitHub failed to serve, and that the walk went past. Only a backfill tries them again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passed_over: Vec<String>,
 }
 
 /// A span of a list that is yet to be read. Both ends belong to it.
@@ -146,6 +154,18 @@ impl Cursors {
         if self.facts_version < FACTS_VERSION {
             (self.repo_tag, self.open, self.pulls, self.issues, self.runs) = Default::default();
             self.facts_version = FACTS_VERSION;
+        }
+    }
+
+    /// Starts each list again that has gone past an item.
+    pub fn retry_passed_over(&mut self) {
+        if !self.pulls.passed_over.is_empty() {
+            self.open = OpenWalk::default();
+        }
+        for walk in [&mut self.pulls, &mut self.issues, &mut self.comments, &mut self.runs] {
+            if !walk.passed_over.is_empty() {
+                *walk = Walk::default();
+            }
         }
     }
 

@@ -12,7 +12,7 @@ const KEYS: [(&str, Key); 3] = [
     ("aws_secret_access_key", Key::SecretAccessKey),
     ("aws_session_token", Key::Token),
 ];
-const LOGINS: [&str; 4] = ["sso_session", "sso_start_url", "role_arn", "credential_process"];
+const LOGINS: [&str; 5] = ["login_session", "sso_session", "sso_start_url", "role_arn", "credential_process"];
 
 /// The settings of the profile in `AWS_PROFILE`, or of the default one. With `has_keys`, the environment
 /// has keys, and they override the profile's.
@@ -24,7 +24,7 @@ pub(super) fn read(has_keys: bool) -> Result<Vec<(Key, String)>, String> {
         let usual = || Some(env::home_dir()?.join(".aws").join(file));
         let bytes =
             env::var_os(variable).map(PathBuf::from).or_else(usual).and_then(|path| fs::read(path).ok());
-        values.extend(section(&encoding_rs::UTF_8.decode(&bytes.unwrap_or_default()).0, name));
+        values.extend(section(&prlake_text::decode::file(&bytes.unwrap_or_default()), name));
     }
     if !has_keys && LOGINS.iter().any(|&login| values.contains_key(login)) {
         return Err(format!(

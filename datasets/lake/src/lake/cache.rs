@@ -87,6 +87,13 @@ impl Cache {
         }
     }
 
+    /// Removes the blocks that hold a range of a file.
+    pub fn forget(&self, file: &str, range: &Range<u64>) {
+        for block in range.start / BLOCK_BYTES..range.end.div_ceil(BLOCK_BYTES) {
+            fs::remove_file(self.path(key(file, block))).ok();
+        }
+    }
+
     fn path(&self, key: u128) -> PathBuf {
         self.folder.join(format!("{key:032x}.block"))
     }

@@ -9,7 +9,7 @@ use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
 use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{ClientConfigKey, ObjectStore, RetryConfig};
+use object_store::{BackoffConfig, ClientConfigKey, ObjectStore, RetryConfig};
 use url::Url;
 
 use super::aws_profile;
@@ -38,9 +38,15 @@ pub(super) fn open(url: &Url) -> Result<Option<Arc<dyn ObjectStore>>> {
     store().map(|store| Some(store.into())).map_err(|cause| Error::LakeSetUp { lake, cause: flatten(cause) })
 }
 
-/// The default tries for three minutes, which looks like a hang when the endpoint is mistyped.
+/// Tries for about 15 seconds, which outlasts a short outage or a throttle. The default of three minutes looks like a hang
+/// when the endpoint is mistyped. Each pause is at least the second that Google wants between two writes of a file.
 fn retries() -> RetryConfig {
-    RetryConfig { max_retries: 5, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() }
+    let backoff = BackoffConfig {
+        init_backoff: Duration::from_secs(1),
+        max_backoff: Duration::from_millis(1300),
+        base: 2.0,
+    };
+    RetryConfig { backoff, max_retries: 12, retry_timeout: Duration::from_secs(60) }
 }
 
 /// Whether the endpoint is plain `http://`, which the clouds' own tools accept without an extra option.
@@ -80,7 +86,14 @@ fn s3(url: &Url) -> Opened {
 }
 
 fn google(url: &Url) -> Opened {
-    Ok(Box::new(GoogleCloudStorageBuilder::from_env().with_url(url.as_str()).with_retry(retries()).build()?))
+    match GoogleCloudStorageBuilder::from_env().with_url(url.as_str()).with_retry(retries()).build() {
+        Err(cause) if ["external_account", "impersonated_service_account"].iter().any(|kind| cause.to_string().contains(kind)) => {
+            Err("its credentials are a keyless or impersonated login, which prlake cannot use; give a service account's key in \
+                 GOOGLE_APPLICATION_CREDENTIALS, or run on an instance that has a service account"
+                .into())
+        }
+        store => Ok(Box::new(store?)),
+    }
 }
 
 fn azure(url: &Url) -> Opened {
@@ -91,7 +104,7 @@ fn azure(url: &Url) -> Opened {
     // The names that the `az` command reads.
     let named = ["AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_KEY"].map(|name| (name, env::var(name)));
     let named = named.iter().filter_map(|(name, value)| Some((*name, value.as_deref().ok()?)));
-    for (name, value) in connection.chain(named) {
+    for (name, value) in connection.clone().chain(named) {
         let key = match name {
             "AccountName" | "AZURE_STORAGE_ACCOUNT" => Key::AccountName,
             "AccountKey" | "AZURE_STORAGE_KEY" => Key::AccessKey,
@@ -102,6 +115,13 @@ fn azure(url: &Url) -> Opened {
         if builder.get_config_value(&key).is_none() {
             builder = builder.with_config(key, value);
         }
+    }
+    let part = |wanted: &str| connection.clone().find(|(name, _)| *name == wanted).map(|(_, value)| value);
+    if let Some((suffix, account)) = part("EndpointSuffix").zip(builder.get_config_value(&Key::AccountName))
+        && builder.get_config_value(&Key::Endpoint).is_none()
+    {
+        let scheme = part("DefaultEndpointsProtocol").unwrap_or("https");
+        builder = builder.with_endpoint(format!("{scheme}://{account}.blob.{suffix}"));
     }
     if is_plain(builder.get_config_value(&Key::Endpoint)) {
         builder = builder.with_config(Key::Client(ClientConfigKey::AllowHttp), "true");

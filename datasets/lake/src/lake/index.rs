@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::store::{MISSING, REQUESTS_AT_ONCE};
-use super::{FORMAT_VERSION, Lake, RepoState, Snapshot, layout};
+use super::{FORMAT_VERSION, Lake, RepoState, Snapshot, layout, reading_path};
 use crate::error::unreadable;
 use crate::{Error, Result, tables};
 
 /// A snapshot as it is stored. In a large lake it only points to each repository's state.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Index<E = RepoEntry> {
     pub format: u32,
     pub number: u64,
@@ -28,7 +28,7 @@ pub(super) struct Index<E = RepoEntry> {
     pub version: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
 pub(super) enum RepoEntry {
     Inline(#[serde(serialize_with = "serialize_shared")] Arc<RepoState>),
@@ -37,10 +37,12 @@ pub(super) enum RepoEntry {
 
 /// The file that has a repository's state, and the fields that are needed to find and fence the repository
 /// without reading it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct StatePointer {
     pub state: String,
     pub bytes: u64,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub checksum: String,
     pub writer: String,
     pub mirror: PathBuf,
 }
@@ -210,8 +212,11 @@ impl Lake {
         match index.repos.get(repo) {
             None => Ok(None),
             Some(RepoEntry::Inline(state)) => Ok(Some(RepoState::clone(state))),
-            Some(RepoEntry::InFile(StatePointer { state, bytes, .. })) => {
-                let json = self.reader()?.get_range(&layout::store_path(state)?, 0..*bytes).await;
+            Some(RepoEntry::InFile(StatePointer { state, bytes, checksum, .. })) => {
+                let json = self
+                    .reader()?
+                    .get_range(&reading_path::of(state, *bytes, checksum, None)?, 0..*bytes)
+                    .await;
                 serde_json::from_slice(&json.map_err(self.read_error(state))?)
                     .map(Some)
                     .map_err(unreadable(state))
@@ -246,11 +251,11 @@ impl Lake {
             if known.version == version && file.is_some() {
                 return Ok(known);
             }
-            let bytes = match self.get(&path).await {
+            let read = match self.read_snapshot(&path).await {
                 Err(Error::LakeRead { .. }) if missed.replace(Some(number)) != Some(Some(number)) => continue,
                 read => read?,
             };
-            let index = Arc::new(Index { version, number, ..Index::parse(path.as_ref(), &bytes)? });
+            let index = Arc::new(Index { version, number, ..read });
             *last() = index.clone();
             return Ok(index);
         }

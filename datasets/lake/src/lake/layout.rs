@@ -124,6 +124,10 @@ pub(super) fn state_path(repo: &str, writer: &str) -> String {
     format!("{}/{}.json", repo_folder(STATES, repo), utf8_percent_encode(writer, ESCAPED))
 }
 
+pub(super) fn replaced_path(repo: &str) -> String {
+    format!("{LOCKS}/{}.replaced", encode(repo))
+}
+
 pub(super) fn lease_folder(repo: &str) -> String {
     repo_folder(LOCKS, repo)
 }

@@ -2,8 +2,8 @@
 
 #[cfg(feature = "cloud")]
 mod aws_profile;
-mod bundle;
 mod cache;
+mod checksum;
 mod claim;
 #[cfg(feature = "cloud")]
 mod cloud;
@@ -15,8 +15,11 @@ mod lock;
 mod parquet_file;
 mod publish;
 mod reader;
+mod reading_path;
+mod replaced;
 mod salvage;
 mod snapshot;
+mod snapshot_files;
 mod store;
 mod terms;
 mod verify;

@@ -47,6 +47,12 @@ pub(super) fn encode(table: &Table, batches: &[RecordBatch]) -> Result<Vec<u8>> 
 
 /// Reads the named columns, or all of them if none is named.
 pub(super) fn decode(bytes: Bytes, columns: &[&str]) -> Result<RecordBatch, ParquetError> {
+    // The reader may panic on damage, and the earliest files have no checksum to show it first.
+    let decoded = std::panic::catch_unwind(|| decode_or_panic(bytes, columns));
+    decoded.unwrap_or_else(|_| Err(ParquetError::General("it is not valid Parquet".into())))
+}
+
+fn decode_or_panic(bytes: Bytes, columns: &[&str]) -> Result<RecordBatch, ParquetError> {
     let mut builder = ParquetRecordBatchReaderBuilder::try_new(bytes)?.with_batch_size(1 << 20);
     if !columns.is_empty() {
         let mask = ProjectionMask::columns(builder.parquet_schema(), columns.iter().copied());

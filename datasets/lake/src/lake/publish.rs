@@ -9,7 +9,7 @@ use object_store::{ObjectStoreExt, PutMode};
 use tracing::{debug, warn};
 
 use super::index::{Index, RepoEntry, StatePointer};
-use super::{FORMAT_VERSION, Lake, layout};
+use super::{FORMAT_VERSION, Lake, checksum, layout};
 use crate::{Error, Result};
 
 /// How long a replaced file or snapshot stays, for queries that began before.
@@ -67,7 +67,9 @@ impl Lake {
         let (began, newest) = (Utc::now(), self.index().await?);
         let Some(next) = edit(&newest)? else {
             self.sync_to_disk([layout::snapshot_path(newest.number).as_ref()])?;
-            self.put_copy(newest.number, self.json(&*newest)?).await;
+            if let Ok(json) = self.get(&layout::snapshot_path(newest.number)).await {
+                self.put_copy(newest.number, json).await;
+            }
             return Ok(Some(newest.number));
         };
         let (number, json) =
@@ -108,7 +110,7 @@ impl Lake {
         if index.format == 1 {
             let inline = self.json(&index)?;
             if inline.len() <= LARGEST_INLINE_BYTES {
-                return Ok(inline);
+                return Ok(checksum::appended_to_json(&inline));
             }
         }
         index.format = FORMAT_VERSION;
@@ -117,10 +119,11 @@ impl Lake {
             let (path, json) = (layout::state_path(repo, &state.writer), self.json(&**state)?);
             let (bytes, writer, mirror) =
                 (json.len() as u64, state.writer.clone(), state.source.mirror.clone());
+            let checksum = checksum::of(&json);
             self.put_atomically(&layout::store_path(&path)?, json, PutMode::Overwrite).await?;
-            *entry = RepoEntry::InFile(StatePointer { state: path, bytes, writer, mirror });
+            *entry = RepoEntry::InFile(StatePointer { state: path, bytes, checksum, writer, mirror });
         }
-        self.json(&index)
+        Ok(checksum::appended_to_json(&self.json(&index)?))
     }
 
     fn json(&self, value: &impl serde::Serialize) -> Result<Bytes> {
@@ -129,7 +132,7 @@ impl Lake {
 
     /// Writes a file so that a power failure leaves all of it or none. Returns false if `mode` is `Create`
     /// and the file exists.
-    async fn put_atomically(&self, path: &Path, bytes: Bytes, mode: PutMode) -> Result<bool> {
+    pub(super) async fn put_atomically(&self, path: &Path, bytes: Bytes, mode: PutMode) -> Result<bool> {
         let store = self.store()?;
         let outcome = if self.bucket.is_some() {
             store.put_opts(path, bytes.into(), mode.into()).await.map(drop)

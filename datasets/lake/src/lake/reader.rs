@@ -16,11 +16,13 @@ use object_store::{
 use tracing::warn;
 
 use super::cache::Cache;
-use super::store::{MISSING, TRUNCATED};
-use super::{DataFile, Lake, bundle, layout, parquet_file};
+use super::checksum::{Blocks, DIFFERS};
+use super::reading_path::ReadingPath;
+use super::store::{DAMAGED, MISSING};
+use super::{DataFile, Lake, layout, parquet_file};
 use crate::error::unreadable;
 
-/// Never writes, and still finds a file that an ingest has retired since the query began.
+/// Never writes, checks what it reads, and still finds a file that an ingest has retired since the query began.
 #[derive(Debug)]
 struct Reader {
     store: Arc<dyn ObjectStore>,
@@ -41,19 +43,13 @@ impl Lake {
 
     pub(super) async fn bytes(&self, file: &DataFile) -> crate::Result<Bytes> {
         let bytes = self.reader()?.get_range(&file.reading_path()?, 0..file.bytes).await;
-        let bytes = bytes.map_err(self.read_error(&file.path))?;
-        if file.has_checksum_of(&bytes) {
-            return Ok(bytes);
-        }
-        // The fault may be the cache's or the bundle's.
-        warn!(path = file.path, "the checksum differs; reading the file again, without cache or bundle");
-        let own = async { self.reader()?.get(&file.location()?).await.map_err(self.read_error(&file.path)) };
-        let bytes = own.await?.bytes().await.map_err(self.read_error(&file.path))?;
-        let is_intact = file.has_checksum_of(&bytes);
-        is_intact
-            .then_some(bytes)
-            .ok_or_else(|| unreadable(&file.path)("its bytes are not those that were written"))
+        bytes.map_err(self.read_error(&file.path))
     }
+}
+
+/// The error that names a file whose bytes are wrong.
+fn damaged(path: &Path, cause: &str) -> Error {
+    Error::Generic { store: DAMAGED, source: unreadable(path)(cause).into() }
 }
 
 async fn live_or_retired<T, F: Future<Output = Result<T>>>(
@@ -75,9 +71,14 @@ async fn live_or_retired<T, F: Future<Output = Result<T>>>(
 impl Reader {
     /// Fails unless each range is read in full. Stores silently shorten a range at the end of a file, and a
     /// truncated file may still have a valid footer.
-    async fn exact_ranges(&self, path: &Path, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+    async fn exact_ranges(
+        &self,
+        path: &Path,
+        ranges: &[Range<u64>],
+        cache: Option<&Cache>,
+    ) -> Result<Vec<Bytes>> {
         let mut found = Vec::new();
-        if let Some(cache) = &self.cache {
+        if let Some(cache) = cache {
             let fetch = |block: Range<u64>| {
                 live_or_retired(path, move |path| {
                     let block = block.clone();
@@ -92,10 +93,37 @@ impl Reader {
                 .await?;
         }
         if found.iter().zip(ranges).any(|(bytes, range)| bytes.len() as u64 != range.end - range.start) {
-            let source = format!("{path} is shorter than the snapshot says").into();
-            return Err(Error::Generic { store: TRUNCATED, source });
+            return Err(damaged(path, "it is shorter than the snapshot says"));
         }
         Ok(found)
+    }
+
+    /// Reads runs of whole blocks. A copy in the cache or in a bundle may be damaged while the file itself is not.
+    async fn checked_runs(&self, file: &ReadingPath, runs: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let check = |found: Vec<Bytes>| {
+            let are_intact =
+                |blocks: &Blocks| runs.iter().zip(&found).all(|(run, bytes)| blocks.are_intact(run, bytes));
+            if file.blocks.as_ref().is_none_or(are_intact) {
+                Ok(found)
+            } else {
+                Err(damaged(&file.own, DIFFERS))
+            }
+        };
+        if let Some(cache) = self.cache.as_deref() {
+            let (copy, offset) =
+                file.bundle.as_ref().map_or((&file.own, 0), |(bundle, offset)| (bundle, *offset));
+            let shifted: Vec<_> = runs.iter().map(|run| run.start + offset..run.end + offset).collect();
+            match self.exact_ranges(copy, &shifted, Some(cache)).await.and_then(check) {
+                Err(error)
+                    if file.bundle.is_some() || matches!(error, Error::Generic { store: DAMAGED, .. }) =>
+                {
+                    warn!(%copy, %error, "could not read a copy; reading the file itself");
+                    shifted.iter().for_each(|run| cache.forget(copy.as_ref(), run));
+                }
+                read => return read,
+            }
+        }
+        self.exact_ranges(&file.own, runs, None).await.and_then(check)
     }
 }
 
@@ -115,7 +143,7 @@ impl ObjectStore for Reader {
         let Some(GetRange::Bounded(range)) = options.range.clone().filter(|_| !options.head) else {
             let options = &options;
             let get = |path: Path| async move { self.store.get_opts(&path, options.clone()).await };
-            return live_or_retired(&bundle::split(location).0, get).await;
+            return live_or_retired(&ReadingPath::parse(location).own, get).await;
         };
         let found = self.get_ranges(location, std::slice::from_ref(&range)).await?;
         let meta = ObjectMeta {
@@ -130,16 +158,15 @@ impl ObjectStore for Reader {
     }
 
     async fn get_ranges(&self, location: &Path, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
-        let (own, bundle) = bundle::split(location);
-        if let Some((bundle, offset)) = bundle.filter(|_| self.cache.is_some()) {
-            let shifted: Vec<_> =
-                ranges.iter().map(|range| range.start + offset..range.end + offset).collect();
-            match self.exact_ranges(&bundle, &shifted).await {
-                Ok(found) => return Ok(found),
-                Err(error) => warn!(%bundle, %error, "could not read a bundle; reading the file itself"),
-            }
-        }
-        self.exact_ranges(&own, ranges).await
+        let file = ReadingPath::parse(location);
+        let Some(blocks) = &file.blocks else { return self.checked_runs(&file, ranges).await };
+        let runs = blocks.covering(ranges);
+        let found = self.checked_runs(&file, &runs).await?;
+        let part = |range: &Range<u64>| {
+            let at = runs.partition_point(|run| run.start <= range.start) - 1;
+            found[at].slice((range.start - runs[at].start) as usize..(range.end - runs[at].start) as usize)
+        };
+        Ok(ranges.iter().map(part).collect())
     }
 
     fn list(&self, prefix: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chrono::Utc;
-use object_store::ObjectStoreExt;
 use tracing::{info, warn};
 
 use super::index::{Index, RepoEntry};
@@ -40,8 +39,7 @@ impl Lake {
             (number, index, is_exact) = (newest.number, Index::clone(&newest), true);
         } else {
             for (own, path) in files.iter().rev() {
-                let read = self.get(path).await.and_then(|bytes| Index::parse(path.as_ref(), &bytes));
-                if let Some(found) = none_if_damaged(read)? {
+                if let Some(found) = none_if_damaged(self.read_snapshot(path).await)? {
                     (index, is_exact) = (found, *own == number);
                     break;
                 }
@@ -53,7 +51,8 @@ impl Lake {
         let uncached = Self { cache: None, ..self.clone() };
         for repo in index.repos.keys().chain(folders.keys()).cloned().collect::<BTreeSet<_>>() {
             let known = none_if_damaged(uncached.state_in(&index, &repo).await)?.flatten();
-            if is_exact
+            let is_replaced = !is_exact || self.is_replaced(&repo, index.writer_of(&repo)).await?;
+            if !is_replaced
                 && known
                     .as_ref()
                     .is_some_and(|state| state.paths().iter().all(|&path| !retired.contains(path)))
@@ -70,6 +69,15 @@ impl Lake {
                 ));
             }
             if state.paths() == known.paths() && !known.writer.is_empty() {
+                // A new id shows later writers that the loss is known.
+                if is_replaced {
+                    actions
+                        .extend(is_exact.then(|| format!("{repo}: a commit that changed no file was lost.")));
+                    index.repos.insert(
+                        repo,
+                        RepoEntry::Inline(Arc::new(RepoState { writer: state.writer, ..known })),
+                    );
+                }
                 continue;
             }
             if let Some(RepoEntry::InFile(pointer)) = index.repos.get(&repo) {
@@ -95,6 +103,9 @@ impl Lake {
             }
             info!(snapshot = number + 1, repairs = actions.len(), "restored the snapshot");
         }
+        if self.mend_snapshots().await? > 0 && actions.is_empty() {
+            actions.push("Replaced a damaged copy of a snapshot, or an older snapshot.".into());
+        }
         Ok(actions)
     }
 
@@ -111,8 +122,9 @@ impl Lake {
                 continue;
             }
             for file in known.files(table) {
-                let (store, path) = (self.store()?, file.location()?);
-                store.rename(&layout::retired_path(&path), &path).await.map_err(self.unwritable())?;
+                let path = file.location()?;
+                self.copy(&layout::retired_path(&path), &path).await?;
+                self.delete(vec![layout::retired_path(&path)]).await?;
                 state.retired.remove(&file.path);
             }
             state.tables.insert(table.name.into(), known.files(table).to_vec());
@@ -151,11 +163,11 @@ impl Lake {
             // it.
             let Ok(batch) = parquet_file::decode(bytes, &[]) else {
                 warn!(path, "listing a file that cannot be decoded");
-                state
-                    .tables
-                    .entry(place.table.name.into())
-                    .or_default()
-                    .push(DataFile { checksum: None, ..file });
+                state.tables.entry(place.table.name.into()).or_default().push(DataFile {
+                    checksum: None,
+                    blocks: None,
+                    ..file
+                });
                 continue;
             };
             file.rows = batch.num_rows() as u64;

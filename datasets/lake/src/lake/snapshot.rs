@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Partition;
+use super::{Partition, checksum};
 use crate::Result;
 use crate::forge::ForgeState;
 use crate::tables::{Day, FROM_GIT, LEDGER, Table, Timestamp};
@@ -152,6 +152,9 @@ pub struct Source {
     pub since: Option<Timestamp>,
     /// The version of the rules that turned diffs into rows.
     pub reader_version: u32,
+    /// A hash of the lines of `.gitattributes` that gave files their class, if there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attributes: Option<String>,
     /// A hash of the refs and options that were read. While it is unchanged, there is nothing new to
     /// ingest.
     pub fingerprint: String,
@@ -199,6 +202,9 @@ pub struct DataFile {
     /// The XXH3 of its bytes. The files of early releases have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) checksum: Option<String>,
+    /// That of each of its blocks, if it has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) blocks: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) bundle: Option<BundleSlot>,
 }
@@ -212,22 +218,27 @@ pub(crate) struct BundleSlot {
 
 impl DataFile {
     pub(super) fn new(path: String, partition: Partition, bytes: &[u8], rows: u64) -> Self {
-        let checksum = Some(checksum(bytes));
-        Self { path, partition, bytes: bytes.len() as u64, rows, digest: None, checksum, bundle: None }
+        let (checksum, blocks) = (Some(checksum::of(bytes)), checksum::of_blocks(bytes));
+        Self {
+            path,
+            partition,
+            bytes: bytes.len() as u64,
+            rows,
+            digest: None,
+            checksum,
+            blocks,
+            bundle: None,
+        }
     }
 
     pub(super) fn has_checksum_of(&self, bytes: &[u8]) -> bool {
-        self.checksum.as_ref().is_none_or(|own| *own == checksum(bytes))
+        self.checksum.as_ref().is_none_or(|own| *own == checksum::of(bytes))
     }
 
     /// Its path in the lake's store.
     pub fn location(&self) -> Result<object_store::path::Path> {
         super::layout::store_path(&self.path)
     }
-}
-
-fn checksum(bytes: &[u8]) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes))
 }
 
 impl Source {

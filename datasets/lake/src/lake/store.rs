@@ -18,8 +18,8 @@ use crate::{Error, Result};
 /// How many requests one step makes at once.
 pub(super) const REQUESTS_AT_ONCE: usize = 16;
 pub(super) const MISSING: &str = "it is missing";
-/// Marks the error for a file that ends too soon.
-pub(super) const TRUNCATED: &str = "lake";
+/// Marks a store's error whose source is an [`Error::LakeRead`].
+pub(super) const DAMAGED: &str = "lake";
 
 impl Lake {
     pub(super) fn store(&self) -> Result<Arc<dyn ObjectStore>> {
@@ -45,6 +45,25 @@ impl Lake {
     pub(super) async fn get(&self, path: &Path) -> Result<Bytes> {
         let store = self.store()?;
         async { store.get(path).await?.bytes().await }.await.map_err(self.read_error(path))
+    }
+
+    /// Copies a file, if it is there.
+    pub(super) async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
+        none_if_missing(self.copy_in(&*self.store()?, from, to).await).map(drop).map_err(self.unwritable())
+    }
+
+    /// Azure may still be copying when it answers, so there the bytes pass through this process.
+    pub(super) async fn copy_in(
+        &self,
+        store: &dyn ObjectStore,
+        from: &Path,
+        to: &Path,
+    ) -> object_store::Result<()> {
+        if ["az:", "abfs:", "abfss:"].iter().any(|scheme| self.root.starts_with(scheme)) {
+            store.put(to, store.get(from).await?.bytes().await?.into()).await.map(drop)
+        } else {
+            store.copy(from, to).await
+        }
     }
 
     /// Removes those of the files that are there.
@@ -99,9 +118,9 @@ impl Lake {
     pub(super) fn read_error(&self, file: impl Display) -> impl Fn(object_store::Error) -> Error {
         move |cause| match cause {
             object_store::Error::NotFound { .. } => unreadable(&file)(MISSING),
-            object_store::Error::Generic { store: TRUNCATED, source } => {
-                unreadable(&file)(source.to_string())
-            }
+            object_store::Error::Generic { store: DAMAGED, source } => source
+                .downcast()
+                .map_or_else(|other| unreadable(&file)(other.to_string()), |own: Box<Error>| *own),
             cause if self.bucket.is_some() => self.unreachable()(cause),
             cause => unreadable(&file)(cause),
         }

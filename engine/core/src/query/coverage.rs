@@ -9,6 +9,9 @@ use prlake_datasets::lake::RepoState;
 use prlake_datasets::tables::{self, Coverage, Timestamp};
 use prlake_error::Result;
 
+/// Some repositories, and the latest time from which one of them was read.
+type Group<'a> = (Vec<&'a str>, Option<Timestamp>);
+
 /// One part for each table and cause, however many repositories share it.
 pub(super) fn incomplete_tables(plan: &LogicalPlan, repos: &[(&str, &RepoState)]) -> Result<Vec<Part>> {
     let mut scanned = BTreeSet::new();
@@ -19,7 +22,7 @@ pub(super) fn incomplete_tables(plan: &LogicalPlan, repos: &[(&str, &RepoState)]
         }
         Ok(TreeNodeRecursion::Continue)
     })?;
-    let mut groups: BTreeMap<(String, String), (Vec<&str>, Option<Timestamp>)> = BTreeMap::new();
+    let mut groups: BTreeMap<(String, String), Group<'_>> = BTreeMap::new();
     for (repo, state) in repos.iter().filter(|_| !scanned.is_empty()) {
         for Coverage { table_name, since, cause, .. } in state.coverage() {
             if let Some(cause) = cause.filter(|_| scanned.contains(table_name.as_str())) {
@@ -29,7 +32,7 @@ pub(super) fn incomplete_tables(plan: &LogicalPlan, repos: &[(&str, &RepoState)]
             }
         }
     }
-    let part = |((table, cause), (repos, since)): ((String, String), (Vec<&str>, Option<Timestamp>))| {
+    let part = |((table, cause), (repos, since)): ((String, String), Group<'_>)| {
         let mut part = Part::default();
         (part.repo, part.epistemic) = (repos[0].to_owned(), Epistemic::LowerBound);
         let others = match repos.len() {

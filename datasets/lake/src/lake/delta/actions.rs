@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::embedded_checksum;
 use super::{paths, schema};
 use crate::Result;
 use crate::lake::DataFile;
@@ -87,6 +88,7 @@ impl Action {
             "operationParameters": {},
             "engineInfo": concat!("prlake/", env!("CARGO_PKG_VERSION")),
             "prlakeSnapshot": snapshot,
+            embedded_checksum::KEY: embedded_checksum::BLANK,
         }))
     }
 }

@@ -14,9 +14,11 @@ use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use serde_json::{Map, Value};
 
+use super::embedded_checksum::{BLANK, KEY};
 use crate::Result;
 use crate::lake::parquet_file;
 
@@ -59,6 +61,7 @@ pub(super) fn encode(rows: &[Value]) -> Result<Vec<u8>> {
     let batch = RecordBatch::from(to_struct(&columns(), &rows.iter().collect::<Vec<_>>(), None)?);
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_key_value_metadata(Some(vec![KeyValue::new(KEY.into(), BLANK.to_owned())]))
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None);
     let options =

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use object_store::ObjectMeta;
+use object_store::path::Path;
 use serde_json::{Map, Value};
 
 use super::actions::{Action, PROTOCOL, TableState};
-use super::{checkpoint, paths};
+use super::{checkpoint, embedded_checksum, paths};
 use crate::error::unreadable;
 use crate::lake::Lake;
 use crate::lake::store::REQUESTS_AT_ONCE;
@@ -68,6 +70,7 @@ impl Lake {
             Log { table, entries, last_checkpoint: None, copies, state: TableState::default(), damage: None };
         let Some(newest) = log.newest() else { return Ok(log) };
         let hint = self.side_file(paths::last_checkpoint(table).as_ref()).await?;
+        let hint = hint.filter(|json| embedded_checksum::check(json).is_ok());
         log.last_checkpoint =
             hint.and_then(|json| serde_json::from_slice::<Value>(&json).ok()?["version"].as_u64());
         match self.replay(table, log.newest_checkpoint(), newest).await {
@@ -78,17 +81,23 @@ impl Lake {
         Ok(log)
     }
 
+    pub(super) async fn get_checked(&self, path: &Path) -> Result<Bytes> {
+        let bytes = self.get(path).await?;
+        embedded_checksum::check(&bytes).map_err(unreadable(path))?;
+        Ok(bytes)
+    }
+
     async fn replay(&self, table: &Table, checkpoint: Option<u64>, newest: u64) -> Result<TableState> {
         let mut state = TableState::default();
         if let Some(version) = checkpoint {
             let path = paths::checkpoint(table, version);
-            let rows = checkpoint::decode(self.get(&path).await?).map_err(unreadable(&path))?;
+            let rows = checkpoint::decode(self.get_checked(&path).await?).map_err(unreadable(&path))?;
             apply_all(&mut state, rows).map_err(unreadable(&path))?;
         }
         // The checkpoint's own commit adds nothing, but readers open it too, so it has to be sound.
         for version in checkpoint.unwrap_or(0)..=newest {
             let path = paths::commit(table, version);
-            let json = self.get(&path).await?;
+            let json = self.get_checked(&path).await?;
             let lines = serde_json::Deserializer::from_slice(&json).into_iter();
             let lines: Vec<_> = lines.collect::<Result<_, _>>().map_err(unreadable(&path))?;
             if lines.is_empty() {

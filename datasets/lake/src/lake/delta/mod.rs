@@ -12,6 +12,7 @@
 mod actions;
 mod changes;
 mod checkpoint;
+mod embedded_checksum;
 mod log;
 mod paths;
 mod schema;
@@ -21,6 +22,7 @@ mod verify;
 use std::future::ready;
 
 use futures::TryStreamExt;
+use object_store::path::Path;
 use tracing::{error, info};
 
 use super::{Damage, Lake, layout};
@@ -46,18 +48,32 @@ impl Lake {
         }
     }
 
-    /// The same, but it first removes the copies that [`Lake::verify`] found damaged.
+    /// The same, but it first removes the copies that [`Lake::verify`] found damaged, and each damaged older version with those before it.
     #[doc(hidden)]
     pub async fn repair_delta(&self, damage: &[Damage]) -> Result<bool> {
-        let mut copies = Vec::new();
+        let mut removed = Vec::new();
         for damage in damage {
             let path = layout::store_path(&damage.path)?;
             if paths::original_of(&path).is_some() {
-                copies.push(path);
+                removed.push(path);
+            } else if let Some((version, folder)) = paths::version_of(&path).zip(path.parent()) {
+                let files: Vec<_> =
+                    self.list(folder.as_ref()).await?.into_iter().map(|file| file.location).collect();
+                let is_later_checkpoint = |file: &Path| {
+                    file.extension() == Some("parquet") && paths::version_of(file) > Some(version)
+                };
+                if files.iter().any(is_later_checkpoint) {
+                    removed.extend(
+                        files
+                            .into_iter()
+                            .filter(|file| paths::version_of(file).is_some_and(|own| own <= version)),
+                    );
+                }
             }
         }
-        self.delete(copies).await?;
-        self.update_delta().await
+        let has_removed = !removed.is_empty();
+        self.delete(removed).await?;
+        Ok(self.update_delta().await? || has_removed)
     }
 
     /// Whether the lake has Delta logs, or any part of one.

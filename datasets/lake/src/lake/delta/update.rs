@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use tracing::{debug, info, warn};
 
 use super::actions::Action;
+use super::embedded_checksum::{BLANK, KEY, filled};
 use super::log::Log;
 use super::{checkpoint, paths};
 use crate::Result;
@@ -98,8 +99,10 @@ impl Lake {
     async fn put_checkpoint(&self, log: &Log, version: u64, now: Timestamp) -> Result<()> {
         let rows = log.state.actions(now).into_iter().map(serde_json::to_value);
         let rows: Vec<Value> = rows.collect::<Result<_, _>>().map_err(self.unwritable())?;
-        let (path, hint) =
-            (paths::checkpoint(log.table, version), json!({"version": version, "size": rows.len()}));
+        let (path, hint) = (
+            paths::checkpoint(log.table, version),
+            json!({"version": version, "size": rows.len(), KEY: BLANK}),
+        );
         self.put_in_log(&path, checkpoint::encode(&rows)?, PutMode::Create).await?;
         self.put_in_log(&paths::last_checkpoint(log.table), hint.to_string().into(), PutMode::Overwrite)
             .await?;
@@ -109,7 +112,7 @@ impl Lake {
     /// Returns false if `mode` is `Create` and the file exists. Nothing is synced to the disk, since the
     /// next writer makes again what a power failure loses.
     async fn put_in_log(&self, path: &Path, bytes: Vec<u8>, mode: PutMode) -> Result<bool> {
-        match self.store()?.put_opts(path, bytes.into(), mode.into()).await {
+        match self.store()?.put_opts(path, filled(bytes).into(), mode.into()).await {
             Ok(_) => Ok(true),
             Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
             Err(cause) => Err(self.unwritable()(cause)),
@@ -127,7 +130,7 @@ impl Lake {
         // Another writer may have retired the file since the snapshot was read.
         for source in [live.clone(), layout::retired_path(&live)] {
             let copied = match self.bucket {
-                Some(_) => store.copy(&source, &copy).await,
+                Some(_) => self.copy_in(&*store, &source, &copy).await,
                 // A plain copy onto a link to the same file would leave a temporary file behind.
                 None => store.copy_if_not_exists(&source, &copy).await,
             };

@@ -72,7 +72,27 @@ impl Lake {
         verified.damage.append(&mut found.damage);
         let copies = self.check_copies(&found, &verified.damage).await?;
         verified.damage.extend(copies);
+        for log in &found.logs {
+            verified.damage.extend(self.check_older_versions(log).await?);
+        }
         Ok(())
+    }
+
+    /// Those before the newest checkpoint, which only a reader of an earlier version opens.
+    async fn check_older_versions(&self, log: &Log) -> Result<Vec<Damage>> {
+        let newest = log.checkpoints().last().map_or(0, |(version, _)| *version);
+        let mut damage = Vec::new();
+        for (_, file) in log.entries.iter().filter(|(version, _)| *version < newest) {
+            match self.get_checked(&file.location).await {
+                // A writer may have removed it meanwhile.
+                Err(Error::LakeRead { file, cause }) if cause != MISSING => {
+                    damage.push(damage_of(log.table, file, Harm::Corrupt, cause))
+                }
+                Ok(_) | Err(Error::LakeRead { .. }) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(damage)
     }
 
     /// `None` if a state cannot be read, which is reported as damage already.

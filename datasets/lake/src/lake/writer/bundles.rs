@@ -1,4 +1,5 @@
-//! Copies the small files of each table into bundles.
+//! Each file in a bucket costs a round trip, and a table has a file for each branch and year. So a table's small files
+//! are also copied, end to end, into **bundles**, which a query with a cold cache reads instead.
 
 use std::collections::BTreeSet;
 

@@ -5,14 +5,14 @@ use std::fs;
 use std::sync::PoisonError;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use object_store::ObjectMeta;
 use object_store::path::Path;
-use object_store::{ObjectMeta, ObjectStoreExt};
 use tracing::{debug, info};
 
 use super::{CleanupScope, Phase, Writer};
 use crate::lake::index::{Index, RepoEntry};
 use crate::lake::publish::GRACE_PERIOD;
-use crate::lake::store::{REQUESTS_AT_ONCE, none_if_missing};
+use crate::lake::store::REQUESTS_AT_ONCE;
 use crate::lake::{DataFile, layout};
 use crate::{Result, tables};
 
@@ -69,14 +69,8 @@ impl Writer {
             expired.extend(self.lake.list_all(lost.collect()).await?.into_iter().map(|file| file.location));
         }
         debug!(repo = self.repo, to_copy = copies.len(), to_remove = expired.len(), set_aside, "cleaning up");
-        let store = &self.lake.store()?;
-        let copies = stream::iter(copies)
-            .map(|(from, to)| async move { none_if_missing(store.copy(&from, &to).await) });
-        copies
-            .buffer_unordered(REQUESTS_AT_ONCE)
-            .try_collect::<Vec<_>>()
-            .await
-            .map_err(self.lake.unwritable())?;
+        let copies = stream::iter(copies).map(|(from, to)| async move { self.lake.copy(&from, &to).await });
+        copies.buffer_unordered(REQUESTS_AT_ONCE).try_collect::<()>().await?;
         self.lake.delete(expired).await?;
         if self.lake.bucket.is_none()
             && (self.cleanup_scope != CleanupScope::KnownFiles || self.phase != Phase::Committed)
@@ -139,10 +133,9 @@ impl Writer {
 
     /// Copies a file to `_lost/`, before the snapshot stops listing it.
     pub fn set_aside(&self, file: &DataFile) -> Result<()> {
-        let (store, path) = (self.lake.store()?, file.location()?);
+        let path = file.location()?;
         info!(path = file.path, "copying a file to _lost/");
-        let copied = self.runtime.block_on(store.copy(&path, &layout::lost_path(&path)));
-        none_if_missing(copied).map(drop).map_err(self.lake.unwritable())
+        self.runtime.block_on(self.lake.copy(&path, &layout::lost_path(&path)))
     }
 
     /// Removes the temporary files of interrupted writes, which the local store does not list, and then

@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Writer;
 use crate::Result;
-use crate::lake::{DataFile, Partition, layout, parquet_file};
+use crate::lake::{DataFile, Partition, checksum, layout, parquet_file};
 use crate::tables::{Row, Table};
 
 /// A partition may have this many files under [`SMALL_FILE_BYTES`] before they become one.
@@ -31,6 +31,19 @@ impl Writer {
 
     pub(super) fn bytes(&self, file: &DataFile) -> Result<Bytes> {
         self.runtime.block_on(self.lake.bytes(file))
+    }
+
+    /// Gives the large files of earlier releases the checksums of their blocks, so that a query need not read all of each.
+    pub(super) fn add_block_checksums(&mut self) {
+        let (lake, runtime) = (&self.lake, &self.runtime);
+        let lacks = |file: &&mut DataFile| {
+            file.blocks.is_none() && file.checksum.is_some() && checksum::block_count(file.bytes) > 1
+        };
+        let files: Vec<&mut DataFile> = self.state.tables.values_mut().flatten().filter(lacks).collect();
+        files.into_par_iter().for_each(|file| {
+            file.blocks =
+                runtime.block_on(lake.bytes(file)).ok().and_then(|bytes| checksum::of_blocks(&bytes));
+        });
     }
 
     /// Every row of a table.

@@ -17,7 +17,9 @@ use tracing::{info, warn};
 use super::claim::Claim;
 use super::index::RepoEntry;
 use super::publish::GRACE_PERIOD;
-use super::{Lake, RepoState};
+use super::replaced::{LOST_SNAPSHOT, Replaced};
+use super::{Lake, RepoState, layout};
+use crate::error::unreadable;
 use crate::{Error, Result};
 
 /// The sole writer of one repository. Readers see none of its work until [`Writer::commit`], and
@@ -35,6 +37,7 @@ pub struct Writer {
     phase: Phase,
     /// The state that this writer started from.
     base: RepoState,
+    replaced: Replaced,
     /// The state that it will commit.
     pub state: RepoState,
 }
@@ -63,8 +66,14 @@ enum Phase {
 impl Writer {
     /// Claims `repo`. If another writer has it, `on_wait` is told who, and this waits.
     pub fn begin(lake: &Lake, repo: &str, runtime: Handle, on_wait: &dyn Fn(&str)) -> Result<Self> {
-        let claim = Claim::acquire(lake, repo, &runtime, on_wait)?;
+        let mut claim = Claim::acquire(lake, repo, &runtime, on_wait)?;
+        let replaced = runtime.block_on(Replaced::read(lake, repo))?;
         let base = runtime.block_on(lake.repo(repo))?.unwrap_or_default();
+        if runtime.block_on(replaced.is_outdated(lake, &base))? {
+            let is_clean = !claim.was_interrupted();
+            runtime.block_on(claim.release(is_clean));
+            return Err(unreadable(layout::SNAPSHOTS)(LOST_SNAPSHOT));
+        }
         Ok(Self {
             lake: lake.clone(),
             runtime,
@@ -79,6 +88,7 @@ impl Writer {
             phase: Phase::Writing,
             state: base.clone(),
             base,
+            replaced,
         })
     }
 
@@ -91,6 +101,7 @@ impl Writer {
     pub fn commit(mut self) -> Result<u64> {
         self.derive_terms()?;
         self.index_commits()?;
+        self.add_block_checksums();
         self.replace(&[(Default::default(), self.state.coverage())].into())?;
         if self.lake.bucket.is_some() {
             self.bundle_small_files()?;
@@ -105,6 +116,11 @@ impl Writer {
         self.state.writer = uuid::Uuid::new_v4().to_string();
         let state = std::mem::take(&mut self.state);
         let snapshot = self.publish(Some(Arc::new(state)))?;
+        if let Err(error) =
+            self.runtime.block_on(self.replaced.add(&self.lake, &self.repo, &self.base.writer))
+        {
+            warn!(repo = self.repo, %error, "could not note the commit beside the locks");
+        }
         info!(repo = self.repo, snapshot, files_added, files_replaced, "committed");
         Ok(snapshot)
     }
@@ -114,6 +130,7 @@ impl Writer {
         let snapshot = self.publish(None)?;
         info!(repo = self.repo, snapshot, "removed the repository from the lake");
         self.cleanup_scope = CleanupScope::Everything;
+        self.runtime.block_on(self.lake.set_side_file(&layout::replaced_path(&self.repo), None))?;
         self.end().map(drop)
     }
 

@@ -17,7 +17,7 @@ covered AS (
     SELECT k.branch, true, NULL, k.branch AS source_branch, coalesce(n.sha, k.merge_sha)
     FROM kept_on_trunk k JOIN named_parts n ON n.merge_sha = k.merge_sha
 )
-SELECT c.*, b.age, m.ordinal, o.pr_number AS backport_pr
+SELECT c.*, b.age, m.ordinal, m.committed_at, o.pr_number AS backport_pr
 FROM policies b JOIN covered c ON c.branch = b.branch JOIN commits m ON m.sha = c.sha
 LEFT JOIN pr_history o ON o.merge_sha = c.backport_sha;
 
@@ -69,6 +69,9 @@ FROM landed_commits;
 
 CREATE TEMP TABLE skipped WITH (role = 'skipped') AS
 SELECT 'builds' AS leg, 'no_forge_data' AS cause FROM (SELECT count(*) AS runs FROM builds) WHERE runs = 0
+UNION ALL
+SELECT DISTINCT 'earlier_builds', 'runs_begin_later'
+FROM (SELECT min(started_at) AS at FROM builds) b CROSS JOIN first_runs WHERE NOT is_same_commit AND committed_at < b.at
 UNION ALL
 SELECT DISTINCT 'some_backports', reason FROM named_verdicts WHERE verdict = 'unknown';
 

@@ -2,20 +2,24 @@
 
 use std::collections::VecDeque;
 
-use prlake_lake::Result;
 use prlake_lake::tables::Review;
+use prlake_lake::{Error, Result};
 use serde_json::Value;
 
 use super::details::{MOST_COMMITS, MOST_FILES, lacks_commits, set_commits, set_files};
-use super::graphql::{
-    self, COMMIT, Commit, Connection, Details, FILE, File, ListedCommit, SIZE, THREAD, Thread,
-};
+use super::graphql::{self, COMMIT, Commit, Connection, Details, FILE, File, ListedCommit, SIZE, Thread};
+use super::plan::Step;
 use super::rest::ItemRow;
 use super::syncer::Syncer;
 use super::timeline::{self, Timeline};
 
 const PULLS_PER_BATCH: usize = 40;
 const LARGEST_PAGE: usize = 100;
+const SMALLEST_PAGE: usize = 5;
+/// A pull request is left unread once it has failed this often in replies that had others.
+const MOST_FAILURES: u32 = 4;
+/// With more unserved than this, the fault is not theirs, and the step ends.
+const MOST_UNSERVED: usize = 10;
 
 /// One connection of a pull request, as far as it has been read.
 struct Paged<T> {
@@ -36,10 +40,15 @@ struct PendingDetails {
     timeline: Option<Paged<Value>>,
     /// The lines added, the lines removed, and the files.
     size: [Option<i64>; 3],
+    failures: u32,
 }
 
 fn wanted<T>(is_lacking: bool, is_done: bool) -> Option<Paged<T>> {
     is_lacking.then(|| Paged { nodes: Vec::new(), after: None, is_done, is_withheld: false })
+}
+
+fn is_withheld<T>(paged: &Option<Paged<T>>) -> bool {
+    paged.as_ref().is_some_and(|paged| paged.is_withheld)
 }
 
 fn ask<T>(paged: &Option<Paged<T>>, field: &str, first: usize, filter: &str, node: &str) -> String {
@@ -68,19 +77,33 @@ impl PendingDetails {
             threads: wanted(!item.is_reviews_read, threads == 0),
             timeline: wanted(!facts.is_timeline_read || facts.additions.is_none(), false),
             size: [facts.additions, facts.deletions, facts.changed_files],
+            failures: 0,
         }
     }
 
-    /// Empty once all is read.
-    fn fields(&self) -> String {
-        ask(&self.files, "files", LARGEST_PAGE, "", FILE)
-            + &ask(&self.commits, "commits", LARGEST_PAGE, "", COMMIT)
-            + &ask(&self.threads, "reviewThreads", self.threads_per_page, "", THREAD)
-            + &ask(&self.timeline, "timelineItems", LARGEST_PAGE, &timeline::item_types(), &timeline::node())
+    /// Empty once all is read. No list is asked for more than `most` items.
+    fn fields(&self, most: usize) -> String {
+        ask(&self.files, "files", most, "", FILE)
+            + &ask(&self.commits, "commits", most, "", COMMIT)
+            + &ask(
+                &self.threads,
+                "reviewThreads",
+                self.threads_per_page.min(most),
+                "",
+                &graphql::thread(most),
+            )
+            + &ask(&self.timeline, "timelineItems", most, &timeline::item_types(), &timeline::node())
     }
 
-    fn query(&self) -> String {
-        format!("pr{0}: pullRequest(number: {0}) {{ {SIZE}{1} }} ", self.number, self.fields())
+    fn is_read(&self) -> bool {
+        self.fields(LARGEST_PAGE).is_empty()
+    }
+
+    /// Its lists shrink once the batch has become small, and each time that it fails by itself.
+    fn query(&self, batch_size: usize) -> String {
+        let for_batch = if batch_size == 1 { SMALLEST_PAGE } else { LARGEST_PAGE.min(batch_size * 10) };
+        let most = (for_batch / 3_usize.pow(self.failures)).max(SMALLEST_PAGE);
+        format!("pr{0}: pullRequest(number: {0}) {{ {SIZE}{1} }} ", self.number, self.fields(most))
     }
 }
 
@@ -95,7 +118,7 @@ impl Syncer<'_> {
         let (known, mut queue): (VecDeque<PendingDetails>, VecDeque<PendingDetails>) = pulls_lacking
             .into_iter()
             .map(|row| PendingDetails::of(row, self.lacks_files(&row.0)))
-            .partition(|reading| reading.fields().is_empty());
+            .partition(|reading| reading.is_read());
         for reading in known {
             self.apply(reading).await?;
         }
@@ -110,13 +133,34 @@ impl Syncer<'_> {
     async fn read_batch(&mut self, queue: &mut VecDeque<PendingDetails>) -> Result<()> {
         let (slug, waiting) = (&self.state.slug, &*queue);
         let body = |size| {
-            graphql::request(slug, &waiting.iter().take(size).map(PendingDetails::query).collect::<String>())
+            graphql::request(
+                slug,
+                &waiting.iter().take(size).map(|reading| reading.query(size)).collect::<String>(),
+            )
         };
-        let (reply, size) = self.client.query(PULLS_PER_BATCH, body).await?;
-        self.note_withheld(&reply);
+        let (reply, size) = match self.client.query(PULLS_PER_BATCH, body).await {
+            // The last try asked for the first one alone.
+            Err(Error::ForgeUnavailable { .. }) if self.state.unserved.len() < MOST_UNSERVED => {
+                self.check_server_is_up().await?;
+                self.client.grow_queries();
+                queue.pop_front().iter().for_each(|reading| self.leave_details_unread(reading));
+                return Ok(());
+            }
+            reply => reply?,
+        };
+        self.note_withheld(&reply)?;
         let asked: Vec<PendingDetails> = queue.drain(..size.min(queue.len())).collect();
         for mut reading in asked {
             let alias = format!("pr{}", reading.number);
+            if reply.has_failed(&alias) {
+                reading.failures += 1;
+                if reading.failures < MOST_FAILURES {
+                    queue.push_front(reading)
+                } else {
+                    self.leave_details_unread(&reading)
+                }
+                continue;
+            }
             let Some(page) =
                 self.client.parse::<Option<Details>>(&reply.body["data"]["repository"][&alias])?
             else {
@@ -133,7 +177,7 @@ impl Syncer<'_> {
             take(&mut reading.threads, page.review_threads, usize::MAX);
             take(&mut reading.timeline, page.timeline_items, usize::MAX);
             reading.size = [page.additions, page.deletions, page.changed_files];
-            if reading.fields().is_empty() {
+            if reading.is_read() {
                 self.apply(reading).await?;
             } else {
                 queue.push_front(reading);
@@ -142,33 +186,44 @@ impl Syncer<'_> {
         Ok(())
     }
 
+    fn leave_details_unread(&mut self, reading: &PendingDetails) {
+        self.leave_unread(format!("#{}", reading.number), Step::Batches.parts());
+    }
+
     async fn apply(
         &mut self,
         PendingDetails { number, files, commits, threads, timeline, size, .. }: PendingDetails,
     ) -> Result<()> {
+        for (part, is_withheld) in [
+            ("commits", is_withheld(&commits)),
+            ("reviews", is_withheld(&threads)),
+            ("timelines", is_withheld(&timeline)),
+        ] {
+            if is_withheld {
+                self.skip(part, "not_listed");
+            }
+        }
         self.store.edit_item(number, |item, facts| {
             [facts.additions, facts.deletions, facts.changed_files] = size;
             if let Some(Paged { nodes, is_withheld, .. }) = files {
                 let is_truncated = is_withheld || nodes.len() >= MOST_FILES;
                 set_files(item, nodes.into_iter().map(|file| file.path).collect(), is_truncated);
             }
-            if let Some(Paged { nodes, .. }) = commits {
+            if let Some(Paged { nodes, is_withheld: false, .. }) = commits {
                 let commits: Vec<Commit> =
                     nodes.into_iter().take(MOST_COMMITS).map(|node| node.commit).collect();
                 set_commits(item, facts, commits);
             }
         });
-        if let Some(Paged { nodes, .. }) = threads {
+        if let Some(Paged { nodes, is_withheld: false, .. }) = threads {
             let has_long_thread = nodes.iter().any(|thread| thread.comments.has_more());
             let comments = nodes.into_iter().flat_map(|thread| thread.comments.nodes());
             let given: Vec<Review> = comments.filter_map(|comment| comment.row(number)).collect();
-            let all = if has_long_thread { self.read_comments(number).await? } else { None };
-            self.store.replace_reviews(number, all.unwrap_or(given));
+            let all = if has_long_thread { self.read_comments(number, given).await? } else { Some(given) };
+            all.into_iter().for_each(|comments| self.store.replace_reviews(number, comments));
         }
-        match timeline {
-            Some(Paged { is_withheld: true, .. }) => self.skip("timelines", "not_listed"),
-            Some(Paged { nodes, .. }) => self.store.replace_timeline(number, Timeline::of(number, &nodes)),
-            None => {}
+        if let Some(Paged { nodes, is_withheld: false, .. }) = timeline {
+            self.store.replace_timeline(number, Timeline::of(number, &nodes));
         }
         self.progress.advance();
         Ok(())

@@ -56,9 +56,8 @@ impl<'a> Client<'a> {
         if token.as_ref().is_some_and(|token| token.header().is_none()) {
             return Err(bad_token(&api.host));
         }
-        let octocrab = Octocrab::builder()
-            .build()
-            .map_err(|cause| Error::ForgeUnavailable { host: api.host.clone(), cause: root_cause(&cause) })?;
+        let octocrab =
+            connect(&api).map_err(|cause| Error::ForgeUnreachable { host: api.host.clone(), cause })?;
         let (waited, limit_reached) = Default::default();
         Ok(Self {
             octocrab,
@@ -76,7 +75,17 @@ impl<'a> Client<'a> {
 
     /// The request is conditional if `tag` is of the same route.
     pub async fn get(&mut self, path: &str, query: &str, tag: Option<&Tag>) -> Result<Reply> {
-        self.send(self.api.rest(path, query), tag, None).await
+        self.send(self.api.rest(path, query), tag, None, MOST_RETRIES).await
+    }
+
+    /// The same with one retry, for a page that can be asked for in smaller parts.
+    pub async fn get_briefly(&mut self, path: &str, query: &str, tag: Option<&Tag>) -> Result<Reply> {
+        self.send(self.api.rest(path, query), tag, None, 1).await
+    }
+
+    /// Asks for full queries again, once the item that made them fail has been left out.
+    pub fn grow_queries(&mut self) {
+        self.halvings = 0;
     }
 
     /// Asks for `most` items, or fewer while GitHub cannot serve so many in time. Returns how many.
@@ -89,7 +98,8 @@ impl<'a> Client<'a> {
             (self.halvings, self.successes) = (self.halvings.saturating_sub(1), 0);
         }
         let size = |halvings: u32| (most >> halvings).max(1);
-        let reply = self.send(self.api.graphql(), None, Some(&|halvings| body(size(halvings)))).await?;
+        let reply =
+            self.send(self.api.graphql(), None, Some(&|halvings| body(size(halvings))), MOST_RETRIES).await?;
         self.successes += 1;
         Ok((reply, size(self.halvings)))
     }
@@ -99,7 +109,13 @@ impl<'a> Client<'a> {
             .map_err(|cause| self.unavailable(&format!("its reply has an unknown form: {cause}")))
     }
 
-    async fn send(&mut self, mut url: Url, tag: Option<&Tag>, query: Option<Query<'_>>) -> Result<Reply> {
+    async fn send(
+        &mut self,
+        mut url: Url,
+        tag: Option<&Tag>,
+        query: Option<Query<'_>>,
+        retries: u32,
+    ) -> Result<Reply> {
         let limit_index = usize::from(query.is_some());
         let (mut failures, mut throttles, mut redirects) = (0, 0, 0);
         loop {
@@ -113,10 +129,21 @@ impl<'a> Client<'a> {
             let (method, path) = (if query.is_some() { "POST" } else { "GET" }, url.path());
             match &sent {
                 Ok(reply) => debug!(method, path, status = reply.status.as_u16(), "GitHub request"),
-                Err(cause) => debug!(method, path, error = self.printable(cause), "GitHub request failed"),
+                Err((cause, _)) => {
+                    debug!(method, path, error = self.printable(cause), "GitHub request failed")
+                }
             }
             let (kind, status) = match sent {
-                Err(cause) => (ReplyKind::Failed(cause), 0),
+                Err((cause, true))
+                    if failures >= retries
+                        || ["certificate", "authorization"].iter().any(|word| cause.contains(word)) =>
+                {
+                    return Err(Error::ForgeUnreachable {
+                        host: self.api.host.clone(),
+                        cause: self.printable(&cause),
+                    });
+                }
+                Err((cause, _)) => (ReplyKind::Failed(cause), 0),
                 Ok(reply) => match reply.kind() {
                     ReplyKind::Usable => {
                         self.limit_reached[limit_index] =
@@ -144,7 +171,7 @@ impl<'a> Client<'a> {
                     self.wait_for_limit(length, throttles < MOST_RETRIES).await?;
                     throttles += 1;
                 }
-                ReplyKind::Failed(cause) if failures < MOST_RETRIES => {
+                ReplyKind::Failed(cause) if failures < retries => {
                     if query.is_some() {
                         (self.halvings, self.successes) = ((self.halvings + 1).min(MOST_RETRIES), 0);
                     }
@@ -162,7 +189,13 @@ impl<'a> Client<'a> {
         }
     }
 
-    async fn send_once(&self, url: &Url, tag: Option<&Tag>, body: Option<Value>) -> Result<Reply, String> {
+    /// A failure has its cause, and whether it was one to connect.
+    async fn send_once(
+        &self,
+        url: &Url,
+        tag: Option<&Tag>,
+        body: Option<Value>,
+    ) -> Result<Reply, (String, bool)> {
         let route = url[Position::BeforePath..].to_owned();
         let mut request = Request::builder()
             .method(if body.is_some() { Method::POST } else { Method::GET })
@@ -189,9 +222,9 @@ impl<'a> Client<'a> {
                 let sources: Vec<String> =
                     sources.map(|source| self.printable(&source.to_string())).collect();
                 debug!(?sources, "the causes of a failed request");
-                root_cause(&error)
+                (root_cause(&error), is_connect_error(&error))
             }),
-            Err(_) => Err("the request timed out".into()),
+            Err(_) => Err(("the request timed out".into(), false)),
         }
     }
 
@@ -230,7 +263,23 @@ impl<'a> Client<'a> {
     }
 }
 
-fn root_cause(error: &octocrab::Error) -> String {
+/// reqwest honours `HTTPS_PROXY` and `NO_PROXY`. Redirects are followed here, so that none takes the token elsewhere.
+fn connect(api: &Api) -> Result<Octocrab, String> {
+    #[expect(deprecated, reason = "a second provider is a long C build")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    let options = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+    let options = if api.may_use_proxy() { options } else { options.no_proxy() };
+    let http = options.build().map_err(|cause| root_cause(&cause))?;
+    Octocrab::builder().build_with_reqwest(http).map_err(|cause| root_cause(&cause))
+}
+
+/// Whether no connection was made, so that a smaller request would not help.
+fn is_connect_error(error: &octocrab::Error) -> bool {
+    let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+    causes.any(|cause| cause.downcast_ref().is_some_and(reqwest::Error::is_connect))
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
     let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
     root.map_or_else(|| error.to_string(), ToString::to_string)
 }

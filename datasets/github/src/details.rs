@@ -15,6 +15,7 @@ use tracing::warn;
 
 use super::graphql::{Commit, GitActor};
 use super::rest::{Account, ChangedFile, Comment, ItemRow, ListedCommit};
+use super::small_pages::JoinedPage;
 use super::syncer::Syncer;
 use super::timeline::Timeline;
 
@@ -137,7 +138,11 @@ impl Syncer<'_> {
         for number in self.numbers_lacking("files of pull requests", |(item, _)| {
             (item.state == "open") == is_open && self.lacks_files(item)
         }) {
-            let (files, is_complete) = self.read_all::<ChangedFile>(&format!("pulls/{number}/files")).await?;
+            let list = format!("pulls/{number}/files");
+            let Some((files, is_complete)) = self.read_all::<ChangedFile>(number, "files", &list).await?
+            else {
+                continue;
+            };
             let is_truncated = !is_complete || files.len() >= MOST_FILES;
             let paths = files.into_iter().map(|file| file.filename).collect();
             self.store.edit_item(number, |item, _| set_files(item, paths, is_truncated));
@@ -165,8 +170,12 @@ impl Syncer<'_> {
                     user: Account::deserialize(author).ok(),
                 }),
             };
-            let commits: Vec<Commit> =
-                self.read_all(&format!("pulls/{number}/commits")).await?.0.into_iter().map(commit).collect();
+            let Some((commits, _)) =
+                self.read_all(number, "commits", &format!("pulls/{number}/commits")).await?
+            else {
+                continue;
+            };
+            let commits: Vec<Commit> = commits.into_iter().map(commit).collect();
             self.store.edit_item(number, |item, facts| set_commits(item, facts, commits));
             self.progress.advance();
             self.checkpoint().await?;
@@ -177,9 +186,10 @@ impl Syncer<'_> {
     pub async fn read_timelines(&mut self) -> Result<()> {
         for number in self.numbers_lacking("timelines of pull requests", |(_, facts)| !facts.is_timeline_read)
         {
-            match self.read_all::<Value>(&format!("issues/{number}/timeline")).await? {
-                (items, true) => self.store.replace_timeline(number, Timeline::of(number, &items)),
-                _ => self.skip("timelines", "not_listed"),
+            match self.read_all::<Value>(number, "timelines", &format!("issues/{number}/timeline")).await? {
+                Some((items, true)) => self.store.replace_timeline(number, Timeline::of(number, &items)),
+                Some(_) => self.skip("timelines", "not_listed"),
+                None => {}
             }
             self.progress.advance();
             self.checkpoint().await?;
@@ -187,28 +197,41 @@ impl Syncer<'_> {
         Ok(())
     }
 
-    /// `None` if GitHub would not list them all.
-    pub async fn read_comments(&mut self, number: i64) -> Result<Option<Vec<Review>>> {
-        let (comments, is_complete) = self.read_all::<Comment>(&format!("pulls/{number}/comments")).await?;
-        Ok(is_complete.then(|| comments.into_iter().filter_map(Comment::row).collect()))
+    /// All the inline comments, or those that are `given` if GitHub would not list them all. `None` if it failed.
+    pub async fn read_comments(&mut self, number: i64, given: Vec<Review>) -> Result<Option<Vec<Review>>> {
+        let read = self.read_all::<Comment>(number, "reviews", &format!("pulls/{number}/comments")).await?;
+        Ok(read.map(|(comments, is_complete)| {
+            if is_complete { comments.into_iter().filter_map(Comment::row).collect() } else { given }
+        }))
     }
 
-    /// Reads every page, and says whether GitHub gave them all. It refuses for a diff that is too large or
-    /// gone.
-    async fn read_all<T: DeserializeOwned>(&mut self, list: &str) -> Result<(Vec<T>, bool)> {
+    /// Reads every page of a list of a pull request, and says whether GitHub gave them all. It refuses for a diff that is too
+    /// large or gone. `None` if it failed, which leaves that part unread.
+    async fn read_all<T: DeserializeOwned>(
+        &mut self,
+        number: i64,
+        part: &str,
+        list: &str,
+    ) -> Result<Option<(Vec<T>, bool)>> {
         let path = self.path(list);
         let (mut rows, mut next) = (Vec::new(), Some("per_page=100".to_owned()));
         while let Some(query) = next {
-            let reply = match self.client.get(&path, &query, None).await {
+            let reply = match self.get_page(&path, &query, None).await {
+                Ok(JoinedPage { reply, unserved }) if unserved.is_empty() => reply,
                 Err(error @ Error::ForgeRefused { status: 404 | 410 | 422, .. }) => {
                     warn!(list, %error, "GitHub does not list all of a pull request");
-                    return Ok((rows, false));
+                    return Ok(Some((rows, false)));
                 }
-                reply => reply?,
+                Ok(_) | Err(Error::ForgeUnavailable { .. }) => {
+                    self.check_server_is_up().await?;
+                    self.leave_unread(format!("#{number}"), &[part]);
+                    return Ok(None);
+                }
+                Err(error) => return Err(error),
             };
             rows.extend(self.client.parse::<Vec<T>>(&reply.body)?);
             next = reply.link("next").filter(|next| *next != query);
         }
-        Ok((rows, true))
+        Ok(Some((rows, true)))
     }
 }

@@ -19,10 +19,17 @@ pub(super) const LAST_CHANGED: &str = "orderBy: {field: UPDATED_AT, direction: D
 pub(super) const FILE: &str = "path";
 pub(super) const COMMIT: &str = "commit { oid message authoredDate author { email user { login } } }";
 pub(super) const SIZE: &str = "additions deletions changedFiles ";
-/// With 50 here, a full batch stays well under the 500,000 nodes that a query may ask for.
-pub(super) const THREAD: &str = "comments(first: 50) { pageInfo { hasNextPage } nodes {
-    fullDatabaseId state path line originalLine subjectType diffHunk body url createdAt updatedAt
-    author { __typename login } replyTo { fullDatabaseId } } }";
+const COMMENT: &str =
+    "fullDatabaseId state path line originalLine subjectType diffHunk body url createdAt updatedAt
+    author { __typename login } replyTo { fullDatabaseId }";
+
+/// With 50 comments, a full batch stays well under the 500,000 nodes that a query may ask for.
+pub(super) fn thread(most_comments: usize) -> String {
+    format!(
+        "comments(first: {}) {{ pageInfo {{ hasNextPage }} nodes {{ {COMMENT} }} }}",
+        most_comments.min(50)
+    )
+}
 
 /// A request for these fields of the repository.
 pub(super) fn request(slug: &Slug, fields: &str) -> Value {
@@ -62,7 +69,12 @@ impl<T> Connection<T> {
     }
 
     pub fn next(&self) -> Option<String> {
-        self.page_info.as_ref()?.end_cursor.clone().filter(|_| self.has_more())
+        self.end().filter(|_| self.has_more())
+    }
+
+    /// The cursor of its last node.
+    pub fn end(&self) -> Option<String> {
+        self.page_info.as_ref()?.end_cursor.clone()
     }
 
     pub fn nodes(self) -> impl Iterator<Item = T> {
@@ -225,4 +237,9 @@ impl Comment {
             url: self.url,
         })
     }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Numbered {
+    pub number: i64,
 }

@@ -14,14 +14,17 @@ mod details;
 mod graphql;
 mod lists;
 mod open;
+mod permissions;
 mod plan;
 mod reply;
 mod rest;
+mod small_pages;
 mod steps;
 mod store;
 mod syncer;
 mod timeline;
 mod token;
+mod unserved;
 mod walk;
 
 use std::time::Duration;
@@ -103,6 +106,8 @@ pub struct Summary {
     pub whole_since: Option<Timestamp>,
     /// What it left unread.
     pub skipped: Vec<Skipped>,
+    /// The items that GitHub failed to serve.
+    pub unserved: Vec<String>,
 }
 
 /// Brings the `gh_*` tables, `pr_reviews` and `builds` of the lake's `repo` up to date. The next

@@ -5,20 +5,24 @@
 //! a second that has more than a page of rows.
 
 use chrono::{SecondsFormat, TimeDelta};
-use prlake_lake::Result;
 use prlake_lake::forge::{Pass, Tag};
 use prlake_lake::tables::Timestamp;
+use prlake_lake::{Error, Result};
 
 use super::graphql::{self, LAST_CHANGED, Pulls};
+use super::permissions;
 use super::plan::List;
 use super::reply::Reply;
 use super::rest::{Comment, Item, ItemRow, WorkflowRun};
+use super::small_pages::JoinedPage;
 use super::syncer::Syncer;
 
 /// GitHub allows 100, but gives a query only ten seconds.
 pub(super) const PULLS_PER_QUERY: usize = 50;
 /// Few pull requests change between two refreshes.
 const PULLS_PER_REFRESH: usize = 10;
+/// With more failures in a row than this, the fault is not that of a pull request.
+const MOST_PASSED_OVER: usize = 2;
 /// GitHub's times are whole seconds.
 pub(super) const TICK: TimeDelta = TimeDelta::seconds(1);
 
@@ -58,7 +62,8 @@ impl Syncer<'_> {
             }
         };
         let query = pass.cursor.clone().unwrap_or_else(|| format!("{filter}&per_page=100"));
-        let reply = self.client.get(&self.path(tail), &query, tag).await?;
+        let JoinedPage { reply, unserved } = self.get_page(&self.path(tail), &query, tag).await?;
+        self.pass_over_places(list, &query, &unserved);
         if reply.is_unchanged() {
             return Ok(None);
         }
@@ -81,21 +86,32 @@ impl Syncer<'_> {
         after: Option<&str>,
         order: &str,
     ) -> Result<(Reply, Vec<ItemRow>, Option<String>)> {
-        let slug = &self.state.slug;
-        let body = |size| graphql::request(slug, &graphql::pulls(size, after, order));
-        let (reply, _) = self.client.query(most, body).await?;
+        let (slug, mut after) = (&self.state.slug.clone(), after.map(str::to_owned));
+        let mut passed_over = 0;
+        let reply = loop {
+            let body = |size| graphql::request(slug, &graphql::pulls(size, after.as_deref(), order));
+            match self.client.query(most, body).await {
+                Err(failure @ Error::ForgeUnavailable { .. }) if passed_over < MOST_PASSED_OVER => {
+                    after = Some(self.pass_over_pull(after.as_deref(), order, failure).await?);
+                    passed_over += 1;
+                }
+                reply => break reply?.0,
+            }
+        };
+        self.note_withheld(&reply)?;
         let Pulls { pull_requests, open } = self.client.parse(&reply.body["data"]["repository"])?;
         let next = pull_requests.next();
         let rows = pull_requests.nodes().map(|pull| pull.row(slug)).collect();
         self.open_count = Some(open.total_count);
-        self.note_withheld(&reply);
         Ok((reply, rows, next))
     }
 
-    pub fn note_withheld(&mut self, reply: &Reply) {
+    pub fn note_withheld(&mut self, reply: &Reply) -> Result<()> {
+        permissions::check(reply)?;
         if reply.errors().any(|error| error["type"] == "FORBIDDEN") {
             self.skip("fields", "not_permitted");
         }
+        Ok(())
     }
 
     /// Pull requests have no filter by time. They come newest first, so a change only repeats a row.

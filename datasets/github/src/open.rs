@@ -8,6 +8,7 @@ use super::graphql::OPEN;
 use super::lists::PULLS_PER_QUERY;
 use super::plan::List;
 use super::rest::Item;
+use super::small_pages::JoinedPage;
 use super::syncer::Syncer;
 
 impl Syncer<'_> {
@@ -67,7 +68,8 @@ impl Syncer<'_> {
         } else {
             // From the last page to the first: when one closes, the rest move towards the unread pages.
             let query = cursor.unwrap_or("state=open&sort=created&direction=asc&per_page=100");
-            let reply = self.client.get(&self.path("pulls"), query, None).await?;
+            let JoinedPage { reply, unserved } = self.get_page(&self.path("pulls"), query, None).await?;
+            self.pass_over_places(List::Pulls, query, &unserved);
             let items: Vec<Item> = self.client.parse(&reply.body)?;
             let next = reply.link(if cursor.is_none() { "last" } else { "prev" });
             (reply, items.into_iter().map(|item| item.row("pr")).collect(), next)

@@ -9,6 +9,19 @@ pub(super) enum List {
     Runs,
 }
 
+impl List {
+    pub const ALL: [Self; 4] = [Self::Pulls, Self::Issues, Self::Comments, Self::Runs];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pulls => "pull requests",
+            Self::Issues => "issues",
+            Self::Comments => "review comments",
+            Self::Runs => "CI runs",
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Step {
     OpenPrs,

@@ -75,6 +75,14 @@ impl Reply {
         self.body["errors"].as_array().into_iter().flatten()
     }
 
+    /// Whether GitHub failed to work out a part of this field of the repository. That a diff is not listed is no failure.
+    pub fn has_failed(&self, alias: &str) -> bool {
+        self.errors().filter(|error| error["path"][1] == alias).any(|error| {
+            let is_about_files = error["path"][2] == "files" && error["type"] != "RESOURCE_LIMITS_EXCEEDED";
+            !is_about_files && error["type"] != "NOT_FOUND" && error["type"] != "FORBIDDEN"
+        })
+    }
+
     pub fn kind(&self) -> ReplyKind {
         let message = self.body["message"].as_str().or(self.body["errors"][0]["message"].as_str());
         let message = message.or(self.status.canonical_reason()).unwrap_or_default();
@@ -103,16 +111,19 @@ impl Reply {
         reset.map(ReplyKind::LimitReached).or(is_limit.then_some(ReplyKind::Throttled(None)))
     }
 
-    /// `None` for an error that only leaves one value null.
+    /// `None` for an error that leaves the rest of the reply usable, or that the caller can explain better.
     fn of_graphql(&self, error: &Value) -> Option<ReplyKind> {
         let text = |key: &str| error[key].as_str().unwrap_or_default();
         let (kind, message) = (text("type"), text("message"));
         if kind.starts_with("RATE_LIMIT") || message.contains("rate limit") {
             return Some(self.limit(message).unwrap_or(ReplyKind::Throttled(None)));
         }
-        let is_about_files = error["path"][2] == "files" && kind != "RESOURCE_LIMITS_EXCEEDED";
-        let is_withheld = matches!(kind, "NOT_FOUND" | "FORBIDDEN") || is_about_files;
-        if is_withheld && self.body["data"]["repository"].is_object() {
+        let is_withheld = matches!(kind, "NOT_FOUND" | "FORBIDDEN");
+        let is_about_one_pull = error["path"][1].as_str().is_some_and(|alias| alias.starts_with("pr"));
+        if (is_withheld || is_about_one_pull) && self.body["data"]["repository"].is_object() {
+            return None;
+        }
+        if kind == "FORBIDDEN" && error["path"][1].is_string() {
             return None;
         }
         let is_transient = TRANSIENT_ERRORS.contains(&kind)

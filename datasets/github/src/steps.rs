@@ -6,11 +6,12 @@ use prlake_lake::tables::{Build, FROM_GITHUB, Review, Row, Table, Timestamp};
 use prlake_lake::{Error, Result};
 use tracing::{info, warn};
 
-use super::Summary;
 use super::plan::{List, Step};
 use super::rest::Repository;
 use super::syncer::Syncer;
+use super::unserved::NOT_SERVED;
 use super::walk::LAG;
+use super::{Summary, permissions};
 
 impl Syncer<'_> {
     pub async fn finish(mut self) -> Result<Summary> {
@@ -35,6 +36,7 @@ impl Syncer<'_> {
             warn!(repo = self.repo, %error, "could not save what the failed sync had read");
         }
         outcome.and(saved)?;
+        self.missing_permission.take().map_or(Ok(()), Err)?;
 
         let stored = &self.store.stored;
         let rows = |table: &Table| stored.files(table).iter().map(|file| file.rows).sum();
@@ -49,6 +51,7 @@ impl Syncer<'_> {
             slug: self.state.slug,
             whole_since: self.state.whole_since,
             skipped: self.state.skipped,
+            unserved: self.state.unserved,
         };
         info!(
             repo = self.repo,
@@ -72,6 +75,7 @@ impl Syncer<'_> {
         } else {
             self.skip("linked_issues", "no_token");
         }
+        let mut failure = None;
         while let Some((&step, rest)) = self.steps.split_first() {
             let part = step.parts()[0];
             let done = match step {
@@ -81,25 +85,47 @@ impl Syncer<'_> {
                     self.skip(part, "not_wanted");
                     Ok(())
                 }
-                Step::Walk(list) => match self.walk(list).await {
-                    // The feature is turned off, or the token is for pull requests alone.
-                    Err(error @ Error::ForgeRefused { status: 403 | 404 | 410, .. }) => {
-                        warn!(part, %error, "skipping a list that GitHub refuses");
-                        self.skip(part, "not_permitted");
-                        Ok(())
-                    }
-                    done => done,
-                },
+                Step::Walk(list) => self.walk_if_permitted(list).await,
                 Step::Batches => self.read_batches().await,
                 Step::OpenFiles => self.read_files(true).await,
                 Step::ClosedFiles => self.read_files(false).await,
                 Step::Timelines => self.read_timelines().await,
                 Step::Commits => self.read_commits().await,
             };
-            done?;
+            match done {
+                // A step that keeps failing must not keep the later ones from ever running.
+                Err(error @ Error::ForgeUnavailable { .. }) => {
+                    self.check_server_is_up().await?;
+                    step.parts().iter().for_each(|part| self.skip(part, NOT_SERVED));
+                    failure.get_or_insert(error);
+                }
+                done => done?,
+            }
             let items_changed = self.store.changed_items.len();
             info!(part, requests = self.client.requests, items_changed, "finished a step of the sync");
             self.steps = rest;
+        }
+        failure.map_or(Ok(()), Err)
+    }
+
+    async fn walk_if_permitted(&mut self, list: List) -> Result<()> {
+        match self.walk(list).await {
+            // 404 and 410 mean that the repository has turned the feature off.
+            Err(error @ Error::ForgeRefused { status: status @ (403 | 404 | 410), .. }) => {
+                warn!(list = list.name(), %error, "skipping a list that GitHub refuses");
+                self.skip(Step::Walk(list).parts()[0], "not_permitted");
+                if status == 403 && self.state.has_token {
+                    self.state.cursors.lacks_issues |= list == List::Issues;
+                    self.missing_permission.get_or_insert(permissions::missing_for(list));
+                }
+            }
+            Ok(()) if list == List::Issues && self.state.has_token && self.state.cursors.lacks_issues => {
+                let cursors = &mut self.state.cursors;
+                (cursors.open, cursors.pulls, cursors.lacks_issues) = Default::default();
+                self.read_open().await?;
+                self.read_pulls().await?;
+            }
+            done => done?,
         }
         Ok(())
     }

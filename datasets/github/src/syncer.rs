@@ -12,7 +12,7 @@ use tracing::{debug, info};
 
 use super::api::Api;
 use super::client::Client;
-use super::plan::{Step, WITH_TOKEN, WITHOUT_TOKEN};
+use super::plan::{List, Step, WITH_TOKEN, WITHOUT_TOKEN};
 use super::store::Store;
 use super::{DEFAULT_MONTHS, Options};
 
@@ -36,6 +36,8 @@ pub(super) struct Syncer<'a> {
     pub options: &'a Options,
     /// The steps that are yet to end.
     pub steps: &'static [Step],
+    /// The first permission that the token was found to lack, while the sync went on with the rest.
+    pub missing_permission: Option<Error>,
     skipped_parts: Vec<Skipped>,
     saved_at_request: u64,
 }
@@ -64,6 +66,10 @@ impl<'a> Syncer<'a> {
             state.cursors.change_api(state.has_token);
         }
         state.cursors.upgrade();
+        state.unserved.clear();
+        if options.months.is_some() {
+            state.cursors.retry_passed_over();
+        }
         let asked = options.months.map(months_ago);
         let since = asked.into_iter().chain(state.cursors.since).min().unwrap_or(months_ago(DEFAULT_MONTHS));
         info!(repo, %slug, has_token = state.has_token, %since, "syncing with GitHub");
@@ -81,6 +87,7 @@ impl<'a> Syncer<'a> {
             repo,
             slug,
             options,
+            missing_permission: None,
             skipped_parts: Vec::new(),
             saved_at_request: 0,
         })
@@ -109,10 +116,18 @@ impl<'a> Syncer<'a> {
 
     /// Records in the state how complete the lake is, with `reason` for the steps that remain.
     pub fn update_completeness(&mut self, reason: &str) {
+        for list in List::ALL {
+            for item in self.walk_of(list).passed_over.clone() {
+                self.leave_unread(item, Step::Walk(list).parts());
+            }
+        }
         let state = &mut self.state;
         let (open, whole_since) = (&state.cursors.open, state.cursors.pulls.whole_since());
         state.whole_since = whole_since;
-        state.are_open_prs_whole = self.has_newest_pulls && open.is_done && whole_since <= open.began_at;
+        state.are_open_prs_whole = self.has_newest_pulls
+            && open.is_done
+            && whole_since <= open.began_at
+            && state.cursors.pulls.passed_over.is_empty();
         let remaining =
             self.steps.iter().flat_map(|step| step.parts()).map(|part| Skipped::new(part, reason));
         state.skipped.clear();

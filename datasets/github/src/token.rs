@@ -9,7 +9,8 @@ use prlake_lake::Error;
 use prlake_lake::forge::{PUBLIC_HOST, is_tenant, main_host};
 use tracing::debug;
 
-const PUBLIC_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
+/// In the order in which `gh` reads them.
+const PUBLIC_VARIABLES: [&str; 2] = ["GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_VARIABLES: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 
 /// A secret. It can be compared, but not shown or serialized.
@@ -78,7 +79,7 @@ fn variables_for(host: &str) -> [&'static str; 2] {
 
 /// The token for `host`: from `variables`, else from the `gh` program on their `PATH`. This blocks.
 ///
-/// `GITHUB_TOKEN` and `GH_TOKEN` serve github.com, and a subdomain of ghe.com that `GH_HOST` names.
+/// `GH_TOKEN` and `GITHUB_TOKEN` serve github.com, and a subdomain of ghe.com that `GH_HOST` names.
 /// `GH_ENTERPRISE_TOKEN` and `GITHUB_ENTERPRISE_TOKEN` serve any other host that `GH_HOST` names.
 /// A clone's remote alone does not show that a host is the token's.
 pub fn find_token(host: &str, variables: &BTreeMap<String, String>) -> Option<Token> {

@@ -15,7 +15,7 @@ pub(super) const LAG: TimeDelta = TimeDelta::minutes(5);
 const LONGEST_RUN: TimeDelta = TimeDelta::days(1);
 
 impl Syncer<'_> {
-    fn walk_of(&mut self, list: List) -> &mut Walk {
+    pub fn walk_of(&mut self, list: List) -> &mut Walk {
         let cursors = &mut self.state.cursors;
         match list {
             List::Pulls => &mut cursors.pulls,
@@ -26,13 +26,7 @@ impl Syncer<'_> {
     }
 
     pub async fn walk(&mut self, list: List) -> Result<()> {
-        let step = match list {
-            List::Pulls => "pull requests",
-            List::Issues => "issues",
-            List::Comments => "review comments",
-            List::Runs => "CI runs",
-        };
-        self.progress.begin(step, 0);
+        self.progress.begin(list.name(), 0);
         let (wanted, is_for_edits) = (self.since, list == List::Comments && self.state.has_token);
         let walk = self.walk_of(list);
         if let Some(since) = walk.since.filter(|since| wanted < *since && !is_for_edits) {

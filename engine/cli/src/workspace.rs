@@ -67,6 +67,10 @@ pub fn print_sync_summary(summary: &Summary) {
             "no_token" => "there is no token; set GITHUB_TOKEN, or run this again in an hour",
             "not_permitted" => "the token may not read them",
             "not_listed" => "GitHub would not list them all",
+            "not_served" => &format!(
+                "GitHub failed to serve {}; `prlake backfill-prs` tries again",
+                summary.unserved.join(", ")
+            ),
             reason => reason,
         };
         let parts: Vec<String> = same.iter().map(|skipped| skipped.part.replace('_', " ")).collect();

@@ -50,6 +50,7 @@ impl Engine {
         options.auth = given.map_or(Auth::Lookup, Auth::Token);
         (options.slug, options.months, options.api_url) = (sync.slug, sync.months, settings.github_api_url);
         options.with_builds = settings.github_builds;
+        options.max_wait = std::time::Duration::from_secs(u64::from(settings.github_wait_minutes) * 60);
         Ok(github::sync(self.lake(), repo, mirror.as_ref(), &options, progress).await?)
     }
 

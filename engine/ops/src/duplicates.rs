@@ -158,6 +158,13 @@ impl Op for DuplicateCheck {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
+        if self.fail_on.is_some()
+            && target.state.forge.as_ref().is_some_and(|github| github.cursors.lacks_issues)
+        {
+            return Err(Error::NotFound(
+                "the token was refused GitHub's issues, so --fail-on cannot pass; give it \"Issues: read\", and run `prlake ingest`".into(),
+            ));
+        }
         let (text, _) = truncate_middle(self.title.iter().chain(&self.body));
         let mut plan = Plan::new("ops/duplicate_check.sql", layouts::duplicate_check);
         plan.add_extras = |outputs, part| outputs.rows(Role::Extra).map(|rows| part.related_prs = Some(rows));

@@ -73,6 +73,8 @@ pub struct Settings {
     pub github_api_url: Option<String>,
     /// Whether to read the runs of GitHub Actions, which cost a request for each hundred.
     pub github_builds: bool,
+    /// How long one sync may wait for GitHub's rate limits, in all. A limit lifts within an hour.
+    pub github_wait_minutes: u32,
     /// How many seconds a tracker's file may take to read.
     pub tracker_seconds: u32,
     /// How many days a report covers, back from the newest change. A wanted fix that is still open is listed
@@ -182,7 +184,7 @@ pub struct Settings {
     pub weight_age: u32,
     /// The weight of the similarity between the report and a change, as a sentence model measures it.
     pub weight_embedding: u32,
-    /// The sentence model: a BERT model's `owner/name` on the hub, or the absolute path of its folder. It is not
+    /// The sentence model: a BERT model's `owner/name` on the hub, with any `@revision`, or the absolute path of its folder. It is not
     /// read from a repository's own file.
     pub embedding_model: String,
     /// The OpenAI-compatible address that reorders suspects, such as `http://localhost:8080/v1`. It receives
@@ -214,6 +216,7 @@ impl Default for Settings {
             github_token: None,
             github_api_url: None,
             github_builds: true,
+            github_wait_minutes: 15,
             tracker_seconds: 30,
             days: 90,
             ledger: true,

@@ -121,20 +121,6 @@ async fn a_spent_allowance_ends_the_sync_with_its_rows_kept_and_no_request_refus
 }
 
 #[tokio::test]
-async fn a_part_that_is_forbidden_or_unwanted_is_named_and_the_rest_is_read() {
-    let mut site = Site::with([pr(1, "open", 1), issue(2, 1)]).await;
-    let forbidden = || refusal(403, "Resource not accessible by integration");
-    site.github.before_each(move |_, seen| seen.route.contains("/actions/").then(forbidden));
-    let summary = site.sync().await;
-    assert_eq!(
-        (summary.prs, summary.issues, named(&summary.skipped).as_str()),
-        (1, 1, "builds:not_permitted")
-    );
-    site.options.with_builds = false;
-    assert_eq!(named(&site.sync().await.skipped), "builds:not_wanted");
-}
-
-#[tokio::test]
 async fn a_cursor_that_is_refused_is_not_sent_again() {
     let site = Site::with((1..=60).map(|number| pr(number, "merged", 9))).await;
     answer_once(&site, 3, graphql_error("INVALID_CURSOR_ARGUMENTS", "That is not a valid cursor."));

@@ -9,11 +9,14 @@ mod failures;
 pub mod fake;
 mod history;
 mod metrics;
+mod permissions;
+mod proxy;
 mod resume;
 mod rows;
 mod search;
 mod timelines;
 mod tokens;
+mod unserved;
 
 use std::path::PathBuf;
 use std::sync::Mutex;

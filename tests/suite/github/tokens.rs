@@ -30,8 +30,8 @@ fn holds(folder: &Path, secret: &str) -> bool {
 #[test]
 fn each_variable_serves_only_its_own_hosts() {
     let cases = [
-        ("github.com", "GITHUB_TOKEN GH_TOKEN", Some("GITHUB_TOKEN")),
-        ("api.GitHub.com", "GITHUB_TOKEN= GH_TOKEN", Some("GH_TOKEN")),
+        ("github.com", "GITHUB_TOKEN GH_TOKEN", Some("GH_TOKEN")),
+        ("api.GitHub.com", "GITHUB_TOKEN GH_TOKEN=", Some("GITHUB_TOKEN")),
         ("github.com", "GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN", None),
         ("git.corp.test", "GITHUB_TOKEN GH_TOKEN GH_HOST=git.corp.test", None),
         ("github.com.corp.test", "GITHUB_TOKEN", None),

@@ -52,3 +52,8 @@ def test_allow_host_admits_that_name_alone(lake):
 
 def test_with_tokens_any_host_is_answered(guarded_server, token):
     assert guarded_server.post("sql", QUERY, token, {"Host": "lake.example"}).status_code == 200
+
+
+def test_with_tokens_mcp_still_refuses_another_site(guarded_server, token):
+    headers = {"Authorization": f"Bearer {token}", "Origin": "http://other.example"}
+    assert refusal(guarded_server.http.post("/mcp", json={}, headers=headers)) == (403, "forbidden")

@@ -84,3 +84,11 @@ def test_a_client_that_opens_with_the_older_handshake_is_served(lake, server):
     for connection in (Mcp.over_stdio(lake, mode="legacy"), Mcp.over_http(server, mode="legacy")):
         with connection as tools:
             assert tools.sql("SELECT count(*) AS n FROM branches").items == [{"n": 3}]
+
+
+def test_every_argument_has_one_type_as_some_clients_demand(server):
+    with Mcp.over_http(server) as client:
+        listed = str(client.tools())
+    assert "'type': 'string'" in listed
+    assert "'type': [" not in listed
+    assert "'items': {}" not in listed

@@ -34,3 +34,18 @@ pub(super) fn of_sql() -> Value {
     schema["required"] = json!(["sql"]);
     schema
 }
+
+/// Some MCP clients, such as those of Gemini, refuse a choice of types and a list of any items. Text does for both, and a
+/// number is still taken.
+pub(super) fn give_each_one_type(schema: &mut Value) {
+    let Some(keys) = schema.as_object_mut() else { return };
+    if !keys.get("type").is_some_and(Value::is_string) {
+        keys.insert("type".into(), "string".into());
+    }
+    keys.get_mut("items").into_iter().for_each(give_each_one_type);
+    keys.get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .for_each(give_each_one_type);
+}

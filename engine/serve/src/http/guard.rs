@@ -50,8 +50,9 @@ impl Hosts {
         Self { allowed: allowed.iter().filter_map(|name| host_of(name)).collect(), is_checked }
     }
 
-    fn admit(&self, headers: &HeaderMap) -> Served<()> {
-        if !self.is_checked {
+    fn admit(&self, headers: &HeaderMap, path: &str) -> Served<()> {
+        // MCP demands that Origin is always checked.
+        if !self.is_checked && !path.starts_with("/mcp") {
             return Ok(());
         }
         let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
@@ -60,7 +61,7 @@ impl Hosts {
         let is_loopback = host_of(host).is_some_and(|name| {
             name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
         });
-        if !is_loopback && !is_allowed(host) {
+        if self.is_checked && !is_loopback && !is_allowed(host) {
             return Err(
                 Code::Forbidden.because("the server does not answer for this Host; add it with --allow-host")
             );
@@ -76,7 +77,7 @@ impl Hosts {
 }
 
 pub(super) async fn check(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) -> Response {
-    let mut response = match hosts.admit(request.headers()) {
+    let mut response = match hosts.admit(request.headers(), request.uri().path()) {
         Ok(()) => next.run(request).await,
         Err(fault) => fault.into_response(),
     };

@@ -107,7 +107,8 @@ impl Tools {
         ]);
         let harmless =
             ToolAnnotations::new().read_only(true).destructive(false).idempotent(true).open_world(false);
-        let tool = |(name, about, schema): (_, _, Value)| {
+        let tool = |(name, about, mut schema): (_, _, Value)| {
+            arguments::give_each_one_type(&mut schema);
             Tool::new(name, about, schema.as_object().cloned().unwrap_or_default()).annotate(harmless.clone())
         };
         tools.map(tool).collect()

@@ -3,6 +3,7 @@
 //! A function allocates its result at once and outside the memory pool, and a failed allocation would end the
 //! process.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray};
@@ -18,8 +19,30 @@ use datafusion::prelude::SessionContext;
 use crate::limits::written_bytes;
 
 /// One call's result may take this part of the server's memory.
-const SHARE: usize = 8;
+pub(super) const SHARE: usize = 8;
 const NANOSECONDS_PER_DAY: f64 = 86_400e9;
+
+thread_local! {
+    /// While this thread optimizes a plan: the size of the constants that these functions have made for it.
+    static FOLDED_BYTES: Cell<Option<f64>> = const { Cell::new(None) };
+}
+
+/// Runs the optimizer, which calls each function whose arguments are constant. Those calls share one limit.
+pub(super) fn while_planning<T>(optimize: impl FnOnce() -> T) -> T {
+    struct Planning;
+    impl Drop for Planning {
+        fn drop(&mut self) {
+            FOLDED_BYTES.set(None);
+        }
+    }
+    FOLDED_BYTES.set(Some(0.0));
+    let _planning = Planning;
+    optimize()
+}
+
+pub(super) fn is_planning() -> bool {
+    FOLDED_BYTES.get().is_some()
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Growth {
@@ -32,11 +55,13 @@ enum Growth {
     Matches,
     /// The same, where a match may start at any position.
     Pattern,
-    /// The second argument between the items of the first.
+    /// The second and third arguments for each item of the first.
     Separators,
+    /// The first argument between the others.
+    Between,
 }
 
-const GROWING: [(&str, Growth); 10] = [
+const GROWING: [(&str, Growth); 13] = [
     ("repeat", Growth::Copies),
     ("array_repeat", Growth::Copies),
     ("lpad", Growth::Length),
@@ -47,6 +72,9 @@ const GROWING: [(&str, Growth); 10] = [
     ("replace", Growth::Matches),
     ("regexp_replace", Growth::Pattern),
     ("array_to_string", Growth::Separators),
+    ("array_replace_all", Growth::Separators),
+    ("array_replace_n", Growth::Separators),
+    ("concat_ws", Growth::Between),
 ];
 
 pub(super) fn bound_functions(ctx: &SessionContext, memory_bytes: usize) {
@@ -97,7 +125,13 @@ impl Growth {
                 size(0) + text(0).matches(text(1)).count() as f64 * text(2).len() as f64
             }
             Self::Pattern if row.len() > 3 => size(0) * size(2).max(1.0),
-            Self::Pattern => size(0) * (size(2) / 2.0).clamp(1.0, 64.0),
+            Self::Pattern => {
+                let replacement = row.get(2).map(|value| cast(value, &DataType::Utf8View)).transpose()?;
+                let groups =
+                    replacement.map_or(0, |text| text.as_string_view().value(0).matches(['\\', '$']).count());
+                size(0) * groups.max(1) as f64 + size(2)
+            }
+            Self::Between => size(0) * row.len() as f64,
             Self::Separators => {
                 let items = row[0].as_list_opt::<i32>().map_or(size(0), |list| list.value_length(0).into());
                 size(0) + items * (size(1) + size(2))
@@ -143,7 +177,7 @@ impl ScalarUDFImpl for Bounded {
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
-        let mut bytes = 0.0;
+        let mut bytes = FOLDED_BYTES.get().unwrap_or(0.0);
         for row in 0..if call.args.is_empty() { 0 } else { call.number_rows } {
             let values = call.args.iter().map(|argument| match argument {
                 ColumnarValue::Array(values) => Ok(values.slice(row, 1)),
@@ -154,6 +188,7 @@ impl ScalarUDFImpl for Bounded {
                 return resources_err!("Not enough memory for the result of {}", self.name());
             }
         }
+        FOLDED_BYTES.set(FOLDED_BYTES.get().map(|_| bytes));
         self.inner.invoke_with_args(call)
     }
 }

@@ -1,6 +1,7 @@
 //! SQL for callers who are not trusted: it only reads, and it can be stopped.
 
 mod bounded;
+mod counted;
 mod guard;
 mod hints;
 mod parameters;
@@ -12,9 +13,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::memory::MemoryStream;
 use datafusion::prelude::SessionContext;
 use datafusion::sql::parser;
+use futures::TryStreamExt;
 use prlake_answer::{Answer, column};
 use prlake_core::query::{Ops, Planned};
 use prlake_core::{Repos, SqlSession, Statement};
@@ -27,6 +31,9 @@ use crate::{Code, Limits, Served};
 pub use hints::hinted_types;
 pub(crate) use parameters::literal_of_json;
 pub use parameters::{bind, literal};
+
+/// A query whose expressions do not fit is run again with batches of these sizes.
+const SMALLER_BATCHES: [usize; 2] = [256, 8];
 
 /// What a protocol adds to its sessions.
 #[async_trait]
@@ -115,25 +122,43 @@ impl Session {
             && self.sql.hides_branches()
         {
             guard::check_statement(&statement.0)?;
-            return self.explain_logically(explain).await;
+            return self.explain_logically(explain, limits).await;
         }
         let planned = self.plan(statement, Ops::Run).await?;
-        let stream = physical::start(self.sql.context().state(), &planned.plan).await?;
-        let (mut rows, mut batches, mut meter) = (planned.with_rows(stream)?, Vec::new(), limits.meter());
-        while let Some(batch) = rows.next().await? {
-            meter(&batch)?;
-            batches.push(batch);
+        let rows = self.run(&planned.plan, limits).await?;
+        Ok(planned.with_rows(rows)?.collect().await?)
+    }
+
+    /// Computes all the rows, within the limits.
+    async fn run(&self, plan: &LogicalPlan, limits: Limits) -> Served<SendableRecordBatchStream> {
+        let state = self.sql.context().state();
+        let (mut batch_rows, mut smaller) = (state.config().batch_size(), SMALLER_BATCHES.into_iter());
+        loop {
+            let mut stream = physical::start(state.clone(), plan, limits.memory_bytes(), batch_rows).await?;
+            let (mut batches, mut meter) = (Vec::new(), limits.meter());
+            let error = loop {
+                match stream.try_next().await {
+                    Ok(Some(batch)) => batches.push(meter(&batch).map(|()| batch)?),
+                    Ok(None) => return Ok(Box::pin(MemoryStream::try_new(batches, stream.schema(), None)?)),
+                    Err(error) => break error,
+                }
+            };
+            batch_rows = smaller
+                .next()
+                .filter(|_| error.find_root().message().contains(counted::REFUSAL))
+                .ok_or(error)?;
         }
-        Ok(rows.into_answer(&batches)?)
     }
 
     /// A physical plan names files and counts their rows, and some files hold every branch.
-    async fn explain_logically(&self, explain: &parser::ExplainStatement) -> Served<Answer> {
+    async fn explain_logically(&self, explain: &parser::ExplainStatement, limits: Limits) -> Served<Answer> {
         if explain.options.analyze {
             return Err(Code::Forbidden.because("EXPLAIN ANALYZE needs a grant of every branch; use EXPLAIN"));
         }
         let planned = self.plan(Statement(*explain.statement.clone()), Ops::Describe).await?;
-        let plan = self.sql.context().state().optimize(&planned.plan)?.display_indent().to_string();
+        let state = self.sql.context().state();
+        let budget = counted::Budget::new(&state.runtime_env().memory_pool, limits.memory_bytes(), 1);
+        let plan = physical::optimize(&state, &planned.plan, &budget)?.display_indent().to_string();
         let items = RecordBatch::try_from_iter([
             ("plan_type", column(["logical_plan".to_owned()])),
             ("plan", column([plan])),

@@ -10,15 +10,34 @@ use datafusion::logical_expr::{ColumnarValue, Expr, LogicalPlan, Volatility, cas
 use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::{ExecutionPlan, execute_stream};
 
+use super::bounded::while_planning;
+use super::counted::{Budget, with_counted_expressions, with_counted_unnests};
 use crate::abandoned::ABANDONED;
 use crate::limits::written_bytes;
 
 /// What the copies of one constant may take in a batch. The memory pool does not see them.
 const CONSTANT_BYTES_PER_BATCH: usize = 16 << 20;
 
-pub(super) async fn start(mut state: SessionState, plan: &LogicalPlan) -> Result<SendableRecordBatchStream> {
-    let plan = with_stoppable_joins(state.optimize(plan)?)?;
-    let rows = (CONSTANT_BYTES_PER_BATCH / largest_constant(&plan)?).clamp(1, state.config().batch_size());
+/// Optimizes a plan whose expressions are counted against `budget`.
+pub(super) fn optimize(
+    state: &SessionState,
+    plan: &LogicalPlan,
+    budget: &Arc<Budget>,
+) -> Result<LogicalPlan> {
+    let counted = with_counted_expressions(plan.clone(), budget, false)?;
+    while_planning(|| state.optimize(&counted))
+}
+
+/// No batch has more than `batch_rows`.
+pub(super) async fn start(
+    mut state: SessionState,
+    plan: &LogicalPlan,
+    memory_bytes: usize,
+    batch_rows: usize,
+) -> Result<SendableRecordBatchStream> {
+    let budget = Budget::new(&state.runtime_env().memory_pool, memory_bytes, batch_rows);
+    let plan = with_counted_unnests(with_stoppable_joins(optimize(&state, plan, &budget)?)?, &budget)?;
+    let rows = (CONSTANT_BYTES_PER_BATCH / largest_constant(&plan)?).clamp(1, batch_rows);
     *state.config_mut() = state.config().clone().with_batch_size(rows);
     let physical = state.query_planner().create_physical_plan(&plan, &state).await?;
     execute_stream(yielding(physical)?, state.task_ctx())

@@ -13,13 +13,14 @@ pub(super) const WEIGHTS: &str = "model.safetensors";
 const FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 
-/// Where a hub's model is kept. `None` if `model` is not of the form `owner/name`.
+/// Where a hub's model is kept. `None` if `model` is not of the form `owner/name` or `owner/name@revision`.
 fn cached(model: &str) -> Option<PathBuf> {
     let is_name = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
-    let (owner, name) = model.split_once('/').filter(|(owner, name)| is_name(owner) && is_name(name))?;
+    let (owner, name) =
+        model.split_once('/').filter(|(owner, name)| is_name(owner) && name.splitn(2, '@').all(is_name))?;
     Some(dirs::cache_dir()?.join("prlake").join("models").join(owner).join(name))
 }
 
@@ -43,8 +44,9 @@ pub async fn find_or_fetch(model: &str, hub: &str, progress: &dyn Progress) -> R
     std::fs::create_dir_all(&folder).map_err(Error::io(format!("create {}", folder.display())))?;
     let client = prlake_http_client::client(reqwest::Client::builder().read_timeout(LONGEST_SILENCE))?;
     progress.begin("model", FILES.len());
+    let (name, revision) = model.split_once('@').unwrap_or((model, "main"));
     for file in FILES {
-        let url = format!("{}/{model}/resolve/main/{file}", hub.trim_end_matches('/'));
+        let url = format!("{}/{name}/resolve/{revision}/{file}", hub.trim_end_matches('/'));
         tracing::info!(model, file, "fetching");
         download(&client, &url, &folder, file).await.map_err(|cause| {
             Error::NotFound(format!(

@@ -70,11 +70,12 @@ impl Reranker {
         let schema = json!({
             "type": "object", "properties": {"ranking": ranking}, "required": ["ranking"], "additionalProperties": false,
         });
-        json!({
-            "model": self.model.as_deref().unwrap_or("default"),
+        let mut request = json!({
             "messages": [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": data.to_string()}],
             "response_format": {"type": "json_schema", "json_schema": {"name": "ranking", "strict": true, "schema": schema}},
-        })
+        });
+        self.model.iter().for_each(|model| request["model"] = model.as_str().into());
+        request
     }
 
     async fn ask(&self, body: Value) -> Result<Vec<u8>, &'static str> {
@@ -83,8 +84,16 @@ impl Reranker {
         let request =
             prlake_http_client::client(options).map_err(|_| UNREACHABLE)?.post(&self.url).json(&body);
         let request = self.token.iter().fold(request, reqwest::RequestBuilder::bearer_auth);
-        let mut reply =
-            request.send().await.ok().filter(|reply| reply.status().is_success()).ok_or(UNREACHABLE)?;
+        let mut reply = request.send().await.map_err(|_| UNREACHABLE)?;
+        if !reply.status().is_success() {
+            tracing::warn!(status = reply.status().as_u16(), "the reranker refused");
+            return Err(match reply.status().as_u16() {
+                401 | 403 => "token_refused",
+                400 | 404 | 422 => "request_refused",
+                429 => "endpoint_busy",
+                _ => UNREACHABLE,
+            });
+        }
         let mut bytes = Vec::new();
         while let Some(chunk) = reply.chunk().await.map_err(|_| UNREACHABLE)? {
             bytes.extend(chunk);

@@ -73,6 +73,7 @@ def newest_commit(lake, table):
 
 def edit_actions(commit, edit):
     actions = [json.loads(line) for line in commit.read_text().splitlines()]
+    del actions[0]["commitInfo"]["prlakeChecksum"]
     commit.write_text("".join(json.dumps(action) + "\n" for action in edit(actions)))
 
 
@@ -187,7 +188,9 @@ def test_a_reader_of_the_version_before_finishes_and_globs_see_no_row_twice(new_
     snapshot = max(lake.path.glob(SNAPSHOTS))
     content = json.loads(snapshot.read_text())
     content["repos"]["tool"]["retired"] = dict.fromkeys(content["repos"]["tool"]["retired"], "2020-01-01T00:00:00Z")
-    snapshot.write_text(json.dumps(content))
+    del content["checksum"]
+    for file in (snapshot, snapshot.with_suffix(".copy")):
+        file.write_text(json.dumps(content))
     lake.ingest(tool)
     assert copy.exists()
 

@@ -47,3 +47,19 @@ def test_large_values_that_fit_in_smaller_batches_are_answered(lake):
     with lake.serve(f"--max-memory-mib={LIMIT_MIB}") as server:
         rows = server.rows(f"SELECT count(*) AS n FROM range(9000) WHERE length({text} || value) > 20000")
         assert rows == [{"n": 9000}]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT upper(author) AS a, grouping(upper(author)) AS g FROM commits GROUP BY CUBE(upper(author)) ORDER BY 1",
+        "SELECT upper(author) AS a, count(*) AS n FROM commits GROUP BY ROLLUP(upper(author)) ORDER BY 1",
+        "SELECT DISTINCT ON (lower(author)) lower(author) AS a FROM commits ORDER BY lower(author)",
+        "SELECT array_agg(DISTINCT lower(author) ORDER BY lower(author)) AS a FROM commits",
+        "SELECT arrow_cast(min(sha), 'Utf8') AS a, named_struct('b', min(sha))['b'] AS b FROM commits",
+        "SELECT (SELECT count(*) FROM commits b WHERE lower(b.sha) = lower(a.sha)) AS n FROM commits a",
+        "SELECT title, unnest(files) AS file FROM pr_history ORDER BY 1, 2",
+    ],
+)
+def test_counting_changes_no_answer(lake, server, query):
+    assert server.rows(query) == lake.ask("sql", query)["items"] != []

@@ -66,7 +66,8 @@ async fn sweep(lake: &Path, flips: usize, is_wanted: impl Fn(&str) -> bool) {
 async fn each_flipped_bit_gives_the_right_rows_or_names_its_file_and_verify_finds_it() {
     let repo = filled();
     sweep(&repo.lake(), FLIPS * 3 / 5, |path| !path.starts_with('_')).await;
-    sweep(&repo.lake(), FLIPS / 5, |path| path.starts_with("_snapshots")).await;
+    sweep(&repo.lake(), FLIPS / 5, |path| path.starts_with("_snapshots") || path.ends_with(".replaced"))
+        .await;
 
     Outcome::of(repo.program().env("PRLAKE_DELTA", "true").arg("ingest")).ok();
     repo.run(&["decision", "add", "No floats", "--path", "src"]).ok();
@@ -142,4 +143,24 @@ fn a_write_after_the_newest_snapshot_and_its_copy_were_lost_waits_for_a_repair_t
         let query = format!("SELECT title FROM decisions WHERE id >= '{lost}' ORDER BY id");
         assert_eq!(repo.run(&["sql", "--format=csv", &query]).ok(), "title\nLost\nLater\n");
     }
+}
+
+#[test]
+fn a_repository_whose_every_commit_was_lost_is_not_started_afresh() {
+    let repo = Repo::with_releases(&[]);
+    repo.run(&["ingest", "--name=other"]).ok();
+    let earlier = files_below(&repo.lake().join("_snapshots"));
+    repo.run(&["ingest", "--name=tool"]).ok();
+    repo.run(&["decision", "add", "Lost", "--path=src", "--repo=tool"]).ok();
+    for file in files_below(&repo.lake().join("_snapshots")).iter().filter(|file| !earlier.contains(file)) {
+        fs::remove_file(file).unwrap();
+    }
+    assert!(repo.run(&["ingest", "--name=tool"]).error().contains("is lost together with its copy"));
+    repo.run(&["repair"]);
+    repo.run(&["ingest", "--name=tool"]).ok();
+    assert_eq!(
+        repo.run(&["sql", "--repo=tool", "--format=csv", "SELECT title FROM decisions"]).ok(),
+        "title\nLost\n"
+    );
+    repo.run(&["verify"]).ok();
 }

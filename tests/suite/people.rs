@@ -77,7 +77,7 @@ async fn teams_are_read_as_people_save_them_and_a_bad_file_names_its_line() {
     let teams = "SELECT name, teams FROM people ORDER BY name";
     let stored = async |query| lines(&repo.engine().sql(query).await.unwrap().rows().unwrap(), "name teams");
     for text in [
-        "team,person\nCore,dev@example.org\nDocs,Dev\nCore,zoë roe\n",
+        "team,person\nCore,dev@example.org\nDocs,Dev\nCore,zoe\u{308}\u{a0}roe\n",
         "\u{feff}Our teams\r\n\r\nEmail;Name;Team\r\nDEV@example.org;;Core\r\n;;\r\n;Dev;Docs\r\n;Zoë Roe;Core\r\n",
     ] {
         repo.write(".prlake/teams.csv", text);

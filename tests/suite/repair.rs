@@ -195,6 +195,7 @@ fn the_cut_first_ingest_of_an_early_release_is_cleared_by_the_next() {
     let repo = Repo::with_releases(&[]);
     repo.run(&["ingest"]).ok();
     fs::remove_dir_all(repo.lake().join("_snapshots")).unwrap();
+    fs::remove_file(repo.lake().join("_locks/tool.replaced")).unwrap();
     fs::write(repo.lake().join("_locks/tool.lock"), "process 1").unwrap();
     repo.run(&["ingest"]).ok();
     assert_eq!(files_below(&repo.lake().join("commits")).len(), 1);

@@ -18,7 +18,7 @@ const LARGEST_PAGE: usize = 100;
 const SMALLEST_PAGE: usize = 5;
 /// A pull request is left unread once it has failed this often in replies that had others.
 const MOST_FAILURES: u32 = 4;
-/// With more unserved than this, the fault is not theirs, and the step ends.
+/// With more unserved in a row than this, the fault is not theirs, and the step ends.
 const MOST_UNSERVED: usize = 10;
 
 /// One connection of a pull request, as far as it has been read.
@@ -122,8 +122,21 @@ impl Syncer<'_> {
         for reading in known {
             self.apply(reading).await?;
         }
+        let mut unserved_in_a_row = 0;
         while !queue.is_empty() {
-            self.read_batch(&mut queue).await?;
+            let waiting = queue.len();
+            match self.read_batch(&mut queue).await {
+                // The query itself failed, and its last try asked for the first one alone.
+                Err(Error::ForgeUnavailable { .. })
+                    if queue.len() == waiting && unserved_in_a_row < MOST_UNSERVED =>
+                {
+                    self.check_server_is_up().await?;
+                    self.client.grow_queries();
+                    queue.pop_front().iter().for_each(|reading| self.leave_details_unread(reading));
+                    unserved_in_a_row += 1;
+                }
+                read => unserved_in_a_row = read.map(|()| 0)?,
+            }
             self.checkpoint().await?;
         }
         Ok(())
@@ -138,16 +151,7 @@ impl Syncer<'_> {
                 &waiting.iter().take(size).map(|reading| reading.query(size)).collect::<String>(),
             )
         };
-        let (reply, size) = match self.client.query(PULLS_PER_BATCH, body).await {
-            // The last try asked for the first one alone.
-            Err(Error::ForgeUnavailable { .. }) if self.state.unserved.len() < MOST_UNSERVED => {
-                self.check_server_is_up().await?;
-                self.client.grow_queries();
-                queue.pop_front().iter().for_each(|reading| self.leave_details_unread(reading));
-                return Ok(());
-            }
-            reply => reply?,
-        };
+        let (reply, size) = self.client.query(PULLS_PER_BATCH, body).await?;
         self.note_withheld(&reply)?;
         let asked: Vec<PendingDetails> = queue.drain(..size.min(queue.len())).collect();
         for mut reading in asked {

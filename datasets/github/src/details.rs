@@ -55,6 +55,7 @@ impl Syncer<'_> {
     /// Stores a row from a list, keeping the details of the stored row that are still valid.
     pub fn put_pull(&mut self, (row, mut facts): ItemRow) {
         let has_token = self.state.has_token;
+        self.state.cursors.pulls.passed_over.retain(|item| *item != format!("#{}", row.number));
         let stored = self.store.item(row.number);
         // Keep the stored row if this one is older, from a lagging replica, or is from REST and so has
         // fewer fields than GraphQL gave.

@@ -41,8 +41,10 @@ impl Syncer<'_> {
         while let Some(after) = cursor {
             cursor = self.read_open_page(Some(&after), &mut listed).await?;
         }
-        // One that was only closed meanwhile is restored by the next walk.
-        let gone: Vec<i64> = self.open_numbers().filter(|number| !listed.contains(number)).collect();
+        // One that was only closed meanwhile is restored by the next walk. One that was passed over is still there.
+        let passed_over = &self.state.cursors.pulls.passed_over;
+        let is_gone = |number: &i64| !listed.contains(number) && !passed_over.contains(&format!("#{number}"));
+        let gone: Vec<i64> = self.open_numbers().filter(is_gone).collect();
         gone.into_iter().for_each(|number| self.store.remove_item(number));
         self.walk(List::Pulls).await?;
         self.state.cursors.open.unlisted = self.unlisted().unwrap_or_default();

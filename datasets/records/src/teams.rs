@@ -1,5 +1,7 @@
 //! Reads the file that puts people in teams.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::import::{FileSchema, RecordFile};
 use crate::{Error, Result};
 
@@ -23,6 +25,18 @@ pub struct Member {
     pub team: String,
 }
 
+/// A spreadsheet or a web page may have changed its spaces, and macOS its accents.
+fn as_git_has_it(person: &str) -> String {
+    person
+        .trim_start_matches('@')
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
+        .nfc()
+        .collect()
+}
+
 /// The members in the order of the file. `origin` names it in an error.
 pub fn parse(origin: &str, text: &str) -> Result<Vec<Member>> {
     let (file, mut members) = (RecordFile::of_csv(origin.to_owned(), text, &TEAMS)?, Vec::new());
@@ -33,8 +47,7 @@ pub fn parse(origin: &str, text: &str) -> Result<Vec<Member>> {
         let team = team.ok_or_else(|| {
             record.invalid("it needs a team and a person, under the headings `team,person`")
         })?;
-        let member =
-            |name: String| Member { person: name.trim_start_matches('@').to_lowercase(), team: team.clone() };
+        let member = |name: String| Member { person: as_git_has_it(&name), team: team.clone() };
         members.extend(names.into_iter().map(member));
     }
     if members.is_empty() && file.note_on_unused().is_some() {

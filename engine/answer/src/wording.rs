@@ -101,7 +101,7 @@ pub const SKIP_CAUSES: Wording = Wording(&[
     ("forge_stale", "GitHub was last read over a day before the newest change; run `prlake ingest`"),
     ("tracker_unavailable", "it could not be read; see `prlake status`"),
     ("no_token", "GitHub was read without a token"),
-    ("not_permitted", "the token may not read them"),
+    ("not_permitted", "the token may not read them, or the repository has turned them off"),
     ("not_wanted", "the setting github_builds is off"),
     ("period", "only a period was read; widen `backfill-prs --months` or `ingest --since`"),
     ("earlier_release", "an earlier release did not read them; run `prlake backfill-prs`"),

@@ -9,7 +9,7 @@ use crate::common::{Common, find_clone};
 /// Read pull requests, issues, review comments and CI runs from GitHub
 ///
 /// From then on, `ingest` and `worker` read what has changed there. An interrupted run resumes where it
-/// stopped. The token is the setting github_token, GITHUB_TOKEN, GH_TOKEN or that of `gh auth token`.
+/// stopped. The token is the setting github_token, GH_TOKEN, GITHUB_TOKEN or that of `gh auth token`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  prlake backfill-prs https://github.com/pytest-dev/pytest --months 12")]
 pub struct BackfillPrs {

@@ -65,7 +65,7 @@ pub fn print_sync_summary(summary: &Summary) {
         let advice = match same[0].reason.as_str() {
             "not_wanted" => continue,
             "no_token" => "there is no token; set GITHUB_TOKEN, or run this again in an hour",
-            "not_permitted" => "the token may not read them",
+            "not_permitted" => "the token may not read them, or the repository has turned them off",
             "not_listed" => "GitHub would not list them all",
             "not_served" => &format!(
                 "GitHub failed to serve {}; `prlake backfill-prs` tries again",

@@ -198,8 +198,9 @@ fn repair_file(
     accept_loss: bool,
 ) -> Result<Option<String>> {
     let Some(table) = tables::all().find(|table| damage.table.as_deref() == Some(table.name)) else {
+        // The commit writes a note of replaced states again too.
         writer.drop_bundle(&damage.path);
-        return Ok(Some("replaced a bundle".into()));
+        return Ok(damage.path.ends_with(".bundle").then(|| "replaced a bundle".into()));
     };
     let (state, name) = (&mut writer.state, table.name);
     let Some(file) = state.files(table).iter().find(|file| file.path == damage.path).cloned() else {

@@ -158,9 +158,7 @@ impl Op for DuplicateCheck {
     }
 
     fn plan(&self, target: &Target<'_>) -> Result<Plan> {
-        if self.fail_on.is_some()
-            && target.state.forge.as_ref().is_some_and(|github| github.cursors.lacks_issues)
-        {
+        if self.fail_on.is_some() && target.state.forge.as_ref().is_some_and(|github| github.lacks_issues()) {
             return Err(Error::NotFound(
                 "the token was refused GitHub's issues, so --fail-on cannot pass; give it \"Issues: read\", and run `prlake ingest`".into(),
             ));

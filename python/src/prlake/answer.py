@@ -46,6 +46,8 @@ class Answer:
     """For `duplicate_check`, the pull requests that may already address the draft."""
     envelope: Mapping[str, Any] = field(repr=False, compare=False)
     """The reply as it came, with any keys that are newer than this client."""
+    columns: list[Row] = field(default_factory=list, repr=False, compare=False)
+    """For a query, each column in order: its `name`, its `type`, and its `key` in a row if that differs."""
 
     @classmethod
     def from_envelope(cls, envelope: Mapping[str, Any]) -> Self:
@@ -62,6 +64,7 @@ class Answer:
             gate=envelope.get("gate"),
             related_prs=envelope.get("related_prs", []),
             envelope=envelope,
+            columns=envelope.get("columns", []),
         )
 
     @classmethod

@@ -273,6 +273,64 @@ class Ops(ABC, Generic[Reply]):
             all_repos=all_repos,
         )
 
+    def search(
+        self,
+        *,
+        query: str | None = None,
+        kind: Sequence[Literal["change", "issue", "pr", "comment"]] | None = None,
+        all_words: bool | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        author: str | None = None,
+        path: str | None = None,
+        label: str | None = None,
+        state: Literal["open", "closed", "merged"] | None = None,
+        branch: str | None = None,
+        bots: bool | None = None,
+        limit: int | None = None,
+        repo: str | None = None,
+        all_repos: bool | None = None,
+    ) -> Reply:
+        """Search changes, issues, pull requests and review comments by their words.
+
+        Rare words count for more than common ones. Each hit has a snippet, a link, and the tracker records that it is,
+        belongs to or closes.
+
+        Args:
+            query: The words to look for. A number or a key, such as `1234` or `CVE-2025-1234`, is matched whole.
+            kind: What to search. The default is every kind.
+            all_words: List only the hits that have every word.
+            since: Only what was merged, opened or written from this date on.
+            until: Only what was merged, opened or written before this date.
+            author: Only what this person wrote: any part of a name, a login or an e-mail address.
+            path: Only the changes, pull requests and comments on this file or folder.
+            label: Only the hits with this label, on themselves or on their pull request.
+            state: Only the hits in this state. A comment has that of its pull request.
+            branch: Only the history of this branch or version, and the pull requests to it. The default is every
+                branch.
+            bots: Search the comments of bots too.
+            limit: The most hits to list, or 0 for 200. The default is 10.
+            repo: The repository's name, if the lake has several.
+            all_repos: Answer for every repository.
+        """
+        return self.call(
+            "code.search",
+            query=query,
+            kind=kind,
+            all_words=all_words,
+            since=since,
+            until=until,
+            author=author,
+            path=path,
+            label=label,
+            state=state,
+            branch=branch,
+            bots=bots,
+            limit=limit,
+            repo=repo,
+            all_repos=all_repos,
+        )
+
     def history(
         self,
         *,

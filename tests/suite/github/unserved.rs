@@ -123,4 +123,9 @@ async fn a_pull_request_that_breaks_the_list_is_named_and_passed_over() {
     let summary = site.sync().await;
     assert_eq!((summary.prs, named(&summary.skipped).as_str()), (2, "prs:not_served"));
     assert_eq!(summary.unserved, ["#3"]);
+
+    site.github.behave();
+    site.github.state().world.update(3, |_| ());
+    let summary = site.sync().await;
+    assert_eq!((summary.prs, summary.skipped), (3, vec![]));
 }

@@ -40,6 +40,13 @@ impl ForgeState {
         self.cursors.repo_id.is_some()
     }
 
+    /// Whether a token was refused the issues. An earlier release did not note why they were refused.
+    #[doc(hidden)]
+    pub fn lacks_issues(&self) -> bool {
+        let were_refused = self.skipped.contains(&Skipped::new("issues", "not_permitted"));
+        self.cursors.lacks_issues || (were_refused && self.cursors.facts_version == 0)
+    }
+
     /// Makes the next sync read its whole range again. Until then, answers name GitHub as unavailable.
     pub fn read_again(&mut self, cause: &str) {
         let Cursors { repo_id, since, .. } = self.cursors;

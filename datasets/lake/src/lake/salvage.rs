@@ -1,6 +1,6 @@
 //! Makes a new snapshot when the newest, or a state that it points to, cannot be read.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::Utc;
@@ -47,9 +47,15 @@ impl Lake {
             let source = if is_exact { "its copy" } else { "the tables' folders" };
             actions.push(format!("Restored the snapshot from {source}."));
         }
-        let mut folders = if is_exact { BTreeMap::new() } else { self.files_by_repo(None).await? };
+        let mut folders = self.files_by_repo(None).await?;
+        let mut repos: BTreeSet<String> = index.repos.keys().cloned().collect();
+        for repo in folders.keys().filter(|repo| !index.repos.contains_key(*repo)) {
+            if !is_exact || self.is_replaced(repo, "").await? {
+                repos.insert(repo.clone());
+            }
+        }
         let uncached = Self { cache: None, ..self.clone() };
-        for repo in index.repos.keys().chain(folders.keys()).cloned().collect::<BTreeSet<_>>() {
+        for repo in repos {
             let known = none_if_damaged(uncached.state_in(&index, &repo).await)?.flatten();
             let is_replaced = !is_exact || self.is_replaced(&repo, index.writer_of(&repo)).await?;
             if !is_replaced
@@ -58,8 +64,6 @@ impl Lake {
                     .is_some_and(|state| state.paths().iter().all(|&path| !retired.contains(path)))
             {
                 continue;
-            } else if is_exact {
-                folders = self.files_by_repo(Some(&repo)).await?;
             }
             let (known, present) = (known.unwrap_or_default(), folders.remove(&repo).unwrap_or_default());
             let mut state = self.state_from_folders(&repo, &known, present, &retired).await?;

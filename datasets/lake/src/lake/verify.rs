@@ -9,7 +9,6 @@ use serde::Serialize;
 use tracing::info;
 
 use super::index::Index;
-use super::replaced::LOST_SNAPSHOT;
 use super::store::{MISSING, REQUESTS_AT_ONCE, none_if_missing};
 use super::{DataFile, Lake, RepoState, layout, parquet_file};
 use crate::{Error, Result, tables};
@@ -115,16 +114,7 @@ impl Lake {
         let mut unlisted = self.files_by_repo(only).await?;
         for repo in index.repos.keys().filter(|repo| only.is_none_or(|only| only == *repo)) {
             let listed = unlisted.entry(repo.clone()).or_default();
-            if self.is_replaced(repo, index.writer_of(repo)).await? {
-                let (path, detail) = (layout::SNAPSHOTS.into(), LOST_SNAPSHOT.into());
-                verified.damage.push(Damage {
-                    repo: Some(repo.clone()),
-                    table: None,
-                    path,
-                    harm: Harm::Missing,
-                    detail,
-                });
-            }
+            verified.damage.extend(self.verify_replaced(repo, index.writer_of(repo)).await?);
             match uncached.state_in(&index, repo).await {
                 Ok(state) => {
                     let state = state.unwrap_or_default();

@@ -248,6 +248,10 @@ impl Rewriter<'_> {
     }
 }
 
+fn is_grouping(expr: &Expr) -> bool {
+    matches!(expr.clone().unalias(), Expr::AggregateFunction(call) if call.func.name() == "grouping")
+}
+
 /// The plan, with its expressions counted against `budget`.
 pub(super) fn with_counted_expressions(
     plan: LogicalPlan,
@@ -257,6 +261,10 @@ pub(super) fn with_counted_expressions(
     let is_below_join = is_joined || matches!(plan, LogicalPlan::Join(_));
     let below = |inner| with_counted_expressions(inner, budget, is_below_join).map(Transformed::yes);
     let plan = plan.map_subqueries(below)?.data.map_children(below)?.data;
+    // `grouping` must name its groups exactly as they are written.
+    if matches!(&plan, LogicalPlan::Aggregate(node) if node.aggr_expr.iter().any(is_grouping)) {
+        return Ok(plan);
+    }
     let (rewriter, names) =
         (Rewriter { budget, schema: merge_schema(&plan.inputs()) }, NamePreserver::new(&plan));
     let is_projection = matches!(plan, LogicalPlan::Projection(_));

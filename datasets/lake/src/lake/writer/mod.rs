@@ -69,7 +69,7 @@ impl Writer {
         let mut claim = Claim::acquire(lake, repo, &runtime, on_wait)?;
         let replaced = runtime.block_on(Replaced::read(lake, repo))?;
         let base = runtime.block_on(lake.repo(repo))?.unwrap_or_default();
-        if runtime.block_on(replaced.is_outdated(lake, &base))? {
+        if runtime.block_on(replaced.is_outdated(lake, repo, &base))? {
             let is_clean = !claim.was_interrupted();
             runtime.block_on(claim.release(is_clean));
             return Err(unreadable(layout::SNAPSHOTS)(LOST_SNAPSHOT));
@@ -127,10 +127,10 @@ impl Writer {
 
     /// Takes the repository out of the lake, and removes all its files at once.
     pub fn forget(mut self) -> Result<()> {
+        self.runtime.block_on(self.lake.set_side_file(&layout::replaced_path(&self.repo), None))?;
         let snapshot = self.publish(None)?;
         info!(repo = self.repo, snapshot, "removed the repository from the lake");
         self.cleanup_scope = CleanupScope::Everything;
-        self.runtime.block_on(self.lake.set_side_file(&layout::replaced_path(&self.repo), None))?;
         self.end().map(drop)
     }
 

@@ -57,7 +57,7 @@ def test_large_values_that_fit_in_smaller_batches_are_answered(lake):
         "SELECT DISTINCT ON (lower(author)) lower(author) AS a FROM commits ORDER BY lower(author)",
         "SELECT array_agg(DISTINCT lower(author) ORDER BY lower(author)) AS a FROM commits",
         "SELECT arrow_cast(min(sha), 'Utf8') AS a, named_struct('b', min(sha))['b'] AS b FROM commits",
-        "SELECT (SELECT count(*) FROM commits b WHERE lower(b.sha) = lower(a.sha)) AS n FROM commits a",
+        "SELECT (SELECT count(*) FROM commits b WHERE b.sha = lower(a.sha)) AS n FROM commits a",
         "SELECT title, unnest(files) AS file FROM pr_history ORDER BY 1, 2",
     ],
 )

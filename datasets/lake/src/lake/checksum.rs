@@ -72,6 +72,8 @@ pub(super) fn appended_to_json(json: &[u8]) -> Bytes {
 /// Whether such an object is intact. `None` if it has no checksum.
 pub(super) fn is_json_intact(json: &[u8]) -> Option<bool> {
     let (open, last) = json.split_at(json.len().checked_sub(LAST_KEY.len() + DIGITS + END.len())?);
-    let written = last.strip_prefix(LAST_KEY.as_bytes())?;
-    Some(written == (of(open) + END).as_bytes())
+    // Either half shows that there is one, if the other is damaged.
+    let (has_key, has_value) =
+        (last.starts_with(LAST_KEY.as_bytes()), last.ends_with((of(open) + END).as_bytes()));
+    (has_key || has_value).then_some(has_key && has_value)
 }

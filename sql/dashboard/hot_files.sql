@@ -8,7 +8,7 @@ backported AS (
     SELECT DISTINCT merge_sha FROM backports WHERE branch IN (SELECT branch FROM branches WHERE is_upstream IS NOT TRUE)
 )
 SELECT f.path, count(*) AS changes, count(b.merge_sha) AS backported, sum(f.additions + f.deletions) AS lines
-FROM (SELECT merge_sha FROM pr_history WHERE is_bot) bots RIGHT ANTI JOIN file_changes f ON f.merge_sha = bots.merge_sha
+FROM (SELECT merge_sha FROM pr_history WHERE is_by_bot) bots RIGHT ANTI JOIN file_changes f ON f.merge_sha = bots.merge_sha
 LEFT JOIN backported b ON b.merge_sha = f.merge_sha
 WHERE f.class = 'source'
     AND f.branch IN (SELECT branch FROM branches WHERE is_trunk)

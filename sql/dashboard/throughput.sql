@@ -9,7 +9,7 @@ newest AS (SELECT CAST(CAST(max(as_of) AS DATE) AS INT) AS last_day FROM branche
 merged AS (
     SELECT (n.last_day - CAST(CAST(c.merged_at AS DATE) AS INT)) / 7 AS weeks_ago, b.is_trunk
     FROM newest n CROSS JOIN branches b JOIN pr_history c ON c.branch = b.branch
-    WHERE b.is_upstream IS NOT TRUE AND (NOT b.is_trunk OR c.is_bot IS NOT TRUE)
+    WHERE b.is_upstream IS NOT TRUE AND (NOT b.is_trunk OR c.is_by_bot IS NOT TRUE)
 )
 SELECT
     CAST(n.last_day - CAST(7 * w.value + 6 AS INT) AS DATE) AS week,

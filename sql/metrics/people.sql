@@ -10,7 +10,7 @@ SELECT
     lower(email) AS email, first_value(name ORDER BY is_author DESC, ordinal DESC, name) AS name,
     coalesce(bool_or(is_bot), false) AS is_bot, array_distinct(array_agg(lower(coalesce(unmapped_email, email)))) AS spellings
 FROM (
-    SELECT author AS name, author_email AS email, unmapped_email, is_bot, ordinal, true AS is_author FROM commits
+    SELECT author AS name, author_email AS email, unmapped_email, is_by_bot AS is_bot, ordinal, true AS is_author FROM commits
     UNION ALL
     SELECT unnest(co_authors), unnest(co_author_emails), NULL AS unmapped_email, false AS is_bot, ordinal, false AS is_author
     FROM commits
@@ -23,7 +23,7 @@ WITH
 spellings AS (SELECT email, unnest(spellings) AS spelling FROM addresses),
 openers AS (
     SELECT lower(author_email) AS email, author_login AS login, count(*) AS pulls
-    FROM pr_history WHERE author_login IS NOT NULL AND NOT is_backport AND is_bot = is_bot_name(author_login) GROUP BY 1, 2
+    FROM pr_history WHERE author_login IS NOT NULL AND NOT is_backport AND is_by_bot = is_bot_name(author_login) GROUP BY 1, 2
     QUALIFY 2 * count(*) > sum(count(*)) OVER (PARTITION BY lower(author_email))
         AND count(*) = max(count(*)) OVER (PARTITION BY author_login)
 ),

@@ -27,7 +27,7 @@ changes AS (
     SELECT c.* EXCLUDE (body, labels, files), cardinality(c.files) AS file_count
     FROM (SELECT number FROM gh_items) i RIGHT JOIN pr_history c ON c.pr_number = i.number
     WHERE c.pr_number IS NOT NULL AND (c.base_branch IS NOT NULL OR i.number IS NULL)
-    QUALIFY row_number() OVER (PARTITION BY c.pr_number ORDER BY c.base_branch IS NULL, c.is_trunk DESC, c.ordinal DESC) = 1
+    QUALIFY row_number() OVER (PARTITION BY c.pr_number ORDER BY c.base_branch IS NULL, c.is_on_trunk DESC, c.ordinal DESC) = 1
 ),
 -- One whose commits came in with another's merge has no change of its own, but is released with that one.
 stacked AS (
@@ -38,10 +38,10 @@ stacked AS (
 trunk AS (SELECT max(CASE WHEN is_trunk THEN branch END) AS branch, max(CASE WHEN is_trunk THEN url END) AS url FROM branches)
 SELECT
     coalesce(i.number, c.pr_number) AS pr_number, coalesce(i.title, c.title) AS title, coalesce(i.state, 'merged') AS state,
-    coalesce(c.branch, i.base_branch) AS base_branch, coalesce(c.is_trunk, i.base_branch = t.branch) AS is_trunk,
+    coalesce(c.branch, i.base_branch) AS base_branch, coalesce(c.is_on_trunk, i.base_branch = t.branch) AS is_trunk,
     coalesce(c.is_backport OR (i.upstream_pr_number IS NOT NULL AND i.base_branch <> t.branch), false) AS is_backport,
     i.is_draft, i.author AS login, c.author AS commit_author, CASE WHEN i.number IS NULL THEN lower(c.author_email) END AS email,
-    coalesce(is_bot_name(i.author), CASE WHEN i.number IS NULL THEN c.is_bot END, false) AS is_bot, i.created_at AS opened_at,
+    coalesce(is_bot_name(i.author), CASE WHEN i.number IS NULL THEN c.is_by_bot END, false) AS is_bot, i.created_at AS opened_at,
     CASE WHEN i.number IS NULL THEN c.merged_at WHEN i.state = 'merged' THEN coalesce(i.merged_at, i.closed_at) END AS merged_at,
     CASE WHEN i.number IS NULL THEN c.merged_at ELSE i.closed_at END AS closed_at, i.merged_by, c.merge_sha,
     CASE WHEN c.merge_sha IS NULL THEN s.first_release ELSE c.first_release END AS first_release,

@@ -210,6 +210,6 @@ async fn a_fix_that_the_upstream_took_from_the_fork_keeps_the_fork_s_number() {
     upstream.git(&["fetch", fork.path().to_str().unwrap(), "main"]);
     upstream.cherry_pick("main", &own);
     fork.run(&["ingest", "--upstream", upstream.path().to_str().unwrap()]).ok();
-    let numbers = "SELECT is_trunk, pr_number, upstream_pr FROM pr_history WHERE ordinal > 0 ORDER BY 1";
+    let numbers = "SELECT is_on_trunk, pr_number, upstream_pr FROM pr_history WHERE ordinal > 0 ORDER BY 1";
     assert_eq!(fork.sql(numbers).await, "false - -\ntrue 3 -");
 }

@@ -31,7 +31,7 @@ async fn a_lake_of_each_format_opens_whole_and_can_be_written() {
         assert!(lines(&fresh.rows().unwrap(), "branch reason").contains("release/1.1 backport_reverted"));
 
         // An ingest fills in the columns that are newer than the lake.
-        let query = "SELECT * EXCLUDE (is_bot, co_authors, co_author_emails) FROM commits";
+        let query = "SELECT * EXCLUDE (is_by_bot, co_authors, co_author_emails) FROM commits";
         let commits = sorted_rows(&engine, query).await;
         prlake::demo::build(&home.path().join("demo.git"), &lake).await.unwrap();
         let kept = sorted_rows(&engine, query).await;

@@ -54,7 +54,7 @@ async fn a_change_names_its_co_authors_and_says_whether_it_is_a_bot_s_or_a_backp
     repo.on("1.x", &["cherry-pick", &other]);
     repo.commit("1.x", "Prepare 1.0.1", [add("VERSION", "1.0.1\n")]);
 
-    let changes = "SELECT is_trunk, is_backport, is_bot, co_authors FROM pr_history WHERE ordinal > 0 ORDER BY branch DESC, ordinal";
+    let changes = "SELECT is_on_trunk, is_backport, is_by_bot, co_authors FROM pr_history WHERE ordinal > 0 ORDER BY branch DESC, ordinal";
     let expected = [
         r#"true false false ["Eve Loe"]"#,
         "true false false []",
@@ -94,4 +94,17 @@ async fn teams_are_read_as_people_save_them_and_a_bad_file_names_its_line() {
     std::fs::write(repo.home().join("all.csv"), "team,person\nOps,Dev\n").unwrap();
     Outcome::of(repo.program().env("PRLAKE_TEAMS_FILE", repo.home().join("all.csv")).arg("ingest")).ok();
     assert_eq!(stored(teams).await, "Dev [\"Ops\"]\nZoë Roe -");
+}
+
+/// A new column must not take a name that a released query reads, unqualified, from the other side of a join.
+#[tokio::test]
+async fn the_joins_of_the_first_release_stay_unambiguous() {
+    let repo = Repo::with_releases(&[]);
+    assert_eq!(
+        repo.sql("SELECT count(*) AS n FROM pr_history JOIN branches USING (branch) WHERE is_trunk").await,
+        "1"
+    );
+    let reviews = "SELECT count(*) AS n FROM pr_reviews JOIN pr_history USING (pr_number) JOIN commits USING (merge_sha)
+        JOIN gh_items ON number = pr_number WHERE NOT is_bot";
+    assert_eq!(repo.sql(reviews).await, "0");
 }

@@ -65,7 +65,8 @@ impl Syncer<'_> {
         };
         if stored.is_some_and(is_better) {
             return self.store.edit_item(row.number, |_, stored| {
-                (stored.is_bot, stored.merged_at) = (facts.is_bot, stored.merged_at.or(facts.merged_at));
+                (stored.is_by_bot, stored.merged_at) =
+                    (facts.is_by_bot, stored.merged_at.or(facts.merged_at));
             });
         }
         let pull = Pull::new(row);

@@ -41,7 +41,7 @@ pub(super) type ItemRow = (ForgeItem, ItemFacts);
 
 /// The row as a list gives it. The details come later.
 pub(super) fn listed(item: ForgeItem, merged_at: Option<Timestamp>) -> ItemRow {
-    let facts = ItemFacts { is_bot: is_bot(item.author.as_deref()), merged_at, ..ItemFacts::default() };
+    let facts = ItemFacts { is_by_bot: is_bot(item.author.as_deref()), merged_at, ..ItemFacts::default() };
     (item, facts)
 }
 

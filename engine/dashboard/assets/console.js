@@ -15,7 +15,7 @@ FROM pr_history c JOIN branches b USING (branch)
 WHERE NOT b.is_trunk AND b.is_upstream IS NOT TRUE AND c.first_release IS NULL
 ORDER BY version_key(c.branch) DESC, c.ordinal LIMIT 100`,
   "Who merges most": `SELECT author, count(*) AS changes
-FROM pr_history WHERE NOT is_backport AND NOT is_bot GROUP BY author
+FROM pr_history WHERE NOT is_backport AND NOT is_by_bot GROUP BY author
 ORDER BY changes DESC LIMIT 20`,
   "Tables and their columns": `SELECT table_name, string_agg(column_name, ', ' ORDER BY ordinal_position) AS columns
 FROM information_schema.columns WHERE table_schema = 'public'

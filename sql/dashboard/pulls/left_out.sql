@@ -11,7 +11,7 @@ others AS (
     UNION ALL
     SELECT c.merged_at, 'push' AS kind
     FROM branches b JOIN pr_history c ON c.repo = b.repo AND c.branch = b.branch
-    WHERE b.is_upstream IS NOT TRUE AND c.pr_number IS NULL AND c.upstream_pr IS NULL AND NOT c.is_bot AND NOT c.is_backport
+    WHERE b.is_upstream IS NOT TRUE AND c.pr_number IS NULL AND c.upstream_pr IS NULL AND NOT c.is_by_bot AND NOT c.is_backport
 )
 SELECT
     p.unit, p.start, p.is_span, count(*) FILTER (WHERE o.kind = 'backport') AS backports,

@@ -79,9 +79,9 @@ pub(super) fn write(
                 authors.chain(named).filter(|name| **name != row.author).collect();
             let facts = ChangeFacts {
                 upstream_pr: change.upstream_number,
-                is_trunk: change.branch == 0,
+                is_on_trunk: change.branch == 0,
                 is_backport: backports.contains(&at),
-                is_bot: is_bot(first_commit),
+                is_by_bot: is_bot(first_commit),
                 co_authors: others.into_iter().cloned().collect(),
             };
             (row, facts)
@@ -109,7 +109,7 @@ pub(super) fn write(
             };
             let (co_authors, co_author_emails) = node.co_authors.iter().cloned().unzip();
             let unmapped_email = node.unmapped_email.clone();
-            (row, CommitFacts { is_bot: is_bot(node), co_authors, co_author_emails, unmapped_email })
+            (row, CommitFacts { is_by_bot: is_bot(node), co_authors, co_author_emails, unmapped_email })
         },
     )?;
 

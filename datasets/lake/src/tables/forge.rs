@@ -81,7 +81,7 @@ table! {
     }
     and ItemFacts {
         /// Whether a bot opened it.
-        is_bot: bool,
+        is_by_bot: bool,
         /// When a pull request was merged.
         merged_at: Option<Timestamp>,
         /// The login of who merged it. Null until its timeline is read.

@@ -110,7 +110,7 @@ table! {
     }
     and CommitFacts {
         /// Whether its author is a bot.
-        is_bot: bool,
+        is_by_bot: bool,
         /// The names in its `Co-authored-by` trailers.
         co_authors: Vec<String>,
         /// Their addresses, in the same order.
@@ -195,12 +195,12 @@ table! {
         /// Such a number is never in `pr_number`.
         upstream_pr: Option<i64>,
         /// Whether it is stored with the trunk.
-        is_trunk: bool,
+        is_on_trunk: bool,
         /// Whether it is off the trunk and copies other work, by a record, an equal patch or an equal subject. To count
         /// each piece of work once, leave these out.
         is_backport: bool,
         /// Whether its author is a bot.
-        is_bot: bool,
+        is_by_bot: bool,
         /// The other authors of its commits, and those in their `Co-authored-by` trailers.
         co_authors: Vec<String>,
     }

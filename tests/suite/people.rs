@@ -104,7 +104,7 @@ async fn the_joins_of_the_first_release_stay_unambiguous() {
         repo.sql("SELECT count(*) AS n FROM pr_history JOIN branches USING (branch) WHERE is_trunk").await,
         "1"
     );
-    let reviews = "SELECT count(*) AS n FROM pr_reviews JOIN pr_history USING (pr_number) JOIN commits USING (merge_sha)
-        JOIN gh_items ON number = pr_number WHERE NOT is_bot";
+    let reviews = "SELECT count(*) AS n FROM pr_reviews r JOIN pr_history h ON h.pr_number = r.pr_number
+        JOIN commits c ON c.merge_sha = h.merge_sha JOIN gh_items i ON i.number = r.pr_number WHERE NOT is_bot";
     assert_eq!(repo.sql(reviews).await, "0");
 }

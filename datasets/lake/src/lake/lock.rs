@@ -57,6 +57,8 @@ impl Lock {
 impl Lake {
     /// [`Lake::is_being_written`] for a lake in a folder. For one in a bucket it is always false.
     pub fn has_unfinished_writer(&self, repo: &str) -> bool {
-        self.bucket.is_none() && holder(&self.root, repo).is_some()
+        // On Windows a locked file cannot be read, but its size can.
+        self.bucket.is_none()
+            && fs::metadata(lock_path(&self.root, repo)).is_ok_and(|file| file.is_file() && file.len() > 0)
     }
 }

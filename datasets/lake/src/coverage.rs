@@ -118,10 +118,11 @@ impl RepoState {
         } else {
             of_pulls(&["open_prs", "prs", "timelines", "reviews"])
         };
+        let sources = self.metrics_sources();
         rows.extend(METRICS.map(|table| {
             let extent = match &self.metrics {
                 None => Extent::unread("not_made"),
-                Some(stamp) if !stamp.starts_with(&self.metrics_sources()) => {
+                Some(stamp) if !stamp.starts_with(&sources) => {
                     Extent { cause: Some("out_of_date".into()), ..Extent::default() }
                 }
                 _ if table.name == Person::TABLE.name => Extent::default(),

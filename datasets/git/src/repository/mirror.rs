@@ -1,8 +1,9 @@
 //! Opens a clone in place, and refuses the kinds that cannot give a right answer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use gix::odb::pack::cache;
 use prlake_lake::forge::HasRemote;
@@ -26,6 +27,8 @@ pub struct Mirror {
     git_dir: PathBuf,
     /// The remote that a fork takes fixes from. It never stands for the project.
     pub(super) upstream_remote: Option<String>,
+    /// Each remote's URL with its SSH alias resolved, since that runs a program.
+    resolved_urls: Arc<Mutex<BTreeMap<String, String>>>,
 }
 
 impl Mirror {
@@ -37,7 +40,7 @@ impl Mirror {
         refuse_unsupported(root)?;
         let repo = gix::open(root).doing(format_args!("open {}", root.display()))?;
         let git_dir = repo.common_dir().canonicalize().map_err(|_| missing())?;
-        Ok(Self { shared: repo.into_sync(), git_dir, upstream_remote: None })
+        Ok(Self { shared: repo.into_sync(), git_dir, upstream_remote: None, resolved_urls: Arc::default() })
     }
 
     /// Opens the clone that was ingested, with its upstream, if they are still there.
@@ -116,9 +119,9 @@ impl Mirror {
             .is_some_and(|(start, rest)| !start.contains(['.', '/']) && !rest.starts_with("//"));
         let written_out =
             || Some(repo.remote_at(url.as_str()).ok()?.url(gix::remote::Direction::Fetch)?.to_bstring());
-        Some(without_ssh_alias(
-            is_shorthand.then(written_out).flatten().map_or(url, |whole| decode::text(&whole)),
-        ))
+        let url = is_shorthand.then(written_out).flatten().map_or(url, |whole| decode::text(&whole));
+        let mut resolved = self.resolved_urls.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(resolved.entry(url).or_insert_with_key(|url| without_ssh_alias(url.clone())).clone())
     }
 
     /// Whether one of its remotes is the repository in that git directory, or the one that that was cloned from.

@@ -57,7 +57,11 @@ impl Replaced {
 impl Lake {
     /// Whether a commit has replaced that state, and yet the newest snapshot has it.
     pub(super) async fn is_replaced(&self, repo: &str, writer: &str) -> Result<bool> {
-        if !Replaced::read(self, repo).await?.has(self, repo, writer).await? {
+        self.is_replaced_by(Replaced::read(self, repo).await?, repo, writer).await
+    }
+
+    async fn is_replaced_by(&self, note: Replaced, repo: &str, writer: &str) -> Result<bool> {
+        if !note.has(self, repo, writer).await? {
             return Ok(false);
         }
         Ok(self.index().await.is_ok_and(|newest| newest.writer_of(repo) == writer))
@@ -68,9 +72,10 @@ impl Lake {
         let damage = |path, harm, detail: &str| {
             Some(Damage { repo: Some(repo.into()), table: None, path, harm, detail: detail.into() })
         };
-        Ok(if Replaced::read(self, repo).await?.is_damaged {
+        let note = Replaced::read(self, repo).await?;
+        Ok(if note.is_damaged {
             damage(layout::replaced_path(repo), Harm::Corrupt, DIFFERS)
-        } else if self.is_replaced(repo, writer).await? {
+        } else if self.is_replaced_by(note, repo, writer).await? {
             damage(layout::SNAPSHOTS.into(), Harm::Missing, LOST_SNAPSHOT)
         } else {
             None

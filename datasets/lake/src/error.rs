@@ -114,6 +114,8 @@ pub enum Error {
         "the rate limit of {host} is used up for {minutes} min; run the command again then to go on from here, or raise the setting github_wait_minutes"
     )]
     RateLimited { host: String, minutes: u64 },
+    #[error("the ingest was cancelled, and nothing was committed")]
+    Cancelled,
     #[error("the work was stopped: {0}; run the command again")]
     Stopped(#[from] tokio::task::JoinError),
     #[error("could not encode a table: {0}")]

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::{Error, Result};
+
 /// Receives progress. Every method may be called from any thread.
 pub trait Progress: Sync {
     /// A step of `total` items begins.
@@ -12,6 +14,18 @@ pub trait Progress: Sync {
     fn waiting_for(&self, _holder: &str) {}
     /// A sync pauses before its next request, because of a rate limit or a failure.
     fn pausing(&self, _cause: &str, _length: Duration) {}
+    /// Whether the caller no longer wants an ingest. It then ends soon, and commits nothing.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl dyn Progress + '_ {
+    /// An error if the work is cancelled.
+    #[doc(hidden)]
+    pub fn go_on(&self) -> Result<()> {
+        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
 }
 
 /// Reports nothing.

@@ -105,6 +105,7 @@ impl Engine {
         progress.begin("verdicts", stale);
         let mut verdicts = Vec::new();
         for rows in batches {
+            progress.go_on()?;
             let mut inputs = inputs.clone();
             inputs.tables.push((ledger::BATCH.into(), take_record_batch(&changes, &rows)?));
             let judged = self.run_update(&runner, writer, ledger::VERDICTS, &inputs)?;

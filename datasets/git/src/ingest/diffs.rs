@@ -145,6 +145,7 @@ pub(super) fn read_missing(
             unread_files += totals.unread_files;
             read.totals.insert(at, totals);
             read.patches.extend(patches);
+            progress.go_on()?;
             progress.advance();
             commit_files.into_iter().try_for_each(|row| of_commits.push(&change.partition, row, 0))?;
             diffs.into_iter().try_for_each(|file| {

@@ -143,6 +143,7 @@ pub fn ingest_with(
 
     let mut writer =
         Writer::begin(lake, &summary.repo, runtime.clone(), &|holder| progress.waiting_for(holder))?;
+    progress.go_on()?;
     // The refs may have moved, and another writer finished, during the wait.
     let was_ingested = !writer.state.source.roots.is_empty();
     let (refs, mut source) = plan(mirror, options, upstream.as_ref(), Some(&writer.state))?;
@@ -229,7 +230,9 @@ pub fn ingest_with(
     summary.commits = graph.nodes.len() as u64;
     drop(changes);
     drop(graph);
+    progress.go_on()?;
     before_commit(&mut writer)?;
+    progress.go_on()?;
     writer.commit()?;
     info!(
         repo = summary.repo,

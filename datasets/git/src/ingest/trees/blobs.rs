@@ -56,6 +56,7 @@ pub(super) fn write(
                 workers.allow_absent()?;
                 warn!(blob = %id, "the clone lacks a blob at the tip of a branch");
             }
+            progress.go_on()?;
             progress.advance();
             let row = Blob {
                 blob_id: id.to_string(),

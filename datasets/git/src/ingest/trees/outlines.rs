@@ -70,6 +70,7 @@ pub(super) fn write(
             Ok(Indexed::of(id.to_string(), class, Language::of(path), Content::read(repo, id)?.text()))
         },
         |&(_, id), rows| {
+            progress.go_on()?;
             progress.advance();
             outlines.insert(id, rows.outline.clone());
             rows.symbols.into_iter().try_for_each(|row| symbols.push(&root, row, 0))?;

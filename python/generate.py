@@ -56,10 +56,10 @@ def served_document(binary: Path) -> Json:
 def annotation(schema: Json) -> str:
     if "enum" in schema:
         return f"Literal{json.dumps(schema['enum'])}"
-    if schema["type"] == "array":
-        return f"Sequence[{annotation(schema['items'])}]"
     kinds = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
-    return " | ".join(SCALARS[kind] for kind in kinds)
+    return " | ".join(
+        f"Sequence[{annotation(schema['items'])}]" if kind == "array" else SCALARS[kind] for kind in kinds
+    )
 
 
 def identifier(name: str) -> str:

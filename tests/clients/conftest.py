@@ -1,10 +1,13 @@
 """Lakes and servers. The shared ones are only read, so the tests may run in any order."""
 
 import os
+import subprocess
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
+import prlake
 from support import shop
 from support.bucket import Seaweed
 from support.lake import Lake
@@ -16,6 +19,28 @@ def binary():
     if not path.is_file():
         pytest.exit("PRLAKE_BINARY must name the prlake binary; tests/run sets it", returncode=2)
     return path.resolve()
+
+
+@pytest.fixture(scope="session")
+def wheel():
+    """The wheel that has the engine."""
+    build = [Path(__file__).with_name("build-wheel")]
+    return Path(os.environ.get("PRLAKE_WHEEL") or subprocess.check_output(build, text=True).strip()).resolve()
+
+
+@pytest.fixture(scope="session")
+def engine(wheel, tmp_path_factory):
+    """Adds the wheel's extension module to the pure package that is installed, so that `prlake.open` works."""
+    folder = tmp_path_factory.mktemp("wheel")
+    with ZipFile(wheel) as archive:
+        archive.extractall(folder)
+    prlake.__path__.append(str(folder / "prlake"))
+    # The engine reads this process's environment, which must not bring the user's settings and folders.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PRLAKE_LAKE", raising=False)
+        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        patch.setenv("XDG_DATA_HOME", str(folder / "data"))
+        yield folder
 
 
 @pytest.fixture(scope="session")

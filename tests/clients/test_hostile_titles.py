@@ -39,6 +39,7 @@ def assert_shown_as_text(markdown, titles):
         assert any(title in text for text in page.texts), title
 
 
+@pytest.mark.usefixtures("engine")
 def test_every_surface_gives_them_exactly(lake, server):
     with every_surface(lake, server) as surfaces:
         for name, surface in surfaces.items():

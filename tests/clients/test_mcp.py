@@ -7,6 +7,7 @@ import mcp
 import pytest
 
 from support.examples import EXAMPLES
+from support.repository import Repository
 from support.surfaces import Mcp, short_name
 
 GENERAL_TOOLS = {"sql", "tables"}
@@ -30,7 +31,62 @@ def test_each_op_is_a_read_only_tool_whose_schema_takes_its_example(server, tool
     assert "store" not in listed["backport_gaps"].input_schema["properties"]
 
 
-def test_the_text_and_the_structure_hold_the_envelope(server, tools):
+def test_each_reply_fits_its_tool_s_output_schema(server):
+    calls = {short_name(op): arguments for op, arguments in EXAMPLES.items()}
+    calls |= {"sql": {"sql": "SELECT value FROM range(3000)"}, "tables": {}}
+    with Mcp.over_http(server) as tools:
+        for name, tool in tools.tools().items():
+            reply = tools.call(name, calls[name]).structured_content
+            jsonschema.validate(reply, tool.output_schema)
+            assert set(reply) <= set(tool.output_schema["properties"]), name
+
+
+def test_an_op_s_text_is_compact(tools):
+    result = tools.call("history", {"path": "src/pool.py"})
+    text = result.content[0].text
+    assert "#14 | 2025-01-18 | Take the oldest connection first | Grace Murray | +1 -1" in text
+    assert "null" not in text
+    assert len(text) < len(json.dumps(result.structured_content)) / 3
+
+
+def test_a_check_s_text_has_its_verdict_and_what_was_not_checked(tools):
+    result = tools.call("pr_check", EXAMPLES["code.pr_check"] | {"fail_on": "related"})
+    text = result.content[0].text
+    assert text.endswith("Verdict: duplicate_of. Gate: fail. This answer is heuristic.\n")
+    assert "Not checked: title" in tools.call("conventions", EXAMPLES["code.conventions"]).content[0].text
+
+
+def test_code_and_names_can_be_copied_from_the_text(new_lake):
+    lake, title = new_lake(), "Fix read_all when *n < 0 && @max is [1]"
+    tool = Repository(lake.home / "tool")
+    code = 'func read_all(n *int) string {\n\tif *n > limit_of(n) {\n\t\treturn "a\\n"\n\t}\n\treturn ""\n}\n'
+    tool.commit("main", "Start", {"io_util/read_all.go": f"package io_util\n\n{code}"})
+    tool.fork("release/1.0", "v1.0.0")
+    tool.replace("main", f"{title} (#2)", "io_util/read_all.go", "*n > limit_of(n)", "*n < 0 || *n > limit_of(n)")
+    lake.ingest(tool)
+    with Mcp.over_stdio(lake) as tools:
+        for name, arguments in [("history", {"pr": [2]}), ("review_brief", {"pr": 2}), ("backport_gap", {"pr": 2})]:
+            text = tools.call(name, arguments).content[0].text
+            assert title in text, name
+    assert "+\tif *n < 0 || *n > limit_of(n) {\n" in text
+
+
+def test_a_long_text_is_cut_at_a_line_and_keeps_its_verdict(lake, server):
+    with Mcp.over_stdio(lake, "--mcp-tokens=300") as tools:
+        text = tools.call("backport_gaps", {"scope": "all", "check": True}).content[0].text
+    assert "Verdict: fail." in text
+    assert "lines; to see them" in text
+    assert server.rows("SELECT token_count($1) AS n", parameters=[text])[0]["n"] <= 300
+
+
+def test_an_empty_pack_says_why(tools):
+    result = tools.call("context_pack", {"task": "Good morning, how are you?"})
+    assert result.structured_content["items"] == []
+    assert result.content[0].text.startswith(result.structured_content["note"][:40])
+    assert result.structured_content["note"]
+
+
+def test_the_text_and_the_structure_of_a_query_hold_the_envelope(server, tools):
     query = {"sql": "SELECT title FROM pr_history WHERE pr_number = $1", "parameters": [14]}
     result = tools.call("sql", query)
     assert result.structured_content["items"] == [{"title": "Take the oldest connection first"}]

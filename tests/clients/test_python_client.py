@@ -57,7 +57,7 @@ def test_the_version_the_envelope_and_the_errors_are_those_of_the_server(server)
     assert project["version"] == document["info"]["version"]
     schemas = document["components"]["schemas"]
     fields = {field.name for field in dataclasses.fields(prlake.Answer)}
-    assert fields - {"envelope"} == set(schemas["Envelope"]["properties"])
+    assert fields - {"envelope", "_rows"} == set(schemas["Envelope"]["properties"])
     assert set(prlake.errors.ERROR_OF_CODE) == set(
         schemas["Error"]["properties"]["error"]["properties"]["code"]["enum"]
     )
@@ -204,7 +204,8 @@ def test_cancelling_a_task_cancels_its_question(server):
 def test_the_examples_of_its_page_run(monkeypatch, capsys, server):
     monkeypatch.setenv("PRLAKE_URL", server.url)
     names = {}
-    for block in code_blocks("python.md", "python"):
+    sections = ("From a server", "Ops", "SQL", "Async")
+    for block in (block for section in sections for block in code_blocks("python.md", "python", section)):
         exec(block, names)
         assert capsys.readouterr().out.strip(), block
     names["client"].close()

@@ -150,20 +150,21 @@ def metrics(server):
 
 
 def python_client():
+    yield from (f"python open({parameter})" for parameter in inspect.signature(prlake.open).parameters)
     for name in prlake.__all__:
         yield f"python {name}"
         kind = getattr(prlake, name)
         if not inspect.isclass(kind):
             continue
         if dataclasses.is_dataclass(kind):
-            yield from (f"python {name}.{field.name}" for field in dataclasses.fields(kind))
+            yield from (f"python {name}.{field.name}" for field in dataclasses.fields(kind) if field.name[0] != "_")
         own = [base for base in kind.__mro__ if base.__module__.startswith("prlake")]
         for member in {member for base in own for member in vars(base)}:
             if member.startswith("_") and member not in ("__init__", "__enter__", "__aenter__"):
                 continue
             yield f"python {name}.{member}"
             if inspect.isroutine(function := getattr(kind, member)):
-                parameters = inspect.signature(function).parameters.keys() - {"self"}
+                parameters = inspect.signature(function).parameters.keys() - {"self", "_rows"}
                 yield from (f"python {name}.{member}({parameter})" for parameter in parameters)
 
 

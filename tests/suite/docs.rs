@@ -89,6 +89,18 @@ fn the_page_of_ops_is_current() {
                 .map(|field| format!("| `{}` | {} | {} |\n", field.name, takes(field), field.about)),
         );
     }
+    page += "\n## Other names\n\nHTTP, MCP, Python and SQL also take the names of the system that prlake follows. Lists that are given under \
+        several\nnames are joined, and other values must agree. If `exact` and `history` are both given, the deeper true one decides.\n\n\
+        Every op takes `namespace`, as `repo:branch`, `repo@branch`, `repo/branch`, or either alone. Its repository goes before `repo`.\n\
+        Its branch is the default of `branch`, `head` or `bad_version`, but the trunk does not narrow a report. `backport_gap` and\n\
+        `backport_gaps` take more branches in that form as `namespaces`.\n\n\
+        | Op | Name | Takes | Meaning |\n|---|---|---|---|\n";
+    for op in ops::all() {
+        let line = |alias: &Field| {
+            format!("| `{}` | `{}` | {} | {} |\n", op.name, alias.name, takes(alias), alias.about)
+        };
+        page.extend(op.aliases().map(line));
+    }
     assert_page("ops.md", page);
 }
 

@@ -36,7 +36,7 @@ pub mod diff {
 
 /// Escapes user-written text, so that a terminal or Markdown shows it literally.
 pub mod markdown {
-    pub use prlake_text::markdown::{code_span, escape, longest_backticks, one_line, printable};
+    pub use prlake_text::markdown::{code_span, escape, longest_backticks, one_line, printable, unescape};
 }
 
 /// Splits text into the terms that searches match.

@@ -115,6 +115,12 @@ impl Answer {
         })
     }
 
+    /// Whether it is an op's answer, and so has a layout of its own.
+    #[doc(hidden)]
+    pub fn is_of_op(&self) -> bool {
+        self.layout.is_some()
+    }
+
     /// The items as JSON objects.
     pub fn rows(&self) -> Result<Vec<Row>> {
         rows(std::slice::from_ref(&self.items))

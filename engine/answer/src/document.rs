@@ -1,4 +1,4 @@
-//! Text for people, before it is rendered for a terminal or as Markdown. All strings are plain text.
+//! Text for people, before it is rendered for a terminal, as Markdown or for a model. All strings are plain text.
 
 /// How a column is rendered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

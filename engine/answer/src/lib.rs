@@ -6,6 +6,7 @@
 
 mod answer;
 mod columns;
+mod compact;
 mod document;
 mod durations;
 mod format;

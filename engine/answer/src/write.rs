@@ -1,5 +1,6 @@
 //! Writes answers for people and for programs.
 
+use std::collections::HashMap;
 use std::io::Write;
 
 use arrow::array::RecordBatch;
@@ -68,6 +69,15 @@ impl Answer {
             envelope["related_prs"] = of_parts(|part| part.related_prs.clone().unwrap_or_default()).into();
         }
         Ok(envelope)
+    }
+
+    /// The envelope without its items, as the metadata of the schema with which they travel as Arrow.
+    #[doc(hidden)]
+    pub fn arrow_metadata(&self) -> Result<HashMap<String, String>> {
+        let mut rest =
+            Self { items: RecordBatch::new_empty(self.items.schema()), ..self.clone() }.envelope()?;
+        rest.as_object_mut().and_then(|keys| keys.shift_remove("items"));
+        Ok(HashMap::from([("prlake".into(), rest.to_string())]))
     }
 
     /// The answer laid out for a person.

@@ -16,7 +16,8 @@ use prlake_settings::{Settings, Sources};
 use crate::stderr;
 use crate::workspace::Workspace;
 
-#[derive(clap::Args)]
+/// The flags that every command takes.
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
     /// The lake's folder, or its s3://, gs:// or az:// URL. The default is PRLAKE_LAKE, else in your data folder
@@ -82,7 +83,7 @@ pub fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Common {
-    pub fn sources(&self, clone: Option<&Mirror>) -> Sources {
+    pub(crate) fn sources(&self, clone: Option<&Mirror>) -> Sources {
         let here = env::current_dir().unwrap_or_default();
         let variables = env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
@@ -93,12 +94,13 @@ impl Common {
     }
 
     /// The settings that are known before a lake is open, overridden by the flags.
-    pub fn settings(&self, sources: &Sources) -> Result<Settings> {
+    pub(crate) fn settings(&self, sources: &Sources) -> Result<Settings> {
         let mut settings = sources.local(None)?;
         settings.max_memory_mib = self.max_memory_mib.or(settings.max_memory_mib);
         Ok(settings)
     }
 
+    /// Opens the lake, with the settings of `clone`, or else of the current folder.
     pub fn open(&self, clone: Option<&Mirror>) -> Result<Workspace> {
         let sources = self.sources(clone);
         let mut settings = self.settings(&sources)?;
@@ -134,7 +136,7 @@ impl Common {
         Ok(Workspace { engine, sources, settings })
     }
 
-    pub fn repos(&self) -> Repos {
+    pub(crate) fn repos(&self) -> Repos {
         match &self.repo {
             Some(name) => Repos::Named(name.clone()),
             None if self.all_repos => Repos::All,
@@ -144,12 +146,12 @@ impl Common {
 
     /// Opens the lake, and finds the repositories that an op is about. It first ingests `source`, or the
     /// clone that the command runs in if no flag names a lake or repository.
-    pub async fn prepare(&self, source: Option<&Path>) -> Result<(Workspace, Repos)> {
+    pub(crate) async fn prepare(&self, source: Option<&Path>) -> Result<(Workspace, Repos)> {
         self.prepare_fork(source, None).await
     }
 
     /// The same, but it ingests in any case if it is given an upstream.
-    pub async fn prepare_fork(
+    pub(crate) async fn prepare_fork(
         &self,
         source: Option<&Path>,
         upstream: Option<String>,
@@ -195,12 +197,12 @@ impl Common {
         Ok((workspace, Repos::Named(repo)))
     }
 
-    pub fn print(&self, answer: &Answer) -> Result<()> {
+    pub(crate) fn print(&self, answer: &Answer) -> Result<()> {
         self.refuse_binary_on_terminal()?;
         answer.write(self.format, terminal(), io::stdout())
     }
 
-    pub fn print_document(&self, document: &Document) -> Result<()> {
+    pub(crate) fn print_document(&self, document: &Document) -> Result<()> {
         let text = if self.format == Format::Markdown {
             document.markdown()
         } else {
@@ -209,11 +211,11 @@ impl Common {
         io::stdout().write_all(text.as_bytes()).map_err(Error::io("write the answer"))
     }
 
-    pub fn is_for_people(&self) -> bool {
+    pub(crate) fn is_for_people(&self) -> bool {
         matches!(self.format, Format::Table | Format::Markdown)
     }
 
-    pub fn refuse_binary_on_terminal(&self) -> Result<()> {
+    pub(crate) fn refuse_binary_on_terminal(&self) -> Result<()> {
         if self.format == Format::Parquet && io::stdout().is_terminal() {
             return Err(Error::Argument(
                 "Parquet is not text; send it to a file with `> rows.parquet`".into(),

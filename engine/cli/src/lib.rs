@@ -33,6 +33,7 @@ mod verify;
 mod worker;
 mod workspace;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Args, FromArgMatches, Subcommand};
@@ -40,7 +41,12 @@ use prlake_error::{Error, Result};
 use prlake_ops as ops;
 use prlake_serve::STACK_BYTES;
 
-use common::{Common, is_closed_pipe};
+use common::is_closed_pipe;
+// What the Python module shares with the commands.
+pub use common::Common;
+pub use ingest::Ingest;
+pub use progress::Bar;
+pub use workspace::Workspace;
 
 #[derive(Subcommand)]
 enum Command {
@@ -84,9 +90,12 @@ fn command() -> clap::Command {
         .arg_required_else_help(true)
 }
 
-async fn run() -> Result<ExitCode> {
+/// Returns the exit code.
+async fn run(arguments: Vec<OsString>) -> Result<u8> {
     // Grouping the commands takes time, and only the help needs it.
-    let matches = command().try_get_matches().unwrap_or_else(|_| help::with_groups(command()).get_matches());
+    let matches = command()
+        .try_get_matches_from(&arguments)
+        .unwrap_or_else(|_| help::with_groups(command()).get_matches_from(&arguments));
     let unparsed = |cause: clap::Error| Error::Argument(cause.to_string());
     let common = Common::from_arg_matches(&matches).map_err(unparsed)?;
     logging::start(common.verbose, matches.subcommand_name())?;
@@ -120,26 +129,32 @@ async fn run() -> Result<ExitCode> {
             Command::Man(man) => man.run(command())?,
         },
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(0)
 }
 
 /// Runs the command with this process's arguments.
 pub fn main() -> ExitCode {
+    main_with(std::env::args_os().collect()).into()
+}
+
+/// Runs the command with these arguments, of which the first is its name, and returns the exit code. The process must
+/// then end.
+pub fn main_with(arguments: Vec<OsString>) -> u8 {
     let runtime =
         tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();
     let outcome = runtime.map_err(Error::io("start threads")).and_then(|runtime| {
-        let outcome = runtime.block_on(runtime.spawn(run()));
+        let outcome = runtime.block_on(runtime.spawn(run(arguments)));
         // The process is about to end, and need not wait for what a closed pipe left running.
         std::mem::forget(runtime);
         outcome?
     });
     match outcome {
         Ok(code) => code,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             tracing::debug!(error = &error as &dyn std::error::Error, "the command failed");
             stderr::error(&error);
-            ExitCode::from(2)
+            2
         }
     }
 }

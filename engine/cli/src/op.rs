@@ -3,7 +3,6 @@
 use std::cell::LazyCell;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use prlake_datasets::git::Mirror;
@@ -115,7 +114,7 @@ pub fn parse(entry: &Entry, matches: &ArgMatches) -> Result<Box<dyn Op>> {
     entry.with_arguments(arguments)
 }
 
-pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result<ExitCode> {
+pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result<u8> {
     let op = parse(entry, matches)?;
     op.check()?;
     common.refuse_binary_on_terminal()?;
@@ -133,5 +132,5 @@ pub async fn run(common: &Common, entry: &Entry, matches: &ArgMatches) -> Result
         }
         Ok(()) => {}
     }
-    Ok(ExitCode::from(u8::from(answer.is_failure())))
+    Ok(u8::from(answer.is_failure()))
 }

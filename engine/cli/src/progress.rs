@@ -3,14 +3,21 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tokio_util::sync::CancellationToken;
 
 use crate::stderr;
 
-pub struct Bar(ProgressBar);
+/// Shows an ingest's progress, and lets its caller cancel it.
+pub struct Bar(ProgressBar, CancellationToken);
 
 impl Bar {
-    pub fn new() -> Self {
-        Self(ProgressBar::no_length().with_finish(ProgressFinish::AndClear))
+    pub(crate) fn new() -> Self {
+        Self::until(CancellationToken::new())
+    }
+
+    /// A bar whose ingest ends when `cancel` is cancelled.
+    pub fn until(cancel: CancellationToken) -> Self {
+        Self(ProgressBar::no_length().with_finish(ProgressFinish::AndClear), cancel)
     }
 }
 
@@ -31,6 +38,10 @@ impl prlake_datasets::ingest::Progress for Bar {
 
     fn advance(&self) {
         self.0.inc(1);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.1.is_cancelled()
     }
 
     fn pausing(&self, cause: &str, length: Duration) {

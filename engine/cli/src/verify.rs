@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
 use datafusion::arrow::array::RecordBatch;
 use prlake_answer::{Answer, Document, Style, column};
 use prlake_core::RepairOptions;
@@ -30,14 +28,14 @@ pub struct Repair {
 }
 
 impl Verify {
-    pub async fn run(self, common: &Common) -> Result<ExitCode> {
+    pub async fn run(self, common: &Common) -> Result<u8> {
         let verified = common.open(None)?.engine.verify(common.repos()).await?;
         show(common, &verified, " `prlake repair` mends what it can.")
     }
 }
 
 impl Repair {
-    pub async fn run(self, common: &Common) -> Result<ExitCode> {
+    pub async fn run(self, common: &Common) -> Result<u8> {
         let mut options = RepairOptions::default();
         options.accept_loss = self.accept_loss;
         let repaired = common.open(None)?.engine.repair(common.repos(), options, Bar::new).await?;
@@ -46,7 +44,7 @@ impl Repair {
     }
 }
 
-fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> {
+fn show(common: &Common, verified: &Verified, advice: &str) -> Result<u8> {
     let Verified { snapshot, files, bytes, damage, unfinished, unread, lagging, .. } = verified;
     let found =
         if damage.is_empty() { "No damage.".into() } else { format!("Damaged: {}.{advice}", damage.len()) };
@@ -84,6 +82,6 @@ fn show(common: &Common, verified: &Verified, advice: &str) -> Result<ExitCode> 
     };
     match printed {
         Err(error) if !is_closed_pipe(&error) => Err(error),
-        _ => Ok(ExitCode::from(u8::from(!verified.is_sound()))),
+        _ => Ok(u8::from(!verified.is_sound())),
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use prlake_core::{Engine, SyncOptions};
 use prlake_datasets::git::Mirror;
 use prlake_datasets::github::Summary;
-use prlake_datasets::ingest::{Options as IngestOptions, Summary as IngestSummary};
+use prlake_datasets::ingest::Options as IngestOptions;
 use prlake_error::{Error, Result};
 use prlake_settings::{Settings, Sources};
 
@@ -14,19 +14,17 @@ use crate::stderr;
 
 /// A lake, with the settings of the folder that the command is about.
 pub struct Workspace {
+    /// The lake's engine.
     pub engine: Engine,
-    pub sources: Sources,
+    pub(crate) sources: Sources,
+    /// The settings, overridden by the flags.
     pub settings: Settings,
 }
 
 impl Workspace {
-    pub async fn ingest(&self, clone: &Mirror, options: IngestOptions) -> Result<IngestSummary> {
-        self.engine.ingest(clone.git_dir(), options, Bar::new()).await
-    }
-
     /// Ingests with the options of last time, and returns the repository's name. Settings that hold for one question
     /// only must not make the ledger again, so it writes nothing unless git has something new.
-    pub async fn refresh(
+    pub(crate) async fn refresh(
         &self,
         clone: &Mirror,
         name: Option<String>,
@@ -48,7 +46,7 @@ impl Workspace {
     }
 
     /// Reads GitHub, and joins what was read to git's changes, even if the sync then failed.
-    pub async fn sync_github(&self, repo: &str, clone: &Mirror, options: SyncOptions) -> Result<()> {
+    pub(crate) async fn sync_github(&self, repo: &str, clone: &Mirror, options: SyncOptions) -> Result<()> {
         let synced = self.engine.sync_forge(repo, options, &Bar::new()).await;
         self.engine.join_forge(repo, clone.git_dir(), Bar::new()).await?;
         print_sync_summary(&synced?);

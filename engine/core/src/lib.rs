@@ -2,7 +2,7 @@
 //!
 //! | Module | Its methods |
 //! |---|---|
-//! | `engine`, `repos` | open a lake, and find the repositories that a question is about |
+//! | `engine`, `repos`, `namespaces` | open a lake, and find the repositories that a question is about |
 //! | `run` | run an op |
 //! | `query` | run SQL that users write |
 //! | `ingest`, `github`, `embed` | read sources into the lake |
@@ -19,6 +19,7 @@ mod github;
 mod ingest;
 mod ledger;
 mod metrics;
+mod namespaces;
 pub mod passes;
 pub mod query;
 mod repair;

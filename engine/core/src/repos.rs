@@ -60,7 +60,10 @@ impl Engine {
     pub fn select<'a>(&self, snapshot: &'a Snapshot, repos: &Repos) -> Result<Vec<(&'a str, &'a RepoState)>> {
         let mut all: Vec<_> = snapshot.repos.iter().map(|(name, state)| (name.as_str(), state)).collect();
         let names = || snapshot.repos.keys().map(String::as_str);
-        if all.is_empty() && !self.runner.is_unrestricted() {
+        if all.is_empty() && self.runner.grant().is_none() && self.runner.is_serving() {
+            // A remote caller is not told where the lake is.
+            return Err(Error::NotFound("the lake is empty; ingest a repository first".into()));
+        } else if all.is_empty() && self.runner.grant().is_some() {
             let cause = "the lake has no repository that you may read; have one ingested, or granted to you";
             return Err(Error::NotFound(cause.into()));
         } else if all.is_empty() {
@@ -93,6 +96,6 @@ impl Engine {
     }
 }
 
-fn matches_name(name: &str, wanted: &str) -> bool {
+pub(crate) fn matches_name(name: &str, wanted: &str) -> bool {
     [name, name.rsplit('/').next().unwrap_or(name)].iter().any(|name| name.eq_ignore_ascii_case(wanted))
 }

@@ -86,7 +86,13 @@ impl Engine {
     }
 
     /// Runs an op from its arguments, as a surface receives them.
-    pub async fn answer(&self, op: &Entry, arguments: Map<String, Value>, repos: Repos) -> Result<Answer> {
+    pub async fn answer(
+        &self,
+        op: &Entry,
+        mut arguments: Map<String, Value>,
+        repos: Repos,
+    ) -> Result<Answer> {
+        let repos = self.resolve_namespaces(op, &mut arguments, repos).await?;
         self.run(op.with_arguments(arguments)?.as_ref(), repos).await
     }
 

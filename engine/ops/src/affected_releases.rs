@@ -10,6 +10,7 @@ use crate::backports::{Number, SOURCES, check_commit, with_named_change, with_ve
 use crate::ledger::LedgerScript;
 use crate::osv;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const FROM_LEDGER: [LedgerScript; 1] =
     [LedgerScript { path: "ledger/affected_releases.sql", reads_dismissals: false }];
@@ -36,6 +37,8 @@ pub struct AffectedReleases {
     /// The repository's URL in that record. The default is its address on GitHub, if that is known.
     pub url: Option<String>,
 }
+
+impl Arguments for AffectedReleases {}
 
 impl Op for AffectedReleases {
     fn check(&self) -> Result<()> {

@@ -5,9 +5,11 @@ use prlake_layouts as layouts;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::aliases::Alias;
 use crate::backports::{Depth, Number, SOURCES, check_commit, with_branches, with_named_change, with_report};
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const FROM_LEDGER: [LedgerScript; 2] = [
     LedgerScript { path: "ledger/backport_gap.sql", reads_dismissals: true },
@@ -33,6 +35,14 @@ pub struct BackportGap {
     pub depth: Option<Depth>,
     /// In a fork, the fix's pull request in the upstream project.
     pub upstream_pr: Option<u32>,
+}
+
+impl Arguments for BackportGap {
+    const ALIASES: &[Alias] = &[
+        Alias::same("versions", "branch"),
+        Alias::choice("exact", "depth", "exact", Some("symbol")),
+        Alias::choice("history", "depth", "history", Some("exact")),
+    ];
 }
 
 impl Op for BackportGap {

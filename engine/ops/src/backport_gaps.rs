@@ -8,11 +8,13 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aliases::Alias;
 use crate::backports::{
     Depth, SOURCES, with_branches, with_other_trunks, with_policies, with_report, with_start,
 };
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 use crate::stored_report;
 
 const FROM_LEDGER: [LedgerScript; 2] = [
@@ -84,6 +86,10 @@ pub struct BackportGaps {
     pub stored: bool,
     /// List only the rows whose verdict is new since the stored report before.
     pub new: bool,
+}
+
+impl Arguments for BackportGaps {
+    const ALIASES: &[Alias] = &[Alias::choice("wanted_only", "scope", "wanted", None)];
 }
 
 impl Op for BackportGaps {

@@ -11,6 +11,7 @@ use crate::Scope;
 use crate::backports::{SOURCES, check_commit, with_branches, with_dismissals, with_start, with_tiers};
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const MOST_NAMED_FIXES: usize = 1000;
 const DEFAULT_PREREQUISITES: u32 = 3;
@@ -67,6 +68,8 @@ impl BackportPlan {
         )
     }
 }
+
+impl Arguments for BackportPlan {}
 
 impl Op for BackportPlan {
     fn check(&self) -> Result<()> {

@@ -13,9 +13,11 @@ use prlake_settings::{Date, Settings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aliases::Alias;
 use crate::arguments::{is_blank, row_limit, truncate_middle};
 use crate::duplicates::with_thresholds;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const DEFAULT_LIMIT: u32 = 10;
 const MAX_PATTERNS: usize = 20;
@@ -84,6 +86,17 @@ pub struct BisectCandidates {
     pub no_marks: bool,
     /// The most candidates to list, or 0 for 200. The default is 10.
     pub limit: Option<u32>,
+}
+
+impl Arguments for BisectCandidates {
+    const ALIASES: &[Alias] = &[
+        Alias::same("paths", "path"),
+        Alias::same("symbols", "symbol"),
+        Alias::same("patterns", "pattern"),
+        Alias::opposite("marks", "no_marks"),
+        Alias::same("pr_number", "fix_pr"),
+    ];
+    const BRANCH: &str = "bad_version";
 }
 
 impl Op for BisectCandidates {

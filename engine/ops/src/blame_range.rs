@@ -7,8 +7,10 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aliases::Alias;
 use crate::history::with_listing;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const MAX_LINES: u32 = 400;
 const DEFAULT_LIMIT: u32 = 10;
@@ -68,6 +70,12 @@ impl BlameRange {
             Some((start, end)) => Ok((path, start, end)),
         }
     }
+}
+
+impl Arguments for BlameRange {
+    const ALIASES: &[Alias] =
+        &[Alias::same("from_version", "base"), Alias::same("to_version", "head"), Alias::words("mentions")];
+    const BRANCH: &str = "head";
 }
 
 impl Op for BlameRange {

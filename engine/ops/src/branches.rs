@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::backports::{with_other_trunks, with_policies};
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 /// Show each branch's release line, parent and policy, and why.
 ///
@@ -15,6 +16,8 @@ use crate::plan::{Op, Plan, Target};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Branches {}
+
+impl Arguments for Branches {}
 
 impl Op for Branches {
     fn check(&self) -> Result<()> {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::arguments::truncate_middle;
 use crate::change::with_convention_settings;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 /// A part of a pack, beside the ranges to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -59,6 +60,8 @@ pub struct ContextPack {
     /// What to add to the ranges. The default is everything, and `code` is nothing.
     pub sections: Vec<Section>,
 }
+
+impl Arguments for ContextPack {}
 
 impl Op for ContextPack {
     fn check(&self) -> Result<()> {

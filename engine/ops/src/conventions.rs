@@ -6,8 +6,10 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aliases::Alias;
 use crate::change::{ChangeArguments, with_convention_settings};
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 /// A kind of habit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -54,6 +56,10 @@ impl Conventions {
         let (commit, diff, title) = (self.commit.as_deref(), self.diff.as_deref(), self.title.as_deref());
         ChangeArguments { pr: self.pr, commit, diff, paths: &self.path, title }
     }
+}
+
+impl Arguments for Conventions {
+    const ALIASES: &[Alias] = &[Alias::same("head_sha", "commit"), Alias::same("files", "path")];
 }
 
 impl Op for Conventions {

@@ -8,9 +8,11 @@ use prlake_settings::schema::word;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aliases::Alias;
 use crate::arguments::{is_blank, row_limit, truncate_middle};
 use crate::change::check_diff;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const DEFAULT_LIMIT: u32 = 5;
 const LONGEST_TITLE: usize = 2000;
@@ -119,6 +121,11 @@ fn with_listing(
     .bind("fail_on", fail_on.map(word))
 }
 
+impl Arguments for PrCheck {
+    const ALIASES: &[Alias] =
+        &[Alias::same("paths", "path"), Alias::same("symbols", "symbol"), Alias::same("issues", "issue")];
+}
+
 impl Op for PrCheck {
     fn check(&self) -> Result<()> {
         let has_no_text = [&self.title, &self.diff, &self.commit].iter().all(|text| is_blank(text.as_ref()));
@@ -148,6 +155,8 @@ impl Op for PrCheck {
             .bind("branch", self.branch.as_ref().map(|name| target.branch(name)))
     }
 }
+
+impl Arguments for DuplicateCheck {}
 
 impl Op for DuplicateCheck {
     fn check(&self) -> Result<()> {

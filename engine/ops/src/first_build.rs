@@ -5,9 +5,11 @@ use prlake_layouts as layouts;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::aliases::Alias;
 use crate::backports::{Number, SOURCES, check_commit, with_named_change, with_verdicts};
 use crate::ledger::LedgerScript;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const FROM_LEDGER: [LedgerScript; 1] =
     [LedgerScript { path: "ledger/first_build.sql", reads_dismissals: false }];
@@ -21,6 +23,10 @@ pub struct FirstBuild {
     pub pr: Option<u32>,
     /// The id of a commit, or its first digits.
     pub commit: Option<String>,
+}
+
+impl Arguments for FirstBuild {
+    const ALIASES: &[Alias] = &[Alias::same("sha", "commit")];
 }
 
 impl Op for FirstBuild {

@@ -6,10 +6,13 @@ use prlake_records::names::{repo_path, split_symbol};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::aliases::Alias;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const DEFAULT_LIMIT: u32 = 20;
 const DEFAULT_REVIEWS: u32 = 3;
+const SYMBOL_ALIASES: [Alias; 2] = [Alias::same("name", "symbol"), Alias::same("symbol_id", "symbol")];
 
 /// List the changes that last touched a path or a symbol, across renames, or the given pull requests.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -28,6 +31,10 @@ pub struct History {
     pub limit: Option<u32>,
     /// The most review comments for each change. The default is 3.
     pub reviews_per_pr: Option<u32>,
+}
+
+impl Arguments for History {
+    const ALIASES: &[Alias] = &SYMBOL_ALIASES;
 }
 
 impl Op for History {
@@ -74,6 +81,10 @@ pub struct SymbolHistory {
     pub limit: Option<u32>,
     /// The most review comments for each change. The default is 3.
     pub reviews_per_pr: Option<u32>,
+}
+
+impl Arguments for SymbolHistory {
+    const ALIASES: &[Alias] = &SYMBOL_ALIASES;
 }
 
 impl Op for SymbolHistory {

@@ -5,6 +5,7 @@
 //! An op turns its arguments into a [`Plan`]: the script, and the values that it binds. The logic is in the script.
 
 mod affected_releases;
+mod aliases;
 mod arguments;
 mod backport_gap;
 mod backport_gaps;
@@ -32,6 +33,7 @@ mod sources;
 mod stored_report;
 
 pub use affected_releases::AffectedReleases;
+pub use aliases::take as take_argument;
 pub use backport_gap::BackportGap;
 pub use backport_gaps::{BackportGaps, Failing, Scope};
 pub use backport_plan::BackportPlan;

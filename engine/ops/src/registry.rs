@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use prlake_error::{Error, Result};
 use prlake_records::names::suggestion;
-use prlake_settings::schema::Shape;
+use prlake_settings::schema::{Field, Shape};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::aliases::{Alias, Aliases};
 use crate::plan::Op;
 use crate::{
     AffectedReleases, BackportGap, BackportGaps, BackportPlan, BisectCandidates, BlameRange, Branches,
@@ -17,6 +18,14 @@ use crate::{
 };
 
 type Reader = fn(&Shape, Map<String, Value>) -> Result<Box<dyn Op>, String>;
+
+/// What an op's struct says beside its fields.
+pub(crate) trait Arguments: Op + JsonSchema + DeserializeOwned + 'static {
+    /// Its own other names for arguments.
+    const ALIASES: &[Alias] = &[];
+    /// The argument that the branch of a namespace gives. The op need not have it.
+    const BRANCH: &str = "branch";
+}
 
 /// An op, as surfaces see it.
 #[derive(Debug)]
@@ -33,27 +42,49 @@ pub struct Entry {
     /// The arguments that give a draft. With none of them, the command line takes the clone's `HEAD`.
     #[doc(hidden)]
     pub draft: &'static [&'static str],
+    /// The argument that the branch of a namespace gives, if the op has one.
+    #[doc(hidden)]
+    pub branch: Option<Field>,
+    aliases: Aliases,
     reader: Reader,
 }
 
 impl Entry {
-    fn of<T: Op + JsonSchema + DeserializeOwned + 'static>(
-        name: &'static str,
-        example: &'static str,
-    ) -> Self {
+    fn of<T: Arguments>(name: &'static str, example: &'static str) -> Self {
+        let shape = Shape::of::<T>();
         Self {
             name,
             family: "code",
             example,
             draft: &[],
-            shape: Shape::of::<T>(),
+            branch: shape.field(T::BRANCH).cloned(),
+            aliases: Aliases::new(&shape, T::ALIASES),
+            shape,
             reader: |shape, typed| Ok(Box::new(shape.read::<T>("argument", typed)?)),
         }
     }
 
-    /// The op with these arguments. Numbers may be given as text, and a list as one value.
+    /// The op with these arguments, under their own names or their aliases. Numbers may be given as text, and a list as
+    /// one value.
     pub fn with_arguments(&self, arguments: Map<String, Value>) -> Result<Box<dyn Op>> {
-        (self.reader)(&self.shape, arguments).map_err(Error::Argument)
+        (self.reader)(&self.shape, self.without_aliases(arguments)?).map_err(Error::Argument)
+    }
+
+    /// The arguments under their own names.
+    #[doc(hidden)]
+    pub fn without_aliases(&self, arguments: Map<String, Value>) -> Result<Map<String, Value>> {
+        self.aliases.resolve(&self.shape, arguments).map_err(Error::Argument)
+    }
+
+    /// The other names for its arguments. One that has an argument's own name takes it as a list.
+    pub fn aliases(&self) -> impl Iterator<Item = &Field> {
+        self.aliases.fields()
+    }
+
+    /// Whether it answers for several branches, and so takes `namespaces`.
+    #[doc(hidden)]
+    pub fn takes_namespaces(&self) -> bool {
+        self.branch.as_ref().is_some_and(|branch| branch.is_list)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::backports::with_signals;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 /// Write the notes of a release: what it has that the one before lacks.
 ///
@@ -26,6 +27,8 @@ pub struct ReleaseNotes {
     /// The repository's web address, for the links. The default is that of the clone's remote.
     pub url: Option<String>,
 }
+
+impl Arguments for ReleaseNotes {}
 
 impl Op for ReleaseNotes {
     fn check(&self) -> Result<()> {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::change::ChangeArguments;
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 /// How much a brief says.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -49,6 +50,8 @@ impl ReviewBrief {
         }
     }
 }
+
+impl Arguments for ReviewBrief {}
 
 impl Op for ReviewBrief {
     fn check(&self) -> Result<()> {

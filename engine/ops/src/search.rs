@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::arguments::{is_blank, row_limit};
 use crate::plan::{Op, Plan, Target};
+use crate::registry::Arguments;
 
 const DEFAULT_LIMIT: u32 = 10;
 const LONGEST_QUERY: usize = 1000;
@@ -75,6 +76,8 @@ pub struct Search {
     /// The most hits to list, or 0 for 200. The default is 10.
     pub limit: Option<u32>,
 }
+
+impl Arguments for Search {}
 
 impl Op for Search {
     fn check(&self) -> Result<()> {

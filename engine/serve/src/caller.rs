@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use prlake_answer::Answer;
-use prlake_core::{Engine, Repos, SqlSession};
+use prlake_core::{Engine, Repos, Rows, SqlSession, Statement};
 use prlake_ops::Entry;
 use serde_json::{Map, Value};
 
@@ -24,7 +24,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// The user who started `prlake mcp`, who could read the lake anyway.
+    /// The user whose process this is, who could read the lake anyway.
     pub fn local(service: Arc<Service>) -> Self {
         Self { engine: service.engine.clone(), service, surface: "mcp", token_name: None }
     }
@@ -44,13 +44,15 @@ impl Caller {
         self.service.run((self.surface, op), work(self.clone())).await
     }
 
-    pub(super) async fn op(&self, op: &Entry, mut arguments: Map<String, Value>) -> Served<Answer> {
+    /// Answers an op.
+    pub async fn op(&self, op: &Entry, mut arguments: Map<String, Value>) -> Served<Answer> {
         let repos = self.service.repos.or_named_in(&mut arguments).map_err(|_| {
             Code::BadRequest.because("give either repo, which is a name, or all_repos, which is true")
         })?;
         if op.shape.writing_field(&arguments).is_some() {
             return Err(Code::Forbidden.because("a server only reads the lake; store with `prlake worker`"));
         }
+        let repos = self.engine.resolve_namespaces(op, &mut arguments, repos).await.map_err(without_flags)?;
         let answer = self.engine.answer(op, arguments.clone(), repos.clone()).await.map_err(without_flags)?;
         self.service.recent.record(&self.engine, op, arguments, &repos, answer.snapshot).await;
         self.service.limits.meter()(&answer.items)?;
@@ -58,7 +60,18 @@ impl Caller {
     }
 
     /// Answers `{"sql": ..., "repo": ..., "parameters": [...]}`.
-    pub(super) async fn sql(&self, mut request: Map<String, Value>) -> Served<Answer> {
+    pub(super) async fn sql(&self, request: Map<String, Value>) -> Served<Answer> {
+        let (session, statement) = self.statement_of(request).await?;
+        session.answer(statement, self.service.limits).await
+    }
+
+    /// The same, with the rows in the batches in which they were computed.
+    pub async fn rows(&self, request: Map<String, Value>) -> Served<Rows> {
+        let (session, statement) = self.statement_of(request).await?;
+        session.rows(statement, self.service.limits).await
+    }
+
+    async fn statement_of(&self, mut request: Map<String, Value>) -> Served<(Arc<Session>, Statement)> {
         let repos = self.repo_named_in(&mut request)?;
         let Some(Value::String(sql)) = request.remove("sql") else {
             return Err(Code::BadRequest.because("give the query as text in sql"));
@@ -81,7 +94,7 @@ impl Caller {
                 format!("the statement has {wanted} parameters, and {given} are given; drop the others");
             return Err(Code::BadRequest.because(message));
         }
-        self.session(repos, &PlainDialect).await?.answer(statement, self.service.limits).await
+        Ok((self.session(repos, &PlainDialect).await?, statement))
     }
 
     pub(super) fn repo_named_in(&self, request: &mut Map<String, Value>) -> Served<Repos> {

@@ -63,9 +63,14 @@ impl Code {
         self.spellings().0
     }
 
+    /// Its HTTP status.
+    pub fn status(self) -> u16 {
+        self.spellings().1
+    }
+
     /// A fault of this kind.
     pub fn because(self, message: impl Into<String>) -> Fault {
-        Fault { code: self, sqlstate: self.spellings().2, message: message.into() }
+        Fault { code: self, sqlstate: self.spellings().2, message: message.into(), cause: None }
     }
 }
 
@@ -78,6 +83,8 @@ pub struct Fault {
     pub sqlstate: &'static str,
     /// What the caller is told.
     pub message: String,
+    /// What an internal fault hides from a remote caller.
+    pub cause: Option<String>,
 }
 
 impl Fault {
@@ -94,7 +101,8 @@ impl Fault {
     /// Logs an error with its sources. It may name the server's files, so the caller is not told.
     pub(crate) fn internal(error: &(dyn std::error::Error + 'static)) -> Self {
         tracing::error!(error, "an internal fault");
-        Code::Internal.because("the server could not answer; its log says why")
+        let fault = Code::Internal.because("the server could not answer; its log says why");
+        Self { cause: Some(error.to_string()), ..fault }
     }
 
     /// Classifies an error of DataFusion by its text, which is all that the engine keeps.

@@ -6,7 +6,6 @@
 //! - A [`Fault`] is why a caller gets no answer, in the terms of each protocol.
 
 mod abandoned;
-mod arguments;
 mod caller;
 mod fault;
 mod flags;
@@ -14,7 +13,9 @@ pub mod http;
 mod limits;
 pub mod mcp;
 mod metrics;
+mod operations;
 mod request_log;
+mod schemas;
 mod server;
 mod service;
 pub mod sql;
@@ -24,6 +25,7 @@ mod warm;
 pub use caller::Caller;
 pub use fault::{Code, Fault, Served};
 pub use limits::Limits;
+pub use operations::find_op;
 pub use request_log::{REQUEST_LOG_TARGET, RequestLog};
 pub use server::{HANDSHAKE_TIMEOUT, Server};
 pub use service::{STACK_BYTES, Service};

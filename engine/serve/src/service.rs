@@ -52,13 +52,30 @@ impl Service {
         tokens: Option<TokenFile>,
         limits: Limits,
     ) -> Result<Arc<Self>> {
+        let service = Self::on(Self::start_threads()?, engine, repos, tokens, limits)?;
+        service.workers.spawn(keep_warm(Arc::downgrade(&service)));
+        Ok(service)
+    }
+
+    /// Starts threads for questions. DataFusion panics if its runtime ends under a query, so they last as long as the
+    /// process.
+    pub fn start_threads() -> Result<Handle> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from) * THREADS_PER_CORE;
         let mut builder = Builder::new_multi_thread();
         let runtime = builder.enable_all().worker_threads(threads).thread_stack_size(STACK_BYTES).build();
-        // DataFusion panics if its runtime ends under a query, so this one lasts as long as the process.
-        let workers = Box::leak(Box::new(runtime.map_err(Error::io("start threads"))?)).handle().clone();
+        Ok(Box::leak(Box::new(runtime.map_err(Error::io("start threads"))?)).handle().clone())
+    }
+
+    /// A service on those threads that does nothing between questions.
+    pub fn on(
+        workers: Handle,
+        engine: Engine,
+        repos: Repos,
+        tokens: Option<TokenFile>,
+        limits: Limits,
+    ) -> Result<Arc<Self>> {
         let sessions = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(MAX_SESSIONS);
-        let service = Arc::new(Self {
+        Ok(Arc::new(Self {
             engine: engine.for_serving_with_disk(limits.memory_bytes(), limits.spill_bytes())?,
             repos,
             tokens,
@@ -68,9 +85,7 @@ impl Service {
             metrics: Metrics::new(),
             permits: Arc::new(Semaphore::new(limits.max_concurrent.into())),
             workers,
-        });
-        service.workers.spawn(keep_warm(Arc::downgrade(&service)));
-        Ok(service)
+        }))
     }
 
     /// Whether callers need a token.

@@ -94,11 +94,18 @@ impl Shape {
         serde_json::from_value(self.clean(noun, typed)?.into()).map_err(|cause| cause.to_string())
     }
 
+    /// The field of this name.
+    #[doc(hidden)]
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
     /// The field among `typed` that asks to write to the lake, if any does.
     #[doc(hidden)]
     pub fn writing_field(&self, typed: &Map<String, Value>) -> Option<&Field> {
         let is_set = |field: &Field| {
-            self.clean("", typed.clone()).is_ok_and(|clean| clean.get(&field.name) == Some(&true.into()))
+            let mut values = typed.iter().filter(|(written, _)| plain_name(written) == field.name);
+            values.any(|(_, value)| field.clean(value.clone()) == Ok(true.into()))
         };
         self.fields.iter().find(|field| field.writes && is_set(field))
     }
@@ -106,8 +113,8 @@ impl Shape {
     pub(crate) fn clean(&self, noun: &str, typed: Map<String, Value>) -> Result<Map<String, Value>, String> {
         let mut clean = Map::new();
         for (written, value) in typed {
-            let name = written.trim().to_lowercase().replace('-', "_");
-            let field = self.fields.iter().find(|field| field.name == name).ok_or_else(|| {
+            let name = plain_name(&written);
+            let field = self.field(&name).ok_or_else(|| {
                 let hint = suggestion(&name, self.fields.iter().map(|field| field.name.as_str()));
                 format!("there is no {noun} {written:?}; {hint}")
             })?;
@@ -142,7 +149,9 @@ impl Field {
         schema
     }
 
-    fn clean(&self, value: Value) -> Result<Value, String> {
+    /// A value as it was typed, in the field's own type. The error is for the user.
+    #[doc(hidden)]
+    pub fn clean(&self, value: Value) -> Result<Value, String> {
         let items = match value {
             value if !self.is_list => return self.clean_item(&self.kind, &value),
             Value::Array(items) => items,
@@ -161,7 +170,7 @@ impl Field {
         if *kind == Kind::Text && (value.is_string() || (self.is_key && value.is_u64())) {
             return Ok(text.into());
         }
-        let word = text.trim().to_lowercase().replace('-', "_");
+        let word = plain_name(&text);
         let shown = if self.name.ends_with("_token") { String::new() } else { format!(", not {text:?}") };
         let invalid = |wanted: &str| format!("{} takes {wanted}{shown}", self.name);
         match (kind, value) {
@@ -205,6 +214,11 @@ impl Field {
             (Kind::Text | Kind::Date, _) => Ok(text.into()),
         }
     }
+}
+
+/// A name as it was typed, in `snake_case`.
+pub fn plain_name(written: &str) -> String {
+    written.trim().to_lowercase().replace('-', "_")
 }
 
 fn description(schema: &Value) -> String {

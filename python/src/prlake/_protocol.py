@@ -1,17 +1,15 @@
 """Writes requests and reads replies, for both clients. Nothing here does I/O."""
 
-import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date
-from pathlib import PurePath
 from urllib.parse import quote
 
 import httpx
 import pyarrow as pa
 
+from ._arguments import encoded
 from .answer import Answer
 from .errors import ERROR_OF_CODE, ServerError, TransportError
 
@@ -42,25 +40,12 @@ def request(
     default_repo: str | None,
     accept: str,
 ) -> httpx.Request:
-    body = {name: value for name, value in arguments.items() if value is not None}
-    if default_repo is not None and not body.get("all_repos"):
-        body.setdefault("repo", default_repo)
     return http.build_request(
         "POST",
         f"/v1/{quote(route, safe='')}",
-        content=json.dumps(body, default=_as_json, allow_nan=False),
+        content=encoded(arguments, default_repo),
         headers={"Accept": accept, "Content-Type": JSON},
     )
-
-
-def _as_json(value: object) -> object:
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, PurePath):
-        return value.as_posix()
-    if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray):
-        return list(value)
-    raise TypeError(f"a {type(value).__name__} cannot be sent; use text, a number, a date, a path or a list")
 
 
 @contextmanager

@@ -9,8 +9,21 @@ class TransportError(PrlakeError):
     """No reply came, or it was not a prlake server's."""
 
 
+class NoEngineError(PrlakeError, ImportError):
+    """The pure client is installed, and not the wheel that has the engine."""
+
+    def __str__(self) -> str:
+        return (
+            "this prlake package is the client alone; install the wheel for your platform, or build it with "
+            "`pip install .` in a clone of prlake, or ask a server with prlake.Client()"
+        )
+
+
 class ServerError(PrlakeError):
-    """The server refused or failed. A code that is newer than this client gives this class itself."""
+    """The server, or the engine in this process, refused or failed.
+
+    A code that is newer than this client gives this class itself.
+    """
 
     def __init__(self, message: str, code: str, status: int) -> None:
         # With all of them in `args`, the error can be pickled to another process.

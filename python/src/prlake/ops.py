@@ -32,6 +32,9 @@ class Ops(ABC, Generic[Reply]):
         new: bool | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        wanted_only: bool | None = None,
+        namespace: str | None = None,
+        namespaces: Sequence[str] | None = None,
     ) -> Reply:
         """Show which release branches lack which fixes.
 
@@ -53,6 +56,9 @@ class Ops(ABC, Generic[Reply]):
             new: List only the rows whose verdict is new since the stored report before.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            wanted_only: If true, `scope` is `wanted`.
+            namespace: `repo:branch`, or either alone.
+            namespaces: Branches, each as `repo:branch`.
         """
         return self.call(
             "code.backport_gaps",
@@ -68,6 +74,9 @@ class Ops(ABC, Generic[Reply]):
             new=new,
             repo=repo,
             all_repos=all_repos,
+            wanted_only=wanted_only,
+            namespace=namespace,
+            namespaces=namespaces,
         )
 
     def backport_gap(
@@ -81,6 +90,13 @@ class Ops(ABC, Generic[Reply]):
         upstream_pr: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        versions: Sequence[str] | None = None,
+        exact: bool | None = None,
+        history: bool | None = None,
+        pr_number: int | None = None,
+        issue_number: str | int | None = None,
+        namespace: str | None = None,
+        namespaces: Sequence[str] | None = None,
     ) -> Reply:
         """Show where one fix stands on each release branch, with the evidence hunk by hunk.
 
@@ -94,6 +110,13 @@ class Ops(ABC, Generic[Reply]):
             upstream_pr: In a fork, the fix's pull request in the upstream project.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            versions: The same as `branch`.
+            exact: If true, `depth` is `exact`, and if false `symbol`.
+            history: If true, `depth` is `history`, and if false `exact`.
+            pr_number: The same as `pr`.
+            issue_number: The same as `issue`.
+            namespace: `repo:branch`, or either alone.
+            namespaces: Branches, each as `repo:branch`.
         """
         return self.call(
             "code.backport_gap",
@@ -105,6 +128,13 @@ class Ops(ABC, Generic[Reply]):
             upstream_pr=upstream_pr,
             repo=repo,
             all_repos=all_repos,
+            versions=versions,
+            exact=exact,
+            history=history,
+            pr_number=pr_number,
+            issue_number=issue_number,
+            namespace=namespace,
+            namespaces=namespaces,
         )
 
     def backport_plan(
@@ -121,6 +151,8 @@ class Ops(ABC, Generic[Reply]):
         pull_request: bool | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        pr_number: int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Plan the cherry-picks that bring fixes to a branch, and write a script that does them.
 
@@ -141,6 +173,8 @@ class Ops(ABC, Generic[Reply]):
             pull_request: Write only the text of a pull request.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            pr_number: The same as `pr`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.backport_plan",
@@ -155,6 +189,8 @@ class Ops(ABC, Generic[Reply]):
             pull_request=pull_request,
             repo=repo,
             all_repos=all_repos,
+            pr_number=pr_number,
+            namespace=namespace,
         )
 
     def release_notes(
@@ -166,6 +202,7 @@ class Ops(ABC, Generic[Reply]):
         url: str | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Write the notes of a release: what it has that the one before lacks.
 
@@ -179,6 +216,7 @@ class Ops(ABC, Generic[Reply]):
             url: The repository's web address, for the links. The default is that of the clone's remote.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.release_notes",
@@ -188,6 +226,7 @@ class Ops(ABC, Generic[Reply]):
             url=url,
             repo=repo,
             all_repos=all_repos,
+            namespace=namespace,
         )
 
     def first_build(
@@ -197,6 +236,9 @@ class Ops(ABC, Generic[Reply]):
         commit: str | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        sha: str | None = None,
+        pr_number: int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Find the first CI run, and the first release on each branch, that has a change or its backport.
 
@@ -205,6 +247,9 @@ class Ops(ABC, Generic[Reply]):
             commit: The id of a commit, or its first digits.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            sha: The same as `commit`.
+            pr_number: The same as `pr`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.first_build",
@@ -212,6 +257,9 @@ class Ops(ABC, Generic[Reply]):
             commit=commit,
             repo=repo,
             all_repos=all_repos,
+            sha=sha,
+            pr_number=pr_number,
+            namespace=namespace,
         )
 
     def affected_releases(
@@ -225,6 +273,9 @@ class Ops(ABC, Generic[Reply]):
         url: str | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        pr_number: int | None = None,
+        issue_number: str | int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Show which releases have the bug that a fix repairs, and which have the fix.
 
@@ -240,6 +291,9 @@ class Ops(ABC, Generic[Reply]):
             url: The repository's URL in that record. The default is its address on GitHub, if that is known.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            pr_number: The same as `pr`.
+            issue_number: The same as `issue`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.affected_releases",
@@ -251,6 +305,9 @@ class Ops(ABC, Generic[Reply]):
             url=url,
             repo=repo,
             all_repos=all_repos,
+            pr_number=pr_number,
+            issue_number=issue_number,
+            namespace=namespace,
         )
 
     def branches(
@@ -258,6 +315,7 @@ class Ops(ABC, Generic[Reply]):
         *,
         repo: str | None = None,
         all_repos: bool | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Show each branch's release line, parent and policy, and why.
 
@@ -266,11 +324,13 @@ class Ops(ABC, Generic[Reply]):
         Args:
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.branches",
             repo=repo,
             all_repos=all_repos,
+            namespace=namespace,
         )
 
     def search(
@@ -290,6 +350,7 @@ class Ops(ABC, Generic[Reply]):
         limit: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Search changes, issues, pull requests and review comments by their words.
 
@@ -312,6 +373,7 @@ class Ops(ABC, Generic[Reply]):
             limit: The most hits to list, or 0 for 200. The default is 10.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.search",
@@ -329,6 +391,7 @@ class Ops(ABC, Generic[Reply]):
             limit=limit,
             repo=repo,
             all_repos=all_repos,
+            namespace=namespace,
         )
 
     def history(
@@ -342,6 +405,10 @@ class Ops(ABC, Generic[Reply]):
         reviews_per_pr: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        name: str | None = None,
+        symbol_id: str | None = None,
+        pr_number: int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """List the changes that last touched a path or a symbol, across renames, or the given pull requests.
 
@@ -354,6 +421,10 @@ class Ops(ABC, Generic[Reply]):
             reviews_per_pr: The most review comments for each change. The default is 3.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            name: The same as `symbol`.
+            symbol_id: The same as `symbol`.
+            pr_number: The same as `pr`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.history",
@@ -365,6 +436,10 @@ class Ops(ABC, Generic[Reply]):
             reviews_per_pr=reviews_per_pr,
             repo=repo,
             all_repos=all_repos,
+            name=name,
+            symbol_id=symbol_id,
+            pr_number=pr_number,
+            namespace=namespace,
         )
 
     def symbol_history(
@@ -377,6 +452,9 @@ class Ops(ABC, Generic[Reply]):
         reviews_per_pr: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        name: str | None = None,
+        symbol_id: str | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Follow one function back through time, across renames and moves.
 
@@ -388,6 +466,9 @@ class Ops(ABC, Generic[Reply]):
             reviews_per_pr: The most review comments for each change. The default is 3.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            name: The same as `symbol`.
+            symbol_id: The same as `symbol`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.symbol_history",
@@ -398,6 +479,9 @@ class Ops(ABC, Generic[Reply]):
             reviews_per_pr=reviews_per_pr,
             repo=repo,
             all_repos=all_repos,
+            name=name,
+            symbol_id=symbol_id,
+            namespace=namespace,
         )
 
     def blame_range(
@@ -408,11 +492,14 @@ class Ops(ABC, Generic[Reply]):
         base: str | None = None,
         head: str | None = None,
         stage: Literal["last_touched", "introduced"] | None = None,
-        mentions: str | None = None,
+        mentions: str | Sequence[str] | None = None,
         limit: int | None = None,
         reviews_per_pr: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        from_version: str | None = None,
+        to_version: str | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Find the changes that wrote a range of lines, within a window of versions.
 
@@ -430,6 +517,9 @@ class Ops(ABC, Generic[Reply]):
             reviews_per_pr: The most review comments for each change. The default is 3.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            from_version: The same as `base`.
+            to_version: The same as `head`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.blame_range",
@@ -443,6 +533,9 @@ class Ops(ABC, Generic[Reply]):
             reviews_per_pr=reviews_per_pr,
             repo=repo,
             all_repos=all_repos,
+            from_version=from_version,
+            to_version=to_version,
+            namespace=namespace,
         )
 
     def context_pack(
@@ -457,6 +550,9 @@ class Ops(ABC, Generic[Reply]):
         sections: Sequence[Literal["code", "calls", "tests", "changes", "conventions", "decisions", "qa"]] | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        pr_number: int | None = None,
+        issue_number: str | int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Name the ranges of code to read for a task, as Markdown for a brief.
 
@@ -472,6 +568,9 @@ class Ops(ABC, Generic[Reply]):
             sections: What to add to the ranges. The default is everything, and `code` is nothing.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            pr_number: The same as `pr`.
+            issue_number: The same as `issue`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.context_pack",
@@ -484,6 +583,9 @@ class Ops(ABC, Generic[Reply]):
             sections=sections,
             repo=repo,
             all_repos=all_repos,
+            pr_number=pr_number,
+            issue_number=issue_number,
+            namespace=namespace,
         )
 
     def review_brief(
@@ -496,6 +598,8 @@ class Ops(ABC, Generic[Reply]):
         max_tokens: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        pr_number: int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Brief a reviewer on a change: its files, functions, callers, tests and the decisions that bear on it.
 
@@ -507,6 +611,8 @@ class Ops(ABC, Generic[Reply]):
             max_tokens: A token budget in place of the tier's. The rationale has a separate budget.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            pr_number: The same as `pr`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.review_brief",
@@ -517,6 +623,8 @@ class Ops(ABC, Generic[Reply]):
             max_tokens=max_tokens,
             repo=repo,
             all_repos=all_repos,
+            pr_number=pr_number,
+            namespace=namespace,
         )
 
     def conventions(
@@ -530,6 +638,10 @@ class Ops(ABC, Generic[Reply]):
         rules: Sequence[Literal["co_change", "tests", "changelog", "generated", "title", "reviews"]] | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        head_sha: str | None = None,
+        files: Sequence[str] | None = None,
+        pr_number: int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """List the repository's conventions that apply to one change, each with its evidence in the history.
 
@@ -542,6 +654,10 @@ class Ops(ABC, Generic[Reply]):
             rules: The kinds of convention to list. The default is all.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            head_sha: The same as `commit`.
+            files: The same as `path`.
+            pr_number: The same as `pr`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.conventions",
@@ -553,6 +669,10 @@ class Ops(ABC, Generic[Reply]):
             rules=rules,
             repo=repo,
             all_repos=all_repos,
+            head_sha=head_sha,
+            files=files,
+            pr_number=pr_number,
+            namespace=namespace,
         )
 
     def pr_check(
@@ -570,6 +690,12 @@ class Ops(ABC, Generic[Reply]):
         fail_on: Literal["duplicate_of", "related"] | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        paths: Sequence[str] | None = None,
+        symbols: Sequence[str] | None = None,
+        issues: Sequence[str | int] | None = None,
+        pr_number: int | None = None,
+        issue_number: str | int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Ask whether a pull request like this one exists already.
 
@@ -590,6 +716,12 @@ class Ops(ABC, Generic[Reply]):
             fail_on: Fail, with exit code 1, on this verdict or a stronger one.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            paths: The same as `path`.
+            symbols: The same as `symbol`.
+            issues: The same as `issue`.
+            pr_number: The same as `pr`.
+            issue_number: The same as `issue`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.pr_check",
@@ -605,6 +737,12 @@ class Ops(ABC, Generic[Reply]):
             fail_on=fail_on,
             repo=repo,
             all_repos=all_repos,
+            paths=paths,
+            symbols=symbols,
+            issues=issues,
+            pr_number=pr_number,
+            issue_number=issue_number,
+            namespace=namespace,
         )
 
     def duplicate_check(
@@ -617,6 +755,8 @@ class Ops(ABC, Generic[Reply]):
         fail_on: Literal["duplicate_of", "related"] | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        issue_number: str | int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Ask whether an issue like this one exists already.
 
@@ -631,6 +771,8 @@ class Ops(ABC, Generic[Reply]):
             fail_on: Fail, with exit code 1, on this verdict or a stronger one.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            issue_number: The same as `issue`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "tracker.duplicate_check",
@@ -641,6 +783,8 @@ class Ops(ABC, Generic[Reply]):
             fail_on=fail_on,
             repo=repo,
             all_repos=all_repos,
+            issue_number=issue_number,
+            namespace=namespace,
         )
 
     def bisect_candidates(
@@ -666,6 +810,13 @@ class Ops(ABC, Generic[Reply]):
         limit: int | None = None,
         repo: str | None = None,
         all_repos: bool | None = None,
+        paths: Sequence[str] | None = None,
+        symbols: Sequence[str] | None = None,
+        patterns: Sequence[str] | None = None,
+        marks: bool | None = None,
+        pr_number: int | None = None,
+        issue_number: str | int | None = None,
+        namespace: str | None = None,
     ) -> Reply:
         """Rank the changes to look at first for a reported bug.
 
@@ -694,6 +845,13 @@ class Ops(ABC, Generic[Reply]):
             limit: The most candidates to list, or 0 for 200. The default is 10.
             repo: The repository's name, if the lake has several.
             all_repos: Answer for every repository.
+            paths: The same as `path`.
+            symbols: The same as `symbol`.
+            patterns: The same as `pattern`.
+            marks: The opposite of `no_marks`.
+            pr_number: The same as `fix_pr`.
+            issue_number: The same as `issue`.
+            namespace: `repo:branch`, or either alone.
         """
         return self.call(
             "code.bisect_candidates",
@@ -717,4 +875,11 @@ class Ops(ABC, Generic[Reply]):
             limit=limit,
             repo=repo,
             all_repos=all_repos,
+            paths=paths,
+            symbols=symbols,
+            patterns=patterns,
+            marks=marks,
+            pr_number=pr_number,
+            issue_number=issue_number,
+            namespace=namespace,
         )

@@ -202,6 +202,13 @@ class Python:
         with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
             yield cls(client, portal.call)
 
+    @classmethod
+    @contextmanager
+    def in_process(cls, lake):
+        """It needs the fixture `engine`."""
+        with prlake.open(lake.path) as opened:
+            yield cls(opened)
+
     def op(self, op, arguments):
         return self._reply(lambda: getattr(self.client, short_name(op))(**arguments), lambda answer: answer)
 
@@ -241,4 +248,6 @@ def every_surface(lake, server):
             "Postgres, binary": Postgres(enter(server.connect()), binary=True),
             "Python": enter(Python.blocking(server)),
             "Python, async": enter(Python.awaited(server)),
+            "Python, in process": enter(Python.in_process(lake)),
+            "SQL in process": ThroughSql(enter(Python.in_process(lake))),
         }

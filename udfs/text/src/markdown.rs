@@ -33,6 +33,35 @@ pub fn escape(text: &str) -> String {
     safe
 }
 
+/// Undoes [`escape`] outside code spans, for a reader who does not render Markdown. A line break becomes a space, and a
+/// backtick stays escaped, so that people's text cannot open a span or a block.
+pub fn unescape(markdown: &str) -> String {
+    const ENTITIES: [(&str, &str); 5] =
+        [("<br>", " "), ("&lt;", "<"), ("&gt;", ">"), ("&amp;", "&"), ("&#8288;", "")];
+    let backticks = |text: &str| text.len() - text.trim_start_matches('`').len();
+    let (mut plain, mut rest) = (String::new(), markdown);
+    while let Some(first) = rest.chars().next() {
+        let (length, text) = if first == '`' {
+            let fence = backticks(rest);
+            let is_closing = |&at: &usize| !rest[..at].ends_with('`') && backticks(&rest[at..]) == fence;
+            let closing = rest.match_indices('`').map(|(at, _)| at).skip(fence).find(is_closing);
+            let length = closing.unwrap_or(0) + fence;
+            (length, &rest[..length])
+        } else if rest.starts_with("\\`") {
+            (2, &rest[..2])
+        } else if first == '\\' && rest[1..].starts_with(|next: char| next.is_ascii_punctuation()) {
+            (2, &rest[1..2])
+        } else if let Some((entity, text)) = ENTITIES.iter().find(|(entity, _)| rest.starts_with(entity)) {
+            (entity.len(), *text)
+        } else {
+            (first.len_utf8(), &rest[..first.len_utf8()])
+        };
+        plain += text;
+        rest = &rest[length..];
+    }
+    printable(&plain)
+}
+
 /// The longest run of backticks, which a fence or code span around the text has to exceed.
 pub fn longest_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)

@@ -127,6 +127,7 @@ impl SqlSession {
     async fn run_call(&self, call: &OpCall, is_explained: bool) -> Result<Vec<Run>> {
         let mut arguments = self.evaluate(call).await?;
         let repos = self.repos.or_named_in(&mut arguments)?;
+        let repos = self.engine.resolve_namespaces(call.op, &mut arguments, repos).await?;
         if let Some(field) = call.op.shape.writing_field(&arguments) {
             let (command, flag) = (call.op.name.replace('_', "-"), &field.name);
             return Err(Error::Argument(format!(

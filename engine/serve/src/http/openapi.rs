@@ -4,8 +4,8 @@ use prlake_ops as ops;
 use serde_json::{Map, Value, json};
 
 use super::reply::ARROW;
-use super::routes::operation;
-use crate::{Code, arguments};
+use crate::operations::operation;
+use crate::{Code, schemas};
 
 const DESCRIPTION: &str = "Repository history as a lakehouse: backport gaps and code history in SQL";
 
@@ -38,27 +38,10 @@ fn lookup(id: &str, about: &str, media_type: &str) -> Value {
     json!({"get": {"operationId": id, "summary": about, "responses": responses(success)}})
 }
 
-fn schemas() -> Value {
-    let rows = |about: &str| json!({"type": "array", "items": {"type": "object"}, "description": about});
+fn components() -> Value {
     let error = json!({"code": {"enum": Code::ALL.map(Code::word)}, "message": {"type": "string"}});
     json!({
-        "Envelope": {
-            "type": "object",
-            "required": ["items", "verdict", "epistemic", "note", "skipped", "summary", "snapshot"],
-            "properties": {
-                "items": rows("The rows."),
-                "verdict": {"type": ["string", "null"], "description": "The op's conclusion, if it draws one."},
-                "epistemic": {"enum": ["exact", "lower_bound", "heuristic"], "description": "How far to trust the rows."},
-                "note": {"type": "string", "description": "Sentences for the reader."},
-                "skipped": rows("What could not be checked: repo, leg and cause."),
-                "summary": rows("Totals, if the op has any."),
-                "snapshot": {"type": "integer", "description": "The snapshot of the lake that was read."},
-                "columns": rows("For SQL, each column in order: name, type, and its key in a row if that differs."),
-                "gate": {"enum": ["pass", "fail"], "description": "Whether the verdict is one of `fail_on`."},
-                "related_prs": rows("Pull requests that bear on the items, if the op lists any."),
-                "tokens": {"type": "integer", "description": "The size of the Markdown, if the op writes any."},
-            },
-        },
+        "Envelope": schemas::of_answer(),
         "Error": {
             "type": "object",
             "required": ["error"],
@@ -70,10 +53,10 @@ fn schemas() -> Value {
 pub(super) fn document() -> Value {
     let routes = ops::all().iter().map(|op| {
         let id = operation(op);
-        (format!("/v1/{id}"), question(&id, &op.shape.about, arguments::of_op(op)))
+        (format!("/v1/{id}"), question(&id, &op.shape.about, schemas::of_op(op)))
     });
     let mut paths: Value = routes.collect::<Map<_, _>>().into();
-    paths["/v1/sql"] = question("sql", arguments::ABOUT_SQL, arguments::of_sql());
+    paths["/v1/sql"] = question("sql", schemas::ABOUT_SQL, schemas::of_sql());
     paths["/v1/dashboard"] = lookup("dashboard", "The dashboard's data.", "application/json");
     paths["/v1/dashboard"]["get"]["parameters"] =
         json!([{"name": "repo", "in": "query", "schema": {"type": "string"}}]);
@@ -91,6 +74,6 @@ pub(super) fn document() -> Value {
         "info": {"title": "prlake", "version": env!("CARGO_PKG_VERSION"), "description": DESCRIPTION},
         "paths": paths,
         "security": [{"token": []}, {}],
-        "components": {"schemas": schemas(), "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+        "components": {"schemas": components(), "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     })
 }

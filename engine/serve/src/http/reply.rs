@@ -1,6 +1,5 @@
 //! Writes an answer as JSON or Arrow, and a fault as JSON.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::Json;
@@ -62,18 +61,14 @@ fn self_contained(kind: &DataType) -> DataType {
     }
 }
 
-fn arrow(mut answer: Answer) -> Served<Response> {
-    let no_items = RecordBatch::new_empty(answer.items.schema());
-    let items = std::mem::replace(&mut answer.items, no_items);
-    let mut rest = answer.envelope()?;
-    rest.as_object_mut().and_then(|keys| keys.shift_remove("items"));
+fn arrow(answer: Answer) -> Served<Response> {
+    let (items, metadata) = (&answer.items, answer.arrow_metadata()?);
     let columns = items.columns().iter().map(|column| cast(column, &self_contained(column.data_type())));
     let columns = columns.collect::<Result<Vec<_>, _>>()?;
     let fields = items.schema_ref().fields().iter().zip(&columns);
     let fields: Vec<_> =
         fields.map(|(field, column)| Field::new(field.name(), column.data_type().clone(), true)).collect();
-    let schema =
-        Arc::new(Schema::new_with_metadata(fields, HashMap::from([("prlake".into(), rest.to_string())])));
+    let schema = Arc::new(Schema::new_with_metadata(fields, metadata));
     let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
     if !columns.is_empty() {
         writer.write(&RecordBatch::try_new(schema, columns)?)?;

@@ -6,19 +6,12 @@ use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
-use prlake_ops::{self as ops, Entry};
-use prlake_records::names::suggestion;
 use serde_json::{Value, json};
 
 use super::body::object;
 use super::reply;
 use crate::mcp::{Budget, Tools, Toolset};
-use crate::{Caller, Code, Served, Service};
-
-/// An op's name in its route and in OpenAPI.
-pub(super) fn operation(op: &Entry) -> String {
-    format!("{}.{}", op.family, op.name)
-}
+use crate::{Caller, Code, Served, Service, find_op};
 
 pub(super) fn parameters<'a>(uri: &'a Uri, name: &'a str) -> impl Iterator<Item = String> + 'a {
     let pairs = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
@@ -26,12 +19,7 @@ pub(super) fn parameters<'a>(uri: &'a Uri, name: &'a str) -> impl Iterator<Item 
 }
 
 pub(super) async fn op(caller: Caller, request: Request) -> Served<Response> {
-    let wanted = request.uri().path().trim_start_matches("/v1/").replace('-', "_");
-    let Some(op) = ops::all().iter().find(|op| operation(op) == wanted) else {
-        let known: Vec<String> = ops::all().iter().map(operation).collect();
-        let hint = suggestion(&wanted, known.iter().map(String::as_str));
-        return Err(Code::NotFound.because(format!("there is no op {wanted:?}; {hint}")));
-    };
+    let op = find_op(request.uri().path().trim_start_matches("/v1/"))?;
     let write = reply::writer(request.headers());
     let arguments = object(request.into_body(), caller.service.limits).await?;
     caller.run(op.name, async move |caller| write(caller.op(op, arguments).await?)).await

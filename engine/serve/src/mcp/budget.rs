@@ -1,11 +1,11 @@
 //! Truncates an answer to a token budget, so that it does not fill a model's context.
 
 use prlake_answer::{Answer, text};
-use prlake_udfs::markdown::printable;
 use prlake_udfs::token_count;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
+use super::text::{Text, finished};
 use crate::Served;
 
 /// Kept back for the sentence that says what was left out.
@@ -35,7 +35,6 @@ impl Budget {
     pub(super) fn fit(self, answer: &Answer, advice: &str) -> Served<CallToolResult> {
         let most = self.tokens as usize;
         let mut envelope = answer.envelope()?;
-        let markdown = answer.tokens().map(|_| self.markdown(answer, &envelope["items"], advice));
         let mut take = |key| Some((key, std::mem::take(envelope.get_mut(key)?.as_array_mut()?)));
         let mut lists: Vec<_> = ["skipped", "summary", "related_prs", "columns", "items"]
             .into_iter()
@@ -60,7 +59,7 @@ impl Budget {
                 format!("{} {}", text(&envelope, "note"), self.notice(&left_out.join(" and "), advice));
             envelope["note"] = note.trim_start().into();
         }
-        let text = markdown.unwrap_or_else(|| envelope.to_string());
+        let text = if answer.is_of_op() { self.text(answer, advice)? } else { envelope.to_string() };
         let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
         result.structured_content = Some(envelope);
         Ok(result)
@@ -70,25 +69,20 @@ impl Budget {
         format!("Left out to stay within {} tokens: {left_out}; to see them, {advice}.", self.tokens)
     }
 
-    /// The text of an op that writes its own, followed by its remarks.
-    fn markdown(self, answer: &Answer, rows: &Value, advice: &str) -> String {
-        let mut remarks: Vec<String> = answer.parts.iter().flat_map(|part| part.remarks()).collect();
-        let mut room =
-            (self.tokens as usize).saturating_sub(token_count(&remarks.join("\n")) + NOTICE_TOKENS);
-        let rows: Vec<&str> =
-            rows.as_array().into_iter().flatten().map(|row| text(row, "markdown")).collect();
-        let (mut pieces, mut unit) = (rows, "items");
+    /// An op's answer as text, with the whole pieces that fit, and then all of its remarks.
+    fn text(self, answer: &Answer, advice: &str) -> Served<String> {
+        let Text { pieces, unit, closing } = Text::of(answer)?;
+        let all_closing = closing.join("\n");
+        let mut room = (self.tokens as usize).saturating_sub(token_count(&all_closing) + NOTICE_TOKENS);
+        let (mut pieces, mut unit): (Vec<&str>, _) = (pieces.iter().map(String::as_str).collect(), unit);
         let mut kept = count_fitting(pieces.iter().map(ToString::to_string), &mut room);
         // One row may be the whole brief.
         if kept == 0 {
-            (pieces, unit) = (pieces.iter().flat_map(|row| row.split_inclusive('\n')).collect(), "lines");
+            (pieces, unit) = (pieces.iter().flat_map(|piece| piece.split_inclusive('\n')).collect(), "lines");
             kept = count_fitting(pieces.iter().map(ToString::to_string), &mut room);
         }
-        if kept < pieces.len() {
-            remarks.push(self.notice(&format!("{} of {} {unit}", pieces.len() - kept, pieces.len()), advice));
-        }
-        let body = pieces[..kept].concat();
-        let remarks = remarks.iter().map(|remark| format!("\n{remark}\n"));
-        printable(&remarks.fold(body, |text, remark| text + &remark))
+        let left_out = format!("{} of {} {unit}", pieces.len() - kept, pieces.len());
+        let notice = (kept < pieces.len()).then(|| self.notice(&left_out, advice));
+        Ok(finished(pieces[..kept].concat(), closing.into_iter().chain(notice)))
     }
 }

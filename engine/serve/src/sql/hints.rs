@@ -30,13 +30,14 @@ impl Visitor for ParameterTypes {
             && let Ok(op) = ops::find(&name.to_string())
         {
             for (name, expr) in arguments.args.iter().filter_map(named_argument) {
-                let field = op.shape.fields.iter().find(|field| field.name == name);
+                let field = op.shape.field(&name).or_else(|| op.aliases().find(|alias| alias.name == name));
                 let kind = match field.map(|field| (&field.kind, field.is_list)) {
                     Some((_, true)) => prlake_udfs::text_list(),
                     Some((Kind::Number, _)) => DataType::Int64,
                     Some((Kind::Fraction, _)) => DataType::Float64,
                     Some((Kind::Switch, _)) => DataType::Boolean,
                     None if name == "all_repos" => DataType::Boolean,
+                    None if name == "namespaces" => prlake_udfs::text_list(),
                     _ => DataType::Utf8,
                 };
                 self.note(expr, kind);

@@ -21,7 +21,7 @@ use datafusion::sql::parser;
 use futures::TryStreamExt;
 use prlake_answer::{Answer, column};
 use prlake_core::query::{Ops, Planned};
-use prlake_core::{Repos, SqlSession, Statement};
+use prlake_core::{Repos, Rows, SqlSession, Statement};
 use prlake_datasets::lake::Snapshot;
 use prlake_script::Grant;
 
@@ -124,9 +124,14 @@ impl Session {
             guard::check_statement(&statement.0)?;
             return self.explain_logically(explain, limits).await;
         }
+        Ok(self.rows(statement, limits).await?.collect().await?)
+    }
+
+    /// The same in batches, for a caller from whom no branch is hidden.
+    pub(crate) async fn rows(&self, statement: Statement, limits: Limits) -> Served<Rows> {
         let planned = self.plan(statement, Ops::Run).await?;
         let rows = self.run(&planned.plan, limits).await?;
-        Ok(planned.with_rows(rows)?.collect().await?)
+        Ok(planned.with_rows(rows)?)
     }
 
     /// Computes all the rows, within the limits.

@@ -5,6 +5,7 @@
 -- needs: query_terms, query_text, tip_files
 -- gives: searched_files (one row for each file, numbered by `file`)
 -- gives: searched_passages (one row for each passage of those files)
+-- gives: passage_postings (one row for each passage and query term that it has)
 -- gives: file_postings (one row for each file and query term that it has)
 -- gives: term_weights (one row for each query term, weighted by its rarity among files and among passages)
 -- gives: passage_scores (one row for each passage that has a query term)
@@ -21,6 +22,9 @@ SET file_k1 = 1.5;
 SET file_b = 0.75;
 -- What a term counts in a file's folders, where one in its name counts 1.
 SET folder_term_weight = 0.5;
+-- A licence says nothing of its file. These are its terms, in a passage that starts by this line.
+SET licence_terms_pattern = '\b(?:copyright|spdx|licens)\b(?:.*\b(?:copyright|licens|warranti|damag|deal softwar)\b)?';
+SET last_licence_start_line = 3;
 
 CREATE TEMP TABLE searched_files AS
 SELECT
@@ -32,7 +36,12 @@ FROM tip_files WHERE class <> 'test';
 CREATE TEMP TABLE searched_passages AS
 SELECT
     f.file, f.class = 'source' AS is_source, p.start_line, p.end_line, p.symbol, p.tokens, p.term_count,
-    term_hits(p.terms, (SELECT terms FROM query_text)) AS hits
+    term_hits(
+        CASE WHEN p.start_line <= $last_licence_start_line AND p.symbol IS NULL AND f.class <> 'docs'
+            THEN regexp_replace(p.terms, $licence_terms_pattern, '') ELSE p.terms
+        END,
+        (SELECT terms FROM query_text)
+    ) AS hits
 FROM searched_files f JOIN passages p ON p.blob_id = f.blob_id;
 
 CREATE TEMP TABLE passage_postings AS
@@ -60,19 +69,15 @@ frequencies AS (
     SELECT term, count(*) AS files, sum(passages) AS passages FROM file_postings WHERE is_source GROUP BY term
 )
 SELECT
-    q.term, q.is_pair, q.is_topic, q.weight * rarity(coalesce(s.files, 0), t.files) AS in_file,
+    q.term, q.is_pair, q.weight * rarity(coalesce(s.files, 0), t.files) AS in_file,
     q.weight * rarity(coalesce(s.passages, 0), t.passages) AS in_passage, t.file_length, t.passage_length
 FROM totals t CROSS JOIN (query_terms q LEFT JOIN frequencies s ON s.term = q.term);
 
--- `words`, `pairs` and `matched_weight` say how much of the task a passage has, filler aside.
 CREATE TEMP TABLE passage_scores AS
 SELECT p.file, p.start_line,
     sum(
         w.in_passage * p.count / (p.count + $passage_k1 * (1 - $passage_b + $passage_b * p.term_count / w.passage_length))
-    ) AS score,
-    count(*) FILTER (WHERE w.is_topic AND NOT w.is_pair) AS words,
-    count(*) FILTER (WHERE w.is_topic AND w.is_pair) AS pairs,
-    sum(w.in_passage) FILTER (WHERE w.is_topic AND NOT w.is_pair) AS matched_weight
+    ) AS score
 FROM term_weights w JOIN passage_postings p ON p.term = w.term
 GROUP BY p.file, p.start_line;
 

@@ -3,20 +3,14 @@
 -- The weights and thresholds were tuned on real issues (docs/figures.md).
 --
 -- needs: file_postings, file_scores, frame_lines, history_scores, named_files, named_symbols, passage_scores
--- needs: path_scores, query_terms, searched_files, term_weights, tip, tip_files, $whole_path_fit
+-- needs: path_scores, query_terms, searched_files, text_match, tip, tip_files, $whole_path_fit
 -- gives: ranked_files (one row for each file to read; `file_rank` is 1 for the best)
 
 -- include: context/named_files.sql
 -- include: context/named_symbols.sql
 -- include: context/code_search.sql
 -- include: context/history_search.sql
-
--- Words alone find code only if one passage has this share of the task's weight, in two words or in three.
-SET two_word_share = 0.6;
-SET three_word_share = 0.4;
--- Or if it has this many of the task's words, where a pair of words adds the second number.
-SET enough_matched_words = 8;
-SET words_per_pair = 2;
+-- include: context/relevance.sql
 
 -- How many of a file's best passages count. The nth counts 1/n² of its score.
 SET max_scored_passages = 3;
@@ -57,15 +51,6 @@ SET max_lifted_share = 0.99;
 SET min_file_share = 0.35;
 SET max_pack_files = 8;
 
--- Whether the words are about this code at all. If not, only outright references count.
-CREATE TEMP TABLE text_match AS
-SELECT coalesce(bool_or(
-    (p.words >= 2 AND p.matched_weight >= $two_word_share * t.weight)
-        OR (p.words >= 3 AND p.matched_weight >= $three_word_share * t.weight)
-        OR p.words + $words_per_pair * least(p.pairs, p.words) >= $enough_matched_words
-), false) AS is_strong
-FROM (SELECT sum(in_passage) AS weight FROM term_weights WHERE is_topic AND NOT is_pair) t CROSS JOIN passage_scores p;
-
 -- One row for each file, with a column for each signal. Most are scaled so that the best file has 1.
 CREATE TEMP TABLE file_signals AS
 WITH
@@ -88,7 +73,8 @@ signals AS (
     UNION ALL
     SELECT f.path, 'history', s.score FROM searched_files f JOIN history_scores s ON s.file = f.file
     UNION ALL
-    SELECT path, CASE WHEN is_code THEN 'symbol' ELSE 'word' END, strength / overloads FROM named_symbols
+    SELECT path, CASE WHEN NOT is_code THEN 'word' WHEN is_name THEN 'symbol' ELSE 'type' END, strength / overloads
+    FROM named_symbols
     UNION ALL
     SELECT path, 'frame', strength FROM frame_lines
     UNION ALL
@@ -104,10 +90,11 @@ by_file AS (
         sum(score) FILTER (WHERE signal = 'rare') AS rare,
         max(score) FILTER (WHERE signal = 'path') AS path_words,
         max(score) FILTER (WHERE signal = 'history') AS history,
-        sum(score) FILTER (WHERE signal IN ('symbol', 'word')) AS symbol,
+        sum(score) FILTER (WHERE signal IN ('symbol', 'type', 'word')) AS symbol,
         max(score) FILTER (WHERE signal = 'frame') AS frame,
         max(score) FILTER (WHERE signal = 'named') AS named,
-        bool_or(signal IN ('symbol', 'frame', 'named')) AS is_referred_to
+        bool_or(signal IN ('symbol', 'type', 'frame', 'named')) AS is_referred_to,
+        bool_or(signal IN ('symbol', 'frame', 'named')) AS is_named_outright
     FROM signals GROUP BY path
 ),
 best AS (
@@ -128,7 +115,7 @@ SELECT p.path, p.class, p.is_referred_to,
     coalesce(p.named, 0) AS named,
     coalesce(ln(1 + f.churn) / ln(2 + max(f.churn) OVER ()), 0) AS churn
 FROM best b CROSS JOIN by_file p LEFT JOIN tip_files f ON f.path = p.path
-WHERE p.is_referred_to OR (SELECT is_strong FROM text_match);
+WHERE p.is_named_outright OR (SELECT is_strong FROM text_match);
 
 CREATE TEMP TABLE scored_files AS
 WITH

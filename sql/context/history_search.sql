@@ -4,6 +4,7 @@
 --
 -- needs: mainline, query_terms, query_text, searched_files, $mass_change, $has_terms, $stemmed_body_characters
 -- gives: recent_changes (one row for each recent change to source that is not a mass change)
+-- gives: message_terms (one row for each of those changes)
 -- gives: history_scores (one row for each file that got a vote)
 
 -- include: shared/tip.sql
@@ -28,7 +29,7 @@ JOIN pr_history c ON c.merge_sha = l.merge_sha
 WHERE c.touches_source AND cardinality(c.files) <= $mass_change;
 
 CREATE TEMP TABLE message_terms AS
-SELECT merge_sha, rtrim(concat(title_terms, ' ', left(body_terms, $message_term_characters))) AS terms
+SELECT merge_sha, title_terms, rtrim(concat(title_terms, ' ', left(body_terms, $message_term_characters))) AS terms
 FROM (
     SELECT t.merge_sha, t.title_terms, t.body_terms
     FROM recent_changes c JOIN change_terms t ON t.year = c.year AND t.merge_sha = c.merge_sha WHERE $has_terms

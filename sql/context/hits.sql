@@ -3,11 +3,12 @@
 -- A passage scores up to 1 by its words, and a reference to one of its lines adds to that.
 -- The weights and thresholds were tuned on real issues (docs/figures.md).
 --
--- needs: frame_lines, named_files, named_symbols, passage_scores, ranked_files, searched_files, searched_passages
--- needs: tip_files, tip_symbols
+-- needs: file_texts, frame_lines, named_files, named_symbols, passage_scores, ranked_files, searched_files
+-- needs: searched_passages, tip_files, tip_symbols
 -- gives: hits (one row for each range; `rank` orders those of one file, and `hit_rank` all of them)
 
 -- include: context/files.sql
+-- include: context/licences.sql
 
 -- What a reference adds. A frame and a name add their own strength too.
 SET frame_bonus = 0.3;
@@ -33,11 +34,13 @@ SET later_range_penalty = 0.01;
 
 CREATE TEMP TABLE scored_ranges AS
 WITH
+licences AS (SELECT path, licence_lines FROM file_texts),
 file_passages AS (
     SELECT r.path, p.start_line, p.end_line, p.symbol, p.tokens,
         coalesce(s.score / max(s.score) OVER (PARTITION BY r.path), 0) AS text_score
     FROM ranked_files r JOIN searched_files f ON f.path = r.path JOIN searched_passages p ON p.file = f.file
     LEFT JOIN passage_scores s ON s.file = p.file AND s.start_line = p.start_line
+    LEFT ANTI JOIN licences l ON l.path = r.path AND p.end_line <= l.licence_lines
 ),
 file_symbols AS (SELECT s.* FROM ranked_files r JOIN tip_symbols s ON s.path = r.path),
 referenced_lines AS (
@@ -99,6 +102,12 @@ distinct_ranges AS (
             (better.start_line <= s.start_line AND s.end_line <= better.end_line)
                 OR (s.symbol IS NULL AND s.start_line = 1 AND s.end_line >= better.end_line)
         )
+),
+-- A range that is cut has no `tokens`.
+below_licences AS (
+    SELECT s.* EXCLUDE (start_line, tokens), greatest(s.start_line, l.licence_lines + 1) AS start_line,
+        CASE WHEN s.start_line > coalesce(l.licence_lines, 0) THEN s.tokens END AS tokens
+    FROM distinct_ranges s LEFT JOIN file_texts l ON l.path = s.path
 )
 SELECT * EXCLUDE (rank, best), row_number() OVER (PARTITION BY path ORDER BY rank) AS rank,
     row_number() OVER (ORDER BY
@@ -106,4 +115,4 @@ SELECT * EXCLUDE (rank, best), row_number() OVER (PARTITION BY path ORDER BY ran
             - $later_range_penalty * rank DESC,
         path, rank
     ) AS hit_rank
-FROM distinct_ranges;
+FROM below_licences;

@@ -1,6 +1,7 @@
 -- The definitions that the task names, exactly or loosely. A rare name counts most.
 --
 -- `is_code` is true if the mention is surely of code, and not a plain word that happens to be a name too.
+-- `is_name` is true if it is written as code. A type's name is not, and may just open a sentence.
 -- The weights were tuned on real issues (docs/figures.md).
 --
 -- needs: mentions, tip_symbols
@@ -83,8 +84,9 @@ counted AS (
         FROM ranked WHERE preference = 1
     )
 )
-SELECT path, blob_id, number, qualified_name, start_line, end_line, similarity, overloads,
+SELECT path, class, blob_id, number, name, qualified_name, start_line, end_line, similarity, overloads,
     (mention_kind = 'name' OR (is_type AND is_written)) AND (class = 'source' OR is_written) AS is_code,
+    mention_kind = 'name' AS is_name,
     weight * similarity / alternatives
         * CASE WHEN mention_kind = 'name' THEN 1 WHEN is_type THEN $word_as_type_weight ELSE $word_as_name_weight END
         * CASE

@@ -33,11 +33,11 @@ fn server() -> Repo {
     repo
 }
 
+/// The best range of the best file.
 async fn first(repo: &Repo, task: &str) -> String {
-    lines(
-        &repo.op("context_pack", json!({"body": task, "sections": "code"})).await[..1],
-        "path start_line end_line symbol why",
-    )
+    let mut rows = repo.op("context_pack", json!({"body": task, "sections": "code"})).await;
+    rows.retain(|row| row["range_rank"] == 1);
+    lines(&rows[..1], "path start_line end_line symbol why")
 }
 
 #[tokio::test]
@@ -175,16 +175,161 @@ async fn a_pack_has_every_section_and_names_its_commit() {
 #[test]
 fn with_no_match_it_prints_nothing_and_succeeds() {
     let repo = server();
+    repo.commit("main", "Add a timer", [add(
+        "net/timer.py",
+        "class Time:\n    # Never mind a late reply: it has been a long while since the last one.\n    pass\n",
+    )]);
+    repo.commit("main", "Add people", [add("first_name.py", "# The first name of a person\nLENGTH = 9\n")]);
     for task in [
         "",
         "Thanks everyone, have a lovely weekend!",
         "I will wait for the next release of the album",
         "Any update on this issue? It works for me now, so I will wait for the release.",
+        "Sorry for the late reply",
+        "Time for lunch",
+        "The first name on the guest list",
+        "Can you recommend a recipe for lasagna?",
+        "My bike is broken",
         "frobnicate_widget in gadget/none.py",
     ] {
         let outcome = repo.run(&["context-pack", "--task", task]);
-        assert_eq!((outcome.code, outcome.out.as_str(), outcome.err.as_str()), (0, "", ""), "{task}");
+        assert_eq!((outcome.code, outcome.out.as_str()), (0, ""), "{task}");
+        assert!(outcome.err.contains("The pack is empty"), "{task}: {}", outcome.err);
     }
+}
+
+async fn note(repo: &Repo, task: &str) -> String {
+    let answer = repo.try_op("context_pack", json!({"task": task})).await.unwrap();
+    answer.envelope().unwrap()["note"].as_str().unwrap().to_owned()
+}
+
+#[tokio::test]
+async fn an_empty_pack_says_what_became_of_each_word() {
+    let repo = server();
+    assert_eq!(
+        note(&repo, "A lovely midnight lasagna with make_sauce in pots/none.py").await,
+        "The pack is empty: nothing in the task leads to code on main. \
+         No file or definition has these names, or too many do: `make_sauce`, `pots/none.py`. \
+         Not in the code: `lasagna`. Too common to go by: `lovely`. \
+         In the code, but with too little else of the task: `midnight`. \
+         Add a path, a function's name, an error message, or the project's own word for the feature."
+    );
+    assert!(note(&repo, "Thanks, everyone").await.contains("It has no word to search for."));
+    assert_eq!(note(&repo, "acquire_slot").await, "");
+
+    let vendored = Repo::empty();
+    vendored.commit("main", "Start", [add("vendor/pool.py", POOL)]);
+    assert_eq!(
+        note(&vendored, "acquire_slot").await,
+        "The pack is empty: main has no code to search. Try another branch."
+    );
+}
+
+#[tokio::test]
+async fn more_words_do_not_remove_an_answer() {
+    let repo = server();
+    repo.commit(
+        "main",
+        "Add more",
+        [
+            add("net/images.py", "def fetch(name):\n    # Pull the image by its name.\n    return name\n"),
+            add("net/trap.py", "def Tarpit():\n    pass\n"),
+            add("net/disk.py", "def store():\n    raise Full('not enough space left on the device')\n"),
+            add("net/flags.py", "def read(options):\n    return options['show_border'], options['-k']\n"),
+        ],
+    );
+    for step in 1..4 {
+        let code = format!("def drop(oldest):\n    # Evicts one of them.\n    return oldest[{step}]\n");
+        repo.commit("main", &format!("Tune eviction, step {step}"), [add("net/lru.py", code)]);
+    }
+    for (task, path) in [
+        ("idle socket", "net/pool.py"),
+        ("cookies", "net/cookies.py"),
+        ("eviction", "net/lru.py"),
+        ("tarpit", "net/trap.py"),
+        ("pull the image", "net/images.py"),
+        ("images are slow", "net/images.py"),
+        ("not enough space left on the device", "net/disk.py"),
+        ("show_border", "net/flags.py"),
+        ("-k", "net/flags.py"),
+    ] {
+        let longer = format!("Throughput sags overnight on our Kubernetes fleet; {task}, customers complain");
+        for task in [task, &longer] {
+            let rows = repo.op("context_pack", json!({"task": task, "sections": "code"})).await;
+            assert_eq!(lines(&rows, "path").lines().next(), Some(path), "{task}");
+        }
+    }
+}
+
+/// A function of `length` lines, and two blank ones.
+fn function(name: &str, length: usize) -> String {
+    format!("def {name}(value):\n{}\n\n", "    value += 1\n".repeat(length - 1))
+}
+
+#[tokio::test]
+async fn neighbours_are_merged_and_ranges_are_in_the_order_of_their_lines() {
+    let repo = server();
+    let names = ["open_gate", "shut_gate", "other", "paint_fence"];
+    repo.commit("main", "Add a yard", [add("yard.py", names.map(|name| function(name, 3)).concat())]);
+    let task = "paint_fence, then paint_fence again, runs before shut_gate and open_gate";
+    let pack = async |cap: u32| {
+        let arguments = json!({"task": task, "sections": "code", "max_tokens": cap});
+        let markdown = repo.try_op("context_pack", arguments).await.unwrap().document().unwrap().markdown();
+        markdown.split_once('\n').unwrap().1.to_owned()
+    };
+    insta::assert_snapshot!(pack(3000).await, @r"
+    ### `yard.py`
+    67 tokens, fan-in 0, churn 1, blast radius 0
+    - `yard.py:1-8` `open_gate`, `shut_gate`: named, complexity 1, 33 tokens
+    - `yard.py:16-18` `paint_fence`: best match, named, complexity 1, 17 tokens
+    ");
+    // The best range gets the room, and the file's heading with it.
+    insta::assert_snapshot!(pack(80).await, @r"
+    ### `yard.py`
+    67 tokens, fan-in 0, churn 1, blast radius 0
+    - `yard.py:16-18` `paint_fence`: best match, named, complexity 1, 17 tokens
+    ");
+}
+
+#[tokio::test]
+async fn a_long_run_of_neighbours_is_cut_between_functions() {
+    let repo = server();
+    let names = ["step_one", "step_two", "step_six", "step_ten"];
+    repo.commit("main", "Add steps", [add("steps.py", names.map(|name| function(name, 55)).concat())]);
+    let rows = repo.op("context_pack", json!({"task": names.join(" "), "sections": "code"})).await;
+    assert_eq!(lines(&rows, "start_line end_line"), "1 112\n115 226");
+}
+
+#[tokio::test]
+async fn a_licence_header_is_neither_listed_nor_searched() {
+    let repo = server();
+    let licence = "Copyright 2020 Acme\n\nRedistribution is permitted, with no warranty of merchantability.\nSee the LICENSE file.\n";
+    let commented = |mark: &str| licence.lines().map(|line| format!("{mark} {line}\n")).collect::<String>();
+    repo.commit(
+        "main",
+        "Add files",
+        [
+            add("a.go", format!("//go:build linux\n\n/*\n{licence}*/\n\npackage a\n")),
+            add("b.py", format!("#!/usr/bin/python\n{}#\n# Prints one.\nprint(1)\n", commented("#"))),
+            add("c.c", format!("{}#include <copyright.h>\nint x;\n", commented("//"))),
+            add("d.rs", "// Adds one.\nfn add() {}\n// Copyright 2020 Acme\nfn sub() {}\n"),
+            add("e.py", commented("#")),
+            add("f.md", "# Copyright\n\nAsk first.\n"),
+        ],
+    );
+    for (path, range) in [
+        ("a.go", "10 10"),
+        ("b.py", "7 8"),
+        ("c.c", "5 6"),
+        ("d.rs", "1 4"),
+        ("e.py", "1 4"),
+        ("f.md", "1 3"),
+    ] {
+        let rows = repo.op("context_pack", json!({"task": format!("./{path}"), "sections": "code"})).await;
+        assert_eq!(lines(&rows[..1], "path start_line end_line"), format!("{path} {range}"));
+    }
+    let rows = repo.op("context_pack", json!({"task": "redistribution and merchantability"})).await;
+    assert_eq!(lines(&rows, "path"), "");
 }
 
 #[tokio::test]

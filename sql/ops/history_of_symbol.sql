@@ -1,13 +1,12 @@
 -- The changes that last touched the definitions of a name.
 --
--- needs: incomplete_traces, mainline, range_edits, ranges, tip, $name, $path, $symbol
+-- needs: incomplete_traces, mainline, ranges, symbol_edits, tip, $name, $path, $symbol
 -- gives: touches (one row for each change and path that could be listed)
 -- gives: skipped (one row if some definition could not be followed to its start)
 
 -- include: shared/tip.sql
 -- include: history/symbol.sql
--- include: history/trace.sql
--- include: history/incomplete_traces.sql
+-- include: history/symbol_edits.sql
 -- include: history/newest.sql
 
 -- Each definition is traced on its own, so a very common name would be slow, and its history of little use.
@@ -23,7 +22,7 @@ CREATE TEMP TABLE touches AS
 SELECT
     merge_sha, path, CASE WHEN bool_and(edit = 'added') THEN 'added' ELSE 'modified' END AS status,
     sum(additions) AS additions, sum(deletions) AS deletions
-FROM range_edits WHERE edit <> 'unread' GROUP BY merge_sha, path
+FROM symbol_edits WHERE edit <> 'unread' GROUP BY merge_sha, path
 UNION ALL
 -- A name that is gone from the tip has no lines to follow, but each hunk records the function that it is in.
 SELECT h.merge_sha, h.path, 'modified', sum(h.additions), sum(h.deletions)

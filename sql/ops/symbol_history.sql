@@ -1,13 +1,13 @@
 -- Each change that edited the lines of one function, newest first.
 --
--- needs: human_reviews, incomplete_traces, range_edits, ranges, tip, tip_files, $limit, $name, $reviews_per_pr, $symbol
+-- needs: human_reviews, incomplete_traces, ranges, symbol_edits, tip, tip_files, $limit, $name, $reviews_per_pr
+-- needs: $symbol
 -- gives: asked_changes (one row for each listed change and path)
 -- gives: relevant_reviews (one row for each review comment on the function)
 
 -- include: shared/tip.sql
 -- include: history/symbol.sql
--- include: history/trace.sql
--- include: history/incomplete_traces.sql
+-- include: history/symbol_edits.sql
 -- include: history/annotations.sql
 
 -- "Did you mean" offers a name within this edit distance. Two swapped letters are a distance of 2.
@@ -46,12 +46,12 @@ WHERE matches <> 1;
 CREATE TEMP TABLE asked_changes AS
 SELECT
     c.pr_number, c.merge_sha, c.merged_at, c.title, c.author, c.labels, c.linked_issues, c.branch, c.first_release,
-    s.edit, s.path, s.start_line, s.end_line, s.additions, s.deletions, c.body, c.ordinal
+    s.edit, s.path, s.start_line, s.end_line, s.additions, s.deletions, s.extracted_from, c.body, c.ordinal
 FROM (
     SELECT
         merge_sha, path, min(edit) AS edit, min(start_line) AS start_line, max(end_line) AS end_line,
-        sum(additions) AS additions, sum(deletions) AS deletions
-    FROM range_edits WHERE edit <> 'unread' GROUP BY merge_sha, path
+        sum(additions) AS additions, sum(deletions) AS deletions, min(extracted_from) AS extracted_from
+    FROM symbol_edits WHERE edit <> 'unread' GROUP BY merge_sha, path
 ) s
 JOIN pr_history c ON c.merge_sha = s.merge_sha
 ORDER BY c.ordinal DESC

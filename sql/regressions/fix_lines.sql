@@ -70,7 +70,7 @@ WITH
 edits AS (
     SELECT s.merge_sha, r.path, r.is_removed,
         row_number() OVER (PARTITION BY s.range ORDER BY s.ordinal DESC) AS recency_rank
-    FROM range_edits s JOIN ranges r ON r.range = s.range WHERE s.edit IN ('edited', 'added')
+    FROM range_edits s JOIN ranges r ON r.range = s.range WHERE s.edit IN ('edited', 'extracted', 'replaced', 'added')
 )
 SELECT e.merge_sha, CASE WHEN x.role = 'own' THEN 'fix_lines' ELSE 'borrowed_fix' END AS signal,
     sum(

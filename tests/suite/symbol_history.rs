@@ -95,3 +95,104 @@ async fn history_has_up_to_three_comments_by_people_on_that_file() {
         repo.op("history", json!({"path": "src/sum.rs", "reviews_per_pr": 0})).await[0]["reviews"].is_null()
     );
 }
+
+const LOADER: &str = "\
+def load_all(folder):
+    names = list_bundles(folder)
+    report_progress(len(names))
+    for name in names:
+        bundle = open_bundle(folder, name)
+        runtime = read_runtime_name(bundle)
+
+        shim = connect_to_shim(runtime, timeout=5)
+        register_running_shim(shim, bundle)
+    return count_running_shims()
+";
+const LOOP_BODY: std::ops::Range<usize> = 4..9;
+
+/// Pull request 3 edits the body of the loop, and 4 edits the rest of the function. Gives that body.
+fn with_loader() -> (Repo, String) {
+    let repo = Repo::with_releases(&[]);
+    repo.squash_pr(2, "Load shims", [add("load.py", LOADER), add("shim.py", "import os\n")]);
+    repo.squash_pr(3, "Wait longer", [edit("load.py", "timeout=5", "timeout=9")]);
+    repo.squash_pr(4, "Sort", [edit("load.py", "list_bundles(folder)", "sorted(list_bundles(folder))")]);
+    let body = LOADER.split_inclusive('\n').collect::<Vec<_>>()[LOOP_BODY].concat();
+    (repo, body.replace("timeout=5", "timeout=9"))
+}
+
+fn load_one(body: &str) -> String {
+    let body = body.replace("        ", "    ").replace("(folder, name)", "(folder, name, lock)");
+    format!("\n\ndef load_one(folder, name, lock):\n{body}")
+}
+
+async fn edits_of(repo: &Repo, symbol: &str) -> String {
+    lines(&repo.op("symbol_history", json!({"symbol": symbol})).await, "pr_number edit extracted_from path")
+}
+
+#[tokio::test]
+async fn a_function_is_followed_into_the_one_that_it_was_extracted_from() {
+    let (repo, body) = with_loader();
+    let end = "    return count_running_shims()\n";
+    let call = "        load_one(folder, name, None)\n";
+    let extraction = edit("load.py", &format!("{body}{end}"), &format!("{call}{end}{}", load_one(&body)));
+    repo.squash_pr(5, "Extract", [extraction]);
+
+    assert_eq!(
+        edits_of(&repo, "load_one").await,
+        "5 extracted load_all load.py\n3 edited - load.py\n2 added - load.py"
+    );
+    assert!(repo.run(&["symbol-history", "--symbol", "load_one"]).ok().contains("load_all"));
+}
+
+#[tokio::test]
+async fn an_extraction_is_followed_into_another_file_after_a_rename() {
+    let (repo, body) = with_loader();
+    let call = edit("load.py", &body, "        shim.load_one(folder, name, None)\n");
+    repo.squash_pr(5, "Extract", [call, add("shim.py", format!("import os\n{}", load_one(&body)))]);
+    repo.squash_pr(
+        6,
+        "Rename",
+        [edit("shim.py", "load_one", "attach"), edit("load.py", "load_one", "attach")],
+    );
+
+    assert_eq!(
+        edits_of(&repo, "attach").await,
+        "6 edited - shim.py\n5 extracted load_all shim.py\n3 edited - load.py\n2 added - load.py"
+    );
+    assert_eq!(lines(&repo.op("history", json!({"symbol": "attach"})).await, "pr_number"), "6\n5\n3\n2");
+}
+
+#[tokio::test]
+async fn a_function_that_is_split_where_it_stands_is_an_extraction() {
+    let (repo, _) = with_loader();
+    let split = "    return load_each(folder, names)\n\n\ndef load_each(folder, names):\n    for name";
+    repo.squash_pr(5, "Split", [edit("load.py", "    for name", split)]);
+
+    assert_eq!(
+        edits_of(&repo, "load_each").await,
+        "5 extracted load_all load.py\n3 edited - load.py\n2 added - load.py"
+    );
+}
+
+#[tokio::test]
+async fn a_copy_or_a_function_with_one_old_line_is_new() {
+    let (repo, body) = with_loader();
+    repo.squash_pr(5, "Copy", [add("copy.py", load_one(&body))]);
+    let line = "    report_progress(len(names))\n";
+    let new = format!("def announce(names):\n    check_terminal_width(80)\n{line}    flush_every_stream()\n");
+    repo.squash_pr(6, "Announce", [edit("load.py", line, "    announce(names)\n"), add("say.py", new)]);
+
+    assert_eq!(edits_of(&repo, "load_one").await, "5 added - copy.py");
+    assert_eq!(edits_of(&repo, "announce").await, "6 added - say.py");
+}
+
+#[tokio::test]
+async fn a_function_that_took_the_place_of_another_says_so_and_is_not_followed_to_other_files() {
+    let (repo, body) = with_loader();
+    let call = edit("load.py", &body, "        shim.load_one(folder, name, None)\n");
+    repo.squash_pr(5, "Extract", [call, add("shim.py", format!("import os\n{}", load_one(&body)))]);
+    let other = "import os\n\n\ndef width():\n    size = os.get_terminal_size()\n    return size.columns\n";
+    repo.squash_pr(6, "Measure", [add("shim.py", other)]);
+
+    assert_eq!(edits_of(&repo, "width").await, "6 replaced - shim.py\n5 added - shim.py");
+}

@@ -43,7 +43,8 @@ fn discussions(document: &mut Document, rows: &[Row]) {
 fn changes(title: String, part: &Part, rows: &[Row]) -> Document {
     let has_renames = rows.iter().any(|row| row["path"] != rows[0]["path"]);
     let lines = rows.iter().map(|row| {
-        let edit = row["edit"].as_str().filter(|&edit| edit != "edited");
+        let extraction = row["extracted_from"].as_str().map(|function| format!("extracted from {function}"));
+        let edit = extraction.as_deref().or(row["edit"].as_str()).filter(|&edit| edit != "edited");
         vec![
             change(row, "pr_number", "merge_sha"),
             day(row, "merged_at").into(),

@@ -32,8 +32,9 @@ pub fn trace_lines() -> Function {
         syntax: "trace_lines(path, blob_id, start_line, end_line, edits)",
         about: "Follows lines back through renames and moves, and lists the changes that edited them, newest first. \
                 `edits` are structs of `ordinal`, `path`, `old_path`, `blob_id`, `old_blob_id`, `content` and `hunk`. \
-                Each step has `ordinal`, `edit` (`edited`, `reformatted`, `moved`, `added` or `unread`), `path`, \
-                `start_line`, `end_line`, `additions` and `deletions`.",
+                Each step has `ordinal`, `edit` (`edited`, `reformatted`, `moved`, `extracted`, `replaced`, `added` or \
+                `unread`), `path`, `start_line`, `end_line`, `additions`, `deletions`, and the function \
+                that it was `extracted_from`.",
         example: r"SELECT trace_lines('x.c', 'b2', 1, 2, [named_struct('ordinal', 7, 'path', 'x.c', 'old_path', NULL, 'blob_id', 'b2', 'old_blob_id', 'b1', 'content', 'text', 'hunk', E'@@ -1,2 +1,2 @@\n a\n-b\n+c')])[1]['edit'] AS edit",
     };
     Function::per_row(manual, [Utf8View, Utf8View, Int64, Int64, Vec::<FileEdit>::data_type()], |call| {

@@ -8,6 +8,7 @@
 mod align;
 mod blocks;
 mod edited;
+mod extraction;
 mod file_edit;
 mod hunk;
 mod line;

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::extraction::{Function, source_of_function};
 use super::file_edit::{Block, FileEdit, blocks};
 use super::line::key_without_whitespace;
 use crate::record;
@@ -16,7 +17,7 @@ record! {
     pub struct TraceStep {
         /// The ordinal of the change.
         pub ordinal: i64,
-        /// `edited`, `reformatted`, `moved`, `added`, or `unread` where the trail is lost.
+        /// `edited`, `reformatted`, `moved`, `extracted`, `replaced`, `added`, or `unread` where the trail is lost.
         pub edit: String,
         /// Where the range was after the change.
         pub path: String,
@@ -28,6 +29,8 @@ record! {
         pub additions: i64,
         /// How many of its lines were removed.
         pub deletions: i64,
+        /// The function that had the lines before they were `extracted`.
+        pub extracted_from: Option<String>,
     }
 }
 
@@ -90,8 +93,10 @@ pub fn trace(
     mut end: i64,
     mut edits: Vec<FileEdit>,
 ) -> Vec<TraceStep> {
-    edits.sort_by_key(|edit| std::cmp::Reverse(edit.ordinal));
+    edits.sort_by(|a, b| (b.ordinal, &a.path).cmp(&(a.ordinal, &b.path)));
     let (mut path, mut blob_id, mut steps) = (path, Some(blob_id), Vec::new());
+    // As in git, the trail goes on into the code that a function replaced. But where that came from is not sought.
+    let mut is_other_code = false;
     for change in edits.chunk_by(|a, b| a.ordinal == b.ordinal) {
         let own = || change.iter().filter(|edit| edit.path == path && edit.blob_id.as_deref() == blob_id);
         let Some(mut file) = own().next() else { continue };
@@ -115,25 +120,43 @@ pub fn trace(
         let non_blank = |lines: &[&str]| lines.concat().split_whitespace().collect::<String>();
         // A diff often keeps a brace or a blank line of other code in the middle of a new function.
         let is_new = added.len() as i64 * 10 >= (end - start + 1) * 7;
+        let starts_anew = blocks.iter().any(|block| (block.new_start..block.new_end()).contains(&start));
+        let function = Function { path, added: &added, place: old_start..old_end + 1 };
+        let is_all_new = old_end < old_start || (is_new && removed.is_empty());
+        let is_replacement = is_new && starts_anew && function.is_unlike(&removed);
+        let origin = if starts_anew && !is_other_code { source_of_function(change, &function) } else { None };
+        let extracted_from = origin.as_ref().and_then(|origin| origin.extracted_from);
         let edit = if file.content != "text" {
             "unread"
         } else if added.is_empty() && removed.is_empty() {
             ""
         } else if non_blank(&added) == non_blank(&removed) {
             "reformatted"
+        } else if let Some(origin) = origin.as_ref().filter(|_| extracted_from.is_some()) {
+            (file, old_start, old_end) = (origin.file, origin.start, origin.end);
+            "extracted"
         } else if is_new && let Some(source) = source_of(change, &added) {
             let is_in_place = source.0.path == path && source.1 <= old_end && old_start <= source.2;
             if !is_in_place {
                 (file, old_start, old_end) = source;
             }
             if is_in_place { "edited" } else { "moved" }
-        } else if old_end < old_start || (is_new && removed.is_empty()) {
+        } else if (is_all_new || is_replacement)
+            && let Some(origin) = &origin
+        {
+            (file, old_start, old_end) = (origin.file, origin.start, origin.end);
+            "moved"
+        } else if is_all_new {
             "added"
+        } else if is_replacement {
+            is_other_code = true;
+            "replaced"
         } else {
             "edited"
         };
         if !edit.is_empty() {
             let (additions, deletions) = (added.len() as i64, removed.len() as i64);
+            let extracted_from = extracted_from.filter(|_| edit == "extracted").map(str::to_owned);
             let (edit, path) = (edit.into(), path.into());
             steps.push(TraceStep {
                 ordinal: file.ordinal,
@@ -143,6 +166,7 @@ pub fn trace(
                 end_line: end,
                 additions,
                 deletions,
+                extracted_from,
             });
         }
         if ["added", "unread"].contains(&edit) {

@@ -1,12 +1,14 @@
 -- What a reviewer needs to know of a change, as Markdown within a budget.
 --
--- needs: callers, change, changed_files, changed_functions, indexed_files, rationale, rationale_causes, reaching_tests
--- needs: tip, tip_calls, verdict, $max_tokens, $quoted_name_characters, $quoted_title_characters, $shown_sha_length
+-- needs: callers, change, changed_files, changed_functions, changed_sources, indexed_files, listed_tests, rationale
+-- needs: rationale_causes, tip, tip_calls, verdict, $max_tokens, $quoted_name_characters, $quoted_title_characters
+-- needs: $shown_sha_length
 -- gives: result (one row for each line of the brief, with its piece of the Markdown)
 
 -- include: review/change.sql
 -- include: review/rationale.sql
 -- include: review/impact.sql
+-- include: review/tests.sql
 -- include: shared/constants/quote_lengths.sql
 -- include: shared/constants/shown_sha.sql
 
@@ -63,13 +65,9 @@ FROM changed_functions f
 LEFT JOIN known_callers u ON u.function_path = f.path AND u.symbol = f.symbol
 LEFT JOIN ambiguous_calls m ON m.path = f.path AND m.symbol = f.symbol
 UNION ALL
-SELECT 'tests', 3, row_number() OVER (ORDER BY is_changed DESC, hops, callers DESC, path),
-    path, 'test', caller, start_line, end_line, NULL, NULL,
-    concat(
-        markdown_code(concat(path, ':' || start_line || '-' || end_line)), ' ' || markdown_code(caller),
-        CASE hops WHEN 1 THEN ' calls ' WHEN 2 THEN ' calls a caller of ' ELSE ' imports ' END, markdown_code(target)
-    )
-FROM reaching_tests
+SELECT 'tests', 3, rank, path, 'test', caller, start_line, end_line, NULL, NULL,
+    concat(markdown_code(concat(path, ':' || start_line || '-' || end_line)), ' ' || markdown_code(caller), ' ', reason)
+FROM listed_tests
 UNION ALL
 SELECT 'reviews', 4, row_number() OVER (ORDER BY r.in_reply_to IS NOT NULL, r.created_at, r.id),
     r.path, file_class(r.path), NULL, r.line AS start_line, r.line AS end_line, NULL, NULL,
@@ -149,6 +147,10 @@ SELECT
     concat(
         count(*), ' more rows do not fit in ', $max_tokens, ' tokens; ask for a larger --tier or --max-tokens.'
     ) AS note
-FROM budgeted_entries WHERE NOT fits HAVING count(*) > 0;
+FROM budgeted_entries WHERE NOT fits HAVING count(*) > 0
+UNION ALL
+SELECT 'No test was found for the changed source files, by their calls, imports, names or history.'
+FROM (SELECT count(*) AS tests FROM listed_tests) CROSS JOIN (SELECT count(*) AS sources FROM changed_sources)
+WHERE tests = 0 AND sources > 0;
 
 SELECT * EXCLUDE (section_rank, rank) FROM brief ORDER BY section_rank, rank;

@@ -46,6 +46,7 @@ mod release_lines;
 mod release_notes;
 mod repair;
 mod review_brief;
+mod review_tests;
 mod scripts;
 mod search;
 mod serve;

@@ -48,7 +48,7 @@ async fn a_brief_has_files_functions_callers_tests_comments_and_the_rationale() 
     repo.commit(
         "main",
         "Add a test",
-        [add("tests/mean.rs", "use crate::sum::average;\nfn rounds() { average(&[]); }\n")],
+        [add("tests/mean.rs", "use crate::sum::average;\n#[test] fn rounds() { average(&[]); }\n")],
     );
     decide(
         &repo,

@@ -22,13 +22,19 @@ WHERE b.is_trunk AND cardinality(p.files) BETWEEN 1 AND $mass_change
 CREATE TEMP TABLE facts AS
 WITH
 all_rules AS (
+    -- Two files that go together, and that are both in the change, are one fact.
     SELECT rule, subject, expected, support, total, is_followed, habit FROM file_rules
+    QUALIFY NOT is_followed OR expected IS NULL OR row_number() OVER (
+        PARTITION BY least(subject, expected), greatest(subject, expected)
+        ORDER BY file_class(subject) = 'generated', support DESC, subject
+    ) = 1
     UNION ALL
     SELECT 'title', NULL, phrase, support, total, is_followed, concat(support, ' of ', total, ' titles ', phrase)
     FROM title_rules
     UNION ALL
     SELECT 'reviews', subject, example, support, total, NULL, concat(
-        'In ', support, ' of ', total, ' reviewed changes to ', markdown_code(coalesce(nullif(subject, ''), '.')),
+        'In ', support, ' of ', total, ' reviewed changes to ', CASE WHEN is_kind THEN 'files named ' END,
+        markdown_code(coalesce(nullif(subject, ''), '.')),
         ', a reviewer wrote something like "', markdown_text(example, $quoted_request_characters), '"'
     )
     FROM review_rules

@@ -1,114 +1,119 @@
 -- The habits around `changed_files`: what `past_changes` to them usually also did, and what reviewers asked for.
 --
--- A rule's `subject` is the file or folder that it is about. Of the `total` changes to it, `support` follow the rule.
+-- A rule's `subject` is the file, folder or kind of file that it is about. Of the `total` changes to it, `support`
+-- follow the rule.
 --
--- needs: changed_files, past_changes, tip, $changelog_pattern, $least_percent, $least_support
--- gives: file_rules (one row for each file, test or changelog entry that usually goes with these files)
--- gives: review_rules (one row for each request that reviewers keep making in these folders)
+-- needs: changed_files, changed_kinds, past_changes, past_files, past_kinds, tip, $changelog_pattern, $least_percent
+-- needs: $least_support
+-- gives: file_rules (one row for each file, kind of file, test or changelog entry that usually goes with these files)
 
--- A request comes at the start of a comment, so only this much is read.
-SET request_characters = 600;
--- A phrase is a habit once reviewers have used it on this many pull requests.
-SET min_request_support = 3;
--- How many such requests are quoted.
-SET max_review_rules = 3;
--- The stems of words that any review has. A phrase with one of them says nothing about this code.
-SET review_filler_pattern = '\b(look|like|think|make|sens|sure|mayb|need|use|want|seem|know|lgtm|nit|not|no|one|here|just|better|instead)\b';
+-- include: review/kinds.sql
+-- include: review/requests.sql
 
-CREATE TEMP TABLE past_files AS
-SELECT DISTINCT p.merge_sha, f.path, f.class, regexp_like(f.path, $changelog_pattern) AS is_changelog
-FROM past_changes p JOIN file_changes f ON f.year = p.year AND f.merge_sha = p.merge_sha;
+-- A kind is expected only if the subject makes it this many times as likely as it is in other changes.
+SET min_kind_lift = 2;
+-- Source files of a kind that more than this share of all changes touch are the main language. To expect one says nothing.
+SET main_kind_share = 0.4;
 
--- Each changed file, and the folder of each source file.
-CREATE TEMP TABLE subjects AS
-SELECT path AS subject, class, false AS is_folder FROM changed_files WHERE NOT regexp_like(path, $changelog_pattern)
-UNION
-SELECT regexp_replace(path, '[^/]*$', ''), class, true FROM changed_files WHERE class = 'source';
-
+-- Each changed file, its kinds, and the folder of each source file. `breadth` is 0 for a file, 1 for a folder and 2
+-- for a kind.
 CREATE TEMP TABLE subject_changes AS
 WITH
+asked AS (SELECT path, class FROM changed_files WHERE NOT regexp_like(path, $changelog_pattern)),
 touches AS (
-    SELECT s.*, f.merge_sha FROM subjects s JOIN past_files f ON f.path = s.subject
+    SELECT s.path AS subject, s.class, 0 AS breadth, f.merge_sha FROM asked s JOIN past_files f ON f.path = s.path
     UNION
-    SELECT s.*, f.merge_sha
-    FROM subjects s JOIN past_files f ON regexp_replace(f.path, '[^/]*$', '') = s.subject AND f.class = 'source'
+    SELECT s.folder, f.class, 1, f.merge_sha
+    FROM (SELECT DISTINCT regexp_replace(path, '[^/]*$', '') AS folder FROM asked WHERE class = 'source') s
+    JOIN past_files f ON regexp_replace(f.path, '[^/]*$', '') = s.folder AND f.class = 'source'
+    UNION
+    SELECT s.kind, s.class, 2, f.merge_sha FROM changed_kinds s JOIN past_kinds f ON f.kind = s.kind AND f.class = s.class
 )
-SELECT *, count(*) OVER (PARTITION BY subject) AS total FROM touches;
+SELECT *, count(*) OVER (PARTITION BY subject, class) AS total FROM touches;
 
-CREATE TEMP TABLE file_rules AS
+-- What else enough of a subject's changes did. `expected` is a path, a kind, or null for any test or changelog entry.
+CREATE TEMP TABLE habits_of_subjects AS
 WITH
+known AS (SELECT * FROM subject_changes WHERE total >= $least_support),
 co_changes AS (
-    SELECT DISTINCT s.subject, s.is_folder, s.total, s.merge_sha,
-        CASE WHEN 'generated' IN (s.class, f.class) THEN 'generated' ELSE 'co_change' END AS rule, f.path AS expected
-    FROM subject_changes s JOIN past_files f ON f.merge_sha = s.merge_sha
-    WHERE s.total >= $least_support AND NOT f.is_changelog AND f.path <> s.subject
-        AND NOT (s.is_folder AND regexp_replace(f.path, '[^/]*$', '') = s.subject)
+    SELECT s.*, 'file' AS form, f.path AS expected, f.class = 'generated' AS is_generated
+    FROM known s JOIN past_files f ON f.merge_sha = s.merge_sha
+    WHERE NOT f.is_changelog AND CASE s.breadth
+        WHEN 0 THEN f.path <> s.subject
+        WHEN 1 THEN regexp_replace(f.path, '[^/]*$', '') <> s.subject
+        ELSE NOT (ends_with(f.path, substr(s.subject, 2)) AND f.class = s.class)
+    END
     UNION ALL
-    SELECT DISTINCT s.subject, s.is_folder, s.total, s.merge_sha,
-        CASE WHEN f.is_changelog THEN 'changelog' ELSE 'tests' END, NULL
-    FROM subject_changes s JOIN past_files f ON f.merge_sha = s.merge_sha
+    SELECT s.*, 'kind' AS form, f.kind AS expected, f.class = 'generated' AS is_generated
+    FROM known s JOIN past_kinds f ON f.merge_sha = s.merge_sha
+    WHERE s.breadth = 2 AND NOT ends_with(s.subject, substr(f.kind, 2))
+        AND NOT (ends_with(f.kind, substr(s.subject, 2)) AND f.class = s.class)
+        -- The rule `tests` says this, and that a test comes with its source says nothing.
+        AND NOT (s.class = 'source' AND f.class = 'test') AND NOT (s.class = 'test' AND f.class = 'source')
+    UNION ALL
+    SELECT s.*, CASE WHEN f.is_changelog THEN 'changelog' ELSE 'tests' END AS form, NULL AS expected, false AS is_generated
+    FROM known s JOIN past_files f ON f.merge_sha = s.merge_sha
     WHERE s.class = 'source' AND (f.is_changelog OR f.class = 'test')
 ),
 counted AS (
-    SELECT rule, subject, is_folder, expected, total, count(*) AS support
-    FROM co_changes GROUP BY rule, subject, is_folder, expected, total
+    SELECT subject, class, breadth, form, expected, total, count(DISTINCT merge_sha) AS support,
+        class = 'generated' OR bool_and(is_generated) AS is_generated
+    FROM co_changes GROUP BY subject, class, breadth, form, expected, total
 ),
--- If several subjects lead to the same expectation, only the one with the most support is reported.
+kind_counts AS (
+    SELECT kind, count(DISTINCT merge_sha) AS changes, count(*) FILTER (WHERE class = 'source') AS source_changes
+    FROM past_kinds GROUP BY kind
+)
+SELECT c.*
+FROM (SELECT * FROM counted WHERE support >= $least_support AND 100 * support >= $least_percent * total) c
+CROSS JOIN (SELECT count(*) AS changes FROM past_changes) p
+LEFT JOIN kind_counts k ON k.kind = c.expected
+WHERE c.form <> 'kind' OR (
+    k.source_changes <= $main_kind_share * p.changes
+    AND c.support * (p.changes - c.total) >= $min_kind_lift * (k.changes - c.support) * c.total
+);
+
+CREATE TEMP TABLE file_rules AS
+WITH
+-- If several subjects lead to the same expectation, only one is reported: a path before a kind, then by support.
 strongest AS (
-    SELECT *, row_number() OVER (PARTITION BY rule, expected ORDER BY support DESC, is_folder, subject) AS preference
-    FROM counted WHERE support >= $least_support AND 100 * support >= $least_percent * total
+    SELECT * FROM habits_of_subjects
+    QUALIFY row_number() OVER (
+        PARTITION BY form, expected
+        ORDER BY breadth = 2, support DESC, breadth, CASE WHEN breadth = 2 THEN length(subject) END DESC, subject, class
+    ) = 1
 ),
-this_change AS (
-    SELECT bool_or(class = 'test') AS has_test, bool_or(regexp_like(path, $changelog_pattern)) AS has_changelog
-    FROM changed_files
+done AS (
+    SELECT 'file' AS form, path AS expected FROM changed_files
+    UNION SELECT 'kind', kind FROM changed_kinds
+    UNION SELECT 'tests', '' FROM changed_files WHERE class = 'test'
+    UNION SELECT 'changelog', '' FROM changed_files WHERE regexp_like(path, $changelog_pattern)
+),
+judged AS (
+    SELECT s.*, d.form IS NOT NULL AS is_followed
+    FROM strongest s LEFT JOIN done d ON d.form = s.form AND d.expected = coalesce(s.expected, '')
+    LEFT JOIN (SELECT f.path FROM tip t JOIN files f ON f.branch = t.branch) f ON f.path = s.expected
+    -- A file that has been deleted is not expected.
+    WHERE s.form <> 'file' OR f.path IS NOT NULL OR d.form IS NOT NULL
 )
 SELECT
-    s.rule, s.subject, s.expected, s.support, s.total,
-    CASE s.rule
-        WHEN 'tests' THEN d.has_test WHEN 'changelog' THEN d.has_changelog ELSE c.path IS NOT NULL
-    END AS is_followed,
+    CASE WHEN s.expected IS NULL THEN s.form WHEN s.is_generated THEN 'generated' ELSE 'co_change' END AS rule,
+    s.subject, s.expected, s.support, s.total, s.is_followed,
     concat(
         s.support, ' of ', s.total, ' changes to ',
-        CASE WHEN s.subject = '' THEN 'source files at the root' ELSE markdown_code(s.subject) END,
+        CASE
+            WHEN s.subject = '' THEN 'source files at the root'
+            WHEN s.breadth = 2 THEN concat(s.class, ' files named ', markdown_code(s.subject))
+            ELSE markdown_code(s.subject)
+        END,
         ' also changed ',
-        CASE s.rule WHEN 'tests' THEN 'a test' WHEN 'changelog' THEN 'the changelog' ELSE markdown_code(s.expected) END
+        CASE s.form
+            WHEN 'tests' THEN 'a test' WHEN 'changelog' THEN 'the changelog'
+            WHEN 'kind' THEN concat('a file named ', markdown_code(s.expected)) ELSE markdown_code(s.expected)
+        END
     ) AS habit
-FROM (SELECT * FROM strongest WHERE preference = 1) s CROSS JOIN this_change d
-LEFT JOIN changed_files c ON c.path = s.expected
-LEFT JOIN (SELECT f.path FROM tip t JOIN files f ON f.branch = t.branch) f ON f.path = s.expected
--- A file that has been deleted is not expected.
-WHERE s.expected IS NULL OR f.path IS NOT NULL OR c.path IS NOT NULL;
-
--- Pairs of words with which reviewers keep opening threads in these folders.
-CREATE TEMP TABLE review_rules AS
-WITH
-comments AS (
-    SELECT s.subject, r.id, r.pr_number, r.body
-    FROM (SELECT DISTINCT regexp_replace(path, '[^/]*$', '') AS subject FROM changed_files) s
-    JOIN pr_reviews r ON regexp_replace(r.path, '[^/]*$', '') = s.subject
-    JOIN past_changes p ON p.pr_number = r.pr_number
-    WHERE NOT r.is_bot AND r.in_reply_to IS NULL
-),
--- `task_terms` takes the first line for a title, so a dummy line goes first.
-phrases AS (
-    SELECT subject, id, pr_number, body,
-        unnest(task_terms(concat('.', chr(10), left(body, $request_characters)))) AS found
-    FROM comments
-),
-recurring AS (
-    SELECT
-        subject, found['term'] AS term, count(DISTINCT pr_number) AS support, array_agg(id ORDER BY id) AS ids,
-        first_value(body ORDER BY length(body), id) AS example
-    FROM phrases
-    WHERE found['prose'] > 0 AND strpos(found['term'], ' ') > 0 AND NOT regexp_like(found['term'], $review_filler_pattern)
-    GROUP BY subject, found['term']
-),
--- One request has several pairs of words. They share an example, so grouping by it reports the request once.
-distinct_requests AS (
-    SELECT subject, example, max(support) AS support
-    FROM recurring WHERE support >= $min_request_support GROUP BY subject, example
-)
-SELECT r.subject, r.example, r.support, t.total
-FROM distinct_requests r
-JOIN (SELECT subject, count(DISTINCT pr_number) AS total FROM comments GROUP BY subject) t ON t.subject = r.subject
-ORDER BY r.support DESC, r.example LIMIT $max_review_rules;
+-- A kind is left out if a file or a narrower kind says the same.
+FROM judged s
+LEFT ANTI JOIN judged n
+    ON s.form = 'kind' AND n.expected <> s.expected AND ends_with(n.expected, substr(s.expected, 2))
+    AND (s.is_followed OR NOT n.is_followed);

@@ -22,13 +22,14 @@ SET enough_non_source_points = 15;
 SET subject_title_share = 0.003;
 SET min_subject_titles = 3;
 
--- A technical word is enough if it is a subject. Any other needs a second one, as does a general word that is written
--- as code, such as those of `show_header`.
+-- A technical word is enough if it is a subject. Any other needs something beside it.
 SET technical_subject_points = 15;
-SET technical_word_points = 5;
--- Otherwise a general word counts only if it is a subject, as "image" may be, and more in a file of just that name.
+SET technical_word_points = 7;
+-- A general word counts only if it is a subject, as "image" or "list" may be, and more in a file of just that name.
 SET general_subject_points = 3;
 SET own_file_points = 6;
+-- Or if it is written as code, as in `show_header`. Two of those are enough.
+SET general_code_points = 5;
 
 -- A passage with any points gets these once, if two words stand together there as they do in the task.
 SET phrase_points = 4;
@@ -81,7 +82,7 @@ SELECT term, stem, is_pair AND is_topic AS is_phrase, is_general, is_fault, name
             THEN $technical_subject_points
         WHEN NOT is_general THEN $technical_word_points
         WHEN is_fault THEN 0
-        WHEN is_code THEN $technical_word_points
+        WHEN is_code THEN $general_code_points
         WHEN NOT is_vague AND (is_in_titles OR names_source_file) THEN $general_subject_points
         ELSE 0
     END AS points

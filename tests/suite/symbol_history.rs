@@ -196,3 +196,17 @@ async fn a_function_that_took_the_place_of_another_says_so_and_is_not_followed_t
 
     assert_eq!(edits_of(&repo, "width").await, "6 replaced - shim.py\n5 added - shim.py");
 }
+
+#[tokio::test]
+async fn an_attribute_above_a_function_is_an_edit() {
+    let repo = Repo::with_releases(&[]);
+    let body = "    collect_thread_ids(all_threads);\n    signal_every_thread(all_threads);\n".repeat(4);
+    repo.squash_pr(2, "Dump", [add("dump.c", format!("void dump_stacks(void) {{\n{body}}}\n"))]);
+    repo.squash_pr(
+        3,
+        "Keep its frame",
+        [edit("dump.c", "void dump", "__attribute__((noinline))\nvoid dump")],
+    );
+
+    assert_eq!(edits_of(&repo, "dump_stacks").await, "3 edited - dump.c\n2 added - dump.c");
+}

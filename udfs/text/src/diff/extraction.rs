@@ -165,6 +165,11 @@ pub(super) fn source_of_function<'a>(change: &'a [FileEdit], function: &Function
             || lines.iter().any(|old| old.number == place.start && has_word(old.line.text, name));
         for piece in pieces(&lines, &wanted, &place) {
             let Some(owner) = piece[0].owner else { continue };
+            // A function whose signature stayed among these lines has not been taken apart.
+            let mut kept_lines = lines.iter().filter(|old| !old.is_removed && place.contains(&old.number));
+            if kept_lines.any(|old| definition_name(old.line.text) == Some(owner)) {
+                continue;
+            }
             let (mut start, mut end) = (piece[0].number, piece[piece.len() - 1].number);
             let credit = |line: &Line<'_>| {
                 let removed = piece.iter().filter(|old| old.is_removed);

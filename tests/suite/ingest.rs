@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::support::*;
 
@@ -172,4 +173,30 @@ async fn the_tags_of_a_deleted_branch_reach_what_it_forked_from() {
     let query =
         "SELECT tag, subject FROM releases r JOIN commits c ON reaches(r.reach, c.ordinal) ORDER BY 1";
     assert_eq!(repo.sql(query).await, "v1.0.0 Start\nv1.0.1 Start");
+}
+
+#[tokio::test]
+async fn an_ingest_that_is_cancelled_at_any_step_commits_nothing() {
+    struct CancelledAt(&'static str, AtomicBool);
+    impl prlake::Progress for CancelledAt {
+        fn begin(&self, step: &str, _: usize) {
+            self.1.fetch_or(step == self.0, Ordering::Relaxed);
+        }
+        fn is_cancelled(&self) -> bool {
+            self.1.load(Ordering::Relaxed)
+        }
+    }
+    let repo = Repo::with_releases(&["release/1.0"]);
+    repo.ingest().await;
+    let before = repo.engine().snapshot().await.unwrap().number;
+    repo.squash_pr(7, "Fix overflow", [overflow_fix()]);
+
+    for step in ["commits", "diffs", "symbols", "tables", "verdicts"] {
+        let progress = CancelledAt(step, AtomicBool::new(false));
+        let error = repo.engine().ingest(&repo.path(), Default::default(), progress).await.unwrap_err();
+        assert_eq!(error.to_string(), "the ingest was cancelled, and nothing was committed", "{step}");
+        assert_eq!(repo.engine().snapshot().await.unwrap().number, before, "{step}");
+    }
+    assert_eq!(repo.backport_gap(7).await, "release/1.0 gap fix_absent");
+    assert!(repo.engine().verify(prlake::Repos::Only).await.unwrap().is_sound());
 }

@@ -54,7 +54,12 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
         ),
         ("context_pack", json!({"task": "average"}), "task => 'average'", "--task average"),
         ("review_brief", json!({"pr": 7}), "pr => 7", "--pr 7"),
-        ("conventions", json!({"pr": 7}), "pr => 7", "--pr 7"),
+        (
+            "conventions",
+            json!({"pr": 7, "title": "lower"}),
+            "pr => 7, title => 'lower'",
+            "--pr 7 --title lower",
+        ),
         ("pr_check", json!({"path": "src/sum.rs"}), "path => 'src/sum.rs'", "--path src/sum.rs"),
         ("duplicate_check", json!({"title": "wraps"}), "title => 'wraps'", "--title wraps"),
         ("bisect_candidates", json!({"symbol": "total"}), "symbol => 'total'", "--symbol total"),
@@ -64,7 +69,7 @@ async fn an_op_gives_the_same_rows_as_a_call_a_table_function_and_a_command() {
     assert_eq!(cases.len(), prlake::ops::all().len());
     for (op, arguments, in_sql, flags) in cases {
         let rows = repo.op(op, arguments).await;
-        assert!(!rows.is_empty());
+        assert!(!rows.is_empty(), "{op}");
         assert_eq!(
             repo.engine().sql(&format!("SELECT * FROM {op}({in_sql})")).await.unwrap().rows().unwrap(),
             rows

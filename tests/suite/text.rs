@@ -38,3 +38,15 @@ async fn a_custom_field_yields_to_the_tracker_s_own() {
         "Overflow 2025-10-31"
     );
 }
+
+#[test]
+fn unescaped_markdown_is_the_text_again_and_code_spans_are_left_alone() {
+    use prlake::udfs::markdown::{code_span, escape, unescape};
+    for text in samples("([a-z _*<>&@|~$\\\\\\[\\]é]|&lt;|<br>){0,20}", 300) {
+        let span = code_span(&format!("`{text}"));
+        assert_eq!(
+            unescape(&format!("{} {span} {}", escape(&text), escape("`"))),
+            format!("{text} {span} \\`")
+        );
+    }
+}

@@ -58,10 +58,10 @@ def top_folder(archive: str) -> str:
 
 
 def archive(program: Path, target: str, folder: Path, level: int) -> None:
-    """Pack the program, the licence and the README."""
+    """Pack the program, the licences and the README."""
     path = folder / archive_name(target)
     files = {"prlake.exe" if "windows" in target else "prlake": program}
-    files |= {name: ROOT / name for name in ("LICENSE", "README.md")}
+    files |= {file.name: file for file in [*ROOT.glob("LICENSE*"), ROOT / "README.md"]}
     folder.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".zip":
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as zipped:

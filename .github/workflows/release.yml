@@ -85,6 +85,8 @@ jobs:
           rustup toolchain install "$rust" --profile minimal --target "$TARGET" --no-self-update
           echo "RUSTUP_TOOLCHAIN=$rust" >>"$GITHUB_ENV"
           python -m pip install maturin==1.17.1
+      - name: Gather the licences
+        run: python release/licences.py "$TARGET"
       - name: Build the archive
         run: |
           cargo build --release --locked --target "$TARGET" -p prlake

@@ -37,6 +37,7 @@ def root(tmp_path):
         "pyproject.toml": '[project]\ndynamic = ["version"]\n',
         "python/pyproject.toml": '[project]\nversion = "1.2.3"\n',
         "LICENSE": "licence",
+        "LICENSE-THIRD-PARTY": "more licences",
         "README.md": "readme",
         "program": "#!/bin/sh\necho prlake 1.2.3\n",
     }
@@ -94,8 +95,18 @@ def test_archives_have_the_default_names_of_cargo_binstall(dist):
     with tarfile.open(dist / "prlake-aarch64-apple-darwin-v1.2.3.tar.gz") as tar:
         assert tar.getmember("prlake-aarch64-apple-darwin-v1.2.3/prlake").mode == 0o755
         assert tar.getmember("prlake-aarch64-apple-darwin-v1.2.3/LICENSE").mode == 0o644
+        assert "prlake-aarch64-apple-darwin-v1.2.3/LICENSE-THIRD-PARTY" in tar.getnames()
     with zipfile.ZipFile(dist / "prlake-x86_64-pc-windows-msvc-v1.2.3.zip") as zipped:
         assert "prlake-x86_64-pc-windows-msvc-v1.2.3/prlake.exe" in zipped.namelist()
+
+
+def test_the_licences_are_those_of_the_linked_crates_with_their_notices(tmp_path):
+    subprocess.check_call([sys.executable, ROOT / "release/licences.py", TARGETS[0], "--output", tmp_path / "all"])
+    sections = [section.split("\n", 1) for section in (tmp_path / "all").read_text().split("\n==== ")[1:]]
+    crates = {crate.split()[0] for heading, _ in sections for crate in heading.split(", ")}
+    assert {"datafusion", "gix", "pyo3", "zstd-sys"} < crates
+    assert not {"prlake-core", "proptest"} & crates
+    assert any("Apache DataFusion" in text for heading, text in sections if "datafusion " in heading)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Lakes and servers. The shared ones are only read, so the tests may run in any order."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 from zipfile import ZipFile
@@ -11,6 +12,12 @@ import prlake
 from support import shop
 from support.bucket import Seaweed
 from support.lake import Lake
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_is_not_ignored():
+    """A script's background job, as in tests/run, starts with SIGINT ignored, and so would its children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -61,12 +61,7 @@ def test_the_command_is_the_program(installed, home, lake):
 
 def test_ctrl_c_ends_the_command(installed, home, lake):
     command = [installed / "prlake", "sql", "--lake", lake.path, "--format=csv", f"SELECT 1 AS n; {RUNAWAY}"]
-
-    def heed_ctrl_c():
-        # A shell's background jobs ignore it.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=heed_ctrl_c, **as_user(home)) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **as_user(home)) as process:
         assert process.stdout.readline() == "n\n"
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == -signal.SIGINT

@@ -53,7 +53,7 @@ elif [[ $IS_PROPOSED == true ]]; then
 fi
 
 gaps=(backport-gaps . --format markdown)
-# A workflow may give its own branch. The trunk alone lacks none of its fixes, so there the gate would always pass.
+# A workflow may give its own branch. A gate on the trunk alone would check no release branch.
 if [[ $INPUT_BRANCH != "$trunk" ]]; then
     for name in ${INPUT_BRANCH//,/ }; do
         gaps+=("--branch=$name")

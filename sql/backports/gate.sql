@@ -1,7 +1,6 @@
 -- Decides `--check`: it fails if a wanted fix is still open on a branch. Without `--check` the stages have no rows.
 --
--- needs: report, policies, asked_branches, reported_branches, skipped_trunk
--- needs: $check, $fail_on, $branch, $is_one_of_all, $other_trunks
+-- needs: report, policies, reported_branches, skipped_trunk, $check, $fail_on, $branch, $is_one_of_all, $other_trunks
 -- gives: refuse_empty_gate (one row if there is no branch to check)
 -- gives: verdict (one row: `pass` or `fail`)
 -- gives: notes_check (one note that says so)
@@ -15,9 +14,7 @@ FROM (
     SELECT count(*) AS branches FROM reported_branches
     WHERE (is_release AND NOT is_development) OR parent_basis = 'upstream' OR cardinality($branch) > 0
 )
--- A name that matches no branch has a refusal of its own.
-CROSS JOIN (SELECT count(*) AS unknown_names FROM asked_branches WHERE branch IS NULL)
-WHERE $check AND branches = 0 AND unknown_names = 0 AND NOT $is_one_of_all;
+WHERE $check AND branches = 0 AND NOT $is_one_of_all;
 
 CREATE TEMP TABLE refuse_guessed_trunk WITH (role = 'refusal') AS
 SELECT

@@ -50,8 +50,8 @@ SELECT
         )
     END AS message,
     CASE WHEN runs IS NULL THEN 'not_found' ELSE 'bad_request' END AS code
-FROM blame CROSS JOIN window_bounds CROSS JOIN (SELECT count(*) AS versions FROM head_file)
-WHERE cardinality(runs) = 0 OR (runs IS NULL AND head_sha IS NOT NULL AND ($has_mirror OR versions = 0));
+FROM blame CROSS JOIN (SELECT count(*) AS versions FROM head_file)
+WHERE cardinality(runs) = 0 OR (runs IS NULL AND ($has_mirror OR versions = 0));
 
 CREATE TEMP TABLE ranges AS
 SELECT

@@ -1,6 +1,4 @@
-"""Stages run at the same time, so a mistake that two refusals catch would get either message by chance."""
-
-import re
+"""One mistake may give rows to several refusals. The one that names it must come first in the script."""
 
 import pytest
 
@@ -20,8 +18,5 @@ import pytest
         "bisect-candidates --text crash --bad-version 7.7",
     ],
 )
-def test_an_unknown_branch_or_version_has_one_refusal(lake, question):
-    stages = lake.run("explain", *question.split(), "--analyze")
-    refusals = re.findall(r"^(refuse_\w+) +[1-9]", stages, re.MULTILINE)
-    assert len(refusals) == 1, refusals
+def test_an_unknown_branch_or_version_is_named_in_the_error(lake, question):
     assert '"7.7"' in lake.attempt(*question.split()).stderr

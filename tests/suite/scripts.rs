@@ -227,6 +227,21 @@ async fn a_stage_has_the_role_that_it_declares_whatever_its_name() {
 }
 
 #[tokio::test]
+async fn the_first_refusal_in_the_text_wins_even_if_it_ends_last() {
+    let script = "-- gives: result (a row)\n\
+                  CREATE TEMP TABLE changes AS SELECT merge_sha FROM pr_history;\n\
+                  CREATE TEMP TABLE total AS SELECT count(*) AS changes FROM changes;\n\
+                  CREATE TEMP TABLE slow WITH (role = 'refusal') AS\n\
+                  SELECT 'first' AS message, 'not_found' AS code FROM total WHERE changes > 0;\n\
+                  CREATE TEMP TABLE quick WITH (role = 'refusal') AS SELECT 'second' AS message, 'not_found' AS code;\n\
+                  SELECT * FROM total;";
+    let first_has_no_rows = script.replace("changes > 0", "changes < 0");
+    for (script, expected) in [(script, "first"), (&first_has_no_rows, "second")] {
+        assert_eq!(run_as_history(script).await.unwrap_err().to_string(), expected);
+    }
+}
+
+#[tokio::test]
 async fn a_script_that_declares_nothing_is_refused() {
     let script = "CREATE TEMP TABLE verdict AS SELECT 'fail' AS verdict;\nSELECT 1;";
     let error = run_as_history(script).await.unwrap_err().to_string();

@@ -13,6 +13,7 @@ use crate::guards::Guards;
 use crate::hints::hints;
 use crate::inputs::Inputs;
 use crate::parameter::Parameter;
+use crate::role::Role;
 use crate::script::{Script, Stage};
 use crate::session::TableRows;
 use crate::stage::{Hints, StageResult};
@@ -26,7 +27,7 @@ pub async fn run_in_session(ctx: &SessionContext, script: &str) -> Result<Vec<St
 }
 
 /// Runs every stage that `cache` lacks, and returns all in the script's order, or else only a miss. `inspect` sees each
-/// as it ends, and may stop the run.
+/// refusal, and may stop the run. It sees them in the script's order, so that the error does not depend on which ends first.
 pub(crate) async fn run(
     ctx: &SessionContext,
     script: &str,
@@ -62,6 +63,7 @@ async fn schedule(
     let in_lake = ctx.copied_config().get_extension::<TableRows>().unwrap_or_default();
     let mut waiting: Vec<usize> = (0..stages.len()).collect();
     let mut done: Vec<Option<StageResult>> = stages.iter().map(|_| None).collect();
+    let mut refusals = (0..stages.len()).filter(|&at| stages[at].role == Some(Role::Refusal)).peekable();
     loop {
         let is_ready = |&at: &usize| stages[at].inputs.iter().all(|&input| done[input].is_some());
         let (at, result) = if let Some(position) = waiting.iter().position(is_ready) {
@@ -89,6 +91,10 @@ async fn schedule(
             (at, StageResult::of(stage.name.clone(), stage.role, rows))
         } else if let Some(ended) = running.join_next().await {
             let (at, result) = ended?;
+            if result.is_err() {
+                // The mistake that a waiting refusal names may be the cause.
+                refusals.by_ref().filter_map(|at| done[at].as_ref()).try_for_each(&inspect)?;
+            }
             (at, result?)
         } else if waiting.is_empty() {
             return Ok(done.into_iter().flatten().collect());
@@ -96,12 +102,14 @@ async fn schedule(
             let names: Vec<&str> = waiting.iter().map(|&at| stages[at].name.as_str()).collect();
             return Err(Error::Sql(format!("these stages wait for each other: {}", names.join(", "))));
         };
-        inspect(&result)?;
         if result.is_miss() {
             return Ok(vec![result]);
         }
         result.register(ctx)?;
         done[at] = Some(result);
+        while let Some(refusal) = refusals.next_if(|&at| done[at].is_some()) {
+            done[refusal].iter().try_for_each(&inspect)?;
+        }
         for &input in stages[at].inputs.iter().filter(|&&input| stages[input].role.is_none()) {
             let mut readers = stages.iter().zip(&done).filter(|(reader, _)| reader.inputs.contains(&input));
             if readers.all(|(_, result)| result.is_some()) {

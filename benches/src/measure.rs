@@ -1,6 +1,7 @@
 //! Times whole processes.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{Error, Read, Result, Seek};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -32,10 +33,12 @@ pub fn cost(command: &mut Command, codes: &[i32]) -> Result<Cost> {
 }
 
 fn cost_of(command: &mut Command, codes: &[i32]) -> Result<Cost> {
+    let errors = tempfile::tempfile()?;
     let began = Instant::now();
-    let used = command.stderr(Stdio::null()).spawn()?.wait4()?;
+    let used = command.stderr(errors.try_clone()?).spawn()?.wait4()?;
     if !used.status.code().is_some_and(|code| codes.contains(&code)) {
-        return Err(Error::other(format!("{:?} ended with {}", command.get_program(), used.status)));
+        let (program, cause) = (command.get_program(), written_text(errors)?);
+        return Err(Error::other(format!("{program:?} ended with {}: {cause}", used.status)));
     }
     Ok(Cost { seconds: began.elapsed().as_secs_f64(), peak_bytes: used.rusage.maxrss })
 }
@@ -49,11 +52,16 @@ pub fn median(runs: usize, run: impl FnMut(usize) -> Result<Cost>) -> Result<Cos
 
 /// Runs a command for both its cost and what it prints.
 pub fn cost_and_output(command: &mut Command, codes: &[i32]) -> Result<(Cost, String)> {
-    let (mut file, mut bytes) = (tempfile::tempfile()?, Vec::new());
+    let file = tempfile::tempfile()?;
     let cost = cost_of(command.stdout(file.try_clone()?), codes)?;
+    Ok((cost, written_text(file)?))
+}
+
+fn written_text(mut file: File) -> Result<String> {
+    let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
-    Ok((cost, String::from_utf8_lossy(&bytes).into_owned()))
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 pub fn output(command: &mut Command) -> Result<String> {

@@ -77,7 +77,11 @@ fn pass_a_day(lake: &Path) -> Result<()> {
         let mut snapshot: Value = serde_json::from_slice(&fs::read(newest)?)?;
         let retired = snapshot["repos"]["generated"]["retired"].as_object_mut().into_iter().flatten();
         retired.for_each(|(_, time)| *time = "2000-01-01T00:00:00Z".into());
-        fs::write(newest, snapshot.to_string())?;
+        // A snapshot with no checksum is trusted if its copy says the same.
+        snapshot.as_object_mut().map(|keys| keys.remove("checksum"));
+        for extension in ["json", "copy"] {
+            fs::write(newest.with_extension(extension), snapshot.to_string())?;
+        }
     }
     snapshots
         .iter()

@@ -44,28 +44,31 @@ impl Bench {
 
     /// GitQL reads the branch that is checked out. Each tool has its own diff, so the churn is compared by author alone.
     pub(super) fn beside_gitql(&self) -> Result<Vec<Race>> {
+        // GitQL does not apply `.mailmap`.
+        let address = "coalesce(unmapped_email, author_email) AS address";
         let authors = (
             "Commits by author",
-            format!("SELECT author, count(*) AS n FROM commits {ON_TRUNK} GROUP BY author"),
-            "SELECT author_name, COUNT(author_name) AS n FROM commits GROUP BY author_name",
+            format!("SELECT {address}, count(*) AS n FROM commits {ON_TRUNK} GROUP BY address"),
+            "SELECT author_email, COUNT(author_email) AS n FROM commits GROUP BY author_email",
         );
         let churn = (
             "Churn by author",
             format!(
-                "SELECT author, sum(additions), sum(deletions) FROM pr_history {ON_TRUNK} GROUP BY author"
+                "SELECT address, sum(additions), sum(deletions) FROM pr_history \
+                 JOIN (SELECT sha, {address} FROM commits {ON_TRUNK}) ON sha = merge_sha GROUP BY address"
             ),
-            "SELECT author_name, SUM(insertions), SUM(removals) FROM diffs GROUP BY author_name",
+            "SELECT author_email, SUM(insertions), SUM(removals) FROM diffs GROUP BY author_email",
         );
         let race = |(work, ours, theirs): (&str, String, &str)| {
             let mut gitql = Command::new("gitql");
             gitql.arg("--repos").arg(&self.clone).args(["--output", "json", "--query", theirs]);
             let (cost, rows) = cost_and_output(&mut gitql, &[0])?;
             let line =
-                |name: &Value, count: &Value| format!("{name} {}", count.to_string().trim_matches('"'));
+                |address: &Value, count: &Value| format!("{address} {}", count.to_string().trim_matches('"'));
             let rows: Vec<Value> = serde_json::from_str(&rows)?;
             let agreement = overlap(
-                self.rows(&ours)?.iter().map(|row| line(&row["author"], &row["n"])),
-                rows.iter().map(|row| line(&row["author_name"], &row["n"])),
+                self.rows(&ours)?.iter().map(|row| line(&row["address"], &row["n"])),
+                rows.iter().map(|row| line(&row["author_email"], &row["n"])),
             );
             Ok(Race { work: work.into(), ours: self.time(&["sql", &ours])?, theirs: cost, agreement })
         };
